@@ -1,0 +1,1 @@
+"""The batched engine of Tactic and Blitz War."""

@@ -1,0 +1,179 @@
+"""A batch of Tactic or Blitz games."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from war_env.agent import Agent, ask, dependency_of
+from war_env.arrays import Array
+from war_env.bidding import kernels
+from war_env.bidding.view import BiddingView, past_rounds
+from war_env.bits import to_cards
+from war_env.chance import Seed
+from war_env.engine import Batch, Step
+from war_env.errors import WarError, one_of, switch, whole_number
+from war_env.observation import observation_size
+from war_env.positions import Positions
+from war_env.spec import Spec, packed
+from war_env.threads import over_rows
+
+_SHUFFLED = np.empty(0, np.int64)
+
+
+class BiddingBatch(Batch):
+    """Tactic or Blitz games. Action `i` bids card `i + 1`.
+
+    Attributes:
+        spec: The rules.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        games: int,
+        seed: Seed = None,
+        *,
+        illegal: str = "lowest",
+        history: bool = False,
+        autoreset: str = "next_step",
+    ) -> None:
+        super().__init__(games, kernels.GAME, autoreset)
+        self.spec = spec
+        self.players = spec.players
+        self.actions = spec.cards
+        self.observation_size = observation_size(spec, switch("history", history))
+        self._refuses_spent = one_of("illegal", illegal, ("lowest", "raise")) == "raise"
+        self._rules = packed(spec)
+        self.reseed(seed)
+        self.reset()
+
+    @property
+    def scores(self) -> Array:
+        """`(n, players)`: every seat's points."""
+        return self._games["scores"][:, : self.players].astype(np.int64)
+
+    @property
+    def shares(self) -> Array:
+        """`(n, players)`: every seat's share of the win, were the game to end as it stands."""
+        shares = np.empty((len(self), self.players))
+        kernels.win_shares(self._games, shares)
+        return shares
+
+    def positions(self, seat: int, rows: Array | None = None, history: bool = False) -> Positions:
+        """The public positions as `seat` sees them, in every game or in those at the indices `rows`."""
+        seat = whole_number("seat", seat, 0, self.players - 1)
+        return self._positions(seat, self._indices(rows), history)
+
+    def act(self, agent: Agent, seat: int, rows: Array | None = None) -> Array:
+        """Sample `agent`'s action at `seat`, in every game or in those at the indices `rows`.
+
+        The draw comes from each game's own chance. A finished game gets action 0, and the agent isn't asked.
+        """
+        seat = whole_number("seat", seat, 0, self.players - 1)
+        rows = self._indices(rows)
+        over = self._games["over"][rows]
+        if over.any() or not len(rows):
+            actions = np.zeros(len(rows), np.int64)
+            if not over.all():
+                actions[~over] = self.act(agent, seat, rows[~over])
+            return actions
+        mixes = ask(agent, self._positions(seat, rows, dependency_of(agent) == "history"))
+        actions = np.empty(len(rows), np.int64)
+        kernels.sample(self._games, rows, seat, mixes, actions)
+        return actions
+
+    def info(self, seat: int) -> dict[str, Array]:
+        """`score` `(n,)` of `seat`, and the last round's `bids` `(n, players)`."""
+        played = self._games["played"]
+        bids = self._games["bids"][np.arange(len(self)), played - 1, : self.players].astype(np.int64)
+        bids[played == 0] = 0
+        return {"score": self._games["scores"][:, seat].astype(np.int64), "bids": bids}
+
+    def infos(self, row: int) -> list[dict[str, Any]]:
+        """Each seat's `score` and the last round's `bids` in one game."""
+        game, players = self._games[row], self.players
+        played = int(game["played"])
+        bids = game["bids"][played - 1].tolist() if played else [0] * players
+        return [{"score": score, "bids": bids[:players]} for score in game["scores"].tolist()[:players]]
+
+    def view(self, row: int = 0) -> BiddingView:
+        """The public state of one game."""
+        game = self._games[row]
+        played = int(game["played"])
+        return BiddingView(
+            spec=self.spec,
+            hands=[to_cards(hand) for hand in game["hands"][: self.players]],
+            scores=game["scores"][: self.players].tolist(),
+            prize=int(game["prize"]),
+            carry=int(game["carry"]),
+            deck=[self.spec.prizes[slot - 1] for slot in to_cards(game["deck"])],
+            rounds=past_rounds(
+                self.spec, game["order"][:played].tolist(), game["bids"][:played, : self.players].tolist()
+            ),
+        )
+
+    def _indices(self, rows: Array | None) -> Array:
+        if rows is None:
+            return np.arange(len(self))
+        rows = np.asarray(rows)
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= len(self))).any():
+            raise WarError(f"rows must be a list of indices from 0 to {len(self) - 1}.")
+        return np.ascontiguousarray(rows, np.int64)
+
+    def _positions(self, seat: int, rows: Array, history: bool) -> Positions:
+        hands, scores = np.empty((2, len(rows), self.players), np.int32)
+        table = np.empty((3, len(rows)), np.int32)
+        kernels.copy_public(self._games, rows, seat, hands, scores, table)
+        if not history:
+            return Positions(self.spec, hands, scores, *table)
+        games, cards = self._games[rows], self.spec.cards
+        past = np.arange(cards) < games["played"][:, None]
+        bids = np.roll(games["bids"][:, :cards, : self.players], -seat, axis=2) * past[..., None]
+        deck, prize, carry = table
+        return Positions(self.spec, hands, scores, deck, prize, carry, games["order"][:, :cards] * past, bids)
+
+    def _fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
+        if options.get("prizes") is None:
+            return None
+        order = np.asarray(options["prizes"], object)
+        if order.ndim == 1:
+            prizes = [whole_number("A prize", prize, 1, max(self.spec.prizes)) for prize in order]
+            if tuple(sorted(prizes)) == self.spec.prizes:
+                return np.array(prizes, np.int64)
+        raise WarError(
+            f"prizes must be an order of this game's own prizes, {list(self.spec.prizes)}, not "
+            f"{options['prizes']!r}. For a shorter game, set the option cards."
+        )
+
+    def _deal(self, rows: Array, deal: Array | None) -> None:
+        kernels.deal(self._rules, self._games, rows, _SHUFFLED if deal is None else deal)
+
+    def _check(self, actions: Array) -> None:
+        refused = kernels.first_refused(self._rules, self._games, actions, self._refuses_spent)
+        if refused >= 0:
+            row, seat = divmod(refused, self.players)
+            action = int(actions[row, seat])
+            if not 0 <= action < self.actions:
+                raise self._outside_the_space(action, row, seat)
+            raise WarError(
+                f"player_{seat} bid card {action + 1} (action {action}), which is spent. Its hand is "
+                f"{self.view(row).hands[seat]}: follow the action mask, or set illegal='lowest'."
+            )
+
+    def _advance(self, actions: Array, step: Step) -> None:
+        over_rows(kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step)
+
+    def _observe(self, observation: Array, mask: Array) -> None:
+        over_rows(kernels.observe, len(self), self._rules, self._games, observation, mask)
+
+    def _is_playable(self, games: Array) -> bool:
+        cards, played = self.spec.cards, games["played"]
+        hands = games["hands"][:, : self.players]
+        return bool(
+            (np.sort(games["order"][:, :cards]) == self.spec.prizes).all()
+            and (played >= 0).all()
+            and (games["over"] | (played < cards)).all()
+            and (hands >> cards == 0).all()
+            and (np.bitwise_count(hands) == (cards - played)[:, None]).all()
+        )

@@ -1,0 +1,1 @@
+"""Classic War: its rules and its batched engine."""

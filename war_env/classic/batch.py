@@ -1,0 +1,146 @@
+"""A batch of classic War games."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.chance import Seed
+from war_env.classic import kernels
+from war_env.classic.rules import BATTLE_LIMITS, DECK, NOBODY, daily_deck
+from war_env.classic.view import Battle, ClassicView
+from war_env.engine import Batch, Step
+from war_env.errors import WarError, one_of, whole_number
+from war_env.limits import MAX_PILE_CARDS
+
+_SHUFFLED = np.empty(0, np.uint8)
+_HALF = len(DECK) // 2
+_cached_daily_deck = lru_cache(maxsize=1)(daily_deck)
+
+
+def today() -> date:
+    """The date that decides the daily deal."""
+    return datetime.now(UTC).date()
+
+
+def _capacity(cards: int) -> int:
+    return 1 << (2 * cards - 1).bit_length()
+
+
+class ClassicBatch(Batch):
+    """Games of classic War. The only action is 0, and a step is one battle.
+
+    Attributes:
+        mode: `"classic"`, `"quick"` or `"daily"`.
+    """
+
+    players = 2
+    actions = 1
+    observation_size = kernels.OBSERVATION_SIZE
+
+    def __init__(self, games: int, seed: Seed = None, *, mode: str = "classic", autoreset: str = "next_step") -> None:
+        super().__init__(games, kernels.GAME, autoreset)
+        self.mode = one_of("mode", mode, BATTLE_LIMITS)
+        self._limit = BATTLE_LIMITS[mode]
+        self._rings = np.zeros((len(self), 2, _capacity(len(DECK))), np.uint8)
+        self.reseed(seed)
+        self.reset()
+
+    def endings(self) -> dict[str, Array]:
+        """How each game will end: its `battles`, its `winner` (-1 for a draw), and whether by a `cycle`."""
+        games = self._games
+        return {"battles": games["last_battle"].copy(), "winner": games["winner"].copy(), "cycle": games["cycle"].copy()}
+
+    def info(self, seat: int) -> dict[str, Array]:
+        """`cards` in the pile of `seat`, `battles` fought, and whether a `cycle` ended the game; each `(n,)`."""
+        games = self._games
+        cycle = games["cycle"] & (games["battles"] == games["last_battle"])
+        return {"cards": games["size"][:, seat].copy(), "battles": games["battles"].copy(), "cycle": cycle}
+
+    def infos(self, row: int) -> list[dict[str, Any]]:
+        """Each seat's `cards`, `battles` and `cycle` in one game."""
+        game = self._games[row]
+        battles, cycle = int(game["battles"]), bool(game["cycle"] and game["battles"] == game["last_battle"])
+        return [{"cards": cards, "battles": battles, "cycle": cycle} for cards in game["size"].tolist()]
+
+    def view(self, row: int = 0) -> ClassicView:
+        """The public state of one game."""
+        game, rings = self._games[row], self._rings[row]
+        last = ending = winner = None
+        if game["battles"]:
+            places = (game["top"] - np.arange(game["laid"], 0, -2)[:, None]) % rings.shape[1]
+            last = Battle(rings[[0, 1], places].tolist(), _seat(game["taker"]))
+        if last and game["battles"] == game["last_battle"]:
+            winner = _seat(game["winner"])
+            if last.shown[-1][0] == last.shown[-1][1]:
+                ending = "war"
+            else:
+                ending = "cycle" if game["cycle"] else "limit" if game["size"].all() else "cards"
+        return ClassicView(self.mode, game["size"].tolist(), int(game["battles"]), last, ending, winner)
+
+    def get_state(self) -> dict[str, Array]:
+        """A copy of everything that decides what happens next, the piles included."""
+        return super().get_state() | {"rings": self._rings.copy()}
+
+    def set_state(self, state: Mapping[str, Array]) -> None:
+        """Go back to a state from `get_state` of a batch with the same size and mode."""
+        rings = np.array(state.get("rings", ()), np.uint8)
+        if rings.shape[:-1] != (len(self), 2) or rings.shape[2] != _capacity(max(rings.shape[2] // 2, len(DECK))):
+            raise WarError("The state needs 'rings' for each game. Use one from get_state.")
+        super().set_state(state)
+        self._rings = rings
+
+    def _usual_cards(self) -> Array:
+        return _cached_daily_deck(today()) if self.mode == "daily" else _SHUFFLED
+
+    def _scratch(self) -> Array:
+        return np.empty((2, *self._rings.shape[1:]), np.uint8)
+
+    def _fixed_deal(self, options: Mapping[str, Any]) -> tuple[Array, int] | None:
+        piles, day = options.get("piles"), options.get("date")
+        if piles is not None and day is not None:
+            raise WarError("Both piles and date fix the deal. Give only one of them.")
+        if day is not None:
+            try:
+                return daily_deck(date.fromisoformat(str(day))), _HALF
+            except ValueError:
+                raise WarError(f"date must be written as in '2026-12-25', not {day!r}.") from None
+        if piles is None:
+            return None
+        try:
+            first, second = (list(pile) for pile in piles)
+        except (TypeError, ValueError):
+            raise WarError(f"piles must be two lists of ranks, top card first, not {piles!r:.80}.") from None
+        for pile in (first, second):
+            whole_number("The number of cards in a pile", len(pile), 1, MAX_PILE_CARDS)
+        return np.array([whole_number("A rank", rank, 2, 99) for rank in first + second], np.uint8), len(first)
+
+    def _deal(self, rows: Array, deal: tuple[Array, int] | None) -> None:
+        cards, split = deal or (self._usual_cards(), _HALF)
+        # Repeating a ring keeps each card at its place, modulo the larger capacity.
+        if (repeats := _capacity(len(cards)) // self._rings.shape[2]) > 1:
+            self._rings = np.tile(self._rings, repeats)
+        kernels.deal(self._games, self._rings, rows, cards, split, self._limit, self._scratch())
+
+    def _check(self, actions: Array) -> None:
+        if actions.any():
+            for row, seat in np.argwhere(actions * ~self._games["over"][:, None]):
+                raise self._outside_the_space(actions[row, seat], row, seat)
+
+    def _advance(self, actions: Array, step: Step) -> None:
+        step.illegal[:] = False
+        state = (self._games, self._rings, self._usual_cards(), self._limit, self._scratch())
+        kernels.advance(*state, self._deals_at_once, step.observation, step.action_mask, step.reward, step.done)
+
+    def _observe(self, observation: Array, mask: Array) -> None:
+        kernels.observe(self._games, self._rings, self._limit, observation, mask)
+
+    def _is_playable(self, games: Array) -> bool:
+        return bool((games["size"] >= 0).all() and (games["over"] | (games["battles"] < games["last_battle"])).all())
+
+
+def _seat(seat: int) -> int | None:
+    return None if seat == NOBODY else int(seat)

@@ -1,0 +1,129 @@
+"""The rules of classic War, over two piles that are kept in rings.
+
+`rings` is `(2, capacity)`, with a capacity that is a power of two and at least twice the number of cards,
+so that the cards of the last battle can still be read behind each pile's top.
+"""
+
+import hashlib
+from datetime import date
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.compiling import shared
+
+DECK = np.repeat(np.arange(2, 15, dtype=np.uint8), 4)
+ACE = 14
+# The battles after which the larger pile wins; 0 for no limit.
+BATTLE_LIMITS = {"classic": 0, "quick": 100, "daily": 1000}
+NOBODY = -1
+
+# The two piles: where each one's top card lies in its ring, then how many cards each has.
+Piles = tuple[int, int, int, int]
+
+
+def daily_deck(day: date) -> Array:
+    """The shuffled deck of `day`, the first seat's 26 cards first. It must never change between releases."""
+
+    def place(card: int) -> bytes:
+        return hashlib.sha256(f"war-env daily {day.isoformat()} {card}".encode()).digest()
+
+    return DECK[sorted(range(len(DECK)), key=place)]
+
+
+@shared
+def larger_pile(first: int, second: int) -> int:
+    """The seat with more cards, or NOBODY."""
+    return NOBODY if first == second else int(second > first)
+
+
+@shared
+def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
+    """Fight one battle, wars included. Returns the piles after it, its taker, and the cards that each laid.
+
+    If a side can't go on with a war, the other takes every card; if neither can and the piles are equal,
+    the taker is NOBODY.
+    """
+    top_0, top_1, size_0, size_1 = piles
+    wrap = rings.shape[1] - 1
+    laid, ran_out = 1, False
+    card_0, card_1 = rings[0, top_0 & wrap], rings[1, top_1 & wrap]
+    while card_0 == card_1 and not ran_out:
+        ran_out = min(size_0, size_1) < laid + 2
+        if not ran_out:
+            laid += 2
+            card_0, card_1 = rings[0, (top_0 + laid - 1) & wrap], rings[1, (top_1 + laid - 1) & wrap]
+    if ran_out:
+        taker = larger_pile(size_0, size_1)
+        if taker != NOBODY:
+            size_0, size_1 = (size_0 + size_1) * (1 - taker), (size_0 + size_1) * taker
+        return (top_0 + laid, top_1 + laid, size_0, size_1), taker, laid
+    taker = int(card_1 > card_0)
+    bottom = top_1 + size_1 if taker else top_0 + size_0
+    for pair in range(laid):
+        rings[taker, (bottom + 2 * pair + taker) & wrap] = rings[0, (top_0 + pair) & wrap]
+        rings[taker, (bottom + 2 * pair + 1 - taker) & wrap] = rings[1, (top_1 + pair) & wrap]
+    moved = laid * (2 * taker - 1)
+    return (top_0 + laid, top_1 + laid, size_0 - moved, size_1 + moved), taker, laid
+
+
+@shared
+def is_settled(piles: Piles, taker: int) -> bool:
+    """Whether the battle that left `piles` ended the game by itself."""
+    return piles[2] == 0 or piles[3] == 0 or taker == NOBODY
+
+
+@shared
+def copy_rings(source: Array, target: Array) -> None:
+    """Make `target` a copy of `source`."""
+    for side in range(2):
+        for place in range(source.shape[1]):
+            target[side, place] = source[side, place]
+
+
+@shared
+def _same_position(rings: Array, piles: Piles, other_rings: Array, other: Piles) -> bool:
+    if piles[2] != other[2]:
+        return False
+    wrap = rings.shape[1] - 1
+    for side in range(2):
+        for depth in range(piles[2 + side]):
+            if rings[side, (piles[side] + depth) & wrap] != other_rings[side, (other[side] + depth) & wrap]:
+                return False
+    return True
+
+
+@shared
+def play_out(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[int, int, bool]:
+    """How a deal ends, leaving it untouched: its battles, its winner, and whether a position came again.
+
+    Without a `limit`, Brent's method finds a cycle in constant memory: it compares each position with one
+    that is kept at doubling intervals. A second pass then finds the first position that repeats.
+    """
+    rings, kept_rings = scratch[0], scratch[1]
+    copy_rings(dealt, rings)
+    copy_rings(dealt, kept_rings)
+    piles = kept = start
+    battles = kept_at = 0
+    while True:
+        piles, taker, _ = battle(rings, piles)
+        battles += 1
+        if is_settled(piles, taker) or battles == limit:
+            return battles, larger_pile(piles[2], piles[3]), False
+        if not limit:
+            if _same_position(rings, piles, kept_rings, kept):
+                break
+            if battles >= 2 * kept_at + 256:
+                copy_rings(rings, kept_rings)
+                kept, kept_at = piles, battles
+    period = battles - kept_at
+    copy_rings(dealt, rings)
+    copy_rings(dealt, kept_rings)
+    piles = kept = start
+    battles = 0
+    while battles < period or not _same_position(rings, piles, kept_rings, kept):
+        if battles >= period:
+            kept = battle(kept_rings, kept)[0]
+        piles = battle(rings, piles)[0]
+        battles += 1
+    return battles, NOBODY, True

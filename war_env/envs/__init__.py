@@ -1,0 +1,1 @@
+"""Thin adapters from the batched engine to PettingZoo and Gymnasium."""

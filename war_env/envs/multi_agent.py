@@ -1,0 +1,149 @@
+"""The PettingZoo environments."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from war_env.arrays import Array
+from war_env.envs.base import METADATA, Adapter, no_game
+from war_env.errors import WarError, switch
+from war_env.games import ENV_NAMES
+
+ByAgent = dict[str, Any]
+
+
+class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
+    """One game in which all seats act at once."""
+
+    def __init__(
+        self, game: str, flat: bool, render_mode: str | None, max_cycles: int | None, options: dict[str, Any]
+    ) -> None:
+        self._open(game, 1, render_mode, max_cycles, options)
+        self.metadata = METADATA | {"name": f"{ENV_NAMES[game]}_v0", "is_parallelizable": True}
+        self.possible_agents = [f"player_{seat}" for seat in range(self._games.players)]
+        self.agents: list[str] = []
+        self._flat = switch("flat", flat)
+        self.observation_spaces = {agent: self._observation_space() for agent in self.possible_agents}
+        self.action_spaces = {agent: spaces.Discrete(self._games.actions) for agent in self.possible_agents}
+        self.state_space = self._box()
+        self._cycles = 0
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """The space of `agent`'s observations."""
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        """The space of `agent`'s actions."""
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        """Deal a new game; `options` may fix the deal."""
+        self._games.reset(seed, options)
+        self.agents = self.possible_agents[:]
+        self._cycles = 0
+        return self._report(*self._games.observe(), [False] * len(self.agents))
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Play one round or battle."""
+        agents = self.agents
+        if not agents:
+            if actions:
+                raise no_game()
+            return {}, {}, {}, {}, {}
+        if actions.keys() != self.action_spaces.keys():
+            raise WarError(f"step needs one action for each of {agents}, but got them for {list(actions)}.")
+        step = self._games.step([[self._action(actions[agent], agent) for agent in agents]])
+        self._cycles += 1
+        over = step.done.item()
+        cut_short = not over and self.max_cycles is not None and self._cycles >= self.max_cycles
+        if over or cut_short:
+            self.agents = []
+        observations, infos = self._report(step.observation, step.action_mask, step.illegal.tolist()[0])
+        rewards = dict(zip(agents, step.reward.tolist()[0], strict=False))
+        return observations, rewards, dict.fromkeys(agents, over), dict.fromkeys(agents, cut_short), infos
+
+    def state(self) -> Array:
+        """The public position, as `player_0` observes it."""
+        return np.asarray(self._games.observe(1)[0][0, 0])
+
+    def render(self) -> str | Array | None:
+        """Draw the table as `render_mode` says."""
+        return self._draw()
+
+    def _observation_space(self) -> spaces.Space[Any]:
+        if self._flat:
+            return self._box()
+        mask = spaces.Box(0, 1, (self._games.actions,), np.int8)
+        return spaces.Dict({"observation": self._box(), "action_mask": mask})
+
+    def _report(self, observation: Array, mask: Array, illegal: list[bool]) -> tuple[ByAgent, ByAgent]:
+        observations: ByAgent = {}
+        infos: ByAgent = {}
+        for seat, info in enumerate(self._games.infos(0)):
+            agent = self.possible_agents[seat]
+            info["illegal_bid"] = illegal[seat]
+            infos[agent] = info
+            if self._flat:
+                observations[agent], info["action_mask"] = observation[0, seat], mask[0, seat]
+            else:
+                observations[agent] = {"observation": observation[0, seat], "action_mask": mask[0, seat]}
+        if self.render_mode == "human":
+            self._draw()
+        return observations, infos
+
+
+class _TurnByTurn(parallel_to_aec_wrapper):  # type: ignore[misc]
+    """PettingZoo's converter, but a bad bid is refused at its own seat's turn, which can then bid again."""
+
+    def step(self, action: Any) -> None:
+        agent, game = self.agent_selection, self.env
+        if not (self.terminations[agent] or self.truncations[agent]):
+            action = game._action(action, agent)
+            actions = game._games.observe()[1].argmax(axis=2)
+            actions[0, game.possible_agents.index(agent)] = action
+            game._games.check(actions)
+        super().step(action)
+
+    @property
+    def max_cycles(self) -> int | None:
+        limit: int | None = self.env.max_cycles
+        return limit
+
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        self.env.max_cycles = limit
+
+
+class _InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
+    """PettingZoo's guard against calls out of order, which also passes `max_cycles` on."""
+
+    max_cycles = _TurnByTurn.max_cycles
+
+
+def parallel_env(
+    game: str = "tactic",
+    *,
+    flat: bool = False,
+    render_mode: str | None = None,
+    max_cycles: int | None = None,
+    **options: Any,
+) -> ParallelWar:
+    """A PettingZoo parallel environment.
+
+    Args:
+        game: `"tactic"`, `"blitz"` or `"classic"`.
+        flat: Observe a plain Box, with the action mask in info, instead of a dict of both.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
+        max_cycles: Truncate the game after this many steps.
+        **options: `players`, `cards`, `ties`, `objective`, `illegal` and `history`; or `mode` in classic War.
+    """
+    return ParallelWar(game, flat, render_mode, max_cycles, options)
+
+
+def env(game: str = "tactic", **options: Any) -> Any:
+    """A PettingZoo AEC environment, with the arguments of `parallel_env`. No seat sees a bid before all are in."""
+    return _InOrder(_TurnByTurn(parallel_env(game, **options)))

@@ -1,0 +1,49 @@
+"""The error for a user's mistake, and the checks that word it."""
+
+import difflib
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+class WarError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+
+def unknown(kind: str, value: object, choices: Iterable[str]) -> WarError:
+    """The error for a `value` that is none of `choices`, with the nearest of them."""
+    names = list(choices)
+    nearest = difflib.get_close_matches(str(value).lower(), names, n=1, cutoff=0.0)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return WarError(f"Unknown {kind} {value!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def one_of(kind: str, value: object, choices: Iterable[str]) -> str:
+    """`value`, if it is one of `choices`."""
+    names = list(choices)
+    if not isinstance(value, str) or value not in names:
+        raise unknown(kind, value, names)
+    return value
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    wanted = f"{name} must be a whole number from {low:,} to {high:,}"
+    if isinstance(value, bool | np.bool_):
+        raise WarError(f"{wanted}, not {value!r}.")
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise WarError(f"{wanted}, not {value!r}.") from None
+    if not low <= number <= high:
+        raise WarError(f"{wanted}, not {number:,}. The nearest is {min(max(number, low), high):,}.")
+    return number
+
+
+def switch(name: str, value: object) -> bool:
+    """`value` as a bool, if it is one."""
+    if not isinstance(value, bool | np.bool_):
+        raise WarError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)

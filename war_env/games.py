@@ -1,0 +1,51 @@
+"""Building a batch of any of the three games from its name and options."""
+
+from typing import Any, Literal, overload
+
+from war_env.bidding.batch import BiddingBatch
+from war_env.chance import Seed
+from war_env.classic.batch import ClassicBatch
+from war_env.engine import Batch
+from war_env.errors import WarError, one_of, unknown
+from war_env.spec import RULE_OPTIONS, Spec
+
+ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
+_BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")
+_ENV_OPTIONS = ("render_mode", "max_cycles", "flat", "opponent")
+
+
+@overload
+def batch(game: Literal["tactic", "blitz"], games: int, seed: Seed = None, **options: Any) -> BiddingBatch: ...
+@overload
+def batch(game: Literal["classic"], games: int, seed: Seed = None, **options: Any) -> ClassicBatch: ...
+@overload
+def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch: ...
+def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch:
+    """The batched engine: `games` games of `"tactic"`, `"blitz"` or `"classic"`, dealt and ready to step.
+
+    Args:
+        game: The game's name.
+        games: How many to play at once.
+        seed: One seed, a seed for each game, or None for fresh chance.
+        **options: The game's options. With `autoreset="next_step"` (the default) a finished game is dealt
+            again by the next step, which ignores its actions; with `"same_step"`, by the step that ends it.
+    """
+    one_of("game", game, ENV_NAMES)
+    if game == "classic":
+        if options.pop("players", 2) != 2:
+            raise WarError("Classic War has exactly 2 players. For more, choose tactic or blitz.")
+        one_of("illegal", options.pop("illegal", "lowest"), ("lowest", "raise"))
+        _check_names(game, options, ("mode", "autoreset"), _BIDDING_OPTIONS)
+        return ClassicBatch(games, seed, **options)
+    _check_names(game, options, (*_BIDDING_OPTIONS, "autoreset"), ("mode",))
+    spec = Spec.of(game, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
+    return BiddingBatch(spec, games, seed, **options)
+
+
+def _check_names(game: str, options: dict[str, Any], own: tuple[str, ...], foreign: tuple[str, ...]) -> None:
+    for name in options:
+        if name in own:
+            continue
+        if name in (*foreign, *_ENV_OPTIONS):
+            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(own)}.")
+        raise unknown("option", name, (*own, *_ENV_OPTIONS))

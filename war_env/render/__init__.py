@@ -1,0 +1,1 @@
+"""Drawing a game's public state, as text and as a picture."""
