@@ -12,10 +12,10 @@ class WarError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
-def unknown(kind: str, value: object, choices: Iterable[str]) -> WarError:
-    """The error for a `value` that is none of `choices`, with the nearest of them."""
+def unknown(kind: str, value: object, choices: Iterable[str], like: str | None = None) -> WarError:
+    """The error for a `value` that is none of `choices`, with the one nearest to it, or to `like`."""
     names = list(choices)
-    nearest = difflib.get_close_matches(str(value).lower(), names, n=1, cutoff=0.0)
+    nearest = difflib.get_close_matches((like or str(value)).lower(), names, n=1, cutoff=0.0)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return WarError(f"Unknown {kind} {value!r}.{hint} Choose from: {', '.join(names)}.")
 

@@ -44,8 +44,9 @@ class Positions:
 
     def __getitem__(self, rows: slice | Array) -> "Positions":
         """The positions that a slice, a boolean mask or an array of indices picks."""
+        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
         arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "spec"}
-        return replace(self, **{name: array[rows] for name, array in arrays.items() if array is not None})
+        return replace(self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None})
 
     @cached_property
     def legal(self) -> Array:

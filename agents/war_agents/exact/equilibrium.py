@@ -1,0 +1,56 @@
+"""The equilibrium's values, and the agent that plays it."""
+
+from functools import lru_cache, partial
+from pathlib import Path
+
+from war_agents import progress
+from war_agents.exact.cache import cached, table_path
+from war_agents.exact.induction import fill_table, perfect_play
+from war_agents.exact.layout import Layout, Table, mirrored_layout
+from war_agents.exact.reach import require_room, require_two_players
+from war_agents.standings import Standings
+from war_agents.value_agent import ValueAgent
+from war_env.arrays import Array
+from war_env.spec import Spec
+
+_WORTH_A_NOTE = 5_000_000  # standings
+
+
+def solved(layout: Layout) -> Array:
+    """The equilibrium's value at every standing of `layout`."""
+    if layout.standings > _WORTH_A_NOTE:
+        progress.note(f"Solving {layout.spec}: {layout.standings:,} positions.")
+    return fill_table(layout, partial(perfect_play, layout), "Solving the game")
+
+
+def is_solved(spec: Spec) -> bool:
+    """Whether the cache holds a table for `spec`."""
+    return table_path("nash", spec).is_file()
+
+
+def equilibrium(spec: Spec) -> Table:
+    """The values of the whole game, from the cache if they are there."""
+    require_two_players(spec)
+    return _equilibrium(spec, table_path("nash", spec))
+
+
+@lru_cache(maxsize=4)
+def _equilibrium(spec: Spec, path: Path) -> Table:
+    layout = mirrored_layout(spec)
+    require_room(layout)
+    return Table(layout, cached(path, layout.length, partial(solved, layout)))
+
+
+class Nash(ValueAgent):
+    """Perfect play in any two-player game that can be solved."""
+
+    name = fingerprint = "nash"
+    thread_safe = True
+
+    def prepare(self, spec: Spec) -> None:
+        """Solve the game, unless that has been done."""
+        equilibrium(spec)
+
+    def values(self, standings: Standings) -> Array:
+        """The equilibrium's values."""
+        return equilibrium(standings.spec)(standings)

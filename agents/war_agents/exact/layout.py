@@ -1,0 +1,141 @@
+"""Where each standing of a game lies in a table, and looking it up there."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from war_agents.exact.hands import Detail, HandPairs, find_pair
+from war_agents.exact.ledger import FIRST_SLOT, Grid, Ledger, cell_of
+from war_agents.standings import SIGNS, Standings, prize_choices
+from war_env.arrays import Array
+from war_env.compiling import kernel
+from war_env.errors import WarError
+from war_env.rules import full_hand
+from war_env.spec import Spec, packed
+
+
+class UnreachableError(WarError):
+    """A position that no game reaches, so that no table holds it."""
+
+
+class Rows(NamedTuple):
+    """A level's rows and their values, as kernels read them."""
+
+    keys: Array
+    detail: int
+    starts: Array
+    values: Array
+
+
+class Level:
+    """The standings with one hand size: a row for each pair of hands, and in it a slot for each state."""
+
+    def __init__(self, hands: HandPairs, ledger: Ledger) -> None:
+        self.hands, self.ledger, self.size = hands, ledger, hands.size
+        by_ties = hands.count_by_ties()
+        self.standings = int(by_ties @ ledger.counts[: len(by_ties)])
+        self.pairs = int(by_ties.sum())
+        self.length = self.standings + FIRST_SLOT * self.pairs
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each row starts, and where the last one ends."""
+        return np.concatenate([[0], np.cumsum(FIRST_SLOT + self.ledger.counts[self.hands.ties])])
+
+    def rows(self, values: Array) -> Rows:
+        """This level with `values` in it."""
+        values = np.asarray(values).view()
+        values.flags.writeable = False  # as a mapped file is: kernels then compile only once
+        return Rows(self.hands.keys, int(self.hands.detail), self.starts, values)
+
+    def blank(self, values: Array | None = None) -> Array:
+        """`values`, or a new array, with the finished games' values at the start of each row."""
+        values = np.empty(self.length, np.float32) if values is None else values
+        values[self.starts[:-1, None] + np.arange(FIRST_SLOT)] = SIGNS
+        return values
+
+    def look_up(self, values: Array, standings: Standings) -> Array:
+        """The entries of `values` for `standings`."""
+        ledger, found = self.ledger, np.empty(len(standings))
+        fields = (standings.hands, standings.scores, standings.deck, standings.carry)
+        if not _look_up(packed(ledger.spec), self.rows(values), ledger.grid, ledger.slot_of, *fields, found):
+            raise UnreachableError(f"No game of {ledger.spec} reaches this position. `war solve` can still solve it.")
+        return found
+
+
+class Layout:
+    """Every standing that can follow `root`, or the deal. `keeps_scores` tells apart all pairs of scores.
+
+    Attributes:
+        levels: By hand size, from 0.
+    """
+
+    def __init__(self, spec: Spec, detail: Detail, keeps_scores: bool = False, root: Standings | None = None) -> None:
+        self.spec = spec
+        self.root = root or opening(spec)
+        width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
+        self.levels: list[Level] = []
+        source: Ledger | Standings = self.root
+        for size in range(self.root.size, -1, -1):
+            source = Ledger(spec, size, keeps_scores, source)
+            self.levels.insert(0, Level(HandPairs(width, size, detail), source))
+        self._ends = np.cumsum([level.length for level in self.levels]).tolist()
+        self.length: int = self._ends[-1]
+        self.standings = sum(level.standings for level in self.levels)
+        self.positions = sum(level.standings * prize_choices(spec, level.size) for level in self.levels)
+
+    def part(self, table: Array, size: int) -> Array:
+        """The level of `table` with `size` cards in hand."""
+        return table[self._ends[size] - self.levels[size].length : self._ends[size]]
+
+
+class Table:
+    """A value for every standing of a layout. Calling it looks standings up."""
+
+    def __init__(self, layout: Layout, values: Array) -> None:
+        self.layout, self.values = layout, values
+
+    def __call__(self, standings: Standings) -> Array:
+        return self.layout.levels[standings.size].look_up(self.layout.part(self.values, standings.size), standings)
+
+
+@lru_cache(maxsize=4)
+def mirrored_layout(spec: Spec) -> Layout:
+    """The layout of a whole game for values that swapping the seats negates, as an equilibrium's."""
+    return Layout(spec, Detail.MIRRORED)
+
+
+def opening(spec: Spec) -> Standings:
+    """The standing before the first prize."""
+    full = np.full((1, 2), full_hand(spec.cards), np.int32)
+    return Standings(spec, full, np.zeros((1, 2), np.int32), full[:, 0].copy(), np.zeros(1, np.int32))
+
+
+@kernel
+def _look_up(
+    spec: Array,
+    rows: Rows,
+    grid: Grid,
+    slot_of: Array,
+    hands: Array,
+    scores: Array,
+    deck: Array,
+    carry: Array,
+    found: Array,
+) -> bool:
+    rules = spec[0]
+    for index in range(len(found)):
+        pair, swapped = find_pair(rows.keys, rows.detail, hands[index, 0], hands[index, 1])
+        own, other = scores[index, 0], scores[index, 1]
+        if not 0 <= deck[index] < len(grid.totals) or grid.deck_index[deck[index]] < 0:
+            return False
+        pot = carry[index] if rules["carries"] else rules["total"] - grid.totals[deck[index]] - own - other
+        if (grid.pots > 1 and not 0 <= pot < grid.pots) or abs(own - other) > rules["total"]:
+            return False
+        cell = cell_of(rules, grid, deck[index], pot, other - own if swapped else own - other)
+        slot = slot_of[cell] if cell >= 0 else -1 - cell
+        if not 0 <= slot < rows.starts[pair + 1] - rows.starts[pair]:
+            return False
+        found[index] = rows.values[rows.starts[pair] + slot] * (-1 if swapped else 1)
+    return True

@@ -1,0 +1,30 @@
+"""The factories behind the Gymnasium ids, which take opponents by name too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from war_agents.loading import load
+from war_agents.seating import names_at
+from war_env.agent import Agent
+from war_env.envs.single_agent import WarEnv, WarVectorEnv
+
+
+def _opponents(game: str, opponent: Any) -> Agent | Sequence[Agent] | None:
+    if opponent is None:
+        return None if game == "classic" else load("random")
+    agents = [load(name) for name in names_at(opponent)]
+    return agents if isinstance(opponent, list | tuple) or len(agents) > 1 else agents[0]
+
+
+def make_env(game: str, opponent: Any = None, **options: Any) -> WarEnv:
+    """What `gym.make` calls."""
+    return WarEnv(game, _opponents(game, opponent), **options)
+
+
+def make_vector_env(game: str, num_envs: int = 1, opponent: Any = None, **options: Any) -> WarVectorEnv:
+    """What `gym.make_vec` calls."""
+    return WarVectorEnv(game, num_envs, _opponents(game, opponent), **options)
+
+
+# gym.make reads the render modes from the factory, before it builds anything.
+make_env.metadata = WarEnv.metadata  # type: ignore[attr-defined]

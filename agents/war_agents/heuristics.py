@@ -1,0 +1,112 @@
+"""The seven heuristic agents. Each picks a set of cards, and bids uniformly among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bits import lowest, to_flags
+from war_env.compiling import kernel, shared
+from war_env.positions import Positions
+from war_env.spec import MAX_CARDS, packed
+
+_TOP_CARD = np.array([(1 << hand.bit_length()) >> 1 for hand in range(1 << MAX_CARDS)], np.int32)
+
+
+@cache
+def _uniform_mixes(cards: int) -> Array:
+    flags = to_flags(np.arange(1 << cards), cards)
+    return np.asarray(flags / np.maximum(flags.sum(axis=1, keepdims=True), 1))
+
+
+@dataclass(frozen=True)
+class Heuristic:
+    """An agent that bids uniformly among the cards that `pick` returns, as a bit mask for each position."""
+
+    name: str
+    depends_on: str
+    pick: Callable[[Positions], Array]
+    thread_safe = True
+
+    @property
+    def fingerprint(self) -> str:
+        """What decides how it plays, for caching its counter."""
+        return self.name
+
+    def __call__(self, positions: Positions) -> Array:
+        return _uniform_mixes(positions.spec.cards).take(self.pick(positions), axis=0)
+
+
+def _random(positions: Positions) -> Array:
+    return positions.hands[:, 0]
+
+
+def _lowest(positions: Positions) -> Array:
+    return np.asarray(positions.hands[:, 0] & -positions.hands[:, 0])
+
+
+def _highest(positions: Positions) -> Array:
+    return _TOP_CARD.take(positions.hands[:, 0])
+
+
+def _cheapest_above(positions: Positions, floor: Array, otherwise: Array) -> Array:
+    above = positions.hands[:, 0] >> floor << floor
+    return np.where(above, above & -above, otherwise)
+
+
+def _match(positions: Positions) -> Array:
+    return _cheapest_above(positions, positions.prize - 1, _highest(positions))
+
+
+def _one_up(positions: Positions) -> Array:
+    return _cheapest_above(positions, positions.prize, _lowest(positions))
+
+
+def _hoard(positions: Positions) -> Array:
+    spec = positions.spec
+    return np.where(positions.stake * spec.cards > spec.total, _highest(positions), _lowest(positions))
+
+
+def _stake(positions: Positions) -> Array:
+    picks = np.empty(len(positions), np.int32)
+    _pick_by_rank(packed(positions.spec), positions.hands, positions.deck, positions.stake, picks)
+    return picks
+
+
+@shared
+def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
+    """The stake's lowest and highest rank, from 0, among itself and the prizes in `deck`."""
+    below = not_above = 0
+    while deck:
+        prize = rules["prizes"][lowest(deck) - 1]
+        below += prize < stake
+        not_above += prize <= stake
+        deck &= deck - 1
+    return below, not_above
+
+
+@kernel
+def _pick_by_rank(spec: Array, hands: Array, deck: Array, stake: Array, picks: Array) -> None:
+    for row in range(len(picks)):
+        first, last = stake_ranks(spec[0], deck[row], stake[row])
+        hand, picks[row] = hands[row, 0], 0
+        for rank in range(last + 1):
+            picks[row] |= hand & -hand if rank >= first else 0
+            hand &= hand - 1
+
+
+HEURISTICS = {
+    agent.name: agent
+    for agent in (
+        Heuristic("random", "order", _random),
+        Heuristic("match", "position", _match),
+        Heuristic("one-up", "position", _one_up),
+        Heuristic("highest", "order", _highest),
+        Heuristic("lowest", "order", _lowest),
+        Heuristic("hoard", "order", _hoard),
+        Heuristic("stake", "order", _stake),
+    )
+}

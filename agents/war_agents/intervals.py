@@ -1,0 +1,50 @@
+"""Running means with 95% intervals, in constant memory."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from war_env.arrays import Array
+
+_Z = 1.959964
+
+
+@dataclass
+class Tally:
+    """Results that each lie from `low` to `high`."""
+
+    low: float = 0.0
+    high: float = 1.0
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def add(self, results: Array) -> None:
+        """Count more results."""
+        self.count += len(results)
+        self.total += float(results.sum())
+        self.squares += float(np.square(results, dtype=np.float64).sum())
+
+    @property
+    def mean(self) -> float:
+        """The mean so far."""
+        return self.total / self.count
+
+    @property
+    def deviation(self) -> float:
+        """The results' standard deviation."""
+        return math.sqrt(max(self.squares / self.count - self.mean**2, 0.0))
+
+    @property
+    def interval(self) -> list[float]:
+        """The mean's 95% interval, after Agresti and Coull (1998).
+
+        It counts about two more results at each extreme, so a run of wins still gets a width.
+        """
+        extra = _Z**2 / 2
+        count = self.count + 2 * extra
+        centre = (self.total + extra * (self.low + self.high)) / count
+        variance = (self.squares + extra * (self.low**2 + self.high**2)) / count - centre**2
+        margin = _Z * math.sqrt(max(variance, 0.0) / count)
+        return [max(min(centre - margin, self.mean), self.low), min(max(centre + margin, self.mean), self.high)]

@@ -1,0 +1,1 @@
+"""Trained agents: their files, and running their networks in NumPy."""

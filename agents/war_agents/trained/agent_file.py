@@ -1,0 +1,41 @@
+"""Agent files: weights, rules and a format version in one safetensors file. docs/formats.md describes it."""
+
+from pathlib import Path
+
+from war_agents.trained import container
+from war_agents.trained.policy import PolicyAgent
+from war_agents.trained.value import FittedAgent
+from war_env.errors import WarError
+from war_env.limits import MAX_AGENT_FILE_BYTES
+from war_env.spec import Spec
+
+AGENT_FORMAT = 1
+AGENT_FILE = "agent.safetensors"
+TrainedAgent = PolicyAgent | FittedAgent
+_KINDS: dict[str, type[TrainedAgent]] = {PolicyAgent.kind: PolicyAgent, FittedAgent.kind: FittedAgent}
+
+
+def save_agent(agent: TrainedAgent, path: Path) -> None:
+    """Write `agent` atomically. The same agent always gives the same bytes."""
+    settings, tensors = agent.parts()
+    header = {"format": AGENT_FORMAT, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
+    container.write(path, header, tensors)
+
+
+def read_agent(path: Path, name: str) -> TrainedAgent:
+    """The agent in the file at `path`."""
+    if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
+        raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
+    try:
+        header, tensors, checksum = container.read(path, AGENT_FORMAT)
+        agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)
+    except WarError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        reason = error if isinstance(error, ValueError) else "its header is not an agent's"
+        raise WarError(
+            f"The agent file {path} is damaged: {reason}. Copy it again, or write it anew with `war train CONFIG "
+            "--out DIR --resume`. For a Stable-Baselines3 model, write sb3:model.zip."
+        ) from None
+    agent.name, agent.fingerprint = name, checksum
+    return agent

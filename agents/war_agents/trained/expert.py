@@ -1,0 +1,53 @@
+"""The bundled agents, all under the name `expert`."""
+
+from functools import cache
+from pathlib import Path
+
+from war_agents.trained.agent_file import TrainedAgent, read_agent
+from war_env.agent import Agent
+from war_env.arrays import Array
+from war_env.errors import WarError
+from war_env.positions import Positions
+from war_env.spec import Spec
+
+WEIGHTS = Path(__file__).parents[1] / "weights"
+
+
+def _weights_for(spec: Spec) -> Path:
+    return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}.safetensors"
+
+
+def has_expert(spec: Spec) -> bool:
+    """Whether a bundled agent plays `spec`."""
+    return _weights_for(spec).is_file()
+
+
+@cache
+def expert_for(spec: Spec) -> TrainedAgent:
+    """The bundled agent for `spec`."""
+    if not has_expert(spec):
+        raise WarError(
+            f"No expert is bundled for {spec}. There is one for Tactic with 10 cards and Blitz with 6, with 2 to 4 "
+            "players and ties that carry. Choose another agent, or train one with `war train`."
+        )
+    return read_agent(_weights_for(spec), "expert")
+
+
+class Expert:
+    """Whichever bundled agent fits the game."""
+
+    name = "expert"
+    depends_on = "order"
+    thread_safe = True
+
+    def prepare(self, spec: Spec) -> None:
+        """Load the weights for `spec`, or refuse it."""
+        expert_for(spec)
+
+    def __call__(self, positions: Positions) -> Array:
+        return expert_for(positions.spec)(positions)
+
+
+def concrete(agent: Agent, spec: Spec) -> Agent:
+    """The agent that actually plays `spec` for `agent`."""
+    return expert_for(spec) if isinstance(agent, Expert) else agent

@@ -1,0 +1,59 @@
+"""The agent that fitted Nash value iteration makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from war_agents.standings import Standings, backed_up, unfinished
+from war_agents.trained.network import Network
+from war_agents.trained.value_inputs import encode, input_size
+from war_agents.value_agent import ValueAgent
+from war_env.arrays import Array
+from war_env.spec import Spec
+
+SEARCHED_ROUNDS = 2
+STORED_AS = np.float16
+
+
+def fitted_sizes(spec: Spec) -> range:
+    """The hand sizes that have a network: those between the first round and the searched last ones."""
+    return range(SEARCHED_ROUNDS + 1, spec.cards)
+
+
+@dataclass(eq=False)
+class FittedAgent(ValueAgent):
+    """Plays the equilibrium of the one-round game on its networks' values, one network for each hand size."""
+
+    spec: Spec
+    networks: dict[int, Network]
+    optimism: float
+    name: str = "nash-value"
+    fingerprint: str | None = None
+    kind = "value"
+    thread_safe = True
+
+    @classmethod
+    def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "FittedAgent":
+        """The agent that `parts` describes."""
+        if spec.players != 2 or not 0 <= settings["optimism"] <= 1:
+            raise ValueError("its settings are impossible")
+        sizes = fitted_sizes(spec)
+        networks = {size: Network.from_tensors(tensors, f"value{size}", input_size(size), 1) for size in sizes}
+        return cls(spec, networks, float(settings["optimism"]))
+
+    def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """The settings and tensors that its file holds."""
+        named = (item for size, network in self.networks.items() for item in network.tensors(f"value{size}").items())
+        return {"optimism": self.optimism}, {name: tensor.astype(STORED_AS) for name, tensor in named}
+
+    def values(self, standings: Standings) -> Array:
+        """The networks' estimates, and exact values in the last two rounds."""
+        return unfinished(standings, self._estimate)
+
+    def _estimate(self, standings: Standings) -> Array:
+        if standings.size not in self.networks:
+            return backed_up(standings, self.values)
+        inputs, factors = encode(standings)
+        return np.asarray(self.networks[standings.size](inputs)[:, 0].clip(-1, 1) * factors)

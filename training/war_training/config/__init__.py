@@ -1,0 +1,1 @@
+"""Configs: reading them as people type them, and checking them."""

@@ -1,0 +1,120 @@
+"""Fitted Nash value iteration: a network for each hand size, fitted from the last rounds to the first.
+
+A standing's target is the mean, over the next prize, of the value of the one-round matrix game on the
+estimates of the network below. The solver's tables are never read.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from war_agents.exact.induction import fill_level, perfect_play, tabulated
+from war_agents.exact.layout import mirrored_layout
+from war_agents.standings import Values, backed_up
+from war_agents.trained.network import Network
+from war_agents.trained.value import STORED_AS, FittedAgent, fitted_sizes
+from war_agents.trained.value_inputs import encode, input_size
+from war_env.arrays import Array
+from war_env.chance import derived_seed
+from war_training.config.schema import Config
+from war_training.learners import torch_state
+from war_training.learners.noisy_games import noisy_standings
+from war_training.learners.soap import Soap
+
+_MOST_STEPS_AT_ONCE = 64
+_WARM_UP = 0.03  # of a hand size's steps
+_MOST_TABULATED = 100_000_000  # standings
+
+
+class NashValueLearner:
+    """Each advance draws fresh positions for one hand size, and takes a few gradient steps on them."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.spec, self.settings, self.steps = config, config.game.spec, config.nash_value, 0
+        sizes = fitted_sizes(self.spec)
+        # The first two rounds and the third from last have far fewer positions than the others.
+        shares = [{1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.5 if size == sizes[0] else 1.0) for size in sizes]
+        ends = np.rint(np.cumsum([0, *shares]) / (sum(shares) or 1) * config.steps).astype(int).tolist()
+        self.spans = {size: range(*span) for size, span in zip(sizes, pairwise(ends), strict=True)}
+        self.modules = torch.nn.ModuleDict({str(size): self._untrained(size) for size in sizes})
+        self.optimizers = {size: Soap(self.modules[str(size)].parameters(), 0.0) for size in sizes}
+        self._targets: dict[int, Values] = {}
+
+    def advance(self) -> dict[str, float]:
+        """A block of gradient steps."""
+        size = self._current_size()
+        if size is None:  # The game is short enough to search in full.
+            self.steps = self.config.steps
+            return {}
+        span, module, optimizer = self.spans[size], self.modules[str(size)], self.optimizers[size]
+        at_once = min(max(self.config.steps // self.config.checkpoints, 1), _MOST_STEPS_AT_ONCE)
+        block = range(self.steps, min(self.steps + at_once, span.stop))
+        inputs, targets = self._examples(size, max(len(block) * self.settings.batch // self.settings.reuse, 1))
+        picks = np.random.default_rng(derived_seed(self.config.seed, self.steps, 1)).permutation(len(inputs))
+        squared_error = 0.0
+        for step, rows in zip(block, torch.tensor(np.resize(picks, (len(block), self.settings.batch))), strict=True):
+            done = (step + 0.5 - span.start) / len(span)
+            optimizer.param_groups[0]["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
+            wanted, estimates = targets[rows], module(inputs[rows])[:, 0]
+            # The agent clips estimates to [-1, 1], so overshooting a certain result is no error.
+            errors = torch.where((wanted.abs() > 1 - 1e-6) & (estimates * wanted > 1), 0.0, estimates - wanted)
+            loss = errors.square().mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            squared_error += loss.item()
+        self.steps = block.stop
+        return {"hand_size": size, "value_error": (squared_error / len(block)) ** 0.5}
+
+    def save(self) -> dict[str, Array]:
+        """Every network, and the optimiser of the one being fitted."""
+        state = torch_state.prefixed("networks", torch_state.module_arrays(self.modules))
+        if size := self._current_size():
+            state |= torch_state.prefixed("soap", torch_state.optimizer_arrays(self.optimizers[size]))
+        return state
+
+    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+        """Go on from what `save` returned."""
+        self.steps = steps
+        torch_state.load_module(self.modules, torch_state.under("networks", state))
+        if size := self._current_size():
+            torch_state.load_optimizer(self.optimizers[size], torch_state.under("soap", state))
+
+    def export(self) -> FittedAgent:
+        """The agent, with the weights rounded as its file will hold them. Networks not yet fitted say 0."""
+        networks: dict[int, Network] = {
+            int(size): torch_state.as_network(module.children(), STORED_AS) for size, module in self.modules.items()
+        }
+        return FittedAgent(self.spec, networks, self.settings.optimism)
+
+    def _current_size(self) -> int | None:
+        return next((size for size, span in self.spans.items() if self.steps in span), None)
+
+    def _untrained(self, size: int) -> torch.nn.Sequential:
+        torch_state.reseed(self.config.seed, size)
+        widths = [input_size(size), *self.config.network.layers]
+        hidden = [part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
+        last = torch.nn.Linear(widths[-1], 1)
+        for parameter in last.parameters():
+            torch.nn.init.zeros_(parameter)
+        return torch.nn.Sequential(*hidden, last)
+
+    def _examples(self, size: int, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+        if size not in self._targets:
+            self._targets = {size: self._targets_for(size)}
+        standings = noisy_standings(self.spec, size, count, derived_seed(self.config.seed, self.steps, 0))
+        inputs, factors = encode(standings)
+        targets = self._targets[size](standings) / np.where(factors, factors, 1)
+        return torch.tensor(inputs), torch.tensor(targets, dtype=torch.float32)
+
+    def _targets_for(self, size: int) -> Values:
+        """Where it is cheaper, run the network below once on all its standings and back that table up."""
+        below, layout = self.export().values, mirrored_layout(self.spec)
+        examples = len(self.spans[size]) * self.settings.batch // self.settings.reuse
+        if layout.standings > _MOST_TABULATED or examples * size**3 < layout.levels[size - 1].standings:
+            return partial(backed_up, values=below)
+        level = layout.levels[size]
+        return partial(level.look_up, fill_level(level, perfect_play(layout, size, tabulated(layout.levels[size - 1], below))))

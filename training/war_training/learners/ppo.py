@@ -1,0 +1,104 @@
+"""MaskablePPO against a weighted pool of opponents."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+
+from war_agents.loading import load
+from war_agents.trained.policy import PolicyAgent
+from war_env.agent import Agent
+from war_env.arrays import Array
+from war_training.config.schema import Config
+from war_training.learners import torch_state
+from war_training.vec_env import WarVecEnv
+
+
+class PpoLearner:
+    """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
+
+    policy_class: type[MaskableActorCriticPolicy] = MaskableActorCriticPolicy
+
+    def __init__(self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0) -> None:
+        self.config, self.steps = config, 0
+        spec, ppo = config.game.spec, config.ppo
+        self.pool = pool or [(load(name), weight) for name, weight in config.opponents.items()]
+        self.env = WarVecEnv(spec, ppo.envs, self.pool, inputs=config.network.inputs, self_play=self_play, illegal="raise")
+        self.rollout = ppo.envs * spec.cards
+        torch_state.reseed(config.seed)
+        self.model = MaskablePPO(
+            self.policy_class,
+            self.env,
+            n_steps=spec.cards,
+            batch_size=_minibatch_size(self.rollout, ppo.minibatches),
+            n_epochs=ppo.epochs,
+            gamma=1.0,
+            gae_lambda=ppo.gae_lambda,
+            clip_range=ppo.clip_range,
+            normalize_advantage=ppo.normalize_advantage,
+            stats_window_size=ppo.envs,
+            policy_kwargs={"net_arch": config.network.layers, "activation_fn": torch.nn.ReLU},
+            device="cpu",
+        )
+        self.model.set_logger(Logger(None, []))
+
+    def advance(self) -> dict[str, float]:
+        """One rollout, and the updates on it."""
+        ppo, model = self.config.ppo, self.model
+        self.env.seed(torch_state.reseed(self.config.seed, self.steps))
+        # SB3's own schedules restart with every call of `learn`, so they are set from here.
+        model.lr_schedule = ConstantSchedule(self._scheduled(ppo.learning_rate, ppo.final_learning_rate))
+        self.set_entropy(self._scheduled(ppo.entropy, ppo.final_entropy))
+        model.learn(self.rollout, log_interval=None)  # type: ignore[arg-type]
+        self.steps += self.rollout
+        return {
+            "mean_return": float(np.mean([episode["r"] for episode in model.ep_info_buffer or ()])),
+            "entropy": -float(model.rollout_buffer.log_probs.mean()),
+            "value_loss": float(model.logger.name_to_value["train/value_loss"]),
+        }
+
+    def set_entropy(self, coefficient: float) -> None:
+        """Set the entropy bonus for the next rollout."""
+        self.model.ent_coef = coefficient
+
+    def save(self) -> dict[str, Array]:
+        """The weights and Adam's moments."""
+        policy = self.model.policy
+        weights = torch_state.prefixed("policy", torch_state.module_arrays(policy))
+        return weights | torch_state.prefixed("adam", torch_state.optimizer_arrays(policy.optimizer))
+
+    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+        """Go on from what `save` returned."""
+        self.steps = steps
+        torch_state.load_module(self.model.policy, torch_state.under("policy", state))
+        torch_state.load_optimizer(self.model.policy.optimizer, torch_state.under("adam", state))
+
+    def export(self) -> PolicyAgent:
+        """The policy as it stands."""
+        return self.agent_of(actor_of(self.model.policy))
+
+    def agent_of(self, actor: torch.nn.Sequential) -> PolicyAgent:
+        """A frozen copy of `actor`, as an agent."""
+        return PolicyAgent(self.config.game.spec, self.config.network.inputs, torch_state.as_network(actor))
+
+    def _scheduled(self, first: float, last: float | None) -> float:
+        return first if last is None else first + (last - first) * self.steps / self.config.steps
+
+
+def actor_of(policy: Any) -> torch.nn.Sequential:
+    """The layers of an SB3 policy that turn observations into logits."""
+    return torch.nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
+
+
+def _minibatch_size(rollout: int, minibatches: int) -> int:
+    """A size that leaves no minibatch of one sample, which would turn the weights to NaN."""
+    size = max(math.ceil(rollout / minibatches), 2)
+    while rollout % size == 1:
+        size += 1
+    return size

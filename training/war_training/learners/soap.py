@@ -1,0 +1,57 @@
+"""The SOAP optimiser (Vyas et al., 2024): Adam, run in the eigenbases of each weight matrix's gradients.
+
+On the value networks' regression it reaches a much lower error than Adam in the same time.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+_MOMENTUM, _MEMORY, _EPSILON = 0.95, 0.99, 1e-12
+_STEPS_PER_BASIS = 40
+
+
+class Soap(torch.optim.Optimizer):
+    """SOAP for matrices, and so plain Adam for vectors. All its state is tensors."""
+
+    def __init__(self, parameters: Iterable[torch.nn.Parameter], lr: float) -> None:
+        super().__init__(parameters, {"lr": lr})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        """Update every parameter from its gradient."""
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                parameter.sub_(_direction(parameter.grad, self.state[parameter]), alpha=group["lr"])
+
+
+def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
+    if not state:
+        state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
+        for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):
+            state[side], state[f"{side}_basis"] = torch.zeros(size, size), torch.eye(size)
+    step = int(state["step"].add_(1))
+    if gradient.ndim == 2:
+        state["left"].addmm_(gradient, gradient.T, beta=_MEMORY)
+        state["right"].addmm_(gradient.T, gradient, beta=_MEMORY)
+        if step % _STEPS_PER_BASIS == 0 or step in (1, 4, 12):
+            _renew_bases(state)
+        gradient = state["left_basis"].T @ gradient @ state["right_basis"]
+    state["mean"].lerp_(gradient, 1 - _MOMENTUM)
+    state["square"].lerp_(gradient.square(), 1 - _MEMORY)
+    correction: float = (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
+    direction = (correction * state["mean"] / (state["square"].sqrt() + _EPSILON)).clamp_(-3, 3)
+    return state["left_basis"] @ direction @ state["right_basis"].T if gradient.ndim == 2 else direction
+
+
+def _renew_bases(state: dict[str, torch.Tensor]) -> None:
+    """Take the statistics' eigenvectors as the new bases, and carry both moments over to them."""
+    turns = []
+    for side in ("left", "right"):
+        basis = torch.linalg.eigh(state[side].double()).eigenvectors.float().contiguous()
+        turns.append(state[f"{side}_basis"].T @ basis)
+        state[f"{side}_basis"] = basis
+    left, right = turns
+    state["mean"] = left.T @ state["mean"] @ right
+    state["square"] = left.square().T @ state["square"] @ right.square()
