@@ -125,10 +125,14 @@ class Batch(ABC):
         games = np.zeros_like(self._games)
         for name in games.dtype.names or ():
             if name not in state or np.shape(state[name]) != games[name].shape:
-                raise WarError(f"The state needs {name!r} of shape {games[name].shape}. Use one from get_state.")
+                raise WarError(
+                    f"The state needs {name!r} of shape {games[name].shape}. Use one from get_state."
+                )
             games[name] = state[name]
         if not self._is_playable(games):
-            raise WarError("This state can't arise in these games. Use one from a batch with the same options.")
+            raise WarError(
+                "This state can't arise in these games. Use one from a batch with the same options."
+            )
         self._games = games
 
     def _views(self, seats: int | None) -> tuple[Array, Array]:
@@ -139,7 +143,9 @@ class Batch(ABC):
 
     def _outside_the_space(self, action: int, row: int, seat: int) -> WarError:
         where = f" in game {row}" if len(self) > 1 else ""
-        return WarError(f"player_{seat}{where} chose action {action}. Actions go from 0 to {self.actions - 1}.")
+        return WarError(
+            f"player_{seat}{where} chose action {action}. Actions go from 0 to {self.actions - 1}."
+        )
 
     @abstractmethod
     def info(self, seat: int) -> dict[str, Array]:

@@ -83,7 +83,9 @@ def _simplex(work: Array, rows: int, columns: int, least: float, span: float) ->
     scale = 1 / span
     for column in range(WIDTH):
         work[rows, column] = -1.0 if column < columns else 0.0
-        work[_PIVOT_ROW, column] = 1 - least * scale if column < columns else 1.0 if column == columns else 0.0
+        work[_PIVOT_ROW, column] = (
+            1 - least * scale if column < columns else 1.0 if column == columns else 0.0
+        )
         work[_ROW_LABELS, column], work[_COLUMN_LABELS, column] = column, WIDTH + column
     for row in range(rows):
         for column in range(np.uint64(columns), np.uint64(WIDTH)):
@@ -143,7 +145,10 @@ def _pivot(work: Array, rows: int, leaving: int, entering: int) -> None:
         _combine(work, np.int64(other), 1.0, _PIVOT_ROW, -work[other, column])
     _combine(work, leaving, 0.0, _PIVOT_ROW, 1.0)
     work[row, column] = 1 / pivot
-    work[_ROW_LABELS, row], work[_COLUMN_LABELS, column] = work[_COLUMN_LABELS, column], work[_ROW_LABELS, row]
+    work[_ROW_LABELS, row], work[_COLUMN_LABELS, column] = (
+        work[_COLUMN_LABELS, column],
+        work[_ROW_LABELS, row],
+    )
 
 
 def solve_all(matrices: Array) -> tuple[Array, Array]:

@@ -82,7 +82,14 @@ def choose_mix(rules: Any, work: Array, size: int, deck: int, stake: int, lead: 
 
 @kernel
 def _choose_each(
-    spec: Array, matrices: Array, deck: Array, stake: Array, lead: Array, optimism: float, work: Array, mixes: Array
+    spec: Array,
+    matrices: Array,
+    deck: Array,
+    stake: Array,
+    lead: Array,
+    optimism: float,
+    work: Array,
+    mixes: Array,
 ) -> None:
     size = matrices.shape[1]
     for row in range(len(matrices)):

@@ -28,7 +28,9 @@ class Display:
     def update(self, steps: int, metrics: Row, saved: bool = False) -> None:
         """Show the newest results; `saved` marks those of a checkpoint."""
         self._latest |= metrics
-        results = " · ".join(form.format(self._latest[key]) for key, form in _SHOWN.items() if key in self._latest)
+        results = " · ".join(
+            form.format(self._latest[key]) for key, form in _SHOWN.items() if key in self._latest
+        )
         self._bar.update(self._task, completed=min(steps, self._budget), description=results)
         if saved and self._bar.disable and not self._quiet:
             progress.console().print(f"{min(steps / self._budget, 1):4.0%}  {steps:,} steps · {results}")
@@ -39,5 +41,7 @@ def displayed(budget: int, quiet: bool) -> Iterator[Display]:
     """A display for a run of `budget` steps."""
     columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True)
     console = progress.console()
-    with Progress(*columns, TextColumn("{task.description}"), console=console, disable=quiet or not console.is_terminal) as bar:
+    with Progress(
+        *columns, TextColumn("{task.description}"), console=console, disable=quiet or not console.is_terminal
+    ) as bar:
         yield Display(bar, budget, quiet)

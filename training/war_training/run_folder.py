@@ -59,7 +59,9 @@ def check_usable(folder: Path, config: Config, resume: bool) -> None:
     if CONFIG_FILE in names and resume:
         _check_unchanged(folder, config)
     elif CONFIG_FILE in names:
-        raise WarError(f"{folder} already holds a run. Add --resume to go on with it, or give --out a new folder.")
+        raise WarError(
+            f"{folder} already holds a run. Add --resume to go on with it, or give --out a new folder."
+        )
     elif any(name != _LOCK_FILE and not name.endswith(PARTIAL_SUFFIX) for name in names):
         raise WarError(f"{folder} is not empty, and holds no run. Give --out a new folder.")
 
@@ -72,7 +74,9 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / _LOCK_FILE, timeout=0))
         except Timeout:
-            raise WarError(f"Another process is training in {folder}. Wait for it, or give --out a new folder.") from None
+            raise WarError(
+                f"Another process is training in {folder}. Wait for it, or give --out a new folder."
+            ) from None
         except OSError as error:
             raise cannot_write(folder, error) from error
         check_usable(folder, config, resume)
@@ -97,7 +101,9 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
 def write_metrics(folder: Path, rows: list[Row]) -> None:
     """Replace the table of metrics."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
+    writer = csv.DictWriter(
+        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
+    )
     writer.writeheader()
     writer.writerows(rows)
     write_atomically(folder / METRICS_FILE, text.getvalue())
@@ -110,7 +116,9 @@ def _read_checkpoint(path: Path) -> Checkpoint | None:
         header, state, _ = container.read(path, RUN_FORMAT)
         return Checkpoint(header["steps"], state, header["metrics"])
     except (container.DamagedError, KeyError) as error:
-        raise WarError(f"The checkpoint {path} is damaged: {error}. Restore it, or move it away to start afresh.") from None
+        raise WarError(
+            f"The checkpoint {path} is damaged: {error}. Restore it, or move it away to start afresh."
+        ) from None
 
 
 def _flat(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -162,7 +162,9 @@ class BiddingBatch(Batch):
             )
 
     def _advance(self, actions: Array, step: Step) -> None:
-        over_rows(kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step)
+        over_rows(
+            kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step
+        )
 
     def _observe(self, observation: Array, mask: Array) -> None:
         over_rows(kernels.observe, len(self), self._rules, self._games, observation, mask)

@@ -122,7 +122,9 @@ def first_refused(spec: Array, games: Array, actions: Array, refuse_spent: bool)
     for row in range(len(games)):
         for seat in range(players):
             action = actions[row, seat]
-            refused = not 0 <= action < cards or (refuse_spent and not games[row]["hands"][seat] >> action & 1)
+            refused = not 0 <= action < cards or (
+                refuse_spent and not games[row]["hands"][seat] >> action & 1
+            )
             if refused and not games[row]["over"]:
                 return int(row * players + seat)
     return -1
@@ -183,7 +185,9 @@ def sample(games: Array, rows: Array, seat: int, mixes: Array, actions: Array) -
     """Draw the action of `seat` in each of `rows` from its mix, with the game's own chance."""
     for index in range(len(rows)):
         game = games[rows[index]]
-        draw = uniform(branch(game["key"], game["episode"]), _FIRST_BID_DRAW + seat * MAX_CARDS + game["played"])
+        draw = uniform(
+            branch(game["key"], game["episode"]), _FIRST_BID_DRAW + seat * MAX_CARDS + game["played"]
+        )
         reached, passed, possible = 0.0, 0, 0
         for card in range(mixes.shape[1]):
             reached += mixes[index, card]

@@ -40,7 +40,9 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         """The space of `agent`'s actions."""
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
         """Deal a new game; `options` may fix the deal."""
         self._games.reset(seed, options)
         self.agents = self.possible_agents[:]

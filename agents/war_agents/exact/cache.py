@@ -32,7 +32,9 @@ def cache_folder() -> Path:
 
 def table_path(kind: str, spec: Spec) -> Path:
     """Where a table of `spec` is kept."""
-    return cache_folder() / f"{kind}-{spec.game}-{spec.cards}-{spec.ties}-{spec.objective}.v{TABLE_FORMAT}.table"
+    return (
+        cache_folder() / f"{kind}-{spec.game}-{spec.cards}-{spec.ties}-{spec.objective}.v{TABLE_FORMAT}.table"
+    )
 
 
 def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
@@ -53,7 +55,9 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
                 file.write(_header(path, table))
                 file.write(table.data)
         except WarError as error:
-            progress.note(f"{error} The result is kept in memory only; WAR_CACHE_DIR sets another cache folder.")
+            progress.note(
+                f"{error} The result is kept in memory only; WAR_CACHE_DIR sets another cache folder."
+            )
             return table
     return _mapped(path)
 
@@ -61,12 +65,19 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
 def keep_newest(kind: str, count: int) -> None:
     """Delete all but the `count` newest tables of a kind."""
     with suppress(OSError):
-        for path in sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)[:-count]:
+        for path in sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)[
+            :-count
+        ]:
             path.unlink()
 
 
 def _header(path: Path, table: Array) -> bytes:
-    fields = {"format": TABLE_FORMAT, "name": path.name, "length": len(table), "crc32": zlib.crc32(table.data)}
+    fields = {
+        "format": TABLE_FORMAT,
+        "name": path.name,
+        "length": len(table),
+        "crc32": zlib.crc32(table.data),
+    }
     return json.dumps(fields).encode().ljust(_HEADER_BYTES)
 
 
@@ -78,7 +89,9 @@ def _read(path: Path, length: int) -> Array | None:
     try:
         table = _mapped(path)
         with path.open("rb") as file:
-            return table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
+            return (
+                table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
+            )
     except (OSError, ValueError):
         return None
 

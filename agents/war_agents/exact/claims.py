@@ -56,11 +56,15 @@ def check_repeatable(agent: Agent, spec: Spec) -> None:
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
     for positions in _samples(spec):
-        pairs = [[squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()]
+        pairs = [
+            [squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()
+        ]
         squeezed = replace(positions, hands=np.array(pairs, np.int32))
         gaps = _differences(*(mixes_by_rank(batch, ask(agent, batch)) for batch in (positions, squeezed)))
         if gaps.max() > _SAME:
-            real, same_order = ([to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed))
+            real, same_order = (
+                [to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed)
+            )
             raise WarError(
                 f'{name_of(agent)} declares depends_on = "order", but it plays the hands {real} differently from '
                 f'{same_order}, which have the same order. Declare "position" instead.'

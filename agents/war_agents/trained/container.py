@@ -60,7 +60,9 @@ def read(path: Path, newest_format: int) -> Contents:
     except (ValueError, KeyError, TypeError, AttributeError):
         raise DamagedError("it has no war-env header") from None
     if newer:
-        raise WarError(f"{path} has format {header['format']}; this release reads up to {newest_format}. Upgrade war-env.")
+        raise WarError(
+            f"{path} has format {header['format']}; this release reads up to {newest_format}. Upgrade war-env."
+        )
     if checksum != _checksum(header, tensors):
         raise DamagedError("its checksum doesn't match")
     return Contents(header, tensors, checksum)

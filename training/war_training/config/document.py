@@ -26,7 +26,9 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 # What word processors and web pages put in place of plain spaces, quotes and minus signs.
-_TYPOGRAPHY = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""})
+_TYPOGRAPHY = str.maketrans(
+    {"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""}
+)
 
 
 @dataclass
@@ -40,15 +42,13 @@ class Document:
 
     def place(self, path: KeyPath) -> str:
         """Where the key at `path` was given, or the nearest section around it."""
-        return next((self.places[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.places), self.source)
+        return next(
+            (self.places[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.places), self.source
+        )
 
     def set(self, key: str, value: Any, place: str) -> None:
         """Put `value` at a dotted `key`."""
-        path: list[str] = []
-        rest = key.strip()
-        while rest:
-            part, _, rest = (rest, "", "") if path and path[-1] in _FREE_SECTIONS else rest.partition(".")
-            path.append(_key(part, tuple(path)))
+        path = list(key_path(key))
         if not path:
             raise WarError(f"{place}: the key is missing. Write key=value, as in steps=100000.")
         section = self.data
@@ -65,6 +65,16 @@ class Document:
         self.places[tuple(path)] = place
 
 
+def key_path(key: str) -> tuple[str, ...]:
+    """The parts of a dotted key. An opponent's name may have dots of its own."""
+    path: tuple[str, ...] = ()
+    rest = key.strip()
+    while rest:
+        part, _, rest = (rest, "", "") if path and path[-1] in _FREE_SECTIONS else rest.partition(".")
+        path += (_key(part, path),)
+    return path
+
+
 def read_document(path: Path) -> Document:
     """The document in the file at `path`."""
     try:
@@ -73,17 +83,21 @@ def read_document(path: Path) -> Document:
     except OSError as error:
         raise WarError(f"Cannot read the config {path}: {error.strerror}.") from None
     if len(content) > MAX_CONFIG_BYTES:
-        raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
+        raise WarError(
+            f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?"
+        )
     document = Document(str(path), path.absolute().parent)
     data = parse(_decoded(content), str(path), document.places)
     if not isinstance(data, dict):
-        raise WarError(f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset.")
+        raise WarError(
+            f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset."
+        )
     document.data = data
     return document
 
 
-def parse(text: str, source: str, places: dict[KeyPath, str] | None = None) -> Any:
-    """The plain form of some YAML. `places` receives where each key stands."""
+def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: KeyPath = ()) -> Any:
+    """The plain form of some YAML that belongs `at` a key. `places` receives where each key stands."""
     lines = text.translate(_TYPOGRAPHY).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0").split("\n")
     text = "\n".join(line.expandtabs(4) for line in lines)
     try:
@@ -95,16 +109,22 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None) -> A
         nodes = [node for node in YAML(typ="base", pure=True).compose_all(text) if node.value != ""]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise WarError(f"{source}, line {line}: not valid YAML: {error.problem}. Check indents, colons and quotes.") from None
+        raise WarError(
+            f"{source}, line {line}: not valid YAML: {error.problem}. Check indents, colons and quotes."
+        ) from None
     except YAMLError:
         raise WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.") from None
     if len(nodes) > 1:
-        raise WarError(f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one.")
-    return _Converter(source, {} if places is None else places).plain(nodes[0], ()) if nodes else None
+        raise WarError(
+            f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one."
+        )
+    return _Converter(source, {} if places is None else places).plain(nodes[0], at) if nodes else None
 
 
 def _decoded(content: bytes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
+    encoding = next(
+        (name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig"
+    )
     if encoding == "utf-8-sig" and b"\0" in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     try:
@@ -115,7 +135,11 @@ def _decoded(content: bytes) -> str:
 
 def _key(text: str, section: KeyPath) -> str:
     text = text.strip()
-    return text if section and section[-1] in _FREE_SECTIONS else text.lower().replace("-", "_").replace(" ", "_")
+    return (
+        text
+        if section and section[-1] in _FREE_SECTIONS
+        else text.lower().replace("-", "_").replace(" ", "_")
+    )
 
 
 def _too_deep(source: str) -> WarError:
@@ -133,7 +157,9 @@ class _Converter:
         if len(path) > MAX_CONFIG_DEPTH:
             raise _too_deep(self.source)
         if self.values > MAX_CONFIG_VALUES:
-            raise WarError(f"{self.source} expands to more than {MAX_CONFIG_VALUES:,} values. Use fewer aliases.")
+            raise WarError(
+                f"{self.source} expands to more than {MAX_CONFIG_VALUES:,} values. Use fewer aliases."
+            )
         if isinstance(node, ScalarNode):
             return None if not node.style and node.value.lower() in ("", "~", "null") else node.value
         if not isinstance(node, MappingNode):
@@ -146,7 +172,9 @@ class _Converter:
             key = _key(key_node.value, path)
             if key in mapping:
                 first = self.places[*path, key].rpartition(", ")[2]
-                raise WarError(f"{place}: the key {key!r} is repeated; it is also on {first}. Keep one of them.")
+                raise WarError(
+                    f"{place}: the key {key!r} is repeated; it is also on {first}. Keep one of them."
+                )
             self.places[*path, key] = place
             mapping[key] = self.plain(value_node, (*path, key))
         return mapping

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from war_agents.loading import BUILT_IN, anchored, exists, load
 from war_env.errors import WarError, unknown
-from war_training.config.document import Document, KeyPath, parse, read_document
+from war_training.config.document import Document, KeyPath, key_path, parse, read_document
 from war_training.config.schema import SECTIONS, Config
 
 M = TypeVar("M", bound=BaseModel)
@@ -45,7 +45,7 @@ def open_document(config: ConfigLike, overrides: Mapping[str, Any] | None = None
         document.data = config.resolved() if isinstance(config, Config) else _copied(config)
     for key, value in (overrides or {}).items():
         place = f"--set {key}"
-        document.set(key, parse(value, place) if isinstance(value, str) else _copied(value), place)
+        document.set(key, parse(value, place, at=key_path(key)) if isinstance(value, str) else _copied(value), place)
     return document
 
 
@@ -82,7 +82,9 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = sorted(failure.errors(), key=lambda error: error["type"] == "missing")[:_ERRORS_SHOWN]
-        lines = [f"{document.place((*path, *error['loc']))}: {_explained(model, error, path)}" for error in errors]
+        lines = [
+            f"{document.place((*path, *error['loc']))}: {_explained(model, error, path)}" for error in errors
+        ]
         raise WarError("\n".join(lines)) from None
 
 

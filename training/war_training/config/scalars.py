@@ -14,11 +14,15 @@ _MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 def _decimal(value: Any, whole: bool) -> Decimal:
     text = str(value).strip().lower().replace("_", "")
     if whole and isinstance(value, str) and _MAYBE_GROUPED.fullmatch(text):
-        raise ValueError(f"{value!r} could mean {text.replace('.', '')} or {float(text):g}. Write it without a point")
+        raise ValueError(
+            f"{value!r} could mean {text.replace('.', '')} or {float(text):g}. Write it without a point"
+        )
     if whole and _GROUPED.fullmatch(text):
         text = re.sub(r"[, '.]", "", text)
     if not _NUMBER.fullmatch(text):
-        raise ValueError(f"{value!r} is not a number. Write it as in {'1000000 or 1e6' if whole else '0.0003 or 3e-4'}")
+        raise ValueError(
+            f"{value!r} is not a number. Write it as in {'1000000 or 1e6' if whole else '0.0003 or 3e-4'}"
+        )
     return Decimal(text)
 
 

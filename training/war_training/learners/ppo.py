@@ -25,11 +25,15 @@ class PpoLearner:
 
     policy_class: type[MaskableActorCriticPolicy] = MaskableActorCriticPolicy
 
-    def __init__(self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0) -> None:
+    def __init__(
+        self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0
+    ) -> None:
         self.config, self.steps = config, 0
         spec, ppo = config.game.spec, config.ppo
         self.pool = pool or [(load(name), weight) for name, weight in config.opponents.items()]
-        self.env = WarVecEnv(spec, ppo.envs, self.pool, inputs=config.network.inputs, self_play=self_play, illegal="raise")
+        self.env = WarVecEnv(
+            spec, ppo.envs, self.pool, inputs=config.network.inputs, self_play=self_play, illegal="raise"
+        )
         self.rollout = ppo.envs * spec.cards
         torch_state.reseed(config.seed)
         self.model = MaskablePPO(

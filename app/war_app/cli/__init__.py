@@ -1,0 +1,57 @@
+"""The `war` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from war_app.cli import matches, solver, training
+
+app = typer.Typer(
+    help="Train, measure and play agents for the card game War.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("train")(training.train)
+app.command("eval")(matches.evaluate)
+app.command("tournament")(matches.tournament)
+app.command("simulate")(matches.simulate)
+app.command("solve")(solver.solve)
+app.command("exploit")(solver.exploit)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"war-env {version('war-env')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run the command. A user's mistake gets one message on stderr and exit status 2."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="war")
+    except (ValueError, MemoryError) as error:
+        from war_env.errors import WarError
+
+        if not isinstance(error, WarError | MemoryError):
+            raise
+        message = error if isinstance(error, WarError) else "Out of memory. Use fewer envs or a smaller game."
+        print(f"Error: {message}", file=sys.stderr)
+        sys.exit(2)

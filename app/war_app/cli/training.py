@@ -1,0 +1,82 @@
+"""`war train`."""
+
+import shlex
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from war_app.cli import options
+from war_app.cli.options import AsJson, Cards, Game, Objective, Players, Ties
+from war_app.cli.output import Result, report, say
+
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a key, such as ppo.entropy=0.05. Repeatable."),
+]
+
+
+def overrides_from(settings: list[str] | None) -> dict[str, Any]:
+    """The keys and values of `--set` flags."""
+    from war_env.errors import WarError
+
+    for setting in settings or ():
+        if "=" not in setting:
+            raise WarError(f"--set takes key=value, as in --set steps=100000, not {setting!r}.")
+    return dict(setting.split("=", 1) for setting in settings or ())
+
+
+def train(
+    config: Annotated[
+        str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")
+    ],
+    out: Annotated[Path | None, Option(help="The run folder. Default: a new one under runs/.")] = None,
+    settings: Settings = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the config and print it, resolved.")] = False,
+    game: Game = None,
+    players: Players = None,
+    cards: Cards = None,
+    ties: Ties = None,
+    objective: Objective = None,
+    seed: Annotated[int | None, Option(help="Replaces the config's seed.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train an agent from a config."""
+    import war_training
+    from war_env.errors import WarError
+    from war_training.run_folder import as_yaml
+
+    rules = options.rules(game, players, cards, ties, objective)
+    flags = {f"game.{'name' if name == 'game' else name}": value for name, value in rules.items()}
+    checked = war_training.load_config(
+        config, overrides_from(settings) | flags | ({} if seed is None else {"seed": seed})
+    )
+    if dry_run:
+        report(checked.resolved, as_json, lambda resolved: print(as_yaml(resolved), end=""))
+        return
+    if resume and out is None:
+        raise WarError("--resume needs the run's folder. Add --out DIR.")
+    folder = out or Path("runs", f"{Path(config).stem}-{datetime.now():%Y%m%d-%H%M%S}")
+    try:
+        report(lambda: war_training.train(checked, folder, resume=resume), as_json, _show_run)
+    except (KeyboardInterrupt, SystemExit):
+        if (stored := folder / "config.yaml").exists():
+            print(
+                f"Stopped. Go on with: {shlex.join(['war', 'train', str(stored), '--out', str(folder), '--resume'])}",
+                file=sys.stderr,
+            )
+        raise
+
+
+def _show_run(result: Result) -> None:
+    run, metrics = shlex.quote(result["run"]), result["metrics"]
+    say(
+        f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}",
+        "bold",
+    )
+    say(f"  Its results:     war eval {run}")
+    say(f"  Its weaknesses:  war exploit {run}")
+    say(f"  Play against it: war play --against {run}")
