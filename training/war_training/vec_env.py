@@ -34,6 +34,9 @@ class WarVecEnv(VecEnv):
         self_play: The share of `envs` that sit at tables where the learner has every seat.
         illegal: `"lowest"` or `"raise"`, as in the environments.
         seed: Decides the deals and the opponents.
+
+    Attributes:
+        last_returns: Each env's return in its latest finished game.
     """
 
     def __init__(
@@ -58,6 +61,7 @@ class WarVecEnv(VecEnv):
             np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)
         ]
         self.render_mode = None
+        self.last_returns = np.zeros(envs)
         low = 0.0 if inputs == "faces" else -1.0
         super().__init__(
             envs, spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32), spaces.Discrete(spec.cards)
@@ -127,10 +131,8 @@ class WarVecEnv(VecEnv):
         self._returns += rewards
         observation, over = self._observe(), bool(step.done[0])
         if over:
-            infos = [
-                {"terminal_observation": last, "episode": {"r": earned, "l": games.actions}}
-                for last, earned in zip(observation, self._returns.tolist(), strict=True)
-            ]
+            infos = [{"terminal_observation": last} for last in observation]
+            self.last_returns = self._returns
             observation = self.reset()
         else:
             infos = [{} for _ in range(self.num_envs)]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from war_env.limits import MAX_SEED, MAX_STEPS, MAX_THREADS, MAX_TRAINING_ENVS
 from war_env.spec import MAX_CARDS, MAX_PLAYERS, Spec
-from war_training.config.scalars import WHOLE, WORD, Rate, Share, Weight
+from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 
 CONFIG_FORMAT = 1
 # The sections that each learner reads, beside `game` and `network`.
@@ -84,6 +84,8 @@ class Ppo(Section):
     """Adam's step size at the start."""
     final_learning_rate: Share | None = None
     """Its value at the end, reached linearly. By default it stays as it is."""
+    momentum: Annotated[float, Field(ge=0, le=0.999), REAL] = 0.9
+    """Adam's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
     entropy: Weight = 0.01
     """The entropy bonus at the start."""
     final_entropy: Weight | None = None

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -46,8 +45,11 @@ class PpoLearner:
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
-            stats_window_size=ppo.envs,
-            policy_kwargs={"net_arch": config.network.layers, "activation_fn": torch.nn.ReLU},
+            policy_kwargs={
+                "net_arch": config.network.layers,
+                "activation_fn": torch.nn.ReLU,
+                "optimizer_kwargs": {"betas": (ppo.momentum, 0.999), "eps": 1e-5, "fused": True},
+            },
             device="cpu",
         )
         self.model.set_logger(Logger(None, []))
@@ -62,7 +64,7 @@ class PpoLearner:
         model.learn(self.rollout, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
         return {
-            "mean_return": float(np.mean([episode["r"] for episode in model.ep_info_buffer or ()])),
+            "mean_return": float(self.env.last_returns.mean()),
             "entropy": -float(model.rollout_buffer.log_probs.mean()),
             "value_loss": float(model.logger.name_to_value["train/value_loss"]),
         }

@@ -20,9 +20,11 @@ def isolated(threads: int) -> Iterator[None]:
     try:
         with torch.random.fork_rng(devices=[]), threadpool_limits(1, "blas"):
             torch.set_num_threads(threads)
+            torch.set_flush_denormal(True)  # A sharp policy's tiny probabilities are otherwise very slow.
             yield
     finally:
         torch.set_num_threads(before[0])
+        torch.set_flush_denormal(False)
         random.setstate(before[1])
         np.random.set_state(before[2])  # noqa: NPY002
 
