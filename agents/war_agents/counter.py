@@ -105,7 +105,7 @@ def judge(target: Agent, spec: Spec) -> Values:
     if layout.standings <= _QUICK_TO_SOLVE and fits(layout):
         return equilibrium(spec)
     if isinstance(target, ValueAgent) and target.rules_for(spec) == spec:
-        return target.values
+        return partial(unfinished, estimate=target.values)
     return partial(unfinished, estimate=_rough_values)
 
 

@@ -48,7 +48,7 @@ class Standings:
     @property
     def size(self) -> int:
         """The number of cards in each hand."""
-        return int(self.hands[0, 0]).bit_count()
+        return int(self.hands[0, 0]).bit_count() if len(self) else 0
 
     @property
     def lead(self) -> Array:

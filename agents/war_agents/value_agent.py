@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from war_agents import matrix_game
 from war_agents.heuristics import stake_ranks
 from war_agents.ranks import mixes_by_card
-from war_agents.standings import Standings, Values, by_hand_size, payoffs, without_repeats
+from war_agents.standings import Standings, Values, by_hand_size, payoffs, unfinished, without_repeats
 from war_env.arrays import Array
 from war_env.compiling import kernel, shared
 from war_env.positions import Positions
@@ -23,7 +24,8 @@ class ValueAgent(ABC):
     """A two-player agent that offers its values, so that `exploit` can tabulate them and measure it quickly.
 
     A subclass gives `values`. They may depend only on the hands' relative order, the deck, the carry and
-    (under `win`) the lead, and swapping the seats must negate them.
+    (under `win`) the lead, and swapping the seats must negate them. It is asked only
+    about standings whose result is still open.
 
     Attributes:
         optimism: The most that it gives up in a round against perfect play, roughly, for a bid that does
@@ -53,7 +55,7 @@ def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> 
     distinct, copies = without_repeats(positions)
     by_rank = np.zeros((len(distinct), positions.spec.cards))
     for rows, group in by_hand_size(distinct):
-        matrices = payoffs(group, values)
+        matrices = payoffs(group, partial(unfinished, estimate=values))
         mixes = np.empty(matrices.shape[:2])
         rounds = (group.deck, group.stake, group.lead)
         _choose_each(packed(group.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)

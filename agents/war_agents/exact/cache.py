@@ -92,7 +92,7 @@ def _read(path: Path, length: int) -> Array | None:
             return (
                 table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
             )
-    except (OSError, ValueError):
+    except (OSError, ValueError, OverflowError):
         return None
 
 

@@ -77,7 +77,7 @@ class Layout:
         self, spec: Spec, detail: Detail, keeps_scores: bool = False, root: Standings | None = None
     ) -> None:
         self.spec = spec
-        self.root = root or opening(spec)
+        self.root = opening(spec) if root is None else root
         width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
         self.levels: list[Level] = []
         source: Ledger | Standings = self.root

@@ -80,12 +80,14 @@ class Ppo(Section):
     """Gradient steps in each pass over a rollout."""
     epochs: Annotated[int, Field(ge=1, le=100), WHOLE] = 2
     """Passes over each rollout."""
+    optimizer: Annotated[Literal["adam", "soap"], WORD] = "adam"
+    """SOAP's steps cost more than Adam's, and achieve far more."""
     learning_rate: Rate = 1e-3
-    """Adam's step size at the start."""
+    """The step size at the start."""
     final_learning_rate: Share | None = None
     """Its value at the end, reached linearly. By default it stays as it is."""
     momentum: Annotated[float, Field(ge=0, le=0.999), REAL] = 0.9
-    """Adam's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
+    """The optimiser's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
     entropy: Weight = 0.01
     """The entropy bonus at the start."""
     final_entropy: Weight | None = None
@@ -128,7 +130,7 @@ class NashValue(Section):
     """Positions in each gradient step."""
     reuse: Annotated[int, Field(ge=1, le=64), WHOLE] = 1
     """How often each position is trained on. Raise it where targets are dear, as with 11 cards or more."""
-    learning_rate: Rate = 3e-3
+    learning_rate: Rate = 1e-2
     """The peak step size. It falls linearly to 0 for each hand size."""
     optimism: Share = 0.002
     """The most value that the agent gives up in a round, roughly, to do better against weak play."""

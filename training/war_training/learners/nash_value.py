@@ -26,6 +26,8 @@ from war_training.learners.soap import Soap
 
 _MOST_STEPS_AT_ONCE = 64
 _WARM_UP = 0.03  # of a hand size's steps
+_LEAST_WEIGHT = 0.15
+_WEIGHT_DECAY = 0.01
 _MOST_TABULATED = 100_000_000  # standings
 
 
@@ -37,12 +39,15 @@ class NashValueLearner:
         sizes = fitted_sizes(self.spec)
         # The first two rounds and the third from last have far fewer positions than the others.
         shares = [
-            {1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.5 if size == sizes[0] else 1.0) for size in sizes
+            {1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.4 if size == sizes[0] else 1.0) for size in sizes
         ]
         ends = np.rint(np.cumsum([0, *shares]) / (sum(shares) or 1) * config.steps).astype(int).tolist()
         self.spans = {size: range(*span) for size, span in zip(sizes, pairwise(ends), strict=True)}
         self.modules = torch.nn.ModuleDict({str(size): self._untrained(size) for size in sizes})
-        self.optimizers = {size: Soap(self.modules[str(size)].parameters(), 0.0) for size in sizes}
+        self.optimizers = {
+            size: Soap(self.modules[str(size)].parameters(), 0.0, weight_decay=_WEIGHT_DECAY)
+            for size in sizes
+        }
         self._targets: dict[int, Values] = {}
 
     def advance(self) -> dict[str, float]:
@@ -57,11 +62,9 @@ class NashValueLearner:
         inputs, targets = self._examples(
             size, max(len(block) * self.settings.batch // self.settings.reuse, 1)
         )
-        picks = np.random.default_rng(derived_seed(self.config.seed, self.steps, 1)).permutation(len(inputs))
+        picks = self._picks(targets.numpy(), (len(block), self.settings.batch))
         squared_error = 0.0
-        for step, rows in zip(
-            block, torch.tensor(np.resize(picks, (len(block), self.settings.batch))), strict=True
-        ):
+        for step, rows in zip(block, picks, strict=True):
             done = (step + 0.5 - span.start) / len(span)
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
             wanted, estimates = targets[rows], module(inputs[rows])[:, 0]
@@ -118,6 +121,12 @@ class NashValueLearner:
         inputs, factors = encode(standings)
         targets = self._targets[size](standings) / np.where(factors, factors, 1)
         return torch.tensor(inputs), torch.tensor(targets, dtype=torch.float32)
+
+    def _picks(self, targets: Array, shape: tuple[int, int]) -> torch.Tensor:
+        """The examples of each step. Close games are picked most often, since lopsided ones are easy."""
+        weights = np.maximum(1 - targets.astype(np.float64) ** 2, _LEAST_WEIGHT)
+        chance = np.random.default_rng(derived_seed(self.config.seed, self.steps, 1))
+        return torch.tensor(chance.choice(len(targets), shape, p=weights / weights.sum()))
 
     def _targets_for(self, size: int) -> Values:
         """Where it is cheaper, run the network below once on all its standings and back that table up."""

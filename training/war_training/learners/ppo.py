@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
@@ -16,13 +16,13 @@ from war_env.agent import Agent
 from war_env.arrays import Array
 from war_training.config.schema import Config
 from war_training.learners import torch_state
+from war_training.learners.policy import LeanPolicy
+from war_training.learners.soap import Soap
 from war_training.vec_env import WarVecEnv
 
 
 class PpoLearner:
     """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
-
-    policy_class: type[MaskableActorCriticPolicy] = MaskableActorCriticPolicy
 
     def __init__(
         self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0
@@ -36,23 +36,26 @@ class PpoLearner:
         self.rollout = ppo.envs * spec.cards
         torch_state.reseed(config.seed)
         self.model = MaskablePPO(
-            self.policy_class,
+            LeanPolicy,
             self.env,
             n_steps=spec.cards,
             batch_size=_minibatch_size(self.rollout, ppo.minibatches),
             n_epochs=ppo.epochs,
             gamma=1.0,
+            ent_coef=1.0,
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
             policy_kwargs={
                 "net_arch": config.network.layers,
-                "activation_fn": torch.nn.ReLU,
-                "optimizer_kwargs": {"betas": (ppo.momentum, 0.999), "eps": 1e-5, "fused": True},
+                "activation_fn": partial(torch.nn.ReLU, inplace=True),
+                "optimizer_class": Soap if ppo.optimizer == "soap" else torch.optim.Adam,
+                "optimizer_kwargs": {"betas": (ppo.momentum, 0.99)},
             },
             device="cpu",
         )
         self.model.set_logger(Logger(None, []))
+        self.model.policy.regulariser = self.regulariser  # type: ignore[assignment]
 
     def advance(self) -> dict[str, float]:
         """One rollout, and the updates on it."""
@@ -60,7 +63,6 @@ class PpoLearner:
         self.env.seed(torch_state.reseed(self.config.seed, self.steps))
         # SB3's own schedules restart with every call of `learn`, so they are set from here.
         model.lr_schedule = ConstantSchedule(self._scheduled(ppo.learning_rate, ppo.final_learning_rate))
-        self.set_entropy(self._scheduled(ppo.entropy, ppo.final_entropy))
         model.learn(self.rollout, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
         return {
@@ -69,21 +71,22 @@ class PpoLearner:
             "value_loss": float(model.logger.name_to_value["train/value_loss"]),
         }
 
-    def set_entropy(self, coefficient: float) -> None:
-        """Set the entropy bonus for the next rollout."""
-        self.model.ent_coef = coefficient
+    def regulariser(self, observations: torch.Tensor, masks: Any, log_probs: torch.Tensor) -> torch.Tensor:
+        """What is added to PPO's objective for each sample: the entropy bonus."""
+        entropy = -(log_probs.exp() * log_probs).sum(dim=0)
+        return self._scheduled(self.config.ppo.entropy, self.config.ppo.final_entropy) * entropy
 
     def save(self) -> dict[str, Array]:
-        """The weights and Adam's moments."""
+        """The weights and the optimiser's state."""
         policy = self.model.policy
         weights = torch_state.prefixed("policy", torch_state.module_arrays(policy))
-        return weights | torch_state.prefixed("adam", torch_state.optimizer_arrays(policy.optimizer))
+        return weights | torch_state.prefixed("optimizer", torch_state.optimizer_arrays(policy.optimizer))
 
     def restore(self, steps: int, state: Mapping[str, Array]) -> None:
         """Go on from what `save` returned."""
         self.steps = steps
         torch_state.load_module(self.model.policy, torch_state.under("policy", state))
-        torch_state.load_optimizer(self.model.policy.optimizer, torch_state.under("adam", state))
+        torch_state.load_optimizer(self.model.policy.optimizer, torch_state.under("optimizer", state))
 
     def export(self) -> PolicyAgent:
         """The policy as it stands."""

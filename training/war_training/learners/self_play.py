@@ -5,35 +5,21 @@ the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 20
 """
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from war_agents.trained.policy import PolicyAgent
 from war_env.arrays import Array
 from war_training.config.schema import Config
 from war_training.learners import torch_state
+from war_training.learners.policy import masked_log_probs
 from war_training.learners.ppo import PpoLearner, actor_of
-
-_MASKED = -1e8  # the logit that MaskablePPO gives to illegal actions
-
-
-class _RegularisedPolicy(MaskableActorCriticPolicy):
-    """Reports the whole regulariser in place of the entropy, which PPO then adds to its objective."""
-
-    regulariser: Callable[[Any, Any, Any, Any], torch.Tensor]
-
-    def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
-        values, log_prob, entropy = super().evaluate_actions(obs, actions, action_masks)
-        return values, log_prob, self.regulariser(obs, action_masks, self.action_dist, entropy)
 
 
 class SelfPlayLearner(PpoLearner):
     """PPO whose opponents are mostly itself."""
-
-    policy_class = _RegularisedPolicy
 
     def __init__(self, config: Config) -> None:
         self.settings = config.self_play
@@ -41,8 +27,6 @@ class SelfPlayLearner(PpoLearner):
         self.actor = actor_of(self.model.policy)
         self.average = copy.deepcopy(self.actor).requires_grad_(False)
         self.league = [self.agent_of(self.actor)]
-        self.model.ent_coef, self.entropy = 1.0, config.ppo.entropy
-        self.model.policy.regulariser = self._regulariser  # type: ignore[assignment]
 
     def advance(self) -> dict[str, float]:
         """One rollout, then the average and the league move on."""
@@ -62,9 +46,11 @@ class SelfPlayLearner(PpoLearner):
             self.league = [*self.league, self.agent_of(self.actor)][-settings.league_size :]
         return metrics
 
-    def set_entropy(self, coefficient: float) -> None:
-        """Set the entropy's weight in the regulariser."""
-        self.entropy = coefficient
+    def regulariser(self, observations: torch.Tensor, masks: Any, log_probs: torch.Tensor) -> torch.Tensor:
+        """The entropy bonus − pull × KL(policy ‖ average)."""
+        anchor = masked_log_probs(self.average(observations), masks)
+        divergence = (log_probs.exp() * (log_probs - anchor)).sum(dim=0)
+        return super().regulariser(observations, masks, log_probs) - self.settings.pull * divergence
 
     def save(self) -> dict[str, Array]:
         """PPO's state, the average and the league."""
@@ -84,11 +70,3 @@ class SelfPlayLearner(PpoLearner):
     def export(self) -> PolicyAgent:
         """The average."""
         return self.agent_of(self.average)
-
-    def _regulariser(self, observations: Any, masks: Any, current: Any, entropy: Any) -> Any:
-        """entropy coefficient × H(policy) − pull × KL(policy ‖ average)."""
-        if not self.settings.pull:
-            return self.entropy * entropy
-        anchor = torch.where(masks.bool(), self.average(observations), _MASKED).log_softmax(dim=1)
-        divergence = (current.distribution.probs * (current.distribution.logits - anchor)).sum(dim=1)
-        return self.entropy * entropy - self.settings.pull * divergence

@@ -8,39 +8,50 @@ from typing import Any
 
 import torch
 
-_MOMENTUM, _MEMORY, _EPSILON = 0.95, 0.99, 1e-12
+_EPSILON = 1e-12
 _STEPS_PER_BASIS = 40
 
 
 class Soap(torch.optim.Optimizer):
     """SOAP for matrices, and so plain Adam for vectors. All its state is tensors."""
 
-    def __init__(self, parameters: Iterable[torch.nn.Parameter], lr: float) -> None:
-        super().__init__(parameters, {"lr": lr})
+    def __init__(
+        self,
+        parameters: Iterable[torch.nn.Parameter],
+        lr: float,
+        betas: tuple[float, float] = (0.95, 0.99),
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(parameters, {"lr": lr, "betas": betas, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         """Update every parameter from its gradient."""
         for group in self.param_groups:
             for parameter in group["params"]:
-                parameter.sub_(_direction(parameter.grad, self.state[parameter]), alpha=group["lr"])
+                parameter.mul_(1 - group["lr"] * group["weight_decay"])
+                parameter.sub_(
+                    _direction(parameter.grad, self.state[parameter], *group["betas"]), alpha=group["lr"]
+                )
 
 
-def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
+def _direction(
+    gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum: float, memory: float
+) -> torch.Tensor:
     if not state:
         state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
         for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):
             state[side], state[f"{side}_basis"] = torch.zeros(size, size), torch.eye(size)
     step = int(state["step"].add_(1))
     if gradient.ndim == 2:
-        state["left"].addmm_(gradient, gradient.T, beta=_MEMORY)
-        state["right"].addmm_(gradient.T, gradient, beta=_MEMORY)
+        state["left"].addmm_(gradient, gradient.T, beta=memory)
+        state["right"].addmm_(gradient.T, gradient, beta=memory)
         if step % _STEPS_PER_BASIS == 0 or step in (1, 4, 12):
             _renew_bases(state)
         gradient = state["left_basis"].T @ gradient @ state["right_basis"]
-    state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-    state["square"].lerp_(gradient.square(), 1 - _MEMORY)
-    correction: float = (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
+    state["mean"].lerp_(gradient, 1 - momentum)
+    state["square"].lerp_(gradient.square(), 1 - memory)
+    correction: float = (1 - memory**step) ** 0.5 / (1 - momentum**step)
     direction = (correction * state["mean"] / (state["square"].sqrt() + _EPSILON)).clamp_(-3, 3)
     return state["left_basis"] @ direction @ state["right_basis"].T if gradient.ndim == 2 else direction
 

@@ -1,0 +1,150 @@
+"""Each learner learns, repeats by seed, and survives being saved."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import war_agents
+import war_env
+import war_training
+from war_agents.exact import equilibrium
+from war_agents.exact.claims import check_order_claim
+from war_agents.standings import backed_up, before_the_prize
+from war_training.config.loading import preset_names
+from war_training.learners import make_learner
+from war_training.learners.noisy_games import noisy_standings
+from war_training.learners.soap import Soap
+
+SMALL = {"game": "blitz", "checkpoints": 10, "network": {"layers": [16]}}
+PPO = SMALL | {"steps": 3000, "ppo": {"envs": 50}}
+CONFIGS = {
+    "ppo": PPO,
+    "self-play": PPO | {"learner": "self-play", "self_play": {"league_every": 600}},
+    "nash-value": SMALL | {"learner": "nash-value", "steps": 60, "nash_value": {"batch": 32}},
+}
+
+
+def train(folder, config, **overrides):
+    return war_training.train(config, folder, overrides={k.replace("__", "."): v for k, v in overrides.items()}, quiet=True)
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_the_same_seed_gives_the_same_agent(name, tmp_path):
+    before = torch.get_rng_state()
+    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(tmp_path / folder, CONFIGS[name], seed=seed)
+    a, b, c = ((tmp_path / folder / "agent.safetensors").read_bytes() for folder in "abc")
+    assert a == b != c
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("inputs", ["order", "faces"])
+def test_ppo_learns_to_beat_its_opponent(inputs, tmp_path):
+    train(tmp_path, PPO, steps=40_000, opponents={"highest": 1}, network__inputs=inputs, ppo__learning_rate=0.01, ppo__envs=200)
+    assert war_agents.evaluate(tmp_path, "highest", 500)["results"][0]["score"] > 0.95
+
+
+def test_self_play_becomes_hard_to_exploit(tmp_path):
+    result = train(tmp_path, "blitz-self-play", steps=120_000, game__cards=4, ppo__envs=200, checkpoints=10)
+    assert result["metrics"]["exploitability"] < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
+
+
+@pytest.mark.parametrize(("objective", "most"), [("win", 0.1), ("points", 0.2)])
+def test_nash_value_nears_perfect_play_without_the_solver(objective, most, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(equilibrium, "_equilibrium", lambda *_: pytest.fail("it read the solver's table"))
+        game = {"name": "tactic", "cards": 5, "objective": objective}
+        train(tmp_path, CONFIGS["nash-value"], game=game, steps=700, network__layers=[48, 48], nash_value__batch=256)
+    result = war_agents.exploit(tmp_path)
+    assert result["exact"] and result["exploitability"] < most
+
+
+def test_nash_value_targets_are_the_same_with_and_without_a_table():
+    learner = make_learner(war_training.load_config(CONFIGS["nash-value"], {"game": "tactic", "game.cards": 6, "steps": 400}))
+    while learner.steps < learner.spans[4].start:
+        learner.advance()
+    standings, tabulated = noisy_standings(learner.spec, 4, 300, seed=0), learner._targets_for(4)
+    assert tabulated.func is not backed_up
+    np.testing.assert_allclose(tabulated(standings), backed_up(standings, learner.export().values), atol=1e-5)
+
+
+def test_nash_value_works_where_no_table_can_exist(tmp_path):
+    train(tmp_path, CONFIGS["nash-value"], game={"name": "tactic", "cards": 13}, steps=20, nash_value__batch=4)
+    agent, games = war_agents.load(tmp_path), war_env.batch("tactic", 20, seed=0, cards=13)
+    games.step(np.column_stack([games.act(agent, 0), np.arange(20) % 13]))
+    own, other = (agent.values(before_the_prize(games.positions(seat))) for seat in range(2))
+    assert own.any()
+    np.testing.assert_allclose(own, -other, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_the_shortest_game_trains(name, tmp_path):
+    assert train(tmp_path, CONFIGS[name], game__cards=2, steps=5)["metrics"]["exploitability"] <= 1
+
+
+@pytest.mark.parametrize("inputs", ["order", "faces"])
+def test_the_exported_agent_is_the_torch_policy(inputs):
+    learner = make_learner(war_training.load_config(PPO, {"game": "tactic", "network.inputs": inputs}))
+    learner.advance()
+    torch.nn.init.normal_(learner.model.policy.action_net.weight)
+    games = war_env.batch("tactic", 30, seed=0)
+    games.step(np.arange(60).reshape(30, 2) % 7)
+    exported, original = learner.export(), war_agents.load(learner.model)
+    np.testing.assert_allclose(exported(games.positions(0)), original(games.positions(0)), atol=1e-5)
+    if inputs == "order":
+        check_order_claim(exported, games.spec)
+    else:
+        with pytest.raises(war_env.WarError):
+            check_order_claim(exported, games.spec)
+
+
+def test_no_minibatch_has_one_sample_and_no_schedule_goes_negative():
+    changes = {"game.cards": 3, "steps": 20, "ppo.envs": 3, "ppo.minibatches": 5, "ppo.normalize_advantage": True}
+    learner, rates = make_learner(war_training.load_config(PPO, changes | {"ppo.final_learning_rate": 0})), []
+    while learner.steps < 20:
+        learner.advance()
+        rates.append(learner.model.policy.optimizer.param_groups[0]["lr"])
+    assert all(np.isfinite(array).all() for array in learner.save().values())
+    assert rates[0] > rates[1] > rates[2] > 0
+
+
+def test_soap_beats_adam_on_an_ill_conditioned_fit():
+    def final_loss(optimizer_class):
+        chance = torch.Generator().manual_seed(0)
+        turn = torch.linalg.qr(torch.randn(8, 8, generator=chance)).Q
+        inputs = torch.randn(256, 8, generator=chance) * torch.logspace(0, -2, 8) @ turn
+        truth, weight = torch.randn(4, 8, generator=chance), torch.zeros(4, 8, requires_grad=True)
+        optimizer = optimizer_class([weight], lr=0.03)
+        for _ in range(300):
+            optimizer.zero_grad()
+            (loss := (inputs @ (weight - truth).T).square().mean()).backward()
+            optimizer.step()
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_every_preset_is_valid(name, cli):
+    assert json.loads(cli("train", name, "--dry-run", "--json").stdout)["steps"] > 0
+
+
+def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
+    arguments = "train", "blitz", "--out", "run", "--players", 3, "--seed", 4, "--set", "steps=6000", "--set", "ppo.envs=100"
+    result = cli(*arguments)
+    assert "war play --against run" in result.stdout and "100%" in result.stderr
+    files = {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir() if path.is_file()}
+    info = json.loads(files["run.json"])
+    assert info["seed"] == 4 and info["versions"]["torch"] == torch.__version__ and b"players: 3" in files["config.yaml"]
+    assert [int(row["steps"]) for row in csv.DictReader(files["metrics.csv"].decode().splitlines())] == [*range(600, 6001, 600)]
+    again = cli(*arguments)
+    assert again.returncode == 2 and "--resume" in again.stderr
+    assert (tmp_path / "run/agent.safetensors").read_bytes() == files["agent.safetensors"]
+
+
+def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
+    result = war_agents.exploit("random", game="blitz", players=3, steps=200_000, games=5000)
+    assert (result["exact"], result["method"]) == (False, "ppo") and result["interval"][0] > 0.1
