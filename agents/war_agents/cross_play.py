@@ -12,6 +12,7 @@ from war_agents import progress
 from war_agents.intervals import Tally
 from war_agents.loading import AgentLike, rules_of
 from war_agents.matches import play
+from war_agents.nash_averaging import nash_ranking
 from war_agents.seating import load_tables
 from war_env.agent import prepared
 from war_env.chance import checked_seed, derived_seed
@@ -32,8 +33,9 @@ def tournament(
 
     Returns:
         `agents`, `rules`, `seed`, `games`; `scores[i][j]`, the mean share of the win of agent `i` at tables
-        with agent `j` (None on the diagonal), with `intervals`; and `ranking`, best first, with each `agent`,
-        its mean `score` and that score's `interval`.
+        with agent `j` (None on the diagonal), with `intervals`; `ranking`, best first, with each `agent`,
+        its mean `score` and that score's `interval`; and `nash_ranking`, best first, with each `agent`, its
+        `weight` in the maximum-entropy equilibrium of the table, and its `rating` against that mix.
     """
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     (field,) = load_tables([[agents] if isinstance(agents, str) else agents])
@@ -66,12 +68,15 @@ def tournament(
         {"agent": field[index].name, "score": overall[index].mean, "interval": overall[index].interval}
         for index in np.argsort([-tally.mean for tally in overall], kind="stable")
     ]
+    names = [seat.name for seat in field]
+    scores = [[cell.mean if cell else None for cell in row] for row in cells]
     return {
-        "agents": [seat.name for seat in field],
+        "agents": names,
         "rules": spec.options,
         "seed": seed,
         "games": games,
-        "scores": [[cell.mean if cell else None for cell in row] for row in cells],
+        "scores": scores,
         "intervals": [[cell.interval if cell else None for cell in row] for row in cells],
         "ranking": ranking,
+        "nash_ranking": nash_ranking(names, scores),
     }

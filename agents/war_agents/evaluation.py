@@ -1,12 +1,15 @@
 """An agent's results against opponents."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from war_agents import progress
 from war_agents.intervals import Tally
 from war_agents.loading import AgentLike, rules_of
 from war_agents.matches import Played, play
+from war_agents.records import record_file, recorded
 from war_agents.seating import TableLike, default_tables, fill_seats, load_tables, tables_in
 from war_env.agent import prepared
 from war_env.chance import checked_seed
@@ -20,6 +23,8 @@ def evaluate(
     against: TableLike | Sequence[TableLike] | None = None,
     games: int = 10_000,
     seed: int = 0,
+    *,
+    record: str | os.PathLike[str] | None = None,
     **rules: Any,
 ) -> dict[str, Any]:
     """Play `agent` against each opponent, sampling from both sides' probabilities and rotating the seats.
@@ -30,6 +35,7 @@ def evaluate(
             list seats several at one table. The default is every heuristic.
         games: The number of games in each match.
         seed: Decides the deals and the sampled bids.
+        record: A file to write every game to, as JSON Lines. `replay` reads it.
         **rules: `game`, `players`, `cards`, `ties` and `objective`. An agent file brings its own.
 
     Returns:
@@ -44,9 +50,14 @@ def evaluate(
     tables = tables or load_tables(default_tables(spec.players))
     seatings = [fill_seats(table, spec) for table in tables]
     results = []
-    with progress.task("Playing", games * len(tables)) as advance:
+    with (
+        nullcontext() if record is None else record_file(record) as file,
+        progress.task("Playing", games * len(tables)) as advance,
+    ):
         for table, others in zip(tables, seatings, strict=True):
             batches = play([own.agent, *(seat.agent for seat in others)], spec, games, seed)
+            if file:
+                batches = recorded(batches, [own.name, *(seat.name for seat in others)], file)
             opponent = "+".join(seat.name for seat in (table if len(table) == 1 else others))
             results.append({"opponent": opponent, **summary(batches, spec, advance)})
     return {"agent": own.name, "rules": spec.options, "seed": seed, "results": results}

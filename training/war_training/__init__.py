@@ -1,15 +1,23 @@
-"""Training agents from configs. The names here load torch only when they are first used."""
+"""Training agents from configs, sweeps and reports. torch is loaded only by what trains."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from war_training.config.loading import load_config
+    from war_training.reports.page import report
     from war_training.runner import train
+    from war_training.sweeps.running import sweep
     from war_training.vec_env import WarVecEnv
 
-__all__ = ["WarVecEnv", "load_config", "train"]
-_HOMES = {"WarVecEnv": "vec_env", "load_config": "config.loading", "train": "runner"}
+__all__ = ["WarVecEnv", "load_config", "report", "sweep", "train"]
+_HOMES = {
+    "WarVecEnv": "vec_env",
+    "load_config": "config.loading",
+    "report": "reports.page",
+    "sweep": "sweeps.running",
+    "train": "runner",
+}
 
 
 def __getattr__(name: str) -> Any:

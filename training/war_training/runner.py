@@ -59,18 +59,24 @@ def train(
             if checkpoint:
                 learner.restore(checkpoint.steps, checkpoint.state)
                 rows = checkpoint.rows
-                run_folder.write_metrics(folder, rows)
+                _publish(folder, learner, checked, rows)
             tensorboard_log.start(folder, rows)
             with displayed(checked.steps, quiet) as display, progress.watching(lambda *_: None):
                 while learner.steps < checked.steps:
                     rows.append(_stretch(learner, checked, rows[-1] if rows else {}, display))
                     run_folder.write_checkpoint(folder, Checkpoint(learner.steps, learner.save(), rows))
-                    run_folder.write_metrics(folder, rows)
                     tensorboard_log.append(folder, rows[-1])
+                    _publish(folder, learner, checked, rows)
                     display.update(learner.steps, rows[-1], saved=True)
-            save_agent(learner.export(), folder / AGENT_FILE)
     paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
     return paths | {"rules": checked.game.spec.options, "steps": learner.steps, "metrics": rows[-1]}
+
+
+def _publish(folder: Path, learner: Learner, config: Config, rows: list[Row]) -> None:
+    """The agent goes first, so that metrics that reach the budget always mean a finished run."""
+    if learner.steps >= config.steps:
+        save_agent(learner.export(), folder / AGENT_FILE)
+    run_folder.write_metrics(folder, rows)
 
 
 def _stretch(learner: Learner, config: Config, last: Row, display: Display) -> Row:

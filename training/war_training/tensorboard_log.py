@@ -10,23 +10,23 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from war_env.files import cannot_write, write_atomically
 from war_training.run_folder import Row
 
-_EVENTS_FILE = "tensorboard/events.out.tfevents.war"
+EVENTS_FILE = "tensorboard/events.out.tfevents.war"
 
 
 def start(folder: Path, rows: list[Row]) -> None:
     """Write the log afresh with the rows so far, so that a resumed run repeats and misses none."""
     write_atomically(
-        folder / _EVENTS_FILE, _encoded([Event(file_version="brain.Event:2"), *map(_event, rows)])
+        folder / EVENTS_FILE, _encoded([Event(file_version="brain.Event:2"), *map(_event, rows)])
     )
 
 
 def append(folder: Path, row: Row) -> None:
-    """Add a row in place, since a running TensorBoard keeps the file open. It skips a record that is cut short."""
+    """Add a row in place, since a running TensorBoard keeps the file open. It skips a cut record."""
     try:
-        with (folder / _EVENTS_FILE).open("ab") as file:
+        with (folder / EVENTS_FILE).open("ab") as file:
             file.write(_encoded([_event(row)]))
     except OSError as error:
-        raise cannot_write(folder / _EVENTS_FILE, error) from error
+        raise cannot_write(folder / EVENTS_FILE, error) from error
 
 
 def _event(row: Row) -> Event:

@@ -1,5 +1,6 @@
 """`war eval`, `war tournament` and `war simulate`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,11 +14,12 @@ def evaluate(
     agent: AgentName,
     against: Annotated[
         list[str] | None,
-        Option(
-            help="Opponents: commas separate matches, and A+B seats both at one table. Default: the heuristics."
-        ),
+        Option(help="Opponents: commas separate matches, and A+B share a table. Default: the heuristics."),
     ] = None,
     games: Annotated[int, Option(help="Games in each match.")] = 10_000,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Write every game to this file, for `war replay`.")
+    ] = None,
     game: Game = None,
     players: Players = None,
     cards: Cards = None,
@@ -32,7 +34,11 @@ def evaluate(
 
     rules = options.rules(game, players, cards, ties, objective)
     tables = [seats for given in against for seats in tables_in(given)] if against else None
-    report(lambda: war_agents.evaluate(agent, tables, games, seed, **rules), as_json, show_evaluation)
+    report(
+        lambda: war_agents.evaluate(agent, tables, games, seed, record=record, **rules),
+        as_json,
+        show_evaluation,
+    )
 
 
 def show_evaluation(result: Result) -> None:
@@ -94,6 +100,16 @@ def _show_tournament(result: Result) -> None:
         ),
         left=2,
     )
+    say("Nash averaging: each agent against the mix of them that none beats", "bold")
+    table(
+        ["rank", "agent", "rating", "weight in the mix"],
+        (
+            [rank, entry["agent"], f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"]
+            for rank, entry in enumerate(result["nash_ranking"], start=1)
+        ),
+        left=2,
+    )
+    say("The rating is the own score minus the mix's. The best is 0.", "dim")
 
 
 def simulate(
@@ -128,6 +144,6 @@ def _show_simulation(result: Result) -> None:
     )
     say(f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}).")
     say(
-        f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation {result['sd_battles']:.1f}, "
-        f"median {result['median_battles']:,}, most {result['most_battles']:,}."
+        f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation "
+        f"{result['sd_battles']:.1f}, median {result['median_battles']:,}, most {result['most_battles']:,}."
     )

@@ -28,6 +28,11 @@ def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     return dict(setting.split("=", 1) for setting in settings or ())
 
 
+def rule_overrides(rules: dict[str, Any]) -> dict[str, Any]:
+    """The config's keys for the rule flags."""
+    return {f"game.{'name' if name == 'game' else name}": value for name, value in rules.items()}
+
+
 def train(
     config: Annotated[
         str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")
@@ -49,8 +54,7 @@ def train(
     from war_env.errors import WarError
     from war_training.run_folder import as_yaml
 
-    rules = options.rules(game, players, cards, ties, objective)
-    flags = {f"game.{'name' if name == 'game' else name}": value for name, value in rules.items()}
+    flags = rule_overrides(options.rules(game, players, cards, ties, objective))
     checked = war_training.load_config(
         config, overrides_from(settings) | flags | ({} if seed is None else {"seed": seed})
     )
@@ -64,10 +68,8 @@ def train(
         report(lambda: war_training.train(checked, folder, resume=resume), as_json, _show_run)
     except (KeyboardInterrupt, SystemExit):
         if (stored := folder / "config.yaml").exists():
-            print(
-                f"Stopped. Go on with: {shlex.join(['war', 'train', str(stored), '--out', str(folder), '--resume'])}",
-                file=sys.stderr,
-            )
+            command = shlex.join(["war", "train", str(stored), "--out", str(folder), "--resume"])
+            print(f"Stopped. Go on with: {command}", file=sys.stderr)
         raise
 
 

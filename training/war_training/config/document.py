@@ -4,27 +4,30 @@ Scalars stay text. The schema knows which type each key wants, so YAML's guesses
 """
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from war_env.errors import WarError
 from war_env.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
 
+T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
-# Sections whose keys are the user's own names, not the schema's.
-_FREE_SECTIONS = {"opponents"}
+# The section whose keys are the user's own names, not the schema's.
+FREE_SECTION = "opponents"
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
 # What word processors and web pages put in place of plain spaces, quotes and minus signs.
 _TYPOGRAPHY = str.maketrans(
     {"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""}
@@ -39,30 +42,49 @@ class Document:
     folder: Path  # where its relative paths start
     data: dict[str, Any] = field(default_factory=dict)
     places: dict[KeyPath, str] = field(default_factory=dict)
+    folders: dict[KeyPath, Path] = field(default_factory=dict)  # where paths start, for keys set from outside
 
     def place(self, path: KeyPath) -> str:
         """Where the key at `path` was given, or the nearest section around it."""
-        return next(
-            (self.places[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.places), self.source
-        )
+        return _nearest(self.places, path, self.source)
 
-    def set(self, key: str, value: Any, place: str) -> None:
-        """Put `value` at a dotted `key`."""
+    def folder_of(self, path: KeyPath) -> Path:
+        """Where a relative path in the key at `path` starts."""
+        return _nearest(self.folders, path, self.folder)
+
+    def set(self, key: str, value: Any, place: str, folder: Path) -> None:
+        """Put `value` at a dotted `key`. It was given at `place`, and its paths start at `folder`."""
         path = list(key_path(key))
         if not path:
             raise WarError(f"{place}: the key is missing. Write key=value, as in steps=100000.")
         section = self.data
         for depth, part in enumerate(path[:-1], start=1):
             if not isinstance(section.get(part), dict):
-                short_form = part == "game" and section.get(part)
-                section[part] = {"name": section[part]} if short_form else {}
+                section[part] = _long_form(part, section.get(part))
                 self.places.setdefault(tuple(path[:depth]), place)
             section = section[part]
         if path == ["game"] and isinstance(value, str) and isinstance(section.get("game"), dict):
             section, path = section["game"], ["game", "name"]
         section[path[-1]] = value
-        self.places = {known: at for known, at in self.places.items() if known[: len(path)] != tuple(path)}
-        self.places[tuple(path)] = place
+        self.places = _replaced(self.places, tuple(path), place)
+        self.folders = _replaced(self.folders, tuple(path), folder)
+
+
+def _nearest(known: dict[KeyPath, T], path: KeyPath, default: T) -> T:
+    return next((known[path[:n]] for n in range(len(path), 0, -1) if path[:n] in known), default)
+
+
+def _replaced(known: dict[KeyPath, T], path: KeyPath, value: T) -> dict[KeyPath, T]:
+    return {other: old for other, old in known.items() if other[: len(path)] != path} | {path: value}
+
+
+def _long_form(section: str, short: Any) -> dict[str, Any]:
+    """A section that was given as a name or a list of names, so that one of its keys can be set."""
+    if section == "game" and short:
+        return {"name": short}
+    if section == FREE_SECTION and isinstance(short, str | list):
+        return {str(name).strip(): 1 for name in (short.split(",") if isinstance(short, str) else short)}
+    return {}
 
 
 def key_path(key: str) -> tuple[str, ...]:
@@ -70,7 +92,7 @@ def key_path(key: str) -> tuple[str, ...]:
     path: tuple[str, ...] = ()
     rest = key.strip()
     while rest:
-        part, _, rest = (rest, "", "") if path and path[-1] in _FREE_SECTIONS else rest.partition(".")
+        part, _, rest = (rest, "", "") if path[-1:] == (FREE_SECTION,) else rest.partition(".")
         path += (_key(part, path),)
     return path
 
@@ -99,10 +121,12 @@ def read_document(path: Path) -> Document:
 def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: KeyPath = ()) -> Any:
     """The plain form of some YAML that belongs `at` a key. `places` receives where each key stands."""
     lines = text.translate(_TYPOGRAPHY).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0").split("\n")
-    text = "\n".join(line.expandtabs(4) for line in lines)
+    text = "\n".join("" if _FENCE.fullmatch(line) else line.expandtabs(4) for line in lines)
     try:
         depth = 0
-        for event in YAML(typ="base", pure=True).parse(text):
+        for count, event in enumerate(YAML(typ="base", pure=True).parse(text)):
+            if count > 3 * MAX_CONFIG_VALUES:  # A value has three events at most: its key, start and end.
+                raise _too_many(source)
             depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
             if depth > MAX_CONFIG_DEPTH:
                 raise _too_deep(source)
@@ -134,11 +158,16 @@ def _decoded(content: bytes) -> str:
 
 
 def _key(text: str, section: KeyPath) -> str:
-    text = text.strip()
-    return (
-        text
-        if section and section[-1] in _FREE_SECTIONS
-        else text.lower().replace("-", "_").replace(" ", "_")
+    if [part for part in section if isinstance(part, str)][-1:] == [FREE_SECTION]:
+        return text.strip()
+    if "." in text:
+        return ".".join(key_path(text))
+    return text.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _too_many(source: str) -> WarError:
+    return WarError(
+        f"{source} expands to more than {MAX_CONFIG_VALUES:,} values. Shorten it, or its aliases."
     )
 
 
@@ -157,18 +186,20 @@ class _Converter:
         if len(path) > MAX_CONFIG_DEPTH:
             raise _too_deep(self.source)
         if self.values > MAX_CONFIG_VALUES:
-            raise WarError(
-                f"{self.source} expands to more than {MAX_CONFIG_VALUES:,} values. Use fewer aliases."
-            )
+            raise _too_many(self.source)
         if isinstance(node, ScalarNode):
             return None if not node.style and node.value.lower() in ("", "~", "null") else node.value
         if not isinstance(node, MappingNode):
             return [self.plain(item, (*path, index)) for index, item in enumerate(node.value)]
         mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
         for key_node, value_node in node.value:
             place = f"{self.source}, line {key_node.start_mark.line + 1}"
             if not isinstance(key_node, ScalarNode):
                 raise WarError(f"{place}: a key must be a plain name.")
+            if key_node.value == "<<" and not key_node.style:
+                merged = self._merged(value_node, path, place) | merged
+                continue
             key = _key(key_node.value, path)
             if key in mapping:
                 first = self.places[*path, key].rpartition(", ")[2]
@@ -177,4 +208,14 @@ class _Converter:
                 )
             self.places[*path, key] = place
             mapping[key] = self.plain(value_node, (*path, key))
-        return mapping
+        return merged | mapping
+
+    def _merged(self, node: Node, path: KeyPath, place: str) -> dict[str, Any]:
+        """What YAML's merge key brings in. The earlier of several sections wins."""
+        merged: dict[str, Any] = {}
+        for part in node.value if isinstance(node, SequenceNode) else [node]:
+            section = self.plain(part, (*path[:-1], "<<", *path[-1:]))
+            if not isinstance(section, dict):
+                raise WarError(f"{place}: << takes the alias of a section, as in `<<: *shared`.")
+            merged = section | merged
+        return merged

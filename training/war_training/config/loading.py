@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from war_agents.loading import BUILT_IN, anchored, exists, load
+from war_env.agent import prepared
 from war_env.errors import WarError, unknown
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
 from war_training.config.schema import SECTIONS, Config
@@ -21,9 +22,9 @@ _PACKAGED = Path(__file__).parents[1] / "presets"
 PRESETS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "configs"
 
 
-def preset_names() -> list[str]:
+def preset_names(presets: Path = PRESETS) -> list[str]:
     """The shipped presets."""
-    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+    return sorted(path.stem for path in presets.glob("*.yaml"))
 
 
 def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -36,17 +37,25 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
     return checked_config(open_document(config, overrides))
 
 
-def open_document(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Document:
-    """The unchecked document that `config` and `overrides` make."""
+def open_document(
+    config: ConfigLike, overrides: Mapping[str, Any] | None = None, presets: Path = PRESETS
+) -> Document:
+    """The unchecked document that `config` and `overrides` make. Names are looked up in `presets`."""
     if isinstance(config, str | os.PathLike):
-        document = read_document(_path_of(os.fspath(config)))
+        document = read_document(_path_of(os.fspath(config), presets))
     else:
         document = Document("the config", Path.cwd())
         document.data = config.resolved() if isinstance(config, Config) else _copied(config)
     for key, value in (overrides or {}).items():
-        place = f"--set {key}"
-        document.set(key, parse(value, place, at=key_path(key)) if isinstance(value, str) else _copied(value), place)
+        override(document, key, value)
     return document
+
+
+def override(document: Document, key: str, value: Any) -> None:
+    """Set a dotted key as `--set` does: text is read as YAML, and paths start from the current folder."""
+    place = f"--set {key}"
+    plain = parse(value, place, at=key_path(key)) if isinstance(value, str) else _copied(value)
+    document.set(key, plain, place, Path.cwd())
 
 
 def checked_config(document: Document) -> Config:
@@ -54,23 +63,27 @@ def checked_config(document: Document) -> Config:
     config = validated(Config, document)
     if config.learner == "nash-value" and (config.game.players != 2 or config.network.inputs != "order"):
         raise WarError(
-            f"{document.place(('learner',))}: the learner nash-value needs game.players: 2 and network.inputs: "
-            "order. For more players, choose self-play."
+            f"{document.place(('learner',))}: the learner nash-value needs game.players: 2 and "
+            "network.inputs: order. For more players, choose self-play."
         )
     opponents: dict[str, float] = {}
     for name, weight in config.opponents.items() if "opponents" in SECTIONS[config.learner] else ():
         place = document.place(("opponents", name))
-        full_name = anchored(name, Path.cwd() if place.startswith("--set") else document.folder)
+        full_name = anchored(name, document.folder_of(("opponents", name)))
         try:
             if full_name in opponents:
                 raise WarError(f"{name!r} is named twice. Keep one of them.")
-            # Users' code and pickled models are left alone until the run starts.
-            if full_name not in BUILT_IN and (":" not in full_name or exists(full_name)):
-                load(full_name)
+            if is_data(full_name):
+                prepared(load(full_name), config.game.spec)
         except WarError as error:
             raise WarError(f"{place}: opponents: {error}") from None
         opponents[full_name] = weight
     return config.model_copy(update={"opponents": opponents or config.opponents})
+
+
+def is_data(agent: str) -> bool:
+    """Whether `agent` can be checked by loading it. Users' code and pickled models wait for the run."""
+    return agent not in BUILT_IN and (":" not in agent or exists(agent))
 
 
 def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
@@ -88,15 +101,15 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
         raise WarError("\n".join(lines)) from None
 
 
-def _path_of(name: str) -> Path:
+def _path_of(name: str, presets: Path) -> Path:
     path = Path(name).expanduser()
     if os.path.isfile(path):  # noqa: PTH113 - this never raises
         return path
-    if name.lower() in preset_names():
-        return PRESETS / f"{name.lower()}.yaml"
+    if name.lower() in preset_names(presets):
+        return presets / f"{name.lower()}.yaml"
     if exists(name):
         return path
-    raise WarError(f"There is no config file {name}. {unknown('preset', path.stem, preset_names())}")
+    raise WarError(f"There is no config file {name}. {unknown('preset', path.stem, preset_names(presets))}")
 
 
 def _copied(value: Any) -> Any:
@@ -124,7 +137,9 @@ def _section_at(model: Any, location: KeyPath) -> Any:
 
 def _explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
     location, given, context = error["loc"], error["input"], error.get("ctx", {})
-    key = ".".join(map(str, (*path, *location)))
+    key = ".".join(map(str, (*path, *location))) or "the config"
+    if given is None and error["type"] != "extra_forbidden":
+        return f"the key {key!r} has no value. Give it one, or remove it."
     match error["type"]:
         case "extra_forbidden":
             elsewhere = [other for other in _keys_of(model) if other.rpartition(".")[2] == location[-1]]
@@ -142,6 +157,12 @@ def _explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> st
         case "greater_than_equal" | "less_than_equal":
             bound = context.get("ge", context.get("le"))
             return f"{key} can't be {given}. The nearest valid value is {bound:,}."
+        case "greater_than":
+            return f"{key} can't be {given:g}. It must be above {context['gt']:g}."
+        case "bool_parsing" | "bool_type":
+            return f"{key} must be true or false (or yes or no), not {given!r}."
+        case "list_type":
+            return f"{key} is a list, as in [64, 64], not {given!r}."
         case "model_type" | "dict_type":
             return f"{key} is a section, with its own keys on indented lines, not {given!r}."
         case _:

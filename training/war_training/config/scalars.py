@@ -1,18 +1,32 @@
 """The scalar types of a config, in the forms that people type them."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+_MOST_DIGITS = 30
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(([, ']\d{3})+|(\.\d{3}){2,})")
+_SUFFIXED = re.compile(r"(.*\d) ?([km])")
 _MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 
+def _plain(text: str) -> str:
+    """`text` in lower case, with the full-width letters and digits of East Asian keyboards made plain."""
+    wide = (unicodedata.east_asian_width(letter) == "F" for letter in text)
+    letters = (
+        unicodedata.normalize("NFKC", c) if is_wide else c for c, is_wide in zip(text, wide, strict=True)
+    )
+    return "".join(letters).strip().lower()
+
+
 def _decimal(value: Any, whole: bool) -> Decimal:
-    text = str(value).strip().lower().replace("_", "")
+    text = _plain(str(value)).replace("_", "").replace("’", "'")
+    if whole and (suffixed := _SUFFIXED.fullmatch(text)):
+        text = suffixed[1] + {"k": "e3", "m": "e6"}[suffixed[2]]
     if whole and isinstance(value, str) and _MAYBE_GROUPED.fullmatch(text):
         raise ValueError(
             f"{value!r} could mean {text.replace('.', '')} or {float(text):g}. Write it without a point"
@@ -23,7 +37,9 @@ def _decimal(value: Any, whole: bool) -> Decimal:
         raise ValueError(
             f"{value!r} is not a number. Write it as in {'1000000 or 1e6' if whole else '0.0003 or 3e-4'}"
         )
-    return Decimal(text)
+    if (number := Decimal(text)).adjusted() >= _MOST_DIGITS:
+        raise ValueError(f"no key takes a number of more than {_MOST_DIGITS} digits. Check its zeros")
+    return number
 
 
 def _whole(value: Any) -> int:
@@ -38,7 +54,7 @@ def _real(value: Any) -> float:
 
 
 def _word(value: Any) -> Any:
-    return value.strip().lower().replace("_", "-").replace(" ", "-") if isinstance(value, str) else value
+    return re.sub(r"[_ ]", "-", _plain(value)) if isinstance(value, str) else value
 
 
 WHOLE = BeforeValidator(_whole)

@@ -1,0 +1,148 @@
+"""`war sweep`, `war report` and `war replay`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from war_app.cli import options, output
+from war_app.cli.options import AsJson, Cards, Game, Objective, Players, Seed, Ties
+from war_app.cli.output import Result, game_name, say, span, table
+from war_app.cli.training import Settings, overrides_from, rule_overrides
+
+_FAILURES_SHOWN = 10
+
+
+def sweep(
+    config: Annotated[
+        str, Argument(help="A sweep's YAML file, or a shipped one's name such as blitz-study.")
+    ],
+    out: Annotated[
+        Path | None, Option(help="The sweep's folder. Default: runs/ and the config's name.")
+    ] = None,
+    settings: Settings = None,
+    workers: Annotated[
+        int | None, Option(help="Local processes. Default: as many as the cores hold.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the config and list the runs.")] = False,
+    game: Game = None,
+    players: Players = None,
+    cards: Cards = None,
+    ties: Ties = None,
+    objective: Objective = None,
+    seed: Annotated[int | None, Option(help="Replaces the sweep's seed.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a grid or a search of settings, with several seeds. Run it again to do what is missing."""
+    import war_training
+
+    overrides = overrides_from(settings) | rule_overrides(
+        options.rules(game, players, cards, ties, objective)
+    )
+    folder = out or Path("runs", Path(config).stem)
+    try:
+        result = war_training.sweep(
+            config,
+            folder,
+            overrides=overrides,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            dry_run=dry_run,
+        )
+    except (KeyboardInterrupt, SystemExit):
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        raise
+    output.report(lambda: result, as_json, _show_sweep)
+    if result["failed"]:
+        raise Exit(1)
+
+
+def _show_sweep(result: Result) -> None:
+    runs, settings, measure = result["runs"], result["settings"], result["measure"]
+    done = sum(run["status"] == "done" for run in runs)
+    say(f"{done:,} of {len(runs):,} runs are done in {result['sweep']}", "bold")
+    rows = [
+        [
+            setting["name"],
+            f"{setting['done']} of {len(runs) // len(settings)}",
+            "·" if setting["value"] is None else f"{setting['value']:.4f}",
+            span(setting["interval"]) if setting["interval"] else "·",
+        ]
+        for setting in settings
+    ]
+    headers = ["setting", "runs done", *([measure, "95% interval over seeds"] if measure else [])]
+    table(headers, (row[: len(headers)] for row in rows))
+    if measure == "exploitability" and any(run["exact"] is False for run in runs):
+        say("Not every exploitability is exact: some are lower bounds.", "dim")
+    if result["best"]:
+        say(f"Best: {result['best']}")
+    for run in [run for run in runs if run["status"] == "failed"][:_FAILURES_SHOWN]:
+        say(f"{run['run']} failed: {run['error']}", "red")
+    if result["failed"]:
+        say(
+            f"Failed runs: {result['failed']:,}, all listed in sweep.json. The same command tries them again."
+        )
+    if done:
+        say(f"Curves and tables: war report {shlex.quote(result['sweep'])}")
+
+
+def report(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, sweeps, or folders of them.")],
+    out: Annotated[Path, Option(help="The report's folder. An earlier report there is replaced.")] = Path(
+        "report"
+    ),
+    games: Annotated[int, Option(help="Games at each table of the cross-play; 0 leaves it out.")] = 2_000,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write an HTML page of runs' curves, cross-play and openings, with PNG and CSV files."""
+    import war_training
+
+    output.report(lambda: war_training.report(folders, out, games=games, seed=seed), as_json, _show_report)
+
+
+def _show_report(result: Result) -> None:
+    for note in result["notes"]:
+        say(note, "dim")
+    say(f"The report is in {result['page']}", "bold")
+    say(f"Runs: {result['runs']:,}. Settings: {result['settings']:,}. Its PNG and CSV files are beside it.")
+
+
+def replay(
+    file: Annotated[Path, Argument(help="A record, from `war eval --record`.")],
+    number: Annotated[int, Option(help="Which game to show, counting from 1.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Check every game of a record against the rules, and show one."""
+    import war_agents
+
+    output.report(lambda: war_agents.replay(file, number), as_json, _show_game)
+
+
+def _show_game(result: Result) -> None:
+    from war_agents.records import final_view
+
+    game = result["game"]
+    view = final_view(game)
+    names = ["".join(letter if letter.isprintable() else "?" for letter in name) for name in game["seats"]]
+    names = [f"{name} (seat {seat})" if names.count(name) > 1 else name for seat, name in enumerate(names)]
+    say(f"Games checked: {result['games']:,}. All follow the rules.")
+    say(f"Game {result['number']:,}: {game_name(game['rules'])}", "bold")
+    scores, rows = [0] * len(names), []
+    for number, played in enumerate(view.rounds, start=1):
+        if played.taker is not None:
+            scores[played.taker] += played.stake
+        standing = " : ".join(map(str, scores))
+        rows.append([number, played.prize, played.stake, *played.bids, standing, played.explain(names)])
+    table(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
+    winners = " and ".join(names[seat] for seat in view.winners)
+    say(
+        f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.",
+        "bold",
+    )

@@ -1,0 +1,154 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import pytest
+from PIL import Image
+
+import war_agents
+from war_env import WarError
+from war_training import report, train
+from war_training.reports import tables
+from war_training.run_folder import as_yaml, stored_config
+
+NAMES = ['<script>alert("x")<b> & $\\frac$', "=HYPERLINK(A1);@x", "_試験 é"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def copied(source, folder, metrics=None, **keys):
+    shutil.copytree(source, folder)
+    (folder / "config.yaml").write_text(as_yaml(stored_config(source).resolved() | keys))
+    if metrics:
+        (folder / "metrics.csv").write_text(metrics)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory, unbroken):
+    root = tmp_path_factory.mktemp("report")
+    for seed, score in enumerate([0.5, 0.6, 0.7]):
+        metrics = f"steps,cpu_seconds,score_vs_random,exploitability,-1+1\n800,2,{score},{seed / 10},-1\n"
+        copied(unbroken(), root / "runs" / NAMES[0] / f"seed-{seed}", metrics, seed=seed)
+    copied(unbroken("self-play"), root / "runs" / NAMES[1])
+    copied(unbroken(), root / "runs" / NAMES[2], opponents={"<i>.py:agent": 1})
+    copied(unbroken(), root / "runs/<u>unfinished", steps=1600)
+    result = report([root / "runs", root / "runs" / NAMES[1]], root / "out", games=300)
+    return root / "out", result
+
+
+def test_the_page_stands_alone_with_its_figures_beside_it(written):
+    out, result = written
+    assert (result["runs"], result["settings"]) == (6, 4)
+    links = Page(out / "index.html").links
+    assert len(links) == 4 and all(link.startswith("data:image/png") for link in links)
+    for name in ("learning", "exploitability", "cross-play", "openings"):
+        with Image.open(out / f"{name}.png") as image:
+            assert len(image.getcolors(10**6)) > 20
+
+
+def test_users_text_stays_text_on_the_page(written):
+    page = Page(written[0] / "index.html")
+    assert page.tags.isdisjoint({"script", "b", "i", "u"})
+    assert all(name in page.text for name in [*NAMES, "<i>.py:agent", "<u>unfinished is unfinished"])
+
+
+def test_users_text_cannot_become_a_formula(written):
+    for name in tables.COLUMNS:
+        cells = {cell for row in rows_of(written[0] / name) for cell in row.values()}
+        assert "'=HYPERLINK(A1),@x" in cells
+        for cell in cells:
+            assert ";" not in cell
+            assert not cell.startswith(("=", "+", "-", "@")) or float(cell) < 0
+
+
+@pytest.mark.parametrize("text", ["+1", "-1", "@a", "\t=1", "\r=1", "  =1"])
+def test_every_start_of_a_formula_is_quoted(text):
+    assert tables.as_csv("ranking.csv", [(text, -1.5)]).decode().splitlines()[1][0] == "'"
+
+
+def test_curves_have_students_interval_over_seeds(written):
+    rows = [row for row in rows_of(written[0] / "curves.csv") if row["metric"] == "score_vs_random"]
+    (row,) = (row for row in rows if row["setting"] == NAMES[0])
+    margin = 4.302653 * 0.1 / 3**0.5
+    assert [float(row[key]) for key in ("seeds", "mean", "low", "high")] == pytest.approx(
+        [3, 0.6, 0.6 - margin, 0.6 + margin]
+    )
+    assert {row["low"] for row in rows if row["setting"] == NAMES[2]} == {""}
+
+
+def test_cross_play_and_openings_are_the_agents_own(written, unbroken):
+    scores = {(r["agent"], r["opponent"]): float(r["score"]) for r in rows_of(written[0] / "cross-play.csv")}
+    assert all(score + scores[other, agent] == pytest.approx(1) for (agent, other), score in scores.items())
+    expected = war_agents.evaluate(unbroken(), "nash", 3000)["results"][0]["score"]
+    assert scores[NAMES[0], "nash"] == pytest.approx(expected, abs=0.08)
+    mix = [
+        float(r["probability"]) for r in rows_of(written[0] / "openings.csv") if r["agent"] == "equilibrium"
+    ]
+    assert mix == pytest.approx(war_agents.solve("blitz", cards=4)["opening"]["1"])
+
+
+def test_other_games_get_their_own_sections_and_nothing_long_starts(tiny, tmp_path, monkeypatch, cli):
+    for name, game in [("a", {"name": "tactic", "cards": 9}), ("b", {"name": "blitz", "players": 4})]:
+        train(tiny(game=game, steps=1), tmp_path / name, quiet=True)
+    monkeypatch.setattr("war_agents.exact.equilibrium.solved", lambda *_: pytest.fail("it started to solve"))
+    result = cli("report", "a", "b", "--games", 20, "--json")
+    assert "Playing 20 games" in result.stderr
+    assert "war solve --game tactic --players 2 --cards 9" in json.loads(result.stdout)["notes"][0]
+    assert {"openings.png", "cross-play-2.png"} <= {path.name for path in (tmp_path / "report").iterdir()}
+
+
+def test_damaged_and_repeated_runs_are_noted_and_an_old_report_is_replaced(written, unbroken, tmp_path):
+    out = shutil.copytree(written[0], tmp_path / "out")
+    (out / "mine.txt").write_text("kept")
+    copied(unbroken(), tmp_path / "runs/a")
+    copied(unbroken(), tmp_path / "runs/b")
+    copied(unbroken(), tmp_path / "runs/c", "steps;seconds\n1;2\n", seed=1)
+    copied(unbroken(), tmp_path / "runs/d", seed=2)
+    (tmp_path / "runs/d/agent.safetensors").write_bytes(b"cut")
+    result = report(tmp_path / "runs", out, games=0)
+    assert result["runs"] == 2
+    for note, words in zip(result["notes"], ["repeats", "not the table", "is damaged"], strict=True):
+        assert words in note
+    assert not (out / "cross-play.png").exists() and (out / "mine.txt").exists()
+
+
+def test_wrong_folders_are_refused(unbroken, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    for folder, out, message in [
+        (tmp_path / "gone", tmp_path / "out", "There is no folder"),
+        (tmp_path, tmp_path / "out", "holds no runs"),
+        (unbroken(), tmp_path, "holds no report"),
+    ]:
+        with pytest.raises(WarError, match=message):
+            report(folder, out)
+    assert [path.name for path in tmp_path.iterdir()] == ["index.html"]
+
+
+def test_the_stored_sweep_is_reported_without_torch(samples, tmp_path):
+    shutil.copy(samples / "report.json", tmp_path)
+    script = (
+        "import sys, war_training; result = war_training.report(*sys.argv[1:], games=10)\n"
+        "print(result['runs'], result['notes'], 'torch' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, samples / "search", tmp_path], text=True)
+    assert printed.strip() == "2 [] False"

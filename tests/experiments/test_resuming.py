@@ -1,0 +1,260 @@
+import errno
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from war_env import WarError
+from war_training import run_folder, train
+from war_training.run_folder import as_yaml, read_metrics
+
+LEARNERS = ["ppo", "self-play", "nash-value"]
+# Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
+SIGNALLED = """
+import os, pathlib, sys
+from war_app.cli import main
+
+number, name, replace, calls = int(sys.argv.pop()), sys.argv.pop(), pathlib.Path.replace, []
+
+def replace_or_die(self, target):
+    if target.name == name:
+        calls.append(target)
+        if len(calls) == 4:
+            os.kill(os.getpid(), number)
+    return replace(self, target)
+
+pathlib.Path.replace = replace_or_die
+main()
+"""
+
+
+def agent_bytes(folder):
+    return (folder / "agent.safetensors").read_bytes()
+
+
+def untimed(folder):
+    return [
+        {key: value for key, value in row.items() if "seconds" not in key} for row in read_metrics(folder)
+    ]
+
+
+def logged_steps(folder):
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    return [event.step for event in events.Scalars("score_vs_random")]
+
+
+def assert_same_run(folder, reference):
+    assert agent_bytes(folder) == agent_bytes(reference)
+    assert untimed(folder) == untimed(reference)
+    assert logged_steps(folder) == [row["steps"] for row in read_metrics(reference)]
+    assert not list(folder.glob(".*partial"))
+
+
+def interrupt(config, folder, after=4):
+    write = run_folder.write_checkpoint
+
+    def write_or_stop(folder, checkpoint):
+        write(folder, checkpoint)
+        if len(checkpoint.rows) == after:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(run_folder, "write_checkpoint", write_or_stop)
+        with pytest.raises(KeyboardInterrupt):
+            train(config, folder, resume=True, quiet=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("learner", "file", "number"),
+    [
+        ("ppo", "checkpoint.safetensors", signal.SIGKILL),
+        ("self-play", "metrics.csv", signal.SIGKILL),
+        ("nash-value", "checkpoint.safetensors", signal.SIGKILL),
+        ("ppo", "metrics.csv", signal.SIGTERM),
+        ("ppo", "checkpoint.safetensors", signal.SIGINT),
+    ],
+)
+def test_a_killed_run_resumes_to_the_same_agent(learner, file, number, tiny, unbroken, tmp_path, cli):
+    (tmp_path / "config.yaml").write_text(as_yaml(tiny(learner)))
+    arguments = ["train", "config.yaml", "--out", "run"]
+    killed = subprocess.run(
+        [sys.executable, "-c", SIGNALLED, *arguments, file, str(int(number))],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    if number == signal.SIGKILL:
+        assert killed.returncode == -number
+    else:
+        assert killed.returncode == 128 + number
+        assert "--resume" in killed.stderr and "Traceback" not in killed.stderr
+    assert len(read_metrics(tmp_path / "run")) == 3
+    assert not (tmp_path / "run/agent.safetensors").exists()
+    assert cli(*arguments, "--resume").returncode == 0
+    assert_same_run(tmp_path / "run", unbroken(learner))
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_resuming_at_every_checkpoint_changes_nothing_and_unpickles_nothing(
+    learner, tiny, unbroken, tmp_path, monkeypatch
+):
+    reference = unbroken(learner)
+
+    def refuse(*_, **__):
+        raise AssertionError("resuming unpickled something")
+
+    for name in ("pickle.load", "pickle.loads", "torch.load", "cloudpickle.loads"):
+        monkeypatch.setattr(name, refuse)
+    for after in range(1, len(read_metrics(reference)) + 1):
+        interrupt(tiny(learner), tmp_path, after)
+    train(tiny(learner), tmp_path, resume=True, quiet=True)
+    assert_same_run(tmp_path, reference)
+
+
+def test_a_pickle_in_place_of_the_checkpoint_is_not_run(tiny, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    interrupt(tiny(), tmp_path / "run", 1)
+    (tmp_path / "run/checkpoint.safetensors").write_bytes(pickle.dumps(MakesAFolder()))
+    with pytest.raises(WarError, match=r"checkpoint .* is damaged"):
+        train(tiny(), tmp_path / "run", resume=True)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("learner", "overrides", "difference"),
+    [
+        ("ppo", {"ppo.entropy": 0.5}, "ppo.entropy: 0.01 -> 0.5"),
+        ("ppo", {"seed": 1}, "seed: 0 -> 1"),
+        ("ppo", {"steps": 400}, "steps: 800 -> 400"),
+        ("ppo", {"opponents.match": 1}, "opponents.match: None -> 1.0"),
+        ("ppo", {"opponents": {"highest": 2, "random": 1}}, "the order of opponents"),
+        ("nash-value", {"steps": 80}, "steps: 40 -> 80"),
+    ],
+)
+def test_a_changed_config_is_refused_with_the_difference(learner, overrides, difference, tiny, unbroken):
+    folder = unbroken(learner)
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    with pytest.raises(WarError) as refusal:
+        train(tiny(learner), folder, overrides=overrides, resume=True)
+    assert difference in str(refusal.value)
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_a_grown_budget_goes_on_as_one_long_run_would(tiny, tmp_path):
+    steady = {"ppo.final_learning_rate": None, "ppo.final_entropy": None}
+    train(tiny(steps=800), tmp_path / "grown", overrides=steady, quiet=True)
+    first = read_metrics(tmp_path / "grown")
+    train(tiny(steps=1600), tmp_path / "grown", overrides=steady, resume=True, quiet=True)
+    train(tiny(steps=1600), tmp_path / "long", overrides=steady, quiet=True)
+    assert agent_bytes(tmp_path / "grown") == agent_bytes(tmp_path / "long")
+    assert read_metrics(tmp_path / "grown")[:10] == first
+    assert run_folder.stored_config(tmp_path / "grown").steps == 1600
+
+
+def test_a_run_is_not_finished_until_its_newest_agent_is_saved(tiny, unbroken, tmp_path, monkeypatch):
+    folder = shutil.copytree(unbroken(), tmp_path / "run")
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("war_training.runner.save_agent", stop)
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny(steps=960), folder, resume=True, quiet=True)
+    assert not run_folder.is_finished(folder, run_folder.stored_config(folder))
+
+
+def test_a_finished_run_writes_its_lost_files_anew(tiny, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken(), tmp_path / "run")
+    (folder / "agent.safetensors").unlink()
+    (folder / "metrics.csv").write_text("steps\nmany\n")
+    train(folder / "config.yaml", folder, resume=True, quiet=True)
+    assert_same_run(folder, unbroken())
+
+
+def test_a_run_or_other_files_are_never_overwritten(tiny, unbroken, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for folder, resume, message in [
+        (unbroken(), False, "Add --resume"),
+        (tmp_path, True, "is not empty"),
+        (tmp_path / "notes.txt", False, "is a file"),
+        (tmp_path / "notes.txt/run", False, "is a file"),
+    ]:
+        with pytest.raises(WarError, match=message):
+            train(tiny(), folder, resume=resume)
+
+
+def test_two_processes_cannot_write_one_run(tiny, tmp_path):
+    interrupt(tiny(), tmp_path, 1)
+    hold = (
+        "import sys, pathlib; from war_training.run_folder import locked\n"
+        "with locked(pathlib.Path(sys.argv[1]), 'training'): print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", hold, str(tmp_path)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        try:
+            with pytest.raises(WarError, match="Another process is training"):
+                train(tiny(), tmp_path, resume=True)
+        finally:
+            other.kill()
+    assert train(tiny(), tmp_path, resume=True, quiet=True)["steps"] == 800
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [("os.fsync", errno.ENOSPC), ("pathlib.Path.replace", errno.EACCES)],
+    ids=["full", "unwritable"],
+)
+def test_a_failed_write_keeps_the_last_checkpoint(call, code, tiny, unbroken, tmp_path, cli, monkeypatch):
+    folder = tmp_path / "run"
+    interrupt(tiny(), folder)
+    good, write = (folder / "checkpoint.safetensors").read_bytes(), run_folder.write_checkpoint
+
+    def fail(*_):
+        raise OSError(code, os.strerror(code))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            run_folder, "write_checkpoint", lambda *given: (patch.setattr(call, fail), write(*given))
+        )
+        result = cli("train", folder / "config.yaml", "--out", folder, "--resume")
+    assert result.returncode == 2
+    assert f"checkpoint.safetensors: {os.strerror(code)}" in result.stderr
+    assert (folder / "checkpoint.safetensors").read_bytes() == good
+    train(tiny(), folder, resume=True, quiet=True)
+    assert_same_run(folder, unbroken())
+
+
+def test_a_write_that_the_system_cuts_short_keeps_the_last_checkpoint(tiny, unbroken, tmp_path):
+    resource = pytest.importorskip("resource")
+    interrupt(tiny(), tmp_path)
+    good, limits = (
+        (tmp_path / "checkpoint.safetensors").read_bytes(),
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(good) // 2, limits[1]))
+    try:
+        with pytest.raises(WarError, match=r"Cannot write .*checkpoint"):
+            train(tiny(), tmp_path, resume=True, quiet=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / "checkpoint.safetensors").read_bytes() == good
+    train(tiny(), tmp_path, resume=True, quiet=True)
+    assert_same_run(tmp_path, unbroken())
+
+
+def test_a_folder_that_cannot_be_made_is_a_clear_error(tiny, tmp_path):
+    (tmp_path / "unmounted").symlink_to(tmp_path / "gone/disk")
+    with pytest.raises(WarError, match=r"Cannot write .* choose a writable folder"):
+        train(tiny(), tmp_path / "unmounted/run")

@@ -1,0 +1,249 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+import war_agents
+from war_env import WarError
+from war_training import run_folder, sweep, train
+from war_training.run_folder import as_yaml
+from war_training.sweeps import parcels
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.worker import Worker
+
+# Opponents that play as `random` does, and misbehave on cue.
+AGENTS = """
+import os, pathlib, signal, time
+
+def fine(positions):
+    return positions.legal / positions.legal.sum(axis=1, keepdims=True)
+
+def chatty(positions):
+    print("threads", os.environ["WAR_THREADS"], os.environ["OMP_NUM_THREADS"])
+    return fine(positions)
+
+def broken(positions):
+    raise RuntimeError("out of ideas")
+
+def fatal(positions):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+calls = []
+
+def stalling(positions):
+    calls.append(None)
+    if (flag := os.environ.get("STALL_FLAG")) and len(calls) == 20:
+        pathlib.Path(flag).touch()
+        time.sleep(600)
+    return fine(positions)
+"""
+
+
+@pytest.fixture
+def configured(tiny, tmp_path):
+    (tmp_path / "base.yaml").write_text(as_yaml(tiny()))
+    (tmp_path / "mine.py").write_text(AGENTS)
+
+    def write(**keys):
+        (tmp_path / "sweep.yaml").write_text(as_yaml({"base": "base.yaml", **keys}))
+        return tmp_path / "sweep.yaml"
+
+    return write
+
+
+@pytest.fixture
+def trained_here(monkeypatch):
+    """Does the jobs in this process, which spares loading torch again. Lists their folders."""
+    folders = []
+
+    def run(_, job):
+        folders.append(Path(job.folder))
+        job.run()
+
+    monkeypatch.setattr(Worker, "run", run)
+    monkeypatch.setenv("WAR_THREADS", "1")
+    return folders
+
+
+def agents_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("agent.safetensors")}
+
+
+def wait_for(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("It never happened.")
+
+
+@contextmanager
+def started(*arguments, cwd, **environment):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=cwd, env=os.environ | environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_worker_processes_train_the_same_agent_and_survive_a_failure(configured, unbroken, tmp_path, war):
+    pools = ["mine.py:broken", "mine.py:chatty", {"random": 1, "highest": 2}]
+    done = war("sweep", configured(grid={"opponents": pools}), "--json", WAR_THREADS="1")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["failed"]) == (1, 1)
+    assert [run["status"] for run in result["runs"]] == ["failed", "done", "done"]
+    assert "RuntimeError: out of ideas" in result["runs"][0]["error"]
+    assert "threads 1 1" in done.stderr and "Traceback" not in done.stderr
+    assert agents_in(tmp_path / result["runs"][2]["run"]) == agents_in(unbroken())
+
+
+def test_a_second_call_does_only_what_is_missing(configured, trained_here, tmp_path):
+    out, measure = tmp_path / "out", {"against": "match, lowest", "games": 100}
+    first = sweep(configured(seeds=2, measure=measure), out)
+    scores = [m["score"] for m in war_agents.evaluate(out / "base/seed-1", "match,lowest", 100)["results"]]
+    assert first["runs"][1]["value"] == pytest.approx(sum(scores) / 2)
+    assert first["settings"][0]["value"] == pytest.approx(sum(run["value"] for run in first["runs"]) / 2)
+    trained_here.clear()
+    assert sweep(configured(seeds=2, measure=measure), out) == first and not trained_here
+    (out / "base/seed-0/agent.safetensors").unlink()
+    assert sweep(configured(seeds=3, measure=measure), out)["runs"][:2] == first["runs"]
+    assert [folder.name for folder in trained_here] == ["seed-0", "seed-2"]
+    before = agents_in(out)
+    exploited = sweep(configured(seeds=1, measure="exploitability"), out)["runs"][0]
+    assert exploited["exact"] and exploited["value"] == war_agents.exploit(exploited["run"])["exploitability"]
+    with pytest.raises(WarError, match=r"ppo\.epochs: 1 -> 2"):
+        sweep(configured(), out, overrides={"ppo.epochs": 2})
+    with run_folder.locked(out, "sweeping"), pytest.raises(WarError, match="Another process is sweeping"):
+        sweep(configured(), out)
+    assert agents_in(out) == before
+
+
+def test_a_search_that_is_extended_equals_one_made_at_once(configured, trained_here, tmp_path):
+    def search(trials, out, high=0.1):
+        space = {"ppo.learning_rate": {"low": 1e-4, "high": high, "log": True}, "ppo.epochs": [1, 2]}
+        keys = {"search": {"trials": trials, "batch": 4, "space": space}, "set": {"steps": 80}}
+        return sweep(configured(measure="exploitability", **keys), tmp_path / out)
+
+    whole = search(14, "whole")
+    search(5, "parts")
+    trained_here.clear()
+    assert search(14, "parts")["settings"] == whole["settings"]
+    assert len(trained_here) == 9
+    assert whole["best"] == min(whole["settings"], key=lambda setting: setting["value"])["name"]
+    with pytest.raises(WarError, match="another space"):
+        search(14, "parts", high=0.2)
+
+
+def test_a_search_passes_over_values_that_do_not_go_together(configured, trained_here, tmp_path):
+    space = {"self_play.league_share": [0.1, 0.9], "self_play.opponent_share": [0.05, 0.8]}
+    keys = {"set": {"learner": "self-play", "steps": 80}, "search": {"trials": 12, "space": space}}
+    result = sweep(configured(measure={"games": 10}, **keys), tmp_path / "out")
+    assert len(result["settings"]) == len(trained_here) == 3
+
+
+def test_a_parcel_needs_nothing_from_the_senders_disk(tiny, unbroken, configured, trained_here, tmp_path):
+    old = shutil.copytree(unbroken(), tmp_path / "old run")
+    config = tiny(opponents={str(old): 1, f"counter:{old}": 1, f"{tmp_path}/mine.py:fine": 1})
+    measure = {"name": "score", "against": [[str(old)]], "games": 10, "quick": False, "seed": 0}
+    for name in ("here", "there"):
+        train(config, tmp_path / name, quiet=True)
+    config = run_folder.stored_config(tmp_path / "here").resolved() | {"steps": 960}
+    here, there = (Job(str(tmp_path / name), config, measure) for name in ("here", "there"))
+    here.run()
+    parcel = parcels.packed(there)
+    for path in (old, tmp_path / "there"):
+        shutil.rmtree(path)
+    (tmp_path / "mine.py").unlink()
+    parcels.unpack(there, parcels.carry_out(parcel, str(tmp_path)))
+    assert there.is_done() and there.measured() == here.measured()
+    assert agents_in(tmp_path / "there") == agents_in(tmp_path / "here")
+    assert (tmp_path / "there/config.yaml").read_text() == (tmp_path / "here/config.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_a_run_that_kills_its_process_does_not_stop_the_rest(configured, tmp_path):
+    result = sweep(configured(grid={"opponents": ["mine.py:fatal", "random"]}), tmp_path / "out", workers=1)
+    assert [run["status"] for run in result["runs"]] == ["failed", "done"]
+    assert "died twice" in result["runs"][0]["error"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_sweep_leaves_no_worker_and_goes_on(number, configured, trained_here, tmp_path):
+    config, flag = configured(set={"opponents": "mine.py:stalling"}), tmp_path / "stalled"
+    with started("war_app", "sweep", config, "--out", "out", cwd=tmp_path, STALL_FLAG=str(flag)) as process:
+        wait_for(flag.exists)
+        process.send_signal(number)
+        process.wait()
+
+    def is_free():
+        try:
+            with run_folder.locked(tmp_path / "out/base/seed-0", "training"):
+                return True
+        except WarError:
+            return False
+
+    wait_for(is_free)
+    stopped = run_folder.read_metrics(tmp_path / "out/base/seed-0")
+    sweep(config, tmp_path / "out")
+    sweep(config, tmp_path / "whole")
+    assert agents_in(tmp_path / "out") == agents_in(tmp_path / "whole")
+    assert stopped and run_folder.read_metrics(tmp_path / "out/base/seed-0")[: len(stopped)] == stopped
+
+
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_trains_the_same_agents(configured, unbroken, tmp_path):
+    pytest.importorskip("distributed")
+    shutil.copytree(unbroken(), tmp_path / "old")
+    config = configured(
+        seeds=3,
+        set={"opponents": ["old", "mine.py:stalling"]},
+        grid={"ppo.entropy": [0, 0.1]},
+        measure={"against": "old", "games": 100},
+    )
+    flag, address_file, quiet = tmp_path / "stalled", tmp_path / "scheduler.json", "--no-dashboard"
+    local = ["--host", "127.0.0.1", quiet, "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        scheduler = ["dask", "scheduler", *local, "--port", 0, "--scheduler-file", address_file]
+        stack.enter_context(started(*scheduler, cwd=tmp_path))
+        wait_for(lambda: address_file.exists() and address_file.read_text().strip().endswith("}"))
+        address = json.loads(address_file.read_text())["address"]
+
+        def worker(name, **environment):
+            (tmp_path / name).mkdir()
+            options = ["--nthreads", 1, "--no-nanny", "--local-directory", "."]
+            command = ["dask", "worker", address, *local, *options]
+            return stack.enter_context(started(*command, cwd=tmp_path / name, **environment))
+
+        doomed = worker("doomed", STALL_FLAG=str(flag))
+        command = ["war_app", "sweep", config, "--out", "cluster", "--scheduler", address]
+        client = stack.enter_context(started(*command, cwd=tmp_path))
+        wait_for(flag.exists)
+        worker("survivor")
+        wait_for(lambda: agents_in(tmp_path / "cluster"))
+        doomed.kill()
+        assert client.wait(300) == 0
+    expected = sweep(config, tmp_path / "local", workers=2)
+    assert len(agents_in(tmp_path / "local")) == 6
+    assert agents_in(tmp_path / "cluster") == agents_in(tmp_path / "local")
+    assert json.loads((tmp_path / "cluster/sweep.json").read_text())["settings"] == expected["settings"]
+
+
+def test_a_missing_dask_or_scheduler_is_a_clear_error(configured, tmp_path, monkeypatch):
+    def unreachable(*_, **__):
+        raise OSError("timed out")
+
+    monkeypatch.setattr(pytest.importorskip("distributed"), "Client", unreachable)
+    with pytest.raises(WarError, match="No Dask scheduler answers"):
+        sweep(configured(), tmp_path / "out", scheduler="address")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(WarError, match=r"war-env\[cluster\]"):
+        sweep(configured(), tmp_path / "out", scheduler="address")

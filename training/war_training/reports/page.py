@@ -1,0 +1,197 @@
+"""Putting a report together, and writing its folder."""
+
+import base64
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+import war_env
+from war_agents import progress
+from war_agents.figures import Opening
+from war_env.chance import checked_seed
+from war_env.errors import WarError, whole_number
+from war_env.files import write_atomically
+from war_env.limits import MAX_GAMES
+from war_env.spec import Spec
+from war_training import run_folder
+from war_training.reports import drawing, play, tables
+from war_training.reports.runs import Group, find_groups
+
+REPORT_FORMAT = 1
+PAGE_FILE, LIST_FILE = "index.html", "report.json"
+_MOST_SETTINGS_DRAWN = 12
+_MOST_OPENING_ROWS, _MOST_OPENING_PANELS = 36, 12
+_MANY_AGENTS = 200
+PathLike = str | os.PathLike[str]
+
+
+def report(
+    folders: PathLike | Sequence[PathLike], out: PathLike = "report", *, games: int = 2_000, seed: int = 0
+) -> dict[str, Any]:
+    """Write one self-contained HTML page on some runs, with its figures as PNG and its numbers as CSV.
+
+    Args:
+        folders: Runs, sweeps, or folders of them. Runs that differ only in their seeds make one setting.
+        out: A new folder, or that of an earlier report, which is replaced.
+        games: The games at each table of the cross-play; 0 leaves it out.
+        seed: Decides those games.
+
+    Returns:
+        `page` and `files` (paths), the numbers of `runs` and `settings`, and `notes` on what was left out.
+    """
+    games, seed = whole_number("games", games, 0, MAX_GAMES), checked_seed(seed)
+    folder, contents = Path(out).expanduser(), _Contents()
+    earlier = _earlier_files(folder)
+    roots = [folders] if isinstance(folders, str | os.PathLike) else folders
+    groups = find_groups((Path(root).expanduser() for root in roots), contents.notes)
+    by_game: dict[Spec, list[Group]] = defaultdict(list)
+    for group in groups:
+        by_game[group.runs[0].config.game.spec].append(group)
+    with run_folder.locked(folder, "writing a report"):
+        for spec, own in by_game.items():
+            contents.add_game(spec, _best_first(own), games, seed)
+        counts = {"runs": sum(len(group.runs) for group in groups), "settings": len(groups)}
+        files = contents.files(counts | {"games": games, "seed": seed})
+        _replace(folder, files, earlier)
+    paths = {"page": str(folder / PAGE_FILE), "files": [str(folder / name) for name in files]}
+    return paths | counts | {"notes": contents.notes}
+
+
+class _Contents:
+    """The sections, figures and tables so far."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._sections: list[dict[str, Any]] = []
+        self._figures: dict[str, bytes] = {}
+        self._rows: dict[str, list[tables.Cells]] = defaultdict(list)
+
+    def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
+        configs = {group.name: _without_seed(group) for group in groups}
+        self._sections.append(
+            {"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []}
+        )
+        for group in groups:
+            self._table("runs.csv", tables.run_rows(group))
+            self._table("curves.csv", tables.curve_rows(group))
+        drawn = groups[:_MOST_SETTINGS_DRAWN]
+        if len(drawn) < len(groups):
+            self.notes.append(
+                f"The figures show the best {len(drawn)} settings. The CSV files have every curve."
+            )
+        self._figure("learning", lambda: drawing.learning(drawn))
+        if any("exploitability" in group.curves for group in drawn):
+            self._figure("exploitability", lambda: drawing.exploitability(drawn))
+        if finished := [group for group in groups if group.finished]:
+            if games:
+                self._add_cross_play(
+                    play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec
+                )
+            self._add_openings(finished, spec)
+
+    def files(self, facts: dict[str, int]) -> dict[str, bytes]:
+        pages = Environment(
+            loader=PackageLoader(__package__, ""),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+        )
+        page = pages.get_template("page.html").render(
+            sections=self._sections, notes=self.notes, version=war_env.__version__, **facts
+        )
+        numbers = {name: tables.as_csv(name, rows) for name, rows in self._rows.items()}
+        return self._figures | numbers | {PAGE_FILE: page.encode(errors="replace")}
+
+    def _add_cross_play(self, table: play.CrossPlay, spec: Spec) -> None:
+        self._sections[-1]["ranking"] = table.ranking
+        self._figure("cross-play", lambda: drawing.heat_map(table, spec.players))
+        self._table("ranking.csv", ((e["agent"], e["rating"], e["weight"]) for e in table.ranking))
+        for name, scores in zip(table.names, table.scores, strict=True):
+            cells = zip(table.names, scores, strict=True)
+            self._table(
+                "cross-play.csv", ((name, other, score) for other, score in cells if score is not None)
+            )
+
+    def _add_openings(self, groups: list[Group], spec: Spec) -> None:
+        most = _MOST_OPENING_ROWS if len(set(spec.prizes)) == 1 else _MOST_OPENING_PANELS
+        drawn: dict[str, Opening] = {}
+        if perfect := play.perfect_opening(spec, self.notes):
+            drawn["equilibrium"] = perfect
+            self._opening_rows("equilibrium", None, perfect)
+        # Every setting gets its first seed drawn before any gets its second.
+        in_turn = [run for runs in zip_longest(*(group.finished for group in groups)) for run in runs if run]
+        chosen = {run.folder for run in in_turn[: most - len(drawn)]}
+        if len(chosen) < len(in_turn):
+            self.notes.append(
+                f"{len(chosen)} of {len(in_turn):,} agents' openings are drawn. openings.csv has all."
+            )
+        if len(in_turn) > _MANY_AGENTS:
+            progress.note(f"Working out the openings of {len(in_turn):,} agents.")
+        for group in groups:
+            for run in group.finished:
+                opening = play.opening_of(run.agent(), spec)
+                self._opening_rows(group.name, run.config.seed, opening)
+                if run.folder in chosen:
+                    drawn[f"{group.name}, seed {run.config.seed}"] = opening
+        self._figure("openings", lambda: drawing.openings(drawn))
+
+    def _opening_rows(self, name: str, seed: int | None, opening: Opening) -> None:
+        for prize, mix in opening.items():
+            self._table("openings.csv", ((name, seed, prize, *bid) for bid in enumerate(mix, start=1)))
+
+    def _table(self, name: str, rows: Iterable[tables.Cells]) -> None:
+        self._rows[name] += [(self._sections[-1]["game"], *row) for row in rows]
+
+    def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
+        image, number = drawing.as_png(draw), len(self._sections)
+        self._figures[f"{name}.png" if number == 1 else f"{name}-{number}.png"] = image
+        self._sections[-1]["images"][name] = base64.b64encode(image).decode()
+
+
+def _best_first(groups: list[Group]) -> list[Group]:
+    exact = all("exploitability" in group.curves for group in groups)
+
+    def badness(group: Group) -> float:
+        point = group.last("exploitability" if exact else "score_vs_random")
+        return (point.mean if exact else -point.mean) if point else 0.0
+
+    return sorted(groups, key=badness)
+
+
+def _without_seed(group: Group) -> str:
+    config = group.runs[0].config.resolved()
+    return run_folder.as_yaml({key: value for key, value in config.items() if key != "seed"})
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """The files of the report that `folder` holds. A folder that holds something else is refused."""
+    names = run_folder.names_in(folder)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        listed = json.loads((folder / LIST_FILE).read_bytes())["files"]
+        return [name for name in names if name in listed]
+    if names:
+        raise WarError(f"{folder} is not empty, and holds no report. Give --out a new folder.")
+    return []
+
+
+def _replace(folder: Path, files: dict[str, bytes], earlier: list[str]) -> None:
+    def list_files(names: Iterable[str]) -> None:
+        write_atomically(
+            folder / LIST_FILE, json.dumps({"format": REPORT_FORMAT, "files": sorted(names)}) + "\n"
+        )
+
+    # The list goes first, so that a report that was cut short is still known as one.
+    list_files({*files, *earlier})
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    for name in set(earlier) - set(files):
+        (folder / name).unlink(missing_ok=True)
+    list_files(files)

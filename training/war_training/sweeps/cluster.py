@@ -1,0 +1,101 @@
+"""Running a sweep's jobs on a Dask cluster."""
+
+import warnings
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from war_agents import progress
+from war_env.errors import WarError
+from war_training.sweeps import parcels
+from war_training.sweeps.jobs import Job, explained
+
+_CONNECT_SECONDS = 15
+_LOOK_SECONDS = 5
+_SPARE_JOBS = 4
+
+
+def _train(parcel: parcels.Parcel) -> parcels.Reply:
+    from distributed import get_worker
+
+    # Dask clears this folder after a worker that was killed.
+    return parcels.carry_out(parcel, get_worker().local_directory)
+
+
+class ClusterPool:
+    """The workers of a Dask scheduler. Dask gives the jobs of one that is lost to the others."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._client: Any = None
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
+        """Each job as it ends, with why it failed, if it did."""
+        self._client = self._client or self._connected()
+        from distributed import wait
+
+        waiting, sent, had_workers = deque(jobs), dict[Any, Job](), True
+        while waiting or sent:
+            slots = self._slots()
+            if had_workers and not slots:
+                progress.note(f"Waiting for workers. Start one with `dask worker {self._address}`.")
+            had_workers = bool(slots)
+            # Parcels can be large, so only a few more go out than can run.
+            while waiting and len(sent) < slots + _SPARE_JOBS:
+                job = waiting.popleft()
+                try:
+                    sent[self._submit(job)] = job
+                except OSError as error:
+                    yield job, f"Cannot send {error.filename}: {error.strerror}."
+            if sent:
+                with suppress(TimeoutError, CancelledError):
+                    wait(list(sent), _LOOK_SECONDS, "FIRST_COMPLETED")
+            for future in [future for future in sent if future.done()]:
+                job = sent.pop(future)
+                yield job, self._brought_back(job, future)
+
+    def close(self) -> None:
+        """Leave the cluster, which keeps running."""
+        if self._client:
+            self._client.close()
+
+    def _connected(self) -> Any:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise WarError(
+                '--scheduler needs Dask. Install it with `pip install "war-env[cluster]"`.'
+            ) from None
+        try:
+            return Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise WarError(
+                f"No Dask scheduler answers at {self._address} ({error}). Start one with "
+                "`dask scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."
+            ) from None
+
+    def _slots(self) -> int:
+        with suppress(OSError, CancelledError):
+            if self._client.status == "running":
+                return sum(self._client.nthreads().values())
+        raise WarError(
+            f"The Dask scheduler at {self._address} was lost. The finished runs are saved: start it again, "
+            "and run the sweep again."
+        )
+
+    def _submit(self, job: Job) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(_train, parcels.packed(job), pure=False)
+
+    def _brought_back(self, job: Job, future: Any) -> str | None:
+        try:
+            reply: parcels.Reply = future.result()
+            parcels.unpack(job, reply)
+        except (Exception, CancelledError) as error:
+            return explained(error)
+        finally:
+            future.release()
+        return reply.error

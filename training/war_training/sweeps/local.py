@@ -1,0 +1,58 @@
+"""Running a sweep's jobs on this machine."""
+
+import queue
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from war_agents import progress
+from war_env.threads import thread_count
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.worker import Worker
+
+
+def shared_out(cores: int, jobs: int, threads: int, workers: int | None) -> tuple[int, int]:
+    """How many workers to use for runs of `threads` threads, and the cores that each then has."""
+    count = min(workers or max(cores // threads, 1), jobs)
+    return count, max(cores // count, 1)
+
+
+class LocalPool:
+    """Worker processes that share this machine's cores, or `WAR_THREADS` of them."""
+
+    def __init__(self, workers: int | None) -> None:
+        self._wanted, self._cores = workers, thread_count()
+        self._workers: list[Worker] = []
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
+        """Each job as it ends, with why it failed, if it did."""
+        threads = max(job.config["threads"] for job in jobs)
+        count, share = shared_out(self._cores, len(jobs), threads, self._wanted)
+        if count > len(self._workers):
+            self.close()
+            self._workers = [Worker(share) for _ in range(count)]
+            if count * threads > self._cores:
+                progress.note(
+                    f"{count * threads} threads will fight for {self._cores} cores, which is slower."
+                )
+        idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        for worker in self._workers:
+            idle.put(worker)
+
+        def run_one(job: Job) -> tuple[Job, str | None]:
+            worker = idle.get()
+            try:
+                return job, worker.run(job)
+            finally:
+                idle.put(worker)
+
+        waiters = ThreadPoolExecutor(count, thread_name_prefix="war-sweep")
+        try:
+            for future in as_completed([waiters.submit(run_one, job) for job in jobs]):
+                yield future.result()
+        finally:
+            waiters.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        """End the workers."""
+        for worker in self._workers:
+            worker.close()

@@ -1,0 +1,117 @@
+"""Taking a job to a machine that shares no disk with this one, and bringing its run back."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import war_env
+from war_agents.loading import BUILT_IN, exists
+from war_agents.trained.agent_file import AGENT_FILE
+from war_env.files import write_atomically
+from war_training import run_folder
+from war_training.config.schema import Config
+from war_training.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE, METRICS_FILE
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.worker import Worker
+from war_training.tensorboard_log import EVENTS_FILE
+
+# In the order of writing: the metrics are what marks a run as finished.
+_RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)
+_slot = threading.local()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A job with all that it reads."""
+
+    version: str
+    job: Job
+    run: dict[str, bytes]  # the files of the run so far
+    agents: dict[str, tuple[str, str, bytes, str]]  # by name: its prefix, file name, content and suffix
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came of a job."""
+
+    error: str | None
+    run: dict[str, bytes]
+    measure: tuple[float, bool] | None = None
+
+
+def packed(job: Job) -> Parcel:
+    """`job`, ready to go."""
+    tables = job.measure["against"] if job.measure else []
+    agents = {}
+    for name in {*job.config.get("opponents", ()), *(name for table in tables for name in table)}:
+        if parts := _file_in(name):
+            prefix, path, suffix = parts
+            agents[name] = prefix, path.name, path.read_bytes(), suffix
+    return Parcel(war_env.__version__, job, _contents(Path(job.folder), _RUN_FILES), agents)
+
+
+def carry_out(parcel: Parcel, scratch: str) -> Reply:
+    """Do the job in a temporary folder under `scratch`. This is what a cluster's worker runs."""
+    if parcel.version != war_env.__version__:
+        return Reply(f"The worker has war-env {war_env.__version__}. Install {parcel.version} there.", {})
+    if not hasattr(_slot, "worker"):
+        _slot.worker = Worker(int(os.environ.get("WAR_THREADS") or parcel.job.config["threads"]))
+    with tempfile.TemporaryDirectory(dir=scratch) as temporary:
+        names = {}
+        for place, (name, (prefix, file, content, suffix)) in enumerate(parcel.agents.items()):
+            write_atomically(Path(temporary, str(place), file), content)
+            names[name] = f"{prefix}{Path(temporary, str(place), file)}{suffix}"
+        job = _moved(parcel.job, Path(temporary, "run"), names)
+        write_atomically(Path(job.folder, CONFIG_FILE), run_folder.as_yaml(job.config))
+        _write(Path(job.folder), parcel.run)
+        error = _slot.worker.run(job)
+        return Reply(error, _contents(Path(job.folder), _RUN_FILES), job.measured())
+
+
+def unpack(job: Job, reply: Reply) -> None:
+    """Write the run that came back into the job's own folder."""
+    if reply.run:
+        with run_folder.claimed(Path(job.folder), Config.model_validate(job.config), resume=True):
+            _write(Path(job.folder), reply.run)
+            if reply.measure:
+                job.store_measure(*reply.measure)
+
+
+def _file_in(name: str) -> tuple[str, Path, str] | None:
+    """The file that an agent's name points at, with the text before and after it."""
+    if name in BUILT_IN:
+        return None
+    if exists(name):
+        return "", Path(name, AGENT_FILE) if Path(name).is_dir() else Path(name), ""
+    kind, _, rest = name.partition(":")
+    if kind == "counter":
+        inner = _file_in(rest)
+        return inner and (f"counter:{inner[0]}", inner[1], inner[2])
+    if kind == "sb3":
+        return "sb3:", Path(rest if exists(rest) else f"{rest}.zip"), ""
+    source, _, attribute = name.rpartition(":")
+    return ("", Path(source), f":{attribute}") if source.endswith(".py") else None
+
+
+def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
+    config, measure = dict(job.config), job.measure
+    if "opponents" in config:
+        config["opponents"] = {names.get(name, name): weight for name, weight in config["opponents"].items()}
+    if measure:
+        measure = measure | {
+            "against": [[names.get(name, name) for name in table] for table in measure["against"]]
+        }
+    return Job(str(folder), config, measure)
+
+
+def _contents(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name in _RUN_FILES:
+        if name in files:
+            write_atomically(folder / name, files[name])

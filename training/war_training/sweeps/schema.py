@@ -1,0 +1,121 @@
+"""Every key of a sweep's config. docs/experiments.md describes them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from war_env.limits import MAX_GAMES, MAX_SEED, MAX_SWEEP_RUNS
+from war_training.config.scalars import WHOLE, WORD
+from war_training.config.schema import Section
+
+SWEEP_FORMAT = 1
+_Seed = Annotated[int, Field(ge=0, le=MAX_SEED), WHOLE]
+_Count = Annotated[int, Field(ge=1, le=MAX_SWEEP_RUNS), WHOLE]
+
+
+class Base(Section):
+    """A training config that the sweep varies."""
+
+    config: str
+    """A file, or a preset's name."""
+    name: str | None = None
+    """Its name in folders and reports. By default the file's."""
+    set: dict[str, Any] = Field(default_factory=dict)
+    """Values for this config alone, by dotted key."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _just_a_config(cls, data: Any) -> Any:
+        return {"config": data} if isinstance(data, str) else data
+
+
+class Measure(Section):
+    """What each finished agent is judged by."""
+
+    name: Annotated[Literal["score", "exploitability"], WORD] = "score"
+    """The mean score against `against`, where more is better; or the exploitability, where less is."""
+    against: list[str] = Field(default_factory=list)
+    """Opponents, as for `war eval`. By default the heuristics."""
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES), WHOLE] = 10_000
+    """The games in each match, or those that measure a lower bound."""
+    quick: bool = False
+    """Whether to settle for a quick lower bound on the exploitability."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _just_a_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+    @field_validator("against", mode="before")
+    @classmethod
+    def _with_commas(cls, given: Any) -> Any:
+        return [name.strip() for name in given.split(",")] if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        if self.against and self.name != "score":
+            raise ValueError("the exploitability has no opponents. Remove against, or choose the name score")
+        return self
+
+
+class Range(Section):
+    """The numbers that a search may try for a key. The key's own type decides whether they are whole."""
+
+    low: Any
+    high: Any
+    log: bool = False
+    """Whether to search on a logarithmic scale."""
+
+
+class Search(Section):
+    """Optuna's search for the best setting."""
+
+    trials: _Count = 20
+    """How many settings to try."""
+    batch: _Count = 4
+    """How many are proposed at once, and so can run side by side."""
+    space: dict[str, Any]
+    """A list of choices or a range, by dotted key."""
+
+
+class Sweep(Section):
+    """Many training runs."""
+
+    format: Annotated[int, Field(ge=1, le=SWEEP_FORMAT), WHOLE] = SWEEP_FORMAT
+    """The version of the sweep format."""
+    base: Annotated[list[Base], Field(min_length=1)]
+    """The training config to vary, or a list of them."""
+    seed: _Seed = 0
+    """The first seed where `seeds` is a count. It also seeds the search and the measure."""
+    seeds: Annotated[list[_Seed], Field(min_length=1)]
+    """How many seeds each setting gets, or a list of them."""
+    set: dict[str, Any] = Field(default_factory=dict)
+    """Values for every run, by dotted key."""
+    grid: dict[str, Any] = Field(default_factory=dict)
+    """A list of values by dotted key. Every combination is a setting."""
+    search: Search | None = None
+    measure: Measure | None = None
+
+    @field_validator("base", mode="before")
+    @classmethod
+    def _just_one(cls, given: Any) -> Any:
+        return given if isinstance(given, list) else [given]
+
+    @field_validator("set", "grid", mode="before")
+    @classmethod
+    def _left_empty(cls, given: Any) -> Any:
+        return {} if given is None else given
+
+    @field_validator("seeds")
+    @classmethod
+    def _distinct(cls, seeds: list[int]) -> list[int]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is listed twice. Keep one of them")
+        return seeds
+
+
+class SeedCount(Section):
+    """`seed` and `seeds`, where that is a count."""
+
+    seed: _Seed = 0
+    seeds: _Count = 1

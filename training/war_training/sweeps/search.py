@@ -1,0 +1,109 @@
+"""Optuna's search, arranged so that it repeats whatever the workers, and goes on after an interruption.
+
+Trials are proposed in batches, each from the results of the batches before it and a seed of its own.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from war_env.chance import derived_seed
+from war_env.errors import WarError
+from war_training.config.loading import validated
+from war_training.run_folder import flat
+from war_training.sweeps.plan import Entry, Plan, Setting
+from war_training.sweeps.schema import Range
+
+Params = dict[str, Any]  # by key: a number from its range, or the place of a choice in its list
+
+
+class Searcher:
+    """Proposes settings, and learns from their measures.
+
+    Attributes:
+        space: By key, the checked choices, or the range as `low`, `high` and `log`.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        assert plan.sweep.measure
+        self._plan = plan
+        self.space = {entry.key: self._span(entry) for entry in plan.varied}
+        self._distributions = {key: _distribution(span) for key, span in self.space.items()}
+        self._waiting: list[optuna.Trial] = []
+        with _quiet():
+            self._study = optuna.create_study(
+                direction="maximize" if plan.sweep.measure.name == "score" else "minimize"
+            )
+
+    def ask(self, number: int, known: Params | None = None) -> Params:
+        """The trial `number`: `known`, if it was proposed before."""
+        self._study.sampler = optuna.samplers.TPESampler(
+            seed=derived_seed(self._plan.sweep.seed, number) % 2**32
+        )
+        with _quiet():
+            if known:
+                self._study.enqueue_trial(known)
+            self._waiting.append(self._study.ask(self._distributions))
+        return dict(self._waiting[-1].params)
+
+    def tell(self, measures: Sequence[float | None]) -> None:
+        """Give the measure of each trial since the last call, or None for one that failed."""
+        with _quiet():
+            for trial, measure in zip(self._waiting, measures, strict=True):
+                self._study.tell(trial, measure, optuna.trial.TrialState.FAIL if measure is None else None)
+        self._waiting = []
+
+    def setting(self, params: Params) -> Setting:
+        """The setting that a trial stands for. Real numbers keep three digits, to be easy to copy."""
+        values = {}
+        for entry in self._plan.varied:
+            value, span = params[entry.key], self.space[entry.key]
+            if isinstance(span, list):
+                value = entry.value[value]
+            elif isinstance(span["low"], float):
+                value = min(max(float(f"{value:.3g}"), span["low"]), span["high"])
+            values[entry.key] = value
+        return self._plan.setting(values)
+
+    def _span(self, entry: Entry) -> list[Any] | dict[str, Any]:
+        if isinstance(entry.value, list):
+            return [self._resolved(entry, choice) for choice in entry.value]
+        span = validated(Range, self._plan.document, entry.path)
+        low, high = self._resolved(entry, span.low), self._resolved(entry, span.high)
+        if type(low) not in (int, float) or type(high) not in (int, float):
+            raise self._plan.mistake(entry, "only numbers have a range. Give a list of choices")
+        if low > high or (span.log and low <= 0):
+            raise self._plan.mistake(entry, "low must be at most high, and above 0 with log")
+        return {"low": low, "high": high, "log": span.log}
+
+    def _resolved(self, entry: Entry, value: Any) -> Any:
+        """`value` as the config reads it, with the other keys at their first values or the base's."""
+        firsts = {
+            e.key: e.value[0] if isinstance(e.value, list) else e.value.get("low") for e in self._plan.varied
+        }
+        try:
+            setting = self._plan.setting(firsts | {entry.key: value})
+        except WarError:
+            setting = self._plan.setting({entry.key: value})
+        if "learner" not in firsts:
+            self._plan.require_read(entry, [setting])
+        return setting.values.get(entry.key, flat(setting.config.model_dump()).get(entry.key))
+
+
+def _distribution(span: list[Any] | dict[str, Any]) -> BaseDistribution:
+    if isinstance(span, list):
+        return CategoricalDistribution(range(len(span)))
+    return IntDistribution(**span) if isinstance(span["low"], int) else FloatDistribution(**span)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    before = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(before)
