@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from war_app.cli import matches, solver, training
+from war_app.cli import experiments, matches, solver, tables, training
 
 app = typer.Typer(
     help="Train, measure and play agents for the card game War.",
@@ -21,6 +21,10 @@ app.command("tournament")(matches.tournament)
 app.command("simulate")(matches.simulate)
 app.command("solve")(solver.solve)
 app.command("exploit")(solver.exploit)
+app.command("sweep")(experiments.sweep)
+app.command("report")(experiments.report)
+app.command("replay")(experiments.replay)
+app.command("play")(tables.play)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,55 @@
+"""`war play` and `war serve`."""
+
+import io
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from war_app.cli import options
+from war_app.cli.options import Cards, Objective, Players, Ties
+
+_SLOWEST_PACE = 60
+
+
+def play(
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="AGENT",
+            help="The opponent, or A+B for several. The default is expert wherever one is bundled.",
+        ),
+    ] = None,
+    game: Annotated[str | None, Option(help="tactic (the default), blitz or classic.")] = None,
+    mode: Annotated[str | None, Option(help="Classic War's mode: classic, quick or daily.")] = None,
+    players: Players = None,
+    cards: Cards = None,
+    ties: Ties = None,
+    objective: Objective = None,
+    seed: Annotated[int | None, Option(help="Fixes the deal and the opponents' draws.")] = None,
+    new: Annotated[bool, Option("--new", help="Deal afresh instead of continuing a saved game.")] = False,
+    review: Annotated[bool, Option("--review", help="End with the coach's review of each round.")] = False,
+    pace: Annotated[
+        float | None, Option(help="Seconds between battles in autoplay: 0.25, or 0 with piped input.")
+    ] = None,
+) -> None:
+    """Play in the terminal, against agents or at classic War."""
+    from rich.console import Console
+
+    from war_app.table.saves import Saves
+    from war_app.terminal.game import Game
+    from war_app.terminal.seating import Request, take_seat
+    from war_env.errors import WarError
+
+    request = Request.of(options.rules(game, players, cards, ties, objective), mode, against, seed)
+    if pace is not None and not 0 <= pace <= _SLOWEST_PACE:
+        raise WarError(f"--pace must be from 0 to {_SLOWEST_PACE} seconds, not {pace}.")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    console = Console(markup=False, emoji=False, highlight=False)
+
+    def say(note: str) -> None:
+        console.print(note, style="yellow", soft_wrap=True)
+
+    saves = Saves(say)
+    Game(console, saves, take_seat(saves, request, new, say), pace).run(review)

@@ -1,0 +1,128 @@
+"""The SQLite file of saves and results: where it lies, its schema, and what happens when it is damaged."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from platformdirs import user_data_path
+
+from war_env.errors import WarError
+
+T = TypeVar("T")
+
+# Raise this, and migrate the older files, with any change to the tables. docs/play.md describes them.
+SCHEMA_VERSION = 1
+_TABLES = {
+    "saves": (
+        "id TEXT PRIMARY KEY",
+        "setup TEXT NOT NULL UNIQUE",
+        "seed TEXT NOT NULL",
+        "moves TEXT NOT NULL",
+        "standing TEXT NOT NULL",
+        "finished INTEGER NOT NULL",
+        "played_at TEXT NOT NULL",
+    ),
+    "results": (
+        "id TEXT PRIMARY KEY",
+        "game TEXT NOT NULL",
+        "mode TEXT NOT NULL",
+        "opponents TEXT NOT NULL",
+        "outcome TEXT NOT NULL CHECK (outcome IN ('win', 'draw', 'lose'))",
+        "right_guesses INTEGER NOT NULL",
+        "guesses INTEGER NOT NULL",
+        "played_at TEXT NOT NULL",
+    ),
+    "set_aside": ("id", "setup", "seed", "moves", "standing", "finished", "played_at", "reason"),
+}
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_WAIT_SECONDS = 10
+
+
+class StorageError(WarError):
+    """The database can't be used just now, through no fault of a move."""
+
+
+class _DamagedError(Exception):
+    pass
+
+
+def database_path() -> Path:
+    """`war.sqlite3` in `WAR_DATA_DIR`, or else in the user's data folder."""
+    folder = os.environ.get("WAR_DATA_DIR") or user_data_path("war-env", appauthor=False)
+    return Path(folder).expanduser() / "war.sqlite3"
+
+
+class Database:
+    """Runs each job in a transaction of its own, so any number of processes can share the file."""
+
+    def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
+        self.path, self._notify = path, notify
+        self.run(_check_pages)
+
+    def run(self, job: Callable[[sqlite3.Connection], T]) -> T:
+        """Do all of `job` or none of it. A damaged file is set aside, and the job runs on a new one."""
+        try:
+            try:
+                return self._transact(job)
+            except _DamagedError as damage:
+                self._set_aside(str(damage))
+                return self._transact(job)
+        except (OSError, sqlite3.Error, _DamagedError) as error:
+            raise StorageError(
+                f"Cannot use the saved games in {self.path}: {getattr(error, 'strerror', None) or error}. "
+                "Free some space, close any program that holds the file, or set WAR_DATA_DIR to a writable "
+                "folder. What was saved before is intact."
+            ) from error
+
+    def _transact(self, job: Callable[[sqlite3.Connection], T]) -> T:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.text_factory = lambda stored: stored.decode(errors="replace")
+                connection.execute("BEGIN IMMEDIATE")
+                self._require_schema(connection)
+                result = job(connection)
+                connection.execute("COMMIT")
+                return result
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise _DamagedError(error) from error
+            raise
+
+    def _require_schema(self, connection: sqlite3.Connection) -> None:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > SCHEMA_VERSION:
+            raise StorageError(
+                f"{self.path} has schema version {version}, and this release reads version {SCHEMA_VERSION}. "
+                "Upgrade war-env, or set WAR_DATA_DIR to another folder. The file is unchanged."
+            )
+        if version == 0 and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            for table, columns in _TABLES.items():
+                connection.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+            connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        for table, columns in _TABLES.items():
+            found = [column["name"] for column in connection.execute(f"PRAGMA table_info({table})")]
+            if found != [column.split()[0] for column in columns]:
+                raise _DamagedError(f"its table {table} is missing or altered")
+
+    def _set_aside(self, reason: str) -> None:
+        stamp = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        kept = self.path.with_stem(f"{self.path.stem}.damaged-{stamp}")
+        for ending in ("-journal", ""):
+            with suppress(FileNotFoundError):
+                Path(f"{self.path}{ending}").rename(f"{kept}{ending}")
+        self._notify(
+            f"The file of saves and statistics is damaged ({reason}). It has been set aside as {kept}, "
+            "and you start afresh."
+        )
+
+
+def _check_pages(connection: sqlite3.Connection) -> None:
+    if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise _DamagedError("it fails SQLite's check")

@@ -1,0 +1,92 @@
+"""What a player asks for when a game is dealt."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from war_env.chance import checked_seed
+from war_env.classic.batch import today
+from war_env.classic.rules import BATTLE_LIMITS
+from war_env.errors import WarError, one_of
+from war_env.spec import Spec
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A game's rules and opponents. Each setup has at most one save.
+
+    Attributes:
+        spec: The rules of Tactic or Blitz; None in classic War.
+        opponents: The agents of seats 1 onwards, as `war_agents.load` takes them, with absolute paths.
+        mode: The mode of classic War.
+        day: The date of a daily deal.
+        seed: The seed, if the player chose one.
+    """
+
+    spec: Spec | None = None
+    opponents: tuple[str, ...] = ()
+    mode: str | None = None
+    day: date | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.seed is not None:
+            checked_seed(self.seed)
+        if self.spec is None:
+            one_of("mode", self.mode, BATTLE_LIMITS)
+        if (self.mode == "daily") != (self.day is not None):
+            raise WarError("A daily game has a date, and no other game has.")
+        wanted = self.spec.players - 1 if self.spec else 0
+        if len(self.opponents) != wanted or not all(isinstance(name, str) for name in self.opponents):
+            raise WarError(f"This game takes {wanted} named opponents, not {list(self.opponents)!r:.80}.")
+
+    @classmethod
+    def classic(cls, mode: str = "classic", seed: int | None = None) -> "Setup":
+        """Classic War. The daily deal is today's, whatever the seed."""
+        return cls(mode=mode, day=today()) if mode == "daily" else cls(mode=mode, seed=seed)
+
+    @property
+    def game(self) -> str:
+        """`"tactic"`, `"blitz"` or `"classic"`."""
+        return self.spec.game if self.spec else "classic"
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """The game and its options, under the names of their flags."""
+        return self.spec.options if self.spec else {"game": "classic", "mode": self.mode}
+
+    @property
+    def title(self) -> str:
+        """The game's name."""
+        return f"{(self.mode or self.game).title()} War"
+
+    @property
+    def variant(self) -> str:
+        """What sets it apart in the statistics: the mode, or the seats and any unusual rules."""
+        if self.spec is None:
+            return str(self.mode)
+        usual = Spec.of(self.game)
+        parts = [f"{self.spec.players} players"]
+        parts += [f"{self.spec.cards} cards"] * (self.spec.cards != usual.cards)
+        parts += [f"ties {self.spec.ties}"] * (self.spec.ties != usual.ties)
+        parts += [f"for {self.spec.objective}"] * (self.spec.objective != usual.objective)
+        return ", ".join(parts)
+
+    def to_json(self) -> str:
+        """The stored form. Equal setups give equal text."""
+        day = self.day and self.day.isoformat()
+        fields = {"rules": self.rules, "opponents": self.opponents, "date": day, "seed": self.seed}
+        return json.dumps(fields, sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Setup":
+        """The setup that `to_json` wrote. Anything else raises ValueError."""
+        try:
+            fields = json.loads(text)
+            rules, day = fields["rules"], fields["date"]
+            spec = None if rules["game"] == "classic" else Spec.of(**rules)
+            day = None if day is None else date.fromisoformat(day)
+            return cls(spec, tuple(fields["opponents"]), rules.get("mode"), day, fields["seed"])
+        except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
+            raise ValueError("its rules can't be read") from None

@@ -1,0 +1,94 @@
+"""Solving games in the background, so that play goes on meanwhile."""
+
+import json
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+
+from war_agents import progress
+from war_agents.exact.equilibrium import equilibrium, is_solved
+from war_agents.exact.layout import Table as Values
+from war_agents.exact.layout import opening
+from war_agents.solving import answer
+from war_agents.standings import turned_up
+from war_env.errors import WarError
+from war_env.spec import Spec
+
+# Larger games take from many minutes to more than any machine has, so only `war solve` starts on them.
+_MOST_CARDS = 10
+
+
+def out_of_reach(spec: Spec) -> str:
+    """Why the table has no perfect play for `spec`; empty if it has."""
+    if spec.players != 2:
+        return "Perfect play is known only for two players."
+    if spec.cards > _MOST_CARDS and not is_solved(spec):
+        flags = f"--game {spec.game} --cards {spec.cards} --ties {spec.ties} --objective {spec.objective}"
+        return (
+            f"Perfect play with more than {_MOST_CARDS} cards must be solved beforehand, where it fits in "
+            f"memory: run `war solve {flags}`."
+        )
+    return ""
+
+
+@dataclass
+class Solve:
+    """One game's solve: the share of it that is done, and then its values or why there are none."""
+
+    progress: float = 0.0
+    values: Values | None = None
+    error: str = ""
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+class Solver:
+    """Starts each solve when it is first asked for, and runs one new solve at a time."""
+
+    def __init__(self) -> None:
+        self._solves: dict[Spec, Solve] = {}
+        self._starting, self._solving = threading.Lock(), threading.Lock()
+
+    def solve(self, spec: Spec) -> Solve:
+        """The solve of `spec` as it stands. A failure is reported once, and the next call tries again."""
+        if reason := out_of_reach(spec):
+            raise WarError(reason)
+        with self._starting:
+            if spec not in self._solves:
+                self._solves[spec] = Solve()
+                threading.Thread(target=self._run, args=(spec, self._solves[spec]), daemon=True).start()
+            solve = self._solves[spec]
+            if solve.error:
+                del self._solves[spec]
+                raise WarError(solve.error)
+            return solve
+
+    def _run(self, spec: Spec, solve: Solve) -> None:
+        try:
+            if not is_solved(spec):
+                with self._solving:
+                    _in_another_process(spec, solve)
+            # This only reads the cache, unless that is damaged or can't be written.
+            with progress.watching(lambda _, share: setattr(solve, "progress", share)):
+                values = equilibrium(spec)
+            answer(turned_up(opening(spec))[:1], values)  # Compile now what the first advice will need.
+            solve.progress, solve.values = 1.0, values
+        except Exception as error:
+            solve.error = f"The game could not be solved. {error}"
+        finally:
+            solve.ended.set()
+
+
+def _in_another_process(spec: Spec, solve: Solve) -> None:
+    command = [sys.executable, "-P", "-m", "war_app.table.solve_job", json.dumps(spec.options)]
+    pipe, complaint = subprocess.PIPE, "Its process was stopped, perhaps for lack of memory. Ask again."
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True, start_new_session=True
+    ) as job:
+        for line in job.stdout or ():
+            try:
+                solve.progress = float(line)
+            except ValueError:
+                complaint = line.strip()
+        if job.wait():
+            raise WarError(complaint)

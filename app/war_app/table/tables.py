@@ -1,0 +1,187 @@
+"""A game with a human in seat 0: a deal, the moves so far, and a view. The engine supplies every rule."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from war_app.table.opponents import seat_names
+from war_app.table.setup import Setup
+from war_env.agent import Agent
+from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.view import BiddingView
+from war_env.classic.batch import ClassicBatch
+from war_env.classic.view import ClassicView
+from war_env.errors import WarError, whole_number
+from war_env.positions import Positions
+from war_env.render import captions
+from war_env.spec import Spec
+
+YOU = 0
+Outcome = Literal["win", "draw", "lose"]
+# What the human does in a turn: the card to bid; or, in classic War, the seat guessed, or None.
+Choice = int | None
+
+
+class Table(ABC):
+    """One game. Its setup, seed and moves decide everything about it.
+
+    Attributes:
+        moves: Every seat's bid in each round; or, in classic War, each battle's guess.
+        view: What the players can see.
+    """
+
+    view: BiddingView | ClassicView
+
+    def __init__(self, setup: Setup, seed: int) -> None:
+        self.setup, self.seed = setup, seed
+        self.names = ["You", *seat_names(setup.opponents)] if setup.spec else ["You", "Rival"]
+        self.moves: list[Any] = []
+
+    @staticmethod
+    def of(setup: Setup, seed: int, moves: Sequence[Any] = ()) -> "Table":
+        """Deal, and replay `moves` under the rules. No agent is asked, and an impossible move is refused."""
+        table = BiddingTable(setup.spec, setup, seed) if setup.spec else ClassicTable(setup, seed)
+        for move in moves:
+            table._require_unfinished()
+            table._apply(move)
+        return table
+
+    @property
+    def turn(self) -> int:
+        """The number of moves made."""
+        return len(self.moves)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the game ended for the human; a shared win is a draw. None before the end."""
+        if not self.view.over:
+            return None
+        winners = captions.winners(self.view)
+        return "win" if winners == [YOU] else "draw" if YOU in winners or not winners else "lose"
+
+    @property
+    def guesses(self) -> tuple[int, int]:
+        """The right guesses, and all guesses."""
+        return 0, 0
+
+    def play(self, choice: Choice, opponents: Sequence[Agent] = ()) -> None:
+        """Play one round or battle. If the choice is refused or an agent fails, nothing changes."""
+        self._require_unfinished()
+        self._apply(self._move_for(choice, opponents))
+
+    def _require_unfinished(self) -> None:
+        if self.view.over:
+            raise WarError("The game is over, so it takes no more moves. Deal a new one.")
+
+    @property
+    @abstractmethod
+    def standing(self) -> list[int]:
+        """Each seat's points, or the size of its pile."""
+
+    @abstractmethod
+    def _move_for(self, choice: Choice, opponents: Sequence[Agent]) -> Any: ...
+
+    @abstractmethod
+    def _apply(self, move: Any) -> None: ...
+
+
+class BiddingTable(Table):
+    """Tactic or Blitz War.
+
+    Attributes:
+        positions: The position before each round so far, the open one included, from the human's seat.
+    """
+
+    view: BiddingView
+
+    def __init__(self, spec: Spec, setup: Setup, seed: int) -> None:
+        super().__init__(setup, seed)
+        self.spec = spec
+        self.positions: list[Positions] = []
+        self._batch = BiddingBatch(spec, 1, seed, illegal="raise")
+        self._look()
+
+    @property
+    def standing(self) -> list[int]:
+        """Each seat's points."""
+        return self.view.scores
+
+    def check_bid(self, card: object, seat: int = YOU) -> int:
+        """`card`, if `seat` holds it."""
+        hand = self.view.hands[seat]
+        if type(card) is int and card in hand:
+            return card
+        spent = type(card) is int and 1 <= card <= self.spec.cards
+        problem = f"The {card} is spent" if spent else f"There is no card {card!r:.20}"
+        holder = "You hold" if seat == YOU else f"{self.names[seat]} holds"
+        raise WarError(f"{problem}. {holder} {' '.join(map(str, hand))}.")
+
+    def _move_for(self, choice: Choice, opponents: Sequence[Agent]) -> list[int]:
+        own = self.check_bid(choice)
+        return [own, *(int(self._batch.act(agent, seat)[0]) + 1 for seat, agent in enumerate(opponents, 1))]
+
+    def _apply(self, move: Any) -> None:
+        if not isinstance(move, list) or len(move) != self.spec.players:
+            raise WarError(f"A round needs a bid from each of {self.spec.players} seats, not {move!r:.40}.")
+        bids = [self.check_bid(card, seat) for seat, card in enumerate(move)]
+        self._batch.step(np.array([bids]) - 1, seats=0)
+        self.moves.append(bids)
+        self._look()
+
+    def _look(self) -> None:
+        self.view = self._batch.view()
+        if not self.view.over:
+            self.positions.append(self._batch.positions(YOU))
+
+
+class Fought(NamedTuple):
+    """The table just after a battle, and the seat that the human expected to take it."""
+
+    view: ClassicView
+    guess: int | None
+
+    @property
+    def right(self) -> bool | None:
+        """Whether the guess was right; None if there was none."""
+        return None if self.guess is None or self.view.last is None else self.guess == self.view.last.taker
+
+
+class ClassicTable(Table):
+    """Classic War, where the human can only guess.
+
+    Attributes:
+        battles: Every battle so far.
+    """
+
+    view: ClassicView
+
+    def __init__(self, setup: Setup, seed: int) -> None:
+        super().__init__(setup, seed)
+        self.battles: list[Fought] = []
+        self._batch = ClassicBatch(1, seed, mode=str(setup.mode))
+        if setup.day:
+            self._batch.reset(options={"date": setup.day.isoformat()})
+        self.view = self._batch.view()
+
+    @property
+    def standing(self) -> list[int]:
+        """The size of each pile."""
+        return self.view.cards
+
+    @property
+    def guesses(self) -> tuple[int, int]:
+        """The right guesses, and all guesses."""
+        verdicts = [battle.right for battle in self.battles if battle.guess is not None]
+        return verdicts.count(True), len(verdicts)
+
+    def _move_for(self, choice: Choice, opponents: Sequence[Agent]) -> Choice:
+        return choice
+
+    def _apply(self, move: Any) -> None:
+        guess = None if move is None else whole_number("The seat guessed", move, 0, 1)
+        self._batch.step(np.zeros((1, 2), np.int64), seats=0)
+        self.moves.append(guess)
+        self.view = self._batch.view()
+        self.battles.append(Fought(self.view, guess))

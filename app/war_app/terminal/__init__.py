@@ -1,0 +1,1 @@
+"""`war play`: the table in a terminal."""

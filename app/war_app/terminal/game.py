@@ -1,0 +1,180 @@
+"""The conversation of `war play`: draw the table, read a line, make the move."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rich.console import Console
+
+from war_agents.exact.layout import Table as Values
+from war_app.table import coach, statistics
+from war_app.table.saves import Saves, StaleMoveError
+from war_app.table.solver import Solver
+from war_app.table.tables import YOU, BiddingTable, Choice, ClassicTable, Fought
+from war_app.terminal import advice
+from war_app.terminal.seating import Seating
+from war_env.classic.view import rank_name
+from war_env.errors import WarError
+from war_env.render import captions, text
+
+_BIDDING_HELP = "Type a card's value to bid it, h for a hint, or q to leave."
+_CLASSIC_HELP = "Enter flips. y or n guesses first, a autoplays (a 20: for 20 battles), and q leaves."
+_GUESSES: dict[str, Choice] = {"": None, "f": None, "flip": None, "y": YOU, "yes": YOU, "n": 1, "no": 1}
+_HINT_PATIENCE = 4.0  # seconds
+_USUAL_PACE = 0.25
+_BATTLES_AT_ONCE = 100
+
+
+class Game:
+    """One sitting at a saved game.
+
+    Input from a pipe is echoed and never meets a pause, so a script's output reads as a transcript.
+    """
+
+    def __init__(self, console: Console, saves: Saves, seating: Seating, pace: float | None = None) -> None:
+        self._console, self._saves, self._seating = console, saves, seating
+        self._live = sys.stdin is not None and sys.stdin.isatty()
+        self._pace = _USUAL_PACE * self._live if pace is None else pace
+        self._solver = Solver()
+        self._table = saves.open(seating.game_id)
+
+    def run(self, review: bool = False) -> None:
+        """Play until the game ends or the player leaves."""
+        with suppress(EOFError, KeyboardInterrupt):
+            self._say(_BIDDING_HELP if isinstance(self._table, BiddingTable) else _CLASSIC_HELP, "dim")
+            self._draw()
+            while not self._table.view.over:
+                self._take_turn()
+        self._table = self._saves.open(self._seating.game_id)
+        if self._table.view.over:
+            self._finish(review)
+        else:
+            self._say("Your game is saved. Run the same command, without --new, to go on.")
+
+    def _take_turn(self) -> None:
+        table = self._table
+        try:
+            if isinstance(table, BiddingTable):
+                self._bid(table)
+            elif isinstance(table, ClassicTable):
+                self._flip(table)
+        except StaleMoveError as error:
+            self._say(str(error), "yellow")
+            self._table = self._saves.open(self._seating.game_id)
+            self._draw()
+
+    def _bid(self, table: BiddingTable) -> None:
+        line = self._ask("Your bid: ")
+        if line in ("h", "hint"):
+            if values := self._values(table, _HINT_PATIENCE if self._live else None):
+                self._console.print(advice.hint(coach.advise(table, values)))
+        elif not (line.isdecimal() and len(line) < 10):
+            self._say(f"{line!r:.40} is not a card. {_BIDDING_HELP}" if line else _BIDDING_HELP, "yellow")
+        else:
+            try:
+                card = table.check_bid(int(line))
+            except WarError as error:
+                self._say(str(error), "yellow")
+            else:
+                self._play([card])
+                self._draw()
+
+    def _flip(self, table: ClassicTable) -> None:
+        line = self._ask("Will you take this battle? [y/n/Enter] ")
+        word, _, count = line.partition(" ")
+        if line in _GUESSES:
+            self._play([_GUESSES[line]])
+            self._draw()
+            if (right := self._battles()[-1].right) is not None:
+                verdict = "Good guess" if right else "Wrong guess"
+                self._say(
+                    "{}: {} of {} right.".format(verdict, *self._table.guesses), "green" if right else "red"
+                )
+        elif word in ("a", "auto") and (not count or (count.isdecimal() and len(count) < 10)):
+            self._autoplay(table.turn + int(count) if count else sys.maxsize)
+        elif line in ("h", "hint"):
+            self._say("Nothing you do changes the cards here, so there is no hint to give.")
+        else:
+            self._say(f"{line!r:.40} is not a move. {_CLASSIC_HELP}", "yellow")
+
+    def _autoplay(self, until: int) -> None:
+        if self._live:
+            self._say("Autoplay. Ctrl-C stops it.", "dim")
+        try:
+            while not self._table.view.over and (first := self._table.turn) < until:
+                self._play([None] * min(1 if self._pace else _BATTLES_AT_ONCE, until - first))
+                self._say("\n".join(map(self._battle_line, self._battles()[first:])))
+                time.sleep(self._pace)
+        except KeyboardInterrupt:
+            if not self._live:
+                raise
+            self._table = self._saves.open(self._seating.game_id)
+        self._draw()
+
+    def _battles(self) -> list[Fought]:
+        return self._table.battles if isinstance(self._table, ClassicTable) else []
+
+    def _battle_line(self, fought: Fought) -> str:
+        view = fought.view
+        pairs = ", ".join(" v ".join(map(rank_name, pair)) for pair in (view.last.shown if view.last else ()))
+        piles = f"{view.cards[0]:>2} to {view.cards[1]:<2}"
+        return f"{view.battles:>5}  {piles}  {pairs:<8} {captions.news(view, self._table.names)}"
+
+    def _play(self, choices: Sequence[Choice]) -> None:
+        self._table = self._saves.play(
+            self._seating.game_id, self._table.turn, choices, self._seating.opponents
+        )
+
+    def _values(self, table: BiddingTable, patience: float | None) -> Values | None:
+        """The equilibrium, if it is ready within `patience` seconds. Otherwise says why not."""
+        rules = coach.coached_rules(table.spec)
+        try:
+            with self._console.status("The coach is solving the game, which it does only once."):
+                self._solver.solve(rules).ended.wait(patience)
+            solve = self._solver.solve(rules)
+        except WarError as error:
+            self._say(f"The coach can't help. {error}", "yellow")
+            return None
+        if solve.values is None:
+            self._say(
+                f"The coach is still solving the game: {solve.progress:.0%} done. Play on, or ask again."
+            )
+        return solve.values
+
+    def _finish(self, review: bool) -> None:
+        table = self._table
+        if review and isinstance(table, BiddingTable):
+            with suppress(KeyboardInterrupt):
+                if values := self._values(table, None):
+                    self._console.print(advice.review(coach.review(table, values)))
+        if table.guesses[1]:
+            self._say("Guesses: {} of {} right.".format(*table.guesses))
+        for record in statistics.records(self._saves.database, table.setup):
+            self._say(
+                f"Record at this table: {record.wins} won, {record.draws} drawn, {record.losses} lost.", "dim"
+            )
+        own, *others = table.standing
+        colour = {"win": "green", "lose": "red"}.get(str(table.outcome), "yellow")
+        self._say(f"You {table.outcome}, {own} to {max(others)}.", f"bold {colour}")
+
+    def _ask(self, prompt: str) -> str:
+        """The next line. `q`, Ctrl-C and the end of input all raise."""
+        self._console.print(prompt, end="", style="bold")
+        try:
+            line = sys.stdin.readline() if sys.stdin else ""
+        except KeyboardInterrupt:
+            self._say()
+            raise
+        typed = " ".join(line.lower().split())
+        if not self._live or not line:
+            self._say("".join(filter(str.isprintable, typed[:80])))
+        if not line or typed in ("q", "quit", "exit"):
+            raise EOFError
+        return typed
+
+    def _draw(self) -> None:
+        self._console.print(text.table(self._table.view, self._table.names))
+
+    def _say(self, line: str = "", style: str | None = None) -> None:
+        self._console.print(line, style=style, soft_wrap=True)
