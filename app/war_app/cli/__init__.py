@@ -25,6 +25,7 @@ app.command("sweep")(experiments.sweep)
 app.command("report")(experiments.report)
 app.command("replay")(experiments.replay)
 app.command("play")(tables.play)
+app.command("serve")(tables.serve)
 
 
 def _print_version(wanted: bool) -> None:

@@ -53,3 +53,22 @@ def play(
 
     saves = Saves(say)
     Game(console, saves, take_seat(saves, request, new, say), pace).run(review)
+
+
+def serve(
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="AGENT", help="Offer this agent as an opponent too. Repeat it, or use commas."),
+    ] = None,
+    port: Annotated[int, Option(help="The port; 0 takes any free one.")] = 8052,
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 lets your whole network in.")
+    ] = "127.0.0.1",
+    open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
+) -> None:
+    """Play all three games in a browser, with a coach."""
+    from war_agents.seating import tables_in
+    from war_app.browser import server
+
+    names = [name for given in against or () for table in tables_in(given) for name in table]
+    server.serve(names, host, port, open_browser)

@@ -45,8 +45,12 @@ def short_name(source: str) -> str:
 
 
 def seat_names(sources: Sequence[str]) -> list[str]:
-    """The opponents' names, numbered where several share one."""
-    names = [short_name(source) for source in sources]
+    """The opponents' names at the table."""
+    return numbered([short_name(source) for source in sources])
+
+
+def numbered(names: list[str]) -> list[str]:
+    """`names`, with a number after each that occurs more than once."""
     return [
         f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name
         for seat, name in enumerate(names)

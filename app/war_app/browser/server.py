@@ -1,0 +1,116 @@
+"""The web application, and running it on a port."""
+
+import errno
+import mimetypes
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from war_agents.heuristics import HEURISTICS
+from war_app.browser.guards import Guard, is_loopback, refusal
+from war_app.browser.roster import Roster
+from war_app.browser.routes import Routes
+from war_app.table.database import StorageError
+from war_app.table.saves import NoSuchGameError
+from war_app.table.setup import Setup
+from war_app.table.tables import Table
+from war_env.errors import WarError, whole_number
+from war_env.spec import Spec
+
+_STATIC = Path(__file__).with_name("static")
+_ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def create_app(against: Sequence[str] = (), host: str = "127.0.0.1") -> FastAPI:
+    """The table's application, which offers the built-in agents and those named in `against`."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs.
+    app = FastAPI(openapi_url=None)
+    app.include_router(Routes(Roster(against), _log).router())
+    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), methods=["GET", "HEAD"])
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    for kind in (WarError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(Guard, host=host)
+    return app
+
+
+def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> None:
+    """Serve the table until Ctrl-C."""
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        app = create_app(against, host)
+        _warm_up()
+        name = _ANY_ADDRESS.get(host, host)
+        url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
+        if not is_loopback(host):
+            _log(
+                f"Listening on {host}: anyone who can reach this port can play your games and reset your statistics."
+            )
+        print(f"The table is at {url} (Ctrl-C stops it).", flush=True)
+        if open_browser and _has_a_desktop():
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        config = uvicorn.Config(
+            app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        place = "body" if first["type"] == "json_invalid" else ".".join(map(str, first["loc"]))
+        return refusal(422, f"The request's {place:.80} is wrong: {first['msg']}.")
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, f"{error.detail}.")
+    return refusal({NoSuchGameError: 404, StorageError: 503}.get(type(error), 400), str(error))
+
+
+def _log(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    whole_number("--port", port, 0, 65535)
+    if not host:
+        raise WarError("--host is empty. Give an address, such as 127.0.0.1.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError, ValueError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise WarError(
+                f"Port {port} is already in use, perhaps by another `war serve`. Stop that, or choose another "
+                "with --port; --port 0 takes any free one."
+            ) from None
+        raise WarError(
+            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}. "
+            "Give --host an address of this machine, and --port a number above 1023."
+        ) from None
+    # Connections inherit this. Without it, each answer's body waits some 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _warm_up() -> None:
+    """Compile the engine now, so that the first move doesn't wait for it."""
+    Table.of(Setup(Spec.of(), ("stake",)), 0).play(1, [HEURISTICS["stake"]])
+    Table.of(Setup.classic(), 0).play(None)
+
+
+def _has_a_desktop() -> bool:
+    """Whether a person started this where a window can open. Elsewhere a text browser would take the terminal."""
+    windows = (
+        sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+    )
+    return windows and sys.stdout.isatty()

@@ -1,0 +1,70 @@
+// Building elements. Strings always become text, so no name can turn into markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const present = (children) => children.flat().filter((child) => child || child === 0);
+
+function dress(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else if (name.startsWith("aria-")) node.setAttribute(name, value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...present(children));
+  return node;
+}
+
+/** `el("p.hint.wide", {id: "x", onclick, "--share": 0.5}, ...children)`; the attributes are optional. */
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  return dress(node, children[0]?.constructor === Object ? children.shift() : {}, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...present(children));
+}
+
+/** Text for screen readers alone. */
+export const unseen = (text) => el("span.unseen", text);
+
+/** Marks what screen readers should skip, because text nearby says the same. */
+export function decoration(node) {
+  node.setAttribute("aria-hidden", "true");
+  return node;
+}
+
+export function announce(text) {
+  byId("announcer").textContent = text;
+}
+
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** A pause within an animation, which reduced motion leaves out. */
+export const beat = (milliseconds) => (reducedMotion.matches ? Promise.resolve() : sleep(milliseconds));
+
+/** A click handler that ignores the second half of a double click. */
+export const singleClick = (action) => (event) => {
+  if (event.detail === 0 || event.detail % 2 === 1) action();
+};
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function progressBar(label, share) {
+  return el("label.progress", `${label} ${percent(share)}`, el("progress", { value: share }));
+}
+
+export function dataTable(label, headers, rows) {
+  const head = el("thead", el("tr", headers.map((header) => el("th", { scope: "col" }, header))));
+  return el("div.scrolls", { tabindex: 0, role: "region", "aria-label": label }, el("table", head, el("tbody", rows)));
+}
