@@ -47,6 +47,7 @@ class Batch(ABC):
 
     def __init__(self, games: int, record: np.dtype[Any], autoreset: str) -> None:
         self._games = np.zeros(whole_number("The number of games", games, 1, MAX_ENVS), record)
+        self._every_row = np.ones(len(self), np.bool_)
         self._deals_at_once = one_of("autoreset", autoreset, ("next_step", "same_step")) == "same_step"
 
     def __len__(self) -> int:
@@ -60,8 +61,8 @@ class Batch(ABC):
         A seed starts the rows' episodes afresh; without one, each row goes on to its next. `options` fixes
         this one deal, and keys that mean nothing to the game are ignored.
         """
-        chosen = np.ones(len(self), np.bool_) if rows is None else np.asarray(rows)
-        if chosen.shape != (len(self),) or chosen.dtype != np.bool_:
+        chosen = self._every_row if rows is None else np.asarray(rows)
+        if rows is not None and (chosen.shape != (len(self),) or chosen.dtype != np.bool_):
             raise WarError(f"The rows to reset must be {len(self)} booleans, one for each game.")
         deal = self._fixed_deal(options) if options else None
         if seed is not None:
@@ -140,6 +141,12 @@ class Batch(ABC):
         seats = self.players if seats is None else whole_number("seats", seats, 0, self.players)
         observation = np.empty((games, seats, self.observation_size), np.float32)
         return observation, np.empty((games, seats, self.actions), np.int8)
+
+    def _advance_one(
+        self, actions: Array, observation: Array, mask: Array, reward: Array, done: Array, illegal: Array
+    ) -> None:
+        """A step of a batch of one, into the caller's arrays, for actions known to be inside the space."""
+        self._advance(actions, Step(observation, mask, reward, done, illegal))
 
     def _outside_the_space(self, action: int, row: int, seat: int) -> WarError:
         where = f" in game {row}" if len(self) > 1 else ""

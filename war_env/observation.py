@@ -27,17 +27,17 @@ def write_position(
     out: Array, at: int, rules: Any, seat: int, hands: Array, scores: Array, deck: int, prize: int, carry: int
 ) -> int:
     """Write what `seat` sees into the flat array `out` from index `at`. Returns the index after it."""
-    players, cards = rules["players"], rules["cards"]
-    per_point = np.float32(1) / np.float32(rules["total"])
+    players, cards = rules.players, rules.cards
+    per_point = np.float32(1) / np.float32(rules.total)
     numbers = at + (players + 2) * cards
     for place in range(players):
         other = seat_after(seat, place, players)
         spread(out, at + place * cards, hands[other], cards)
-        out[np.uint64(numbers + 2 + place)] = min(np.float32(scores[other]) * per_point, np.float32(1))
+        out[np.uint64(numbers + 2 + place)] = np.float32(scores[other]) * per_point
     spread(out, at + players * cards, deck, cards)
     spread(out, at + (players + 1) * cards, (1 << prize) >> 1, cards)
-    out[np.uint64(numbers)] = min(np.float32(prize + carry) * per_point, np.float32(1))
-    out[np.uint64(numbers + 1)] = min(np.float32(carry) * per_point, np.float32(1))
+    out[np.uint64(numbers)] = np.float32(prize + carry) * per_point
+    out[np.uint64(numbers + 1)] = np.float32(carry) * per_point
     return int(numbers + 2 + players)
 
 
@@ -46,10 +46,10 @@ def write_history(
     out: Array, at: int, rules: Any, seat: int, played: int, prizes: Array, bids: Array
 ) -> None:
     """Write the first `played` rounds into `out` from index `at`, and zeros for the rounds to come."""
-    players, cards = rules["players"], rules["cards"]
+    players, cards = rules.players, rules.cards
     for past in range(cards):
         start = at + past * (1 + players)
-        out[start] = prizes[past] / rules["prizes"][cards - 1] if past < played else 0.0
+        out[start] = prizes[past] / rules.prizes[cards - 1] if past < played else 0.0
         for place in range(players):
             out[start + 1 + place] = (
                 bids[past, seat_after(seat, place, players)] / cards if past < played else 0.0

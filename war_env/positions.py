@@ -108,4 +108,4 @@ def _write_positions(
 @kernel
 def _write_histories(out: Array, width: int, start: int, spec: Array, prizes: Array, bids: Array) -> None:
     for row in range(len(prizes)):
-        write_history(out, row * width + start, spec[0], 0, spec[0]["cards"], prizes[row], bids[row])
+        write_history(out, row * width + start, spec[0], 0, spec[0].cards, prizes[row], bids[row])

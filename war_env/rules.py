@@ -5,6 +5,8 @@ Hands and decks are bit masks (see `bits`), and `rules` is the record of `spec.p
 
 from typing import Any
 
+import numpy as np
+
 from war_env.arrays import Array
 from war_env.bits import highest, lowest, only
 from war_env.compiling import shared
@@ -19,7 +21,7 @@ def full_hand(cards: int) -> int:
 @shared
 def turn_up(rules: Any, deck: int, prize: int) -> int:
     """`deck` without `prize`. Equal prizes leave in a fixed order, so a deck shows only their number."""
-    return deck ^ only(highest(deck & rules["slots"][prize]))
+    return deck ^ only(highest(deck & rules.slots[np.uint64(prize)]))
 
 
 @shared
@@ -32,17 +34,17 @@ def playable(hand: int, card: int) -> int:
 def winning_bid(rules: Any, bids: Array) -> int:
     """The card that takes the stake, or 0 if none does."""
     shown = tied = 0
-    for seat in range(rules["players"]):
+    for seat in range(rules.players):
         tied |= shown & only(bids[seat])
         shown |= only(bids[seat])
     best = highest(shown & ~tied)
-    return best if rules["carries"] or best == highest(shown) else 0
+    return best if rules.carries or best == highest(shown) else 0
 
 
 @shared
 def next_carry(rules: Any, stake: int, taken: bool) -> int:
     """The carry after a round for `stake`."""
-    return stake if rules["carries"] and not taken else 0
+    return stake if rules.carries and not taken else 0
 
 
 @shared
@@ -54,12 +56,11 @@ def points_reward(players: int, own_gain: int, all_gains: int) -> float:
 @shared
 def win_share(scores: Array, players: int, seat: int) -> float:
     """1 / winners if `seat` ends among the winners, and otherwise 0."""
-    winners = 0
+    ahead = level = 0
     for other in range(players):
-        if scores[other] > scores[seat]:
-            return 0.0
-        winners += scores[other] == scores[seat]
-    return 1.0 / winners
+        ahead += scores[other] > scores[seat]
+        level += scores[other] == scores[seat]
+    return (ahead == 0) / level
 
 
 @shared
@@ -73,6 +74,6 @@ def prize_total(rules: Any, deck: int) -> int:
     """The points in `deck`."""
     total = 0
     while deck:
-        total += rules["prizes"][lowest(deck) - 1]
+        total += rules.prizes[lowest(deck) - 1]
         deck &= deck - 1
     return total

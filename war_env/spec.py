@@ -94,7 +94,7 @@ class Spec:
 
     @cached_property
     def _packed(self) -> Array:
-        packed = np.zeros(1, _PACKED)
+        packed = np.zeros(1, (np.record, _PACKED))
         packed[["players", "cards", "total"]] = (self.players, self.cards, self.total)
         packed[["carries", "points"]] = (self.ties == "carry", self.objective == "points")
         for slot, prize in enumerate(self.prizes):

@@ -81,7 +81,7 @@ def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
     """The stake's lowest and highest rank, from 0, among itself and the prizes in `deck`."""
     below = not_above = 0
     while deck:
-        prize = rules["prizes"][lowest(deck) - 1]
+        prize = rules.prizes[lowest(deck) - 1]
         below += prize < stake
         not_above += prize <= stake
         deck &= deck - 1

@@ -167,7 +167,7 @@ def _turn_up_each(spec: Array, decks: Array, choices: int, deck: Array, prize: A
     for row in range(len(decks)):
         unseen = decks[row]
         for out in range(row * choices, (row + 1) * choices):
-            prize[out] = spec[0]["prizes"][lowest(unseen) - 1]
+            prize[out] = spec[0].prizes[lowest(unseen) - 1]
             deck[out] = turn_up(spec[0], decks[row], prize[out])
             unseen &= unseen - 1
 
@@ -189,5 +189,5 @@ def _play_each_pair(
                 scores[cell, 0] += stake * (result == WON)
                 scores[cell, 1] += stake * (result == LOST)
                 stakes[cell] = next_carry(spec[0], stake, result != TIED)
-                rewards[row, own_rank, other_rank] = SIGNS[result] * stake * spec[0]["points"]
+                rewards[row, own_rank, other_rank] = SIGNS[result] * stake * spec[0].points
                 cell += 1

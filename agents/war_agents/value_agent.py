@@ -71,7 +71,7 @@ def choose_mix(rules: Any, work: Array, size: int, deck: int, stake: int, lead: 
     bonus favours the card whose rank matches the stake's; or the highest, if losing the stake loses the game.
     """
     first, last = stake_ranks(rules, deck, stake)
-    if not rules["points"] and lead - stake < -prize_total(rules, deck):
+    if not rules.points and lead - stake < -prize_total(rules, deck):
         first = last = size - 1
     for rank in range(size):
         bonus = -_AIM_WEIGHT * max(first - rank, rank - last, 0)

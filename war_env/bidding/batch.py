@@ -15,10 +15,11 @@ from war_env.engine import Batch, Step
 from war_env.errors import WarError, one_of, switch, whole_number
 from war_env.observation import observation_size
 from war_env.positions import Positions
-from war_env.spec import Spec, packed
+from war_env.spec import MAX_PLAYERS, Spec, packed
 from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.int64)
+_PLAYED, _SCORES, _BIDS = (kernels.GAME[[name]].fields[name][1] for name in ("played", "scores", "bids"))  # type: ignore[index]
 
 
 class BiddingBatch(Batch):
@@ -72,7 +73,7 @@ class BiddingBatch(Batch):
         """
         seat = whole_number("seat", seat, 0, self.players - 1)
         rows = self._indices(rows)
-        over = self._games["over"][rows]
+        over = self._games["over"].take(rows)
         if over.any() or not len(rows):
             actions = np.zeros(len(rows), np.int64)
             if not over.all():
@@ -85,17 +86,17 @@ class BiddingBatch(Batch):
 
     def info(self, seat: int) -> dict[str, Array]:
         """`score` `(n,)` of `seat`, and the last round's `bids` `(n, players)`."""
-        played = self._games["played"]
-        bids = self._games["bids"][np.arange(len(self)), played - 1, : self.players].astype(np.int64)
-        bids[played == 0] = 0
-        return {"score": self._games["scores"][:, seat].astype(np.int64), "bids": bids}
+        score, bids = np.empty(len(self), np.int64), np.empty((len(self), self.players), np.int64)
+        kernels.copy_info(self._games, whole_number("seat", seat, 0, self.players - 1), score, bids)
+        return {"score": score, "bids": bids}
 
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's `score` and the last round's `bids` in one game."""
-        game, players = self._games[row], self.players
-        played = int(game["played"])
-        bids = game["bids"][played - 1].tolist() if played else [0] * players
-        return [{"score": score, "bids": bids[:players]} for score in game["scores"].tolist()[:players]]
+        # Slicing the record's bytes is several times faster than reading its fields, and single envs need that.
+        record, players = self._games[row : row + 1].tobytes(), self.players
+        last = _BIDS + (record[_PLAYED] - 1) * MAX_PLAYERS
+        bids = record[last : last + players] if record[_PLAYED] else bytes(players)
+        return [{"score": score, "bids": [*bids]} for score in record[_SCORES : _SCORES + players]]
 
     def view(self, row: int = 0) -> BiddingView:
         """The public state of one game."""
@@ -164,6 +165,15 @@ class BiddingBatch(Batch):
     def _advance(self, actions: Array, step: Step) -> None:
         over_rows(
             kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step
+        )
+
+    def _advance_one(
+        self, actions: Array, observation: Array, mask: Array, reward: Array, done: Array, illegal: Array
+    ) -> None:
+        if self._refuses_spent:
+            self._check(actions)
+        kernels.advance(
+            0, 1, self._rules, self._games, actions, False, observation, mask, reward, done, illegal
         )
 
     def _observe(self, observation: Array, mask: Array) -> None:

@@ -1,6 +1,6 @@
 """The compiled loops that deal, step and observe bidding games."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,29 +41,41 @@ GAME = np.dtype(
 _FIRST_BID_DRAW = MAX_CARDS
 
 
+class _Rules(NamedTuple):
+    """The packed spec by value. The main loop is compiled once more for exactly two seats, which unrolls it."""
+
+    players: int
+    cards: int
+    total: int
+    carries: bool
+    points: bool
+    prizes: Array
+    slots: Array
+
+
 @shared
 def _begin(rules: Any, game: Any) -> None:
     for seat in range(MAX_PLAYERS):
-        game["hands"][seat] = full_hand(rules["cards"])
+        game["hands"][seat] = full_hand(rules.cards)
         game["scores"][seat] = 0
     game["played"] = game["carry"] = 0
     game["over"] = False
     game["prize"] = game["order"][0]
-    game["deck"] = turn_up(rules, full_hand(rules["cards"]), game["prize"])
+    game["deck"] = turn_up(rules, full_hand(rules.cards), game["prize"])
 
 
 @shared
 def _deal(rules: Any, game: Any) -> None:
     game["episode"] += 1
     for slot in range(MAX_CARDS):
-        game["order"][slot] = rules["prizes"][slot]
-    shuffle(game["order"], rules["cards"], branch(game["key"], game["episode"]))
+        game["order"][slot] = rules.prizes[slot]
+    shuffle(game["order"], rules.cards, branch(game["key"], game["episode"]))
     _begin(rules, game)
 
 
 @shared
 def _play_round(rules: Any, game: Any, actions: Array, reward: Array, illegal: Array) -> None:
-    players = rules["players"]
+    players = rules.players
     bids = game["bids"][np.uint64(game["played"])]
     for seat in range(players):
         card = playable(game["hands"][seat], actions[seat] + 1)
@@ -75,16 +87,16 @@ def _play_round(rules: Any, game: Any, actions: Array, reward: Array, illegal: A
     for seat in range(players):
         gain = stake * (bids[seat] == winner)
         game["scores"][seat] += gain
-        reward[seat] = points_reward(players, gain, stake * (winner > 0)) if rules["points"] else 0.0
+        reward[seat] = points_reward(players, gain, stake * (winner > 0)) if rules.points else 0.0
     game["played"] += 1
-    if game["played"] < rules["cards"]:
+    if game["played"] < rules.cards:
         game["carry"] = next_carry(rules, stake, winner > 0)
         game["prize"] = game["order"][np.uint64(game["played"])]
         game["deck"] = turn_up(rules, game["deck"], game["prize"])
         return
     game["over"] = True
     game["prize"] = game["carry"] = 0
-    if not rules["points"]:
+    if not rules.points:
         for seat in range(players):
             reward[seat] = win_reward(players, win_share(game["scores"], players, seat))
 
@@ -92,15 +104,41 @@ def _play_round(rules: Any, game: Any, actions: Array, reward: Array, illegal: A
 @shared
 def _observe(rules: Any, game: Any, row: int, observation: Array, mask: Array) -> None:
     _, seats, width = observation.shape
-    for seat in range(seats):
-        view = row * seats + seat
-        spread(mask, view * rules["cards"], game["hands"][seat], rules["cards"])
+    for seat in range(rules.players):
+        if seat == seats:
+            break
+        spread(mask[row, seat], 0, game["hands"][seat], rules.cards)
         out = observation[row, seat]
         written = write_position(
             out, 0, rules, seat, game["hands"], game["scores"], game["deck"], game["prize"], game["carry"]
         )
         if written < width:
             write_history(out, written, rules, seat, game["played"], game["order"], game["bids"])
+
+
+@shared
+def _in_registers(rules: Any, players: int) -> _Rules:
+    return _Rules(players, rules.cards, rules.total, rules.carries, rules.points, rules.prizes, rules.slots)
+
+
+@shared
+def _advance(
+    start: int, stop: int, rules: Any, games: Array, actions: Array, deal_at_once: bool, outputs: Any
+) -> None:
+    observation, mask, reward, done, illegal = outputs
+    for row in range(np.uint64(start), np.uint64(stop)):
+        game = games[row]
+        was_over = game["over"]
+        if was_over:
+            for seat in range(rules.players):
+                reward[row, seat] = 0.0
+                illegal[row, seat] = False
+        else:
+            _play_round(rules, game, actions[row], reward[row], illegal[row])
+        done[row] = game["over"] and not was_over
+        if was_over or (game["over"] and deal_at_once):
+            _deal(rules, game)
+        _observe(rules, game, row, observation, mask)
 
 
 @kernel
@@ -115,10 +153,21 @@ def deal(spec: Array, games: Array, rows: Array, order: Array) -> None:
                 _begin(spec[0], games[row])
 
 
+@shared
+def _all_below(actions: Array, cards: int) -> bool:
+    """Whether every action is in the space. This loop has no exit, so it runs as vector instructions."""
+    most, flat = np.uint64(0), actions.reshape(actions.size)
+    for index in range(np.uint64(len(flat))):
+        most = max(most, np.uint64(flat[index]))
+    return bool(most < np.uint64(cards))
+
+
 @kernel
 def first_refused(spec: Array, games: Array, actions: Array, refuse_spent: bool) -> int:
     """The flat index of the first action that can't be taken, or -1. A finished game takes any."""
-    players, cards = spec[0]["players"], spec[0]["cards"]
+    players, cards = spec[0].players, spec[0].cards
+    if not refuse_spent and _all_below(actions, cards):
+        return -1
     for row in range(len(games)):
         for seat in range(players):
             action = actions[row, seat]
@@ -145,20 +194,11 @@ def advance(
     illegal: Array,
 ) -> None:
     """Play a round in each running game, deal each finished one again, and observe them all."""
-    rules = spec[0]
-    for row in range(np.uint64(start), np.uint64(stop)):
-        game = games[row]
-        was_over = game["over"]
-        if was_over:
-            for seat in range(rules["players"]):
-                reward[row, seat] = 0.0
-                illegal[row, seat] = False
-        else:
-            _play_round(rules, game, actions[row], reward[row], illegal[row])
-        done[row] = game["over"] and not was_over
-        if was_over or (game["over"] and deal_at_once):
-            _deal(rules, game)
-        _observe(rules, game, row, observation, mask)
+    outputs = (observation, mask, reward, done, illegal)
+    if spec[0].players == 2:
+        _advance(start, stop, _in_registers(spec[0], 2), games, actions, deal_at_once, outputs)
+    else:
+        _advance(start, stop, _in_registers(spec[0], spec[0].players), games, actions, deal_at_once, outputs)
 
 
 @kernel
@@ -202,3 +242,13 @@ def win_shares(games: Array, shares: Array) -> None:
     for row in range(len(games)):
         for seat in range(shares.shape[1]):
             shares[row, seat] = win_share(games[row]["scores"], shares.shape[1], seat)
+
+
+@kernel
+def copy_info(games: Array, seat: int, score: Array, bids: Array) -> None:
+    """Copy the score of `seat`, and the last round's bids: zeros before the first."""
+    for row in range(len(games)):
+        game = games[row]
+        score[row] = game["scores"][seat]
+        for other in range(bids.shape[1]):
+            bids[row, other] = game["bids"][game["played"] - 1, other] if game["played"] else 0

@@ -61,7 +61,7 @@ def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) ->
         winner = winning_bid(rules, np.array(cards))
         stake = prize + carry
         carry = next_carry(rules, stake, winner > 0)
-        floor = winner if rules["carries"] or winner else max(cards) - 1
+        floor = winner if rules.carries or winner else max(cards) - 1
         cancelled = [seat for seat, card in enumerate(cards) if card > floor]
         taker = cards.index(winner) if winner else None
         rounds.append(Round(prize, stake, cards, taker, cancelled, carry > 0 and number < spec.cards))

@@ -47,22 +47,30 @@ def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     top_0, top_1, size_0, size_1 = piles
     wrap = rings.shape[1] - 1
     laid, ran_out = 1, False
-    card_0, card_1 = rings[0, top_0 & wrap], rings[1, top_1 & wrap]
+    card_0, card_1 = rings[0, np.uint64(top_0 & wrap)], rings[1, np.uint64(top_1 & wrap)]
     while card_0 == card_1 and not ran_out:
         ran_out = min(size_0, size_1) < laid + 2
         if not ran_out:
             laid += 2
-            card_0, card_1 = rings[0, (top_0 + laid - 1) & wrap], rings[1, (top_1 + laid - 1) & wrap]
+            card_0, card_1 = (
+                rings[0, np.uint64((top_0 + laid - 1) & wrap)],
+                rings[1, np.uint64((top_1 + laid - 1) & wrap)],
+            )
     if ran_out:
         taker = larger_pile(size_0, size_1)
         if taker != NOBODY:
             size_0, size_1 = (size_0 + size_1) * (1 - taker), (size_0 + size_1) * taker
         return (top_0 + laid, top_1 + laid, size_0, size_1), taker, laid
     taker = int(card_1 > card_0)
-    bottom = top_1 + size_1 if taker else top_0 + size_0
+    # No branch may depend on the taker: the processor would guess it wrong half the time.
+    bottom = top_0 + size_0 + taker * (top_1 + size_1 - top_0 - size_0)
     for pair in range(laid):
-        rings[taker, (bottom + 2 * pair + taker) & wrap] = rings[0, (top_0 + pair) & wrap]
-        rings[taker, (bottom + 2 * pair + 1 - taker) & wrap] = rings[1, (top_1 + pair) & wrap]
+        rings[np.uint64(taker), np.uint64((bottom + 2 * pair + taker) & wrap)] = rings[
+            0, np.uint64((top_0 + pair) & wrap)
+        ]
+        rings[np.uint64(taker), np.uint64((bottom + 2 * pair + 1 - taker) & wrap)] = rings[
+            1, np.uint64((top_1 + pair) & wrap)
+        ]
     moved = laid * (2 * taker - 1)
     return (top_0 + laid, top_1 + laid, size_0 - moved, size_1 + moved), taker, laid
 

@@ -30,6 +30,19 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(self._games.actions) for agent in self.possible_agents}
         self.state_space = self._box()
+        seats = (1, self._games.players)
+        self._observation_shape, self._mask_shape = (
+            (*seats, self._games.observation_size),
+            (*seats, self._games.actions),
+        )
+        # The actions, rewards, end and illegal bids of a step. They leave only as plain values, so they are reused.
+        self._buffers = (
+            np.zeros(seats, np.int64),
+            np.zeros(seats),
+            np.zeros(1, np.bool_),
+            np.zeros(seats, np.bool_),
+        )
+        self._flags = [dict.fromkeys(self.possible_agents, flag) for flag in (False, True)]
         self._cycles = 0
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -47,7 +60,10 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         self._games.reset(seed, options)
         self.agents = self.possible_agents[:]
         self._cycles = 0
-        return self._report(*self._games.observe(), [False] * len(self.agents))
+        _, reward, _, illegal = self._buffers
+        illegal.fill(False)
+        observations, _, infos = self._report(*self._games.observe(), reward, illegal)
+        return observations, infos
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         """Play one round or battle."""
@@ -56,17 +72,26 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
             if actions:
                 raise no_game()
             return {}, {}, {}, {}, {}
-        if actions.keys() != self.action_spaces.keys():
-            raise WarError(f"step needs one action for each of {agents}, but got them for {list(actions)}.")
-        step = self._games.step([[self._action(actions[agent], agent) for agent in agents]])
+        # This runs once a round for one game, so every microsecond of Python here counts.
+        games, chosen, reward, done, illegal = self._games, *self._buffers
+        if len(actions) != len(agents):
+            raise self._wrong_agents(actions)
+        for seat, agent in enumerate(agents):
+            action = actions.get(agent)
+            if type(action) is not int or not 0 <= action < games.actions:
+                if agent not in actions:
+                    raise self._wrong_agents(actions)
+                action = self._action(action, agent)
+            chosen[0, seat] = action
+        observation, mask = np.empty(self._observation_shape, np.float32), np.empty(self._mask_shape, np.int8)
+        games._advance_one(chosen, observation, mask, reward, done, illegal)
         self._cycles += 1
-        over = step.done.item()
+        over = done.item()
         cut_short = not over and self.max_cycles is not None and self._cycles >= self.max_cycles
         if over or cut_short:
             self.agents = []
-        observations, infos = self._report(step.observation, step.action_mask, step.illegal.tolist()[0])
-        rewards = dict(zip(agents, step.reward.tolist()[0], strict=False))
-        return observations, rewards, dict.fromkeys(agents, over), dict.fromkeys(agents, cut_short), infos
+        observations, rewards, infos = self._report(observation, mask, reward, illegal)
+        return observations, rewards, self._flags[over].copy(), self._flags[cut_short].copy(), infos
 
     def state(self) -> Array:
         """The public position, as `player_0` observes it."""
@@ -82,20 +107,24 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         mask = spaces.Box(0, 1, (self._games.actions,), np.int8)
         return spaces.Dict({"observation": self._box(), "action_mask": mask})
 
-    def _report(self, observation: Array, mask: Array, illegal: list[bool]) -> tuple[ByAgent, ByAgent]:
-        observations: ByAgent = {}
-        infos: ByAgent = {}
-        for seat, info in enumerate(self._games.infos(0)):
-            agent = self.possible_agents[seat]
-            info["illegal_bid"] = illegal[seat]
-            infos[agent] = info
+    def _wrong_agents(self, actions: ByAgent) -> WarError:
+        return WarError(f"step needs one action for each of {self.agents}, but got them for {list(actions)}.")
+
+    def _report(
+        self, observation: Array, mask: Array, reward: Array, illegal: Array
+    ) -> tuple[ByAgent, ByAgent, ByAgent]:
+        observations, rewards, infos = {}, {}, {}
+        by_seat = self._games.infos(0)
+        for seat, agent in enumerate(self.possible_agents):
+            infos[agent] = info = by_seat[seat]
+            info["illegal_bid"], rewards[agent] = illegal.item(seat), reward.item(seat)
             if self._flat:
                 observations[agent], info["action_mask"] = observation[0, seat], mask[0, seat]
             else:
                 observations[agent] = {"observation": observation[0, seat], "action_mask": mask[0, seat]}
         if self.render_mode == "human":
             self._draw()
-        return observations, infos
+        return observations, rewards, infos
 
 
 class _TurnByTurn(parallel_to_aec_wrapper):  # type: ignore[misc]

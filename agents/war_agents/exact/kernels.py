@@ -57,7 +57,7 @@ def link(
             links.start[rows, columns] = below.starts[pair]
             links.kind[rows, columns] = result + len(SIGNS) * swapped
             links.sign[rows, columns] = -1.0 if swapped else 1.0
-            links.gain[rows, columns] = SIGNS[result] * spec[0]["points"]
+            links.gain[rows, columns] = SIGNS[result] * spec[0].points
             columns += 1
         rows += 1
     return rows, columns

@@ -136,8 +136,8 @@ def _look_up(
         own, other = scores[index, 0], scores[index, 1]
         if not 0 <= deck[index] < len(grid.totals) or grid.deck_index[deck[index]] < 0:
             return False
-        pot = carry[index] if rules["carries"] else rules["total"] - grid.totals[deck[index]] - own - other
-        if (grid.pots > 1 and not 0 <= pot < grid.pots) or abs(own - other) > rules["total"]:
+        pot = carry[index] if rules.carries else rules.total - grid.totals[deck[index]] - own - other
+        if (grid.pots > 1 and not 0 <= pot < grid.pots) or abs(own - other) > rules.total:
             return False
         cell = cell_of(rules, grid, deck[index], pot, other - own if swapped else own - other)
         slot = slot_of[cell] if cell >= 0 else -1 - cell

@@ -46,8 +46,8 @@ class Rounds(NamedTuple):
 @shared
 def cell_of(rules: Any, grid: Grid, deck: int, pot: int, lead: int) -> int:
     """A state's cell in the grid; or, if the game's result is certain, -1 minus its slot."""
-    left = grid.totals[deck] + (pot if rules["carries"] and deck else 0)
-    if not rules["points"] and abs(lead) > left:
+    left = grid.totals[deck] + (pot if rules.carries and deck else 0)
+    if not rules.points and abs(lead) > left:
         return -1 - (WON if lead > 0 else LOST)
     if not deck:
         return -1 - TIED
@@ -57,7 +57,7 @@ def cell_of(rules: Any, grid: Grid, deck: int, pot: int, lead: int) -> int:
 
 @shared
 def _cell_after(rules: Any, grid: Grid, deck: int, prize: int, pot: int, lead: int, result: int) -> int:
-    stake, thrown_away = (prize + pot, 0) if rules["carries"] else (prize, pot + prize * (result == TIED))
+    stake, thrown_away = (prize + pot, 0) if rules.carries else (prize, pot + prize * (result == TIED))
     pot = next_carry(rules, stake, result != TIED) + thrown_away
     return cell_of(rules, grid, deck, pot, lead + SIGNS[result] * stake)
 
@@ -69,7 +69,7 @@ def _reach(spec: Array, states: Array, ties: Array, choices: int, grid: Grid, fe
         deck, pot, lead = states[index, 0], states[index, 1], states[index, 2]
         unseen = deck
         for _ in range(choices):
-            prize = rules["prizes"][lowest(unseen) - 1]
+            prize = rules.prizes[lowest(unseen) - 1]
             unseen &= unseen - 1
             for result in range(len(SIGNS)):
                 cell = _cell_after(rules, grid, turn_up(rules, deck, prize), prize, pot, lead, result)

@@ -78,7 +78,7 @@ def _encode_order(
     spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array, outs: Array
 ) -> None:
     rules = spec[0]
-    players, cards, total = rules["players"], rules["cards"], rules["total"]
+    players, cards, total = rules.players, rules.cards, rules.total
     for row in range(len(outs)):
         out, own, stake = outs[row], hands[row, 0], prize[row] + carry[row]
         held, anyone = size(own), 0
@@ -112,4 +112,4 @@ def _encode_order(
             out[at + 3 * seat + 1] = scores[row, seat] / total
             out[at + 3 * seat + 2] = lead / max(left + 1, abs(lead))
             out[at + 3 * seat + 3] = lead / (abs(lead) + max(stake, 1))
-        out[at + 3 * players + 1] = min(stake / rules["prizes"][cards - 1], 2.0) - 1
+        out[at + 3 * players + 1] = min(stake / rules.prizes[cards - 1], 2.0) - 1

@@ -70,7 +70,7 @@ def _encode(
     inputs: Array,
     factors: Array,
 ) -> None:
-    prizes = spec[0]["prizes"]
+    prizes = spec[0].prizes
     for row in range(len(inputs)):
         out, deck, carry, lead, left = inputs[row], decks[row], carries[row], leads[row], lefts[row]
         own, other = hands[row, 0], hands[row, 1]

@@ -1,0 +1,118 @@
+"""Our side of each speed comparison. Bids are drawn beforehand, on both sides."""
+
+import tempfile
+
+import gymnasium as gym
+import numpy as np
+from timing import Work
+
+import war_agents
+import war_env
+
+ENVS = 4096
+
+
+def bids(games: int, players: int = 2, cards: int = 10) -> np.ndarray:
+    """`(rounds, games, players)`: a random legal game in each row."""
+    hands = np.random.default_rng(0).permuted(np.tile(np.arange(cards), (games, players, 1)), axis=2)
+    return np.ascontiguousarray(hands.transpose(2, 0, 1))
+
+
+def engine(games: int = ENVS, players: int = 2, cards: int = 10) -> Work:
+    """Rounds of the batched engine, with every seat's observation and mask, deals included."""
+    batch = war_env.batch("tactic", games, seed=0, players=players, cards=cards, autoreset="same_step")
+    rounds = bids(games, players, cards)
+
+    def work() -> int:
+        for actions in rounds:
+            batch.step(actions)
+        return games * cards
+
+    return work
+
+
+def filling() -> Work:
+    """Filling the engine's outputs with a constant."""
+    outputs = war_env.batch("tactic", ENVS).step(bids(ENVS)[0])
+
+    def work() -> int:
+        for array in outputs:
+            array.fill(1)
+        return ENVS
+
+    return work
+
+
+def vector_env() -> Work:
+    """Rounds of `gym.make_vec` against `random`. The step that deals again is timed but not counted."""
+    envs, rounds = gym.make_vec("war_env/TacticWar-v0", num_envs=ENVS), bids(ENVS)[:, :, 0].copy()
+    envs.reset(seed=0)
+
+    def work() -> int:
+        for actions in (*rounds, rounds[0]):
+            envs.step(actions)
+        return ENVS * len(rounds)
+
+    return work
+
+
+def parallel_env() -> Work:
+    """Rounds of one PettingZoo parallel env, resets included."""
+    env, games = war_env.parallel_env("tactic"), bids(50).transpose(1, 0, 2).tolist()
+
+    def work() -> int:
+        for game in games:
+            env.reset()
+            for first, second in game:
+                env.step({"player_0": first, "player_1": second})
+        return 10 * len(games)
+
+    return work
+
+
+def classic() -> Work:
+    """Battles of `war simulate`, deals and the check for cycles included."""
+
+    def work() -> float:
+        result = war_agents.simulate("classic", 20_000)
+        return result["games"] * result["mean_battles"]
+
+    return work
+
+
+def training(rollouts: int) -> Work:
+    """Steps of `war train tactic`, with its checkpoints and measurements."""
+    import war_training
+
+    def work() -> int:
+        config = war_training.load_config("tactic")
+        budget = {"steps": rollouts * config.ppo.envs * config.game.cards, "checkpoints": 10}
+        with tempfile.TemporaryDirectory() as folder:
+            return war_training.train(config, folder, overrides=budget, quiet=True)["steps"]
+
+    return work
+
+
+def solver_matrices(count: int) -> list[np.ndarray]:
+    """Matrices of standings drawn uniformly from the 10-card solve, in a stack for each size."""
+    from dataclasses import replace
+
+    from war_agents.exact.equilibrium import equilibrium
+    from war_agents.exact.ledger import FIRST_SLOT
+    from war_agents.standings import payoffs, turned_up
+
+    table, chance, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
+    for level in table.layout.levels[2:]:
+        if wanted := round(count * level.standings / table.layout.positions):
+            entries = chance.integers(level.length, size=wanted)
+            pairs = np.searchsorted(level.starts, entries, side="right") - 1
+            states = level.ledger.standings()[np.maximum(entries - level.starts[pairs] - FIRST_SLOT, 0)]
+            stacks.append(payoffs(turned_up(replace(states, hands=level.hands.pairs[pairs])), table))
+    return stacks
+
+
+def simplex(stacks: list[np.ndarray]) -> Work:
+    """Matrix games solved."""
+    from war_agents.matrix_game import solve_all
+
+    return lambda: sum(len(solve_all(stack)[0]) for stack in stacks)
