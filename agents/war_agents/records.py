@@ -18,13 +18,17 @@ from war_env.bidding.view import BiddingView, past_rounds
 from war_env.compiling import kernel
 from war_env.errors import WarError, unknown, whole_number
 from war_env.files import atomic_file
-from war_env.limits import MAX_RECORD_LINE, MAX_SEED
+from war_env.limits import MAX_GAMES, MAX_RECORD_LINE
 from war_env.rules import next_carry, win_share, winning_bid
 from war_env.spec import RULE_OPTIONS, Spec, packed
 
 RECORD_FORMAT = 1
 _FIELDS = ("rules", "seats", "prizes", "bids", "scores", "winners")
 Game = dict[str, Any]
+# Data frames turn whole numbers into floats on the way through.
+_DECODER = json.JSONDecoder(
+    parse_float=lambda text: int(real) if (real := float(text)).is_integer() else real
+)
 
 
 @contextmanager
@@ -68,7 +72,7 @@ def replay(path: str | os.PathLike[str], number: int = 1) -> dict[str, Any]:
     Raises:
         WarError: At the first line that is not a legal game with the right result.
     """
-    file, number = Path(path).expanduser(), whole_number("number", number, 1, MAX_SEED)
+    file, number = Path(path).expanduser(), whole_number("number", number, 1, MAX_GAMES)
     games, chosen = 0, None
     for line, text in _lines(file):
         try:
@@ -118,12 +122,16 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _checked(text: str) -> Game:
     try:
-        game = json.loads(text)
+        game = _DECODER.decode(text)
     except (ValueError, RecursionError):
         game = None
     if not isinstance(game, dict) or "format" not in game:
-        raise WarError("this is not a whole game. Each line must be one JSON object, with its format.")
-    if whole_number("format", game["format"], 1, MAX_SEED) > RECORD_FORMAT:
+        raise WarError(
+            "this is not a whole game. Each line must be one JSON object, with its format, and nothing else."
+        )
+    if type(game["format"]) is not int or game["format"] < 1:
+        raise WarError(f"format must be the number {RECORD_FORMAT}, not {game['format']!r:.80}.")
+    if game["format"] > RECORD_FORMAT:
         raise WarError(f"this game has format {game['format']}, from a later release. Upgrade war-env.")
     if missing := [field for field in _FIELDS if field not in game]:
         raise WarError(f"the field {missing[0]!r} is missing. A game has {', '.join(_FIELDS)}.")
@@ -152,7 +160,8 @@ def _spec(*options: tuple[str, Any]) -> Spec:
     for name, _ in options:
         if name not in names:
             raise unknown("rule", name, names)
-    return Spec.of(**dict(options))
+    plain: dict[str, Any] = {name: v.strip().lower() if isinstance(v, str) else v for name, v in options}
+    return Spec.of(**plain)
 
 
 def _numbers(game: Game, field: str, shape: tuple[int, ...]) -> Array:

@@ -111,6 +111,12 @@ def test_a_record_reads_after_a_trip_through_windows(encoding, tmp_path):
     assert (result["games"], result["game"]["seats"]) == (2, ["Zoë", "b"])
 
 
+def test_a_record_reads_after_a_trip_through_a_data_frame(tmp_path):
+    floats = json.loads(json.dumps(GAME), parse_int=float)
+    (tmp_path / "games.jsonl").write_text(json.dumps(floats).replace("tactic", "Tactic"))
+    assert json.dumps(replay(tmp_path / "games.jsonl")["game"]["bids"]) == "[[2, 2], [3, 1], [1, 3]]"
+
+
 def test_the_commands_record_and_show_a_game(cli, tmp_path):
     assert (
         cli("eval", "highest", "--against", "lowest", "--cards", 3, "--games", 4, "--record", "g").returncode

@@ -77,7 +77,7 @@ def agents_in(folder):
 
 
 def wait_for(condition):
-    for _ in range(3000):
+    for _ in range(2400):
         if condition():
             return
         time.sleep(0.05)

@@ -69,7 +69,7 @@ class ClusterPool:
                 '--scheduler needs Dask. Install it with `pip install "war-env[cluster]"`.'
             ) from None
         try:
-            return Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            return Client(self._address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise WarError(
                 f"No Dask scheduler answers at {self._address} ({error}). Start one with "
