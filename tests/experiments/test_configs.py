@@ -41,6 +41,7 @@ def read(tmp_path):
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace("  ", "\t"),
+        TEXT.replace("  name: blitz", "\tname: blitz\n  cards: 6"),
         TEXT.replace(" ", "\u00a0"),
         TEXT.replace("blitz", "\u201cBlitz\u201d"),
         TEXT.replace("blitz", "\uff42\uff4c\uff49\uff54\uff5a"),

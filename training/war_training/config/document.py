@@ -27,6 +27,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_INDENT = re.compile(r" {1,8}(?=[^\s#])")
 _FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
 # What word processors and web pages put in place of plain spaces, quotes and minus signs.
 _TYPOGRAPHY = str.maketrans(
@@ -121,7 +122,10 @@ def read_document(path: Path) -> Document:
 def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: KeyPath = ()) -> Any:
     """The plain form of some YAML that belongs `at` a key. `places` receives where each key stands."""
     lines = text.translate(_TYPOGRAPHY).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0").split("\n")
-    text = "\n".join("" if _FENCE.fullmatch(line) else line.expandtabs(4) for line in lines)
+    # A tab is one level: as deep as the least indent that is made of spaces.
+    level = min((indent.end() for line in lines if (indent := _INDENT.match(line))), default=4)
+    advice = "Indent with spaces, not tabs." if "\t" in text else "Check indents, colons and quotes."
+    text = "\n".join("" if _FENCE.fullmatch(line) else line.expandtabs(level) for line in lines)
     try:
         depth = 0
         for count, event in enumerate(YAML(typ="base", pure=True).parse(text)):
@@ -133,9 +137,7 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
         nodes = [node for node in YAML(typ="base", pure=True).compose_all(text) if node.value != ""]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise WarError(
-            f"{source}, line {line}: not valid YAML: {error.problem}. Check indents, colons and quotes."
-        ) from None
+        raise WarError(f"{source}, line {line}: not valid YAML: {error.problem}. {advice}") from None
     except YAMLError:
         raise WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.") from None
     if len(nodes) > 1:

@@ -115,7 +115,7 @@ def openings(by_name: Mapping[str, Opening]) -> Figure:
         axes.set(ylabel="", aspect="auto")
         return figure
     side = 1.2 + 0.27 * len(rows)
-    figure, panels = _panels(len(by_name), side, side + 0.3)
+    figure, panels = _panels(len(by_name), side, side + 0.6)
     for axes, (name, opening) in zip(panels, by_name.items(), strict=True):
         draw_opening(axes, opening)
         axes.set_title(_label(name, round(9 * side)))

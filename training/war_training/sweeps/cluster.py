@@ -1,5 +1,6 @@
 """Running a sweep's jobs on a Dask cluster."""
 
+import logging
 import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,12 @@ from war_training.sweeps.jobs import Job, explained
 _CONNECT_SECONDS = 15
 _LOOK_SECONDS = 5
 _SPARE_JOBS = 4
+_CLIENT_LOG = logging.getLogger("distributed.client")
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs pages of them about a lost scheduler, which the sweep reports in a line."""
+    return not record.exc_info
 
 
 def _train(parcel: parcels.Parcel) -> parcels.Reply:
@@ -60,6 +67,7 @@ class ClusterPool:
         """Leave the cluster, which keeps running."""
         if self._client:
             self._client.close()
+        _CLIENT_LOG.removeFilter(_has_no_traceback)
 
     def _connected(self) -> Any:
         try:
@@ -68,6 +76,7 @@ class ClusterPool:
             raise WarError(
                 '--scheduler needs Dask. Install it with `pip install "war-env[cluster]"`.'
             ) from None
+        _CLIENT_LOG.addFilter(_has_no_traceback)
         try:
             return Client(self._address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:

@@ -156,7 +156,7 @@ class Plan:
             if key_path(key) == ("seed",):
                 raise WarError("A sweep chooses each run's seed. Give the first with --seed.")
             override(document, key, value)
-        return base.name or beside.stem, document
+        return base.name or Path(document.source).stem, document
 
     def _put(self, document: Document, entry: Entry) -> None:
         if entry.key == "seed":
