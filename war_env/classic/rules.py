@@ -17,6 +17,7 @@ ACE = 14
 # The battles after which the larger pile wins; 0 for no limit.
 BATTLE_LIMITS = {"classic": 0, "quick": 100, "daily": 1000}
 NOBODY = -1
+_FIRST_KEPT = 1024  # Few games last this long, so most never pay for the search for a cycle.
 
 # The two piles: where each one's top card lies in its ring, then how many cards each has.
 Piles = tuple[int, int, int, int]
@@ -38,6 +39,11 @@ def larger_pile(first: int, second: int) -> int:
 
 
 @shared
+def _at(rings: Array, place: int) -> np.uint64:
+    return np.uint64(place & (rings.shape[1] - 1))
+
+
+@shared
 def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     """Fight one battle, wars included. Returns the piles after it, its taker, and the cards that each laid.
 
@@ -45,32 +51,21 @@ def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     the taker is NOBODY.
     """
     top_0, top_1, size_0, size_1 = piles
-    wrap = rings.shape[1] - 1
-    laid, ran_out = 1, False
-    card_0, card_1 = rings[0, np.uint64(top_0 & wrap)], rings[1, np.uint64(top_1 & wrap)]
-    while card_0 == card_1 and not ran_out:
-        ran_out = min(size_0, size_1) < laid + 2
-        if not ran_out:
-            laid += 2
-            card_0, card_1 = (
-                rings[0, np.uint64((top_0 + laid - 1) & wrap)],
-                rings[1, np.uint64((top_1 + laid - 1) & wrap)],
-            )
-    if ran_out:
-        taker = larger_pile(size_0, size_1)
-        if taker != NOBODY:
-            size_0, size_1 = (size_0 + size_1) * (1 - taker), (size_0 + size_1) * taker
-        return (top_0 + laid, top_1 + laid, size_0, size_1), taker, laid
-    taker = int(card_1 > card_0)
+    laid = 1
+    while rings[0, _at(rings, top_0 + laid - 1)] == rings[1, _at(rings, top_1 + laid - 1)]:
+        if min(size_0, size_1) < laid + 2:
+            taker = larger_pile(size_0, size_1)
+            if taker != NOBODY:
+                size_0, size_1 = (size_0 + size_1) * (1 - taker), (size_0 + size_1) * taker
+            return (top_0 + laid, top_1 + laid, size_0, size_1), taker, laid
+        laid += 2
+    taker = int(rings[1, _at(rings, top_1 + laid - 1)] > rings[0, _at(rings, top_0 + laid - 1)])
     # No branch may depend on the taker: the processor would guess it wrong half the time.
-    bottom = top_0 + size_0 + taker * (top_1 + size_1 - top_0 - size_0)
+    pile, bottom = rings[np.uint64(taker)], top_0 + size_0 + taker * (top_1 + size_1 - top_0 - size_0)
     for pair in range(laid):
-        rings[np.uint64(taker), np.uint64((bottom + 2 * pair + taker) & wrap)] = rings[
-            0, np.uint64((top_0 + pair) & wrap)
-        ]
-        rings[np.uint64(taker), np.uint64((bottom + 2 * pair + 1 - taker) & wrap)] = rings[
-            1, np.uint64((top_1 + pair) & wrap)
-        ]
+        card_0, card_1 = rings[0, _at(rings, top_0 + pair)], rings[1, _at(rings, top_1 + pair)]
+        pile[_at(rings, bottom + 2 * pair + taker)] = card_0
+        pile[_at(rings, bottom + 2 * pair + 1 - taker)] = card_1
     moved = laid * (2 * taker - 1)
     return (top_0 + laid, top_1 + laid, size_0 - moved, size_1 + moved), taker, laid
 
@@ -93,10 +88,9 @@ def copy_rings(source: Array, target: Array) -> None:
 def _same_position(rings: Array, piles: Piles, other_rings: Array, other: Piles) -> bool:
     if piles[2] != other[2]:
         return False
-    wrap = rings.shape[1] - 1
     for side in range(2):
         for depth in range(piles[2 + side]):
-            if rings[side, (piles[side] + depth) & wrap] != other_rings[side, (other[side] + depth) & wrap]:
+            if rings[side, _at(rings, piles[side] + depth)] != other_rings[side, _at(rings, other[side] + depth)]:
                 return False
     return True
 
@@ -110,7 +104,6 @@ def play_out(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[in
     """
     rings, kept_rings = scratch[0], scratch[1]
     copy_rings(dealt, rings)
-    copy_rings(dealt, kept_rings)
     piles = kept = start
     battles = kept_at = 0
     while True:
@@ -118,10 +111,10 @@ def play_out(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[in
         battles += 1
         if is_settled(piles, taker) or battles == limit:
             return battles, larger_pile(piles[2], piles[3]), False
-        if not limit:
-            if _same_position(rings, piles, kept_rings, kept):
+        if not limit and battles >= _FIRST_KEPT:
+            if kept_at and _same_position(rings, piles, kept_rings, kept):
                 break
-            if battles >= 2 * kept_at + 256:
+            if battles >= 2 * kept_at:
                 copy_rings(rings, kept_rings)
                 kept, kept_at = piles, battles
     period = battles - kept_at
