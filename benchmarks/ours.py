@@ -4,10 +4,10 @@ import tempfile
 
 import gymnasium as gym
 import numpy as np
-from timing import Work
 
 import war_agents
 import war_env
+from timing import Work
 
 ENVS = 4096
 

@@ -4,6 +4,7 @@ import random
 from collections import deque
 
 import numpy as np
+
 from ours import ENVS, bids
 from timing import Work
 

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from timing import in_new_process, print_header, print_row
 
 import war_agents
+from timing import in_new_process, print_header, print_row
 from war_agents.exact.equilibrium import Nash
 
 KNOWN = json.loads((Path(__file__).parents[1] / "tests/known_answers.json").read_text())
@@ -42,17 +42,24 @@ def main():
         same = all(np.round(opening[prize], 4).tolist() == mix for prize, mix in case["opening"].items())
         right &= same
         print_row("the known 10-card opening", "equal" if same else "DIFFERENT")
-    print_row("a cached `nash` makes its first move, imports included", f"{in_new_process(_NASH_MOVE)['seconds']:.2f} s")
+    print_row(
+        "a cached `nash` makes its first move, imports included", f"{in_new_process(_NASH_MOVE)['seconds']:.2f} s"
+    )
     arbitrary = Nash()
     arbitrary.optimism = 0.0
     for name, agent in (("`nash`", "nash"), ("an arbitrary equilibrium", arbitrary)):
         for game in ("tactic", "blitz"):
             (match,) = war_agents.evaluate(agent, "random", 100_000, game=game)["results"]
-            print_row(f"{name} against `random`, {game}", f"{match['score']:.4f} ± {match['interval'][1] - match['score']:.4f}")
+            print_row(
+                f"{name} against `random`, {game}",
+                f"{match['score']:.4f} ± {match['interval'][1] - match['score']:.4f}",
+            )
     for case in (case for case in KNOWN["exploitability_of_random"] if case["cards"] == 10):
         found = war_agents.exploit("random", **_rules(case))["exploitability"]
         right &= round(found, len(str(case["value"]).partition(".")[2])) == case["value"]
-        print_row(f"exploitability of `random`, {case['objective']}, {case['ties']}", f"{found:.6f}; known: {case['value']}")
+        print_row(
+            f"exploitability of `random`, {case['objective']}, {case['ties']}", f"{found:.6f}; known: {case['value']}"
+        )
     sys.exit(not right)
 
 

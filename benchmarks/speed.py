@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 import ours
 import peers
-from matplotlib.figure import Figure
 from timing import in_new_process, one_core, print_header, print_row, rates
-
 from war_agents import figures
 
 _ROLLOUTS = 50
@@ -38,7 +38,12 @@ def pairs():
         yield "war train", "an idle VecEnv", 0.85, *training
         matrices = ours.solver_matrices(500)
         # Ours gets 100 times the sample, so that the processor can't learn its branches by heart.
-        yield "matrix solver", "SciPy HiGHS", 1000, *rates(ours.simplex(ours.solver_matrices(50_000)), peers.highs(matrices), repeats=3)
+        yield (
+            "matrix solver",
+            "SciPy HiGHS",
+            1000,
+            *rates(ours.simplex(ours.solver_matrices(50_000)), peers.highs(matrices), repeats=3),
+        )
         yield "classic War", "Python deques", 50, *rates(ours.classic(), peers.deque_war())
 
 
@@ -85,7 +90,14 @@ def main():
         print_row(own, peer, f"{first:,.0f}", f"{second:,.0f}", _times(first / second), _times(target))
     two, one, megabytes = solves()
     rows.append(("solve, two cores", "one core", 1.8, one, two))
-    print_row("10-card solve, two cores", "one core", f"{two:.1f} s, {megabytes:.0f} MB", f"{one:.1f} s", _times(one / two), "1.80×")
+    print_row(
+        "10-card solve, two cores",
+        "one core",
+        f"{two:.1f} s, {megabytes:.0f} MB",
+        f"{one:.1f} s",
+        _times(one / two),
+        "1.80×",
+    )
     if sys.argv[1:]:
         chart(rows, Path(sys.argv[1]))
 

@@ -5,10 +5,9 @@ import csv
 import time
 from pathlib import Path
 
-from timing import print_header, print_row, rate
-
 import war_agents
 import war_env
+from timing import print_header, print_row, rate
 
 
 def training_time(name):

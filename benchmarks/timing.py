@@ -18,7 +18,7 @@ start = time.perf_counter()
 result = None
 exec(sys.argv[1])
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-print(json.dumps({"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time(), "mb": peak, "result": result}))
+print(json.dumps({"seconds": time.perf_counter() - start, "mb": peak, "result": result}))
 """
 
 
@@ -53,7 +53,7 @@ def rates(*works: Work, repeats: int = 7) -> list[float]:
 
 
 def in_new_process(code: str, **environment: str) -> dict:
-    """The `seconds`, `cpu_seconds` and peak `mb` of `code`, imports included, and the `result` that it sets."""
+    """The `seconds` and peak `mb` of `code`, imports included, and the `result` that it sets."""
     output = subprocess.check_output([sys.executable, "-c", _MEASURED, code], env=os.environ | environment, text=True)
     return json.loads(output.splitlines()[-1])
 

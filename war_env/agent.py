@@ -83,9 +83,7 @@ def ask(agent: Agent, positions: Positions) -> Array:
     try:
         mixes = np.array(answer, np.float64, order="C")
     except (TypeError, ValueError):
-        raise WarError(
-            f"{name_of(agent)} must return numbers of shape {wanted}, not {answer!r:.80}."
-        ) from None
+        raise WarError(f"{name_of(agent)} must return numbers of shape {wanted}, not {answer!r:.80}.") from None
     if mixes.shape != wanted:
         raise WarError(f"{name_of(agent)} must return probabilities of shape {wanted}, not {mixes.shape}.")
     row = _normalise(mixes, hands)

@@ -86,9 +86,7 @@ def spread(typing: Any, out: Any, offset: Any, hand: Any, count: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def flags(bits: Any) -> Any:
-            return builder.bitcast(
-                builder.trunc(bits, ir.IntType(_LANES)), ir.VectorType(ir.IntType(1), _LANES)
-            )
+            return builder.bitcast(builder.trunc(bits, ir.IntType(_LANES)), ir.VectorType(ir.IntType(1), _LANES))
 
         array, start, bits, width = arguments
         item = context.get_data_type(out.dtype)

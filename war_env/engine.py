@@ -53,9 +53,7 @@ class Batch(ABC):
     def __len__(self) -> int:
         return len(self._games)
 
-    def reset(
-        self, seed: Seed = None, options: Mapping[str, Any] | None = None, rows: Array | None = None
-    ) -> None:
+    def reset(self, seed: Seed = None, options: Mapping[str, Any] | None = None, rows: Array | None = None) -> None:
         """Deal new games, in every row or only where the booleans `rows` are True.
 
         A seed starts the rows' episodes afresh; without one, each row goes on to its next. `options` fixes
@@ -126,14 +124,10 @@ class Batch(ABC):
         games = np.zeros_like(self._games)
         for name in games.dtype.names or ():
             if name not in state or np.shape(state[name]) != games[name].shape:
-                raise WarError(
-                    f"The state needs {name!r} of shape {games[name].shape}. Use one from get_state."
-                )
+                raise WarError(f"The state needs {name!r} of shape {games[name].shape}. Use one from get_state.")
             games[name] = state[name]
         if not self._is_playable(games):
-            raise WarError(
-                "This state can't arise in these games. Use one from a batch with the same options."
-            )
+            raise WarError("This state can't arise in these games. Use one from a batch with the same options.")
         self._games = games
 
     def _views(self, seats: int | None) -> tuple[Array, Array]:
@@ -150,9 +144,7 @@ class Batch(ABC):
 
     def _outside_the_space(self, action: int, row: int, seat: int) -> WarError:
         where = f" in game {row}" if len(self) > 1 else ""
-        return WarError(
-            f"player_{seat}{where} chose action {action}. Actions go from 0 to {self.actions - 1}."
-        )
+        return WarError(f"player_{seat}{where} chose action {action}. Actions go from 0 to {self.actions - 1}.")
 
     @abstractmethod
     def info(self, seat: int) -> dict[str, Array]:

@@ -15,9 +15,7 @@ _ENV_OPTIONS = ("render_mode", "max_cycles", "flat", "opponent")
 
 
 @overload
-def batch(
-    game: Literal["tactic", "blitz"], games: int, seed: Seed = None, **options: Any
-) -> BiddingBatch: ...
+def batch(game: Literal["tactic", "blitz"], games: int, seed: Seed = None, **options: Any) -> BiddingBatch: ...
 @overload
 def batch(game: Literal["classic"], games: int, seed: Seed = None, **options: Any) -> ClassicBatch: ...
 @overload
@@ -49,7 +47,5 @@ def _check_names(game: str, options: dict[str, Any], own: tuple[str, ...], forei
         if name in own:
             continue
         if name in (*foreign, *_ENV_OPTIONS):
-            raise WarError(
-                f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(own)}."
-            )
+            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(own)}.")
         raise unknown("option", name, (*own, *_ENV_OPTIONS))

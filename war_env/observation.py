@@ -42,15 +42,11 @@ def write_position(
 
 
 @shared
-def write_history(
-    out: Array, at: int, rules: Any, seat: int, played: int, prizes: Array, bids: Array
-) -> None:
+def write_history(out: Array, at: int, rules: Any, seat: int, played: int, prizes: Array, bids: Array) -> None:
     """Write the first `played` rounds into `out` from index `at`, and zeros for the rounds to come."""
     players, cards = rules.players, rules.cards
     for past in range(cards):
         start = at + past * (1 + players)
         out[start] = prizes[past] / rules.prizes[cards - 1] if past < played else 0.0
         for place in range(players):
-            out[start + 1 + place] = (
-                bids[past, seat_after(seat, place, players)] / cards if past < played else 0.0
-            )
+            out[start + 1 + place] = bids[past, seat_after(seat, place, players)] / cards if past < played else 0.0

@@ -44,13 +44,9 @@ class Positions:
 
     def __getitem__(self, rows: slice | Array) -> "Positions":
         """The positions that a slice, a boolean mask or an array of indices picks."""
-        rows = (
-            np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
-        )
+        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
         arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "spec"}
-        return replace(
-            self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None}
-        )
+        return replace(self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None})
 
     @cached_property
     def legal(self) -> Array:
@@ -82,14 +78,10 @@ class Positions:
         """`(n, size)` float32: the environments' observation of each position."""
         out = np.empty((len(self), observation_size(self.spec, history)), np.float32)
         rules = packed(self.spec)
-        _write_positions(
-            out.ravel(), out.shape[1], rules, self.hands, self.scores, self.deck, self.prize, self.carry
-        )
+        _write_positions(out.ravel(), out.shape[1], rules, self.hands, self.scores, self.deck, self.prize, self.carry)
         if history:
             if self.past_prizes is None or self.past_bids is None:
-                raise WarError(
-                    'These positions have no past rounds. Set depends_on = "history" on the agent.'
-                )
+                raise WarError('These positions have no past rounds. Set depends_on = "history" on the agent.')
             start = observation_size(self.spec)
             _write_histories(out.ravel(), out.shape[1], start, rules, self.past_prizes, self.past_bids)
         return out
@@ -100,9 +92,7 @@ def _write_positions(
     out: Array, width: int, spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array
 ) -> None:
     for row in range(len(prize)):
-        write_position(
-            out, row * width, spec[0], 0, hands[row], scores[row], deck[row], prize[row], carry[row]
-        )
+        write_position(out, row * width, spec[0], 0, hands[row], scores[row], deck[row], prize[row], carry[row])
 
 
 @kernel

@@ -64,14 +64,10 @@ class Spec:
     ) -> "Spec":
         """The spec of `"tactic"` or `"blitz"` with these options."""
         if game == "classic":
-            raise WarError(
-                "Classic War has no bids, so no agents. Choose tactic or blitz, or `war simulate`."
-            )
+            raise WarError("Classic War has no bids, so no agents. Choose tactic or blitz, or `war simulate`.")
         one_of("game", game, DEFAULT_CARDS)
         cards = whole_number("cards", DEFAULT_CARDS[game] if cards is None else cards, 2, MAX_CARDS)
-        return cls(
-            whole_number("players", players, 2, MAX_PLAYERS), cards, _prizes(game, cards), ties, objective
-        )
+        return cls(whole_number("players", players, 2, MAX_PLAYERS), cards, _prizes(game, cards), ties, objective)
 
     @property
     def game(self) -> str:

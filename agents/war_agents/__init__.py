@@ -10,14 +10,4 @@ from war_agents.solving import solve
 from war_agents.standings import Standings
 from war_agents.value_agent import ValueAgent
 
-__all__ = [
-    "Standings",
-    "ValueAgent",
-    "evaluate",
-    "exploit",
-    "load",
-    "replay",
-    "simulate",
-    "solve",
-    "tournament",
-]
+__all__ = ["Standings", "ValueAgent", "evaluate", "exploit", "load", "replay", "simulate", "solve", "tournament"]

@@ -92,10 +92,7 @@ def from_the_other_seat(positions: Positions) -> Positions:
     """Two-player positions as the opponent sees them."""
     bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
     return replace(
-        positions,
-        hands=positions.hands[:, ::-1].copy(),
-        scores=positions.scores[:, ::-1].copy(),
-        past_bids=bids,
+        positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
     )
 
 
@@ -124,9 +121,7 @@ def _with_history(following: Positions, positions: Positions, cells: Array) -> P
     if positions.past_prizes is None or positions.past_bids is None:
         return following
     spec, size = positions.spec, int(positions.hands[0, 0]).bit_count()
-    row, *ranks = np.unravel_index(
-        np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size)
-    )
+    row, *ranks = np.unravel_index(np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size))
     prizes, bids = positions.past_prizes[row], positions.past_bids[row]
     prizes[:, spec.cards - size] = positions.prize[row]
     bids[:, spec.cards - size] = cards_by_rank(spec.cards)[positions.hands[row], np.column_stack(ranks)] + 1

@@ -20,9 +20,7 @@ from war_env.errors import WarError, whole_number
 from war_env.limits import MAX_GAMES, MAX_TOURNAMENT_TABLES
 
 
-def tournament(
-    agents: Sequence[AgentLike], games: int = 10_000, seed: int = 0, **rules: Any
-) -> dict[str, Any]:
+def tournament(agents: Sequence[AgentLike], games: int = 10_000, seed: int = 0, **rules: Any) -> dict[str, Any]:
     """Play `games` games at every table that different agents can fill.
 
     Args:
@@ -46,18 +44,14 @@ def tournament(
             f"A tournament for {spec.players} players needs {spec.players} agents or more, not {len(field)}."
         )
     if count > MAX_TOURNAMENT_TABLES:
-        raise WarError(
-            f"That makes {count:,} tables, and the limit is {MAX_TOURNAMENT_TABLES:,}. Name fewer agents."
-        )
+        raise WarError(f"That makes {count:,} tables, and the limit is {MAX_TOURNAMENT_TABLES:,}. Name fewer agents.")
     for seat in field:
         prepared(seat.agent, spec)
     overall = [Tally() for _ in field]
     beside: dict[tuple[int, int], Tally] = defaultdict(Tally)
     with progress.task("Playing", games * count) as advance:
         for table in combinations(range(len(field)), spec.players):
-            for batch in play(
-                [field[index].agent for index in table], spec, games, derived_seed(seed, *table)
-            ):
+            for batch in play([field[index].agent for index in table], spec, games, derived_seed(seed, *table)):
                 for place, index in enumerate(table):
                     overall[index].add(batch.shares[:, place])
                 for place, other in permutations(range(spec.players), 2):

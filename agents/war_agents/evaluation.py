@@ -63,9 +63,7 @@ def evaluate(
     return {"agent": own.name, "rules": spec.options, "seed": seed, "results": results}
 
 
-def summary(
-    batches: Iterable[Played], spec: Spec, advance: Callable[[float], None] | None = None
-) -> dict[str, Any]:
+def summary(batches: Iterable[Played], spec: Spec, advance: Callable[[float], None] | None = None) -> dict[str, Any]:
     """The first agent's results in `batches`."""
     most = 1 if spec.objective == "win" else spec.total
     shares, returns = Tally(), Tally(-most / (spec.players - 1), most)

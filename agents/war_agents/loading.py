@@ -48,9 +48,7 @@ def load(agent: AgentLike) -> Agent:
         return import_agent(source, attribute)
     if not isinstance(agent, str) or Path(name).name != name or Path(name).suffix:
         raise _missing(Path(name).expanduser())
-    raise WarError(
-        f"{unknown('agent', name, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute."
-    )
+    raise WarError(f"{unknown('agent', name, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute.")
 
 
 def exists(name: str) -> bool:

@@ -58,7 +58,7 @@ def solve(work: Array, rows: int, columns: int) -> float:
         worst = np.inf
         for column in range(np.uint64(columns)):
             worst = min(worst, work[row, column])
-        best_row = np.int64(row) if worst > floor else best_row
+        best_row = int(np.int64(row)) if worst > floor else best_row
         floor, least = max(floor, worst), min(least, worst)
     ceiling = np.inf
     for column in range(np.uint64(columns)):
@@ -83,9 +83,7 @@ def _simplex(work: Array, rows: int, columns: int, least: float, span: float) ->
     scale = 1 / span
     for column in range(WIDTH):
         work[rows, column] = -1.0 if column < columns else 0.0
-        work[_PIVOT_ROW, column] = (
-            1 - least * scale if column < columns else 1.0 if column == columns else 0.0
-        )
+        work[_PIVOT_ROW, column] = 1 - least * scale if column < columns else 1.0 if column == columns else 0.0
         work[_ROW_LABELS, column], work[_COLUMN_LABELS, column] = column, WIDTH + column
     for row in range(rows):
         for column in range(np.uint64(columns), np.uint64(WIDTH)):
@@ -113,7 +111,7 @@ def _entering(work: Array, rows: int, columns: int, by_label: bool) -> int:
         cost = work[np.uint64(rows), column]
         if by_label:
             cost = work[_COLUMN_LABELS, column] if cost < -_OPTIMAL else np.inf
-        chosen = np.int64(column) if cost < best else chosen
+        chosen = int(np.int64(column)) if cost < best else chosen
         best = min(best, cost)
     return chosen
 
@@ -129,7 +127,7 @@ def _leaving(work: Array, rows: int, columns: int, entering: int, by_label: bool
     for row in range(np.uint64(rows)):
         binds = (work[row, column] > _SMALLEST_PIVOT) & (work[row, bound] <= step * work[row, column])
         merit = binds * (2 * WIDTH - work[_ROW_LABELS, row] if by_label else work[row, column])
-        chosen = np.int64(row) if merit > best else chosen
+        chosen = int(np.int64(row)) if merit > best else chosen
         best = max(best, merit)
     return chosen
 
@@ -145,10 +143,7 @@ def _pivot(work: Array, rows: int, leaving: int, entering: int) -> None:
         _combine(work, np.int64(other), 1.0, _PIVOT_ROW, -work[other, column])
     _combine(work, leaving, 0.0, _PIVOT_ROW, 1.0)
     work[row, column] = 1 / pivot
-    work[_ROW_LABELS, row], work[_COLUMN_LABELS, column] = (
-        work[_COLUMN_LABELS, column],
-        work[_ROW_LABELS, row],
-    )
+    work[_ROW_LABELS, row], work[_COLUMN_LABELS, column] = (work[_COLUMN_LABELS, column], work[_ROW_LABELS, row])
 
 
 def solve_all(matrices: Array) -> tuple[Array, Array]:

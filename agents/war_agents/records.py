@@ -26,9 +26,7 @@ RECORD_FORMAT = 1
 _FIELDS = ("rules", "seats", "prizes", "bids", "scores", "winners")
 Game = dict[str, Any]
 # Data frames turn whole numbers into floats on the way through.
-_DECODER = json.JSONDecoder(
-    parse_float=lambda text: int(real) if (real := float(text)).is_integer() else real
-)
+_DECODER = json.JSONDecoder(parse_float=lambda text: int(real) if (real := float(text)).is_integer() else real)
 
 
 @contextmanager

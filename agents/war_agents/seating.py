@@ -26,13 +26,7 @@ def _split(text: str, separator: str) -> list[str]:
 
 def names_at(table: TableLike) -> list[Any]:
     """The agents of one table, as they were given."""
-    names = (
-        _split(table, "+")
-        if isinstance(table, str)
-        else list(table)
-        if isinstance(table, Sequence)
-        else [table]
-    )
+    names = _split(table, "+") if isinstance(table, str) else list(table) if isinstance(table, Sequence) else [table]
     if not names:
         raise WarError("No opponent was named. Name one, such as random.")
     return names
@@ -41,11 +35,7 @@ def names_at(table: TableLike) -> list[Any]:
 def tables_in(against: TableLike | Sequence[TableLike]) -> list[list[Any]]:
     """The agents of each table, as they were given."""
     tables = (
-        _split(against, ",")
-        if isinstance(against, str)
-        else against
-        if isinstance(against, Sequence)
-        else [against]
+        _split(against, ",") if isinstance(against, str) else against if isinstance(against, Sequence) else [against]
     )
     return [names_at(table) for table in tables or [""]]
 

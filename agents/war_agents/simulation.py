@@ -34,9 +34,7 @@ def simulate(mode: str = "classic", games: int = 100_000, seed: int = 0) -> dict
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
 
     def endings(start: int) -> dict[str, Array]:
-        return ClassicBatch(
-            min(_GAMES_PER_BATCH, games - start), derived_seed(seed, start), mode=mode
-        ).endings()
+        return ClassicBatch(min(_GAMES_PER_BATCH, games - start), derived_seed(seed, start), mode=mode).endings()
 
     score, battles, cycles = Tally(), Tally(), 0
     winners: Counter[int] = Counter()
@@ -44,9 +42,7 @@ def simulate(mode: str = "classic", games: int = 100_000, seed: int = 0) -> dict
     with progress.task("Playing", games) as advance:
         for batch in in_order(endings, range(0, games, _GAMES_PER_BATCH)):
             for counter, values in ((winners, batch["winner"]), (lengths, batch["battles"])):
-                counter.update(
-                    dict(zip(*(a.tolist() for a in np.unique(values, return_counts=True)), strict=True))
-                )
+                counter.update(dict(zip(*(a.tolist() for a in np.unique(values, return_counts=True)), strict=True)))
             score.add(np.where(batch["winner"] == NOBODY, 0.5, batch["winner"] == 0))
             battles.add(batch["battles"])
             cycles += int(batch["cycle"].sum())

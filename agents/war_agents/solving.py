@@ -104,19 +104,11 @@ def _position(
     hands = [_hand(spec, "hand", hand), _hand(spec, "opponent_hand", opponent_hand)]
     size = hands[0].bit_count()
     if hands[1].bit_count() != size:
-        raise WarError(
-            f"Both hands must have the same number of cards, not {size} and {hands[1].bit_count()}."
-        )
+        raise WarError(f"Both hands must have the same number of cards, not {size} and {hands[1].bit_count()}.")
     if len(set(spec.prizes)) == 1:
-        prize, deck = (
-            spec.prizes[0] if prize is None else prize,
-            spec.prizes[: size - 1] if deck is None else deck,
-        )
+        prize, deck = (spec.prizes[0] if prize is None else prize, spec.prizes[: size - 1] if deck is None else deck)
     prizes = [whole_number("prize", prize, 1, max(spec.prizes))]
-    prizes += [
-        whole_number("A prize of deck", other, 1, max(spec.prizes))
-        for other in ([] if deck is None else deck)
-    ]
+    prizes += [whole_number("A prize of deck", other, 1, max(spec.prizes)) for other in ([] if deck is None else deck)]
     if len(prizes) != size:
         raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
     if twice := Counter(prizes) - Counter(spec.prizes):
@@ -130,6 +122,4 @@ def _position(
     for gone in (*(Counter(spec.prizes) - Counter(prizes)).elements(), prizes[0]):
         face_down = turn_up(packed(spec)[0], face_down, gone)
     table = np.array([[face_down], [prizes[0]], [carry]], np.int32)
-    return Positions(
-        spec, np.array([hands], np.int32), np.array([[max(lead, 0), max(-lead, 0)]], np.int32), *table
-    )
+    return Positions(spec, np.array([hands], np.int32), np.array([[max(lead, 0), max(-lead, 0)]], np.int32), *table)

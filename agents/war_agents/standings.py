@@ -100,9 +100,7 @@ def by_hand_size(positions: Positions) -> Iterator[tuple[Array, Positions]]:
 
 def without_repeats(positions: Positions) -> tuple[Positions, Array]:
     """The different positions, and each given one's index among them. Early in a batch, most are the same."""
-    fields = np.column_stack(
-        [positions.hands, positions.scores, positions.deck, positions.prize, positions.carry]
-    )
+    fields = np.column_stack([positions.hands, positions.scores, positions.deck, positions.prize, positions.carry])
     keys = np.ascontiguousarray(fields).view(f"V{fields.itemsize * fields.shape[1]}")[:, 0]
     _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
     return positions[first], copies
@@ -113,9 +111,7 @@ def turned_up(standings: Standings) -> Positions:
     spec, choices = standings.spec, prize_choices(standings.spec, standings.size)
     deck, prize = np.empty((2, len(standings) * choices), np.int32)
     _turn_up_each(packed(spec), standings.deck, choices, deck, prize)
-    hands, scores, carry = (
-        np.repeat(a, choices, axis=0) for a in (standings.hands, standings.scores, standings.carry)
-    )
+    hands, scores, carry = (np.repeat(a, choices, axis=0) for a in (standings.hands, standings.scores, standings.carry))
     return Positions(spec, hands, scores, deck, prize, carry)
 
 
@@ -133,9 +129,7 @@ def after_bids(positions: Positions) -> tuple[Standings, Array]:
     hands, scores = np.repeat(positions.hands, cells, axis=0), np.repeat(positions.scores, cells, axis=0)
     carry = np.repeat(positions.stake, cells)
     rewards = np.empty((len(positions), size, size))
-    _play_each_pair(
-        packed(spec), cards_by_rank(spec.cards), hands, scores, carry, np.empty(2, np.int64), rewards
-    )
+    _play_each_pair(packed(spec), cards_by_rank(spec.cards), hands, scores, carry, np.empty(2, np.int64), rewards)
     return Standings(spec, hands, scores, np.repeat(positions.deck, cells), carry), rewards
 
 

@@ -26,9 +26,7 @@ def import_agent(source: str, attribute: str) -> Agent:
     except Exception as error:
         raise WarError(f"Loading {source}:{attribute} failed with {type(error).__name__}: {error}") from error
     if not callable(agent):
-        raise WarError(
-            f"{source}:{attribute} is not an agent. Name a function from positions to probabilities."
-        )
+        raise WarError(f"{source}:{attribute} is not an agent. Name a function from positions to probabilities.")
     return agent
 
 

@@ -59,7 +59,7 @@ def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> 
         mixes = np.empty(matrices.shape[:2])
         rounds = (group.deck, group.stake, group.lead)
         _choose_each(packed(group.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)
-        by_rank[rows, : mixes.shape[1]] = mixes
+        by_rank[rows, : matrices.shape[1]] = mixes
     return np.asarray(mixes_by_card(distinct, by_rank)[copies])
 
 
@@ -84,14 +84,7 @@ def choose_mix(rules: Any, work: Array, size: int, deck: int, stake: int, lead: 
 
 @kernel
 def _choose_each(
-    spec: Array,
-    matrices: Array,
-    deck: Array,
-    stake: Array,
-    lead: Array,
-    optimism: float,
-    work: Array,
-    mixes: Array,
+    spec: Array, matrices: Array, deck: Array, stake: Array, lead: Array, optimism: float, work: Array, mixes: Array
 ) -> None:
     size = matrices.shape[1]
     for row in range(len(matrices)):

@@ -44,9 +44,7 @@ def _spots_of_round(
     reply_ranks = np.bitwise_count(positions.hands[:, 1] & ((1 << np.array(replies)) - 1))
     against_reply = matrices[np.arange(len(positions)), :, reply_ranks]
     losses = perfect - (mixes_by_rank(positions, mixes)[:, :size] * against_reply).sum(axis=1)
-    fields = np.column_stack(
-        [positions.hands, positions.deck, positions.prize, positions.carry, positions.lead]
-    )
+    fields = np.column_stack([positions.hands, positions.deck, positions.prize, positions.carry, positions.lead])
     visits = defaultdict(list)
     for row in np.flatnonzero(losses > _NEGLIGIBLE):
         visits[*fields[row].tolist()].append(row)

@@ -27,7 +27,9 @@ def test_each_heuristic_bids_as_the_rules_say(name, game, cards):
     for _ in range(cards):
         for row, mix in enumerate(war_agents.load(name)(games.positions(1))):
             view = games.view(row)
-            chosen = expected_cards(name, view.hands[1], view.prize, view.prize + view.carry, view.deck, view.spec.prizes)
+            chosen = expected_cards(
+                name, view.hands[1], view.prize, view.prize + view.carry, view.deck, view.spec.prizes
+            )
             assert mix.tolist() == pytest.approx([(card in chosen) / len(chosen) for card in range(1, cards + 1)])
         games.step(np.column_stack([games.act(random, 0), games.act(random, 1)]))
 

@@ -64,7 +64,9 @@ def test_equal_to_a_plain_recursion_with_highs(game, ties, objective, empty_cach
             war_agents.solve(**spec.options)
         for value, matrix, (own, other, prize, deck, carry, scores) in sample:
             lead = scores[0] - scores[1]
-            result = war_agents.solve(hand=own, opponent_hand=other, prize=prize, deck=deck, carry=carry, lead=lead, **spec.options)
+            result = war_agents.solve(
+                hand=own, opponent_hand=other, prize=prize, deck=deck, carry=carry, lead=lead, **spec.options
+            )
             assert result["value"] + lead * (objective == "points") == pytest.approx(value, abs=1e-5)
             assert (np.take(result["mix"], np.array(own) - 1) @ matrix).min() == pytest.approx(value, abs=1e-5)
 

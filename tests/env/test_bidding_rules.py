@@ -68,7 +68,7 @@ def test_one_env_agrees_with_the_referee(rules, seed):
 @settings(max_examples=60)
 @given(RULES, st.integers(0, 2**32), st.sampled_from(["next_step", "same_step"]))
 def test_a_batch_agrees_with_the_referee_over_two_episodes(rules, seed, autoreset):
-    chance, games = np.random.default_rng(seed), war_env.batch(games=4, seed=seed, autoreset=autoreset, **rules)
+    chance, games = (np.random.default_rng(seed), war_env.batch(games=4, seed=seed, autoreset=autoreset, **rules))
     observation = games.observe()[0]
     for _ in range(2):
         referees = [referee_for(rules, order[: rules["cards"]].tolist()) for order in games.get_state()["order"]]

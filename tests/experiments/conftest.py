@@ -58,4 +58,4 @@ def unbroken(tmp_path_factory, tiny):
 @pytest.fixture(scope="session")
 def samples():
     """Files as release 1.0 wrote them, which every later release must still open."""
-    return Path(__file__).parent / "samples"
+    return Path(__file__).parents[1] / "samples"

@@ -34,10 +34,7 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        *(
-            TEXT.encode(name)
-            for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-        ),
+        *(TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace("  ", "\t"),
@@ -51,9 +48,7 @@ def read(tmp_path):
         TEXT.replace("  learning_rate: 0.0003", "  <<: [{learning_rate: 3e-4}, {learning_rate: 1}]"),
         f"---\n{TEXT}...\n",
         f"```yaml\n{TEXT}```\n",
-        json.dumps(
-            {"steps": 1e3, "game": "blitz", "opponents": {"one-up": 2}, "ppo": {"learning_rate": 3e-4}}
-        ),
+        json.dumps({"steps": 1e3, "game": "blitz", "opponents": {"one-up": 2}, "ppo": {"learning_rate": 3e-4}}),
     ],
     ids=lambda _: "",
 )
@@ -83,15 +78,9 @@ def test_switches(typed, meant, read):
     [
         ("steps: 1\nppo:\n  entropi: 1", "line 3: Unknown key 'ppo.entropi'. Did you mean 'entropy'?"),
         ("steps: 1\ngame:\n  name: Tactics", "line 3: Unknown game.name 'tactics'. Did you mean 'tactic'?"),
-        (
-            "steps: 1\nentropy: 1",
-            "line 2: the key 'entropy' is in the wrong section. Did you mean 'ppo.entropy'",
-        ),
+        ("steps: 1\nentropy: 1", "line 2: the key 'entropy' is in the wrong section. Did you mean 'ppo.entropy'"),
         ("steps: 1\ngame: {players: 9}", "line 2: game.players can't be 9. The nearest valid value is 8."),
-        (
-            "steps: 1\nopponents:\n  randon: 1",
-            "line 3: opponents: Unknown agent 'randon'. Did you mean 'random'",
-        ),
+        ("steps: 1\nopponents:\n  randon: 1", "line 3: opponents: Unknown agent 'randon'. Did you mean 'random'"),
         ("steps: 1\nseed: 1\nSteps: 2", "line 3: the key 'steps' is repeated; it is also on line 1"),
         ("steps: 1\nopponents: {match: 1, Match: 2}", "line 2: opponents: 'Match' is named twice"),
         ("steps: 100.000", "line 1: steps: '100.000' could mean 100000 or 100"),
@@ -100,10 +89,7 @@ def test_switches(typed, meant, read):
         ("steps: 1\nppo:\n  entropy: 0,01", "line 3: ppo.entropy: '0,01' is not a number"),
         ("steps: 1\nppo:\n  entropy: .nan", "line 3: ppo.entropy: '.nan' is not a number"),
         ("steps: 1\nppo:\n  learning_rate: 0", "line 3: ppo.learning_rate can't be 0. It must be above 0"),
-        (
-            "steps: 1\nppo:\n  normalize_advantage: maybe",
-            "line 3: ppo.normalize_advantage must be true or false",
-        ),
+        ("steps: 1\nppo:\n  normalize_advantage: maybe", "line 3: ppo.normalize_advantage must be true or false"),
         ("steps: 1\nlearner:", "line 2: the key 'learner' has no value"),
         ("steps: 1\nformat: 2", "line 2: this config has format 2, from a later release"),
         ("steps: 1\n  seed: 2", "line 2: not valid YAML"),
@@ -145,9 +131,7 @@ def test_a_presets_dry_run_is_itself_a_config(name, cli, read):
 
 def test_the_shipped_json_schema_is_current():
     shipped = json.loads((PRESETS / "config.schema.json").read_text())
-    assert shipped == config_schema(), (
-        "Run: python -m war_training.config.json_schema > configs/config.schema.json"
-    )
+    assert shipped == config_schema(), "Run: python -m war_training.config.json_schema > configs/config.schema.json"
 
 
 def test_the_json_schema_takes_the_typed_forms():

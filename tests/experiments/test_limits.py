@@ -79,8 +79,7 @@ def test_too_many_runs_for_a_report_are_refused(samples, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("read", "size"),
-    [(war_agents.load, limits.MAX_AGENT_FILE_BYTES), (war_agents.replay, limits.MAX_RECORD_LINE)],
+    ("read", "size"), [(war_agents.load, limits.MAX_AGENT_FILE_BYTES), (war_agents.replay, limits.MAX_RECORD_LINE)]
 )
 def test_a_file_past_a_limit_is_refused(read, size, tmp_path):
     with (tmp_path / "big").open("wb") as file:

@@ -23,11 +23,7 @@ def games_in(path):
 
 @pytest.mark.parametrize(
     ("against", "rules"),
-    [
-        ("match,lowest", {}),
-        ("highest+lowest", {"players": 3, "game": "blitz"}),
-        ("match", {"ties": "discard"}),
-    ],
+    [("match,lowest", {}), ("highest+lowest", {"players": 3, "game": "blitz"}), ("match", {"ties": "discard"})],
 )
 def test_a_record_holds_the_games_that_were_scored(against, rules, tmp_path):
     file = tmp_path / "new folder/games.jsonl"
@@ -118,10 +114,7 @@ def test_a_record_reads_after_a_trip_through_a_data_frame(tmp_path):
 
 
 def test_the_commands_record_and_show_a_game(cli, tmp_path):
-    assert (
-        cli("eval", "highest", "--against", "lowest", "--cards", 3, "--games", 4, "--record", "g").returncode
-        == 0
-    )
+    assert cli("eval", "highest", "--against", "lowest", "--cards", 3, "--games", 4, "--record", "g").returncode == 0
     shown = cli("replay", "g", "--number", 3)
     assert "Games checked: 4" in shown.stdout and "The 2s cancelled" in shown.stdout
     game = json.loads(cli("replay", "g", "--number", 3, "--json").stdout)["game"]

@@ -101,9 +101,7 @@ def test_cross_play_and_openings_are_the_agents_own(written, unbroken):
     assert all(score + scores[other, agent] == pytest.approx(1) for (agent, other), score in scores.items())
     expected = war_agents.evaluate(unbroken(), "nash", 3000)["results"][0]["score"]
     assert scores[NAMES[0], "nash"] == pytest.approx(expected, abs=0.08)
-    mix = [
-        float(r["probability"]) for r in rows_of(written[0] / "openings.csv") if r["agent"] == "equilibrium"
-    ]
+    mix = [float(r["probability"]) for r in rows_of(written[0] / "openings.csv") if r["agent"] == "equilibrium"]
     assert mix == pytest.approx(war_agents.solve("blitz", cards=4)["opening"]["1"])
 
 

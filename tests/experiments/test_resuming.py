@@ -38,9 +38,7 @@ def agent_bytes(folder):
 
 
 def untimed(folder):
-    return [
-        {key: value for key, value in row.items() if "seconds" not in key} for row in read_metrics(folder)
-    ]
+    return [{key: value for key, value in row.items() if "seconds" not in key} for row in read_metrics(folder)]
 
 
 def logged_steps(folder):
@@ -212,9 +210,7 @@ def test_two_processes_cannot_write_one_run(tiny, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("call", "code"),
-    [("os.fsync", errno.ENOSPC), ("pathlib.Path.replace", errno.EACCES)],
-    ids=["full", "unwritable"],
+    ("call", "code"), [("os.fsync", errno.ENOSPC), ("pathlib.Path.replace", errno.EACCES)], ids=["full", "unwritable"]
 )
 def test_a_failed_write_keeps_the_last_checkpoint(call, code, tiny, unbroken, tmp_path, cli, monkeypatch):
     folder = tmp_path / "run"
@@ -225,9 +221,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(call, code, tiny, unbroken, tm
         raise OSError(code, os.strerror(code))
 
     with monkeypatch.context() as patch:
-        patch.setattr(
-            run_folder, "write_checkpoint", lambda *given: (patch.setattr(call, fail), write(*given))
-        )
+        patch.setattr(run_folder, "write_checkpoint", lambda *given: (patch.setattr(call, fail), write(*given)))
         result = cli("train", folder / "config.yaml", "--out", folder, "--resume")
     assert result.returncode == 2
     assert f"checkpoint.safetensors: {os.strerror(code)}" in result.stderr
@@ -239,10 +233,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(call, code, tiny, unbroken, tm
 def test_a_write_that_the_system_cuts_short_keeps_the_last_checkpoint(tiny, unbroken, tmp_path):
     resource = pytest.importorskip("resource")
     interrupt(tiny(), tmp_path)
-    good, limits = (
-        (tmp_path / "checkpoint.safetensors").read_bytes(),
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-    )
+    good, limits = ((tmp_path / "checkpoint.safetensors").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE))
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(good) // 2, limits[1]))
     try:
         with pytest.raises(WarError, match=r"Cannot write .*checkpoint"):

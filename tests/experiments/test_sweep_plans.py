@@ -27,9 +27,7 @@ def planned(tmp_path):
 
 
 def test_a_grid_is_every_combination_times_the_seeds(planned, cli, tmp_path):
-    text = (
-        "base: one.yaml\nseeds: 2\ngrid:\n  ppo: {Entropy: [0, 1e-1, 0.10]}\n  network.layers: [[4], [4, 8]]"
-    )
+    text = "base: one.yaml\nseeds: 2\ngrid:\n  ppo: {Entropy: [0, 1e-1, 0.10]}\n  network.layers: [[4], [4, 8]]"
     result = json.loads(cli("sweep", planned(text), "--seed", 7, "--dry-run", "--json").stdout)
     assert [run["run"] for run in result["runs"]] == [
         f"runs/sweep/one_ppo.entropy={entropy}_network.layers={layers}/seed-{seed}"
@@ -76,25 +74,16 @@ def test_opponents_start_at_the_sweeps_folder_and_make_safe_distinct_names(plann
     ("text", "message"),
     [
         ("steps: 100", "is the config of one run"),
-        (
-            "base: blits",
-            "line 1: There is no config file blits. Unknown preset 'blits'. Did you mean 'blitz'?",
-        ),
+        ("base: blits", "line 1: There is no config file blits. Unknown preset 'blits'. Did you mean 'blitz'?"),
         ("base: {confg: one.yaml}", "Did you mean 'config'?"),
         ("base: one.yaml\ngird: {}", "line 2: Unknown key 'gird'. Did you mean 'grid'?"),
         ("base: one.yaml\nformat: 2", "from a later release"),
         ("base: one.yaml\nseeds: [1, 1]", "line 2: seeds: a seed is listed twice"),
-        (
-            "base: one.yaml\ngrid:\n  ppo.entropi: [1]",
-            "line 3: Unknown key 'ppo.entropi'. Did you mean 'entropy'",
-        ),
+        ("base: one.yaml\ngrid:\n  ppo.entropi: [1]", "line 3: Unknown key 'ppo.entropi'. Did you mean 'entropy'"),
         ("base: one.yaml\ngrid:\n  ppo.epochs: [1, 0]", "line 3: ppo.epochs can't be 0"),
         ("base: one.yaml\ngrid:\n  ppo.epochs: 1", "line 3: ppo.epochs: give a list of values"),
         ("base: one.yaml\ngrid:\n  seed: [1, 2]", "line 3: seed: list a sweep's seeds at its top level"),
-        (
-            "base: one.yaml\ngrid:\n  nash_value.batch: [1]",
-            "line 3: nash_value.batch: the learner ppo doesn't read",
-        ),
+        ("base: one.yaml\ngrid:\n  nash_value.batch: [1]", "line 3: nash_value.batch: the learner ppo doesn't read"),
         ("base: [one.yaml, {config: one.yaml, set: {steps: 5}}]", "two settings are both called 'one'"),
         ("base: one.yaml\nmeasure: scor", "line 2: Unknown measure.name 'scor'. Did you mean 'score'?"),
         ("base: one.yaml\nmeasure: {against: mach}", "line 2: Unknown agent 'mach'. Did you mean 'match'?"),
@@ -115,10 +104,7 @@ def test_a_mistake_is_refused_before_anything_is_written(text, message, planned,
 
 @pytest.mark.parametrize(("measure", "sign"), [("score", -1), ("exploitability", 1)])
 def test_the_search_closes_in_on_the_best_value(measure, sign, planned):
-    text = (
-        SEARCH.replace("score", measure)
-        + "ppo.gae_lambda: {low: 0, high: 1}\n    ppo.envs: {low: 1, high: 1e2}"
-    )
+    text = SEARCH.replace("score", measure) + "ppo.gae_lambda: {low: 0, high: 1}\n    ppo.envs: {low: 1, high: 1e2}"
     searcher, errors = Searcher(Plan(planned(text), {}, None)), []
     for start in range(0, 48, 4):
         settings = [searcher.setting(searcher.ask(start + number)) for number in range(4)]
@@ -130,12 +116,7 @@ def test_the_search_closes_in_on_the_best_value(measure, sign, planned):
 
 @pytest.mark.parametrize(
     ("cores", "jobs", "threads", "workers", "shares"),
-    [
-        (16, 99, 1, None, (16, 1)),
-        (16, 99, 4, None, (4, 4)),
-        (16, 2, 1, None, (2, 8)),
-        (2, 9, 4, None, (1, 2)),
-    ],
+    [(16, 99, 1, None, (16, 1)), (16, 99, 4, None, (4, 4)), (16, 2, 1, None, (2, 8)), (2, 9, 4, None, (1, 2))],
 )
 def test_the_cores_are_shared_out(cores, jobs, threads, workers, shares):
     assert shared_out(cores, jobs, threads, workers) == shares
@@ -156,8 +137,7 @@ def test_the_stored_sweep_is_still_known_as_done(samples, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
-    [('{"format": 2}', "later release"), ('{"form', "is damaged"), (None, "holds no sweep")],
+    ("content", "message"), [('{"format": 2}', "later release"), ('{"form', "is damaged"), (None, "holds no sweep")]
 )
 def test_a_folder_of_something_else_is_refused(content, message, planned, tmp_path):
     if content:

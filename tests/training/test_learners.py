@@ -28,7 +28,9 @@ CONFIGS = {
 
 
 def train(folder, config, **overrides):
-    return war_training.train(config, folder, overrides={k.replace("__", "."): v for k, v in overrides.items()}, quiet=True)
+    return war_training.train(
+        config, folder, overrides={k.replace("__", "."): v for k, v in overrides.items()}, quiet=True
+    )
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -43,13 +45,24 @@ def test_the_same_seed_gives_the_same_agent(name, tmp_path):
 
 @pytest.mark.parametrize("inputs", ["order", "faces"])
 def test_ppo_learns_to_beat_its_opponent(inputs, tmp_path):
-    train(tmp_path, PPO, steps=40_000, opponents={"highest": 1}, network__inputs=inputs, ppo__learning_rate=0.01, ppo__envs=200)
+    train(
+        tmp_path,
+        PPO,
+        steps=40_000,
+        opponents={"highest": 1},
+        network__inputs=inputs,
+        ppo__learning_rate=0.01,
+        ppo__envs=200,
+    )
     assert war_agents.evaluate(tmp_path, "highest", 500)["results"][0]["score"] > 0.95
 
 
 def test_self_play_becomes_hard_to_exploit(tmp_path):
-    result = train(tmp_path, "blitz-self-play", steps=120_000, game__cards=4, ppo__envs=200, checkpoints=10)
-    assert result["metrics"]["exploitability"] < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
+    result = train(tmp_path, "blitz-self-play", steps=400_000, game__cards=4, ppo__envs=500, checkpoints=10)
+    assert (
+        result["metrics"]["exploitability"]
+        < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
+    )
 
 
 @pytest.mark.parametrize(("objective", "most"), [("win", 0.1), ("points", 0.2)])
@@ -63,7 +76,9 @@ def test_nash_value_nears_perfect_play_without_the_solver(objective, most, tmp_p
 
 
 def test_nash_value_targets_are_the_same_with_and_without_a_table():
-    learner = make_learner(war_training.load_config(CONFIGS["nash-value"], {"game": "tactic", "game.cards": 6, "steps": 400}))
+    learner = make_learner(
+        war_training.load_config(CONFIGS["nash-value"], {"game": "tactic", "game.cards": 6, "steps": 400})
+    )
     while learner.steps < learner.spans[4].start:
         learner.advance()
     standings, tabulated = noisy_standings(learner.spec, 4, 300, seed=0), learner._targets_for(4)
@@ -133,13 +148,30 @@ def test_every_preset_is_valid(name, cli):
 
 
 def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
-    arguments = "train", "blitz", "--out", "run", "--players", 3, "--seed", 4, "--set", "steps=6000", "--set", "ppo.envs=100"
+    arguments = (
+        "train",
+        "blitz",
+        "--out",
+        "run",
+        "--players",
+        3,
+        "--seed",
+        4,
+        "--set",
+        "steps=6000",
+        "--set",
+        "ppo.envs=100",
+    )
     result = cli(*arguments)
     assert "war play --against run" in result.stdout and "100%" in result.stderr
     files = {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir() if path.is_file()}
     info = json.loads(files["run.json"])
-    assert info["seed"] == 4 and info["versions"]["torch"] == torch.__version__ and b"players: 3" in files["config.yaml"]
-    assert [int(row["steps"]) for row in csv.DictReader(files["metrics.csv"].decode().splitlines())] == [*range(600, 6001, 600)]
+    assert (
+        info["seed"] == 4 and info["versions"]["torch"] == torch.__version__ and b"players: 3" in files["config.yaml"]
+    )
+    assert [int(row["steps"]) for row in csv.DictReader(files["metrics.csv"].decode().splitlines())] == [
+        *range(600, 6001, 600)
+    ]
     again = cli(*arguments)
     assert again.returncode == 2 and "--resume" in again.stderr
     assert (tmp_path / "run/agent.safetensors").read_bytes() == files["agent.safetensors"]

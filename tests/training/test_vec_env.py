@@ -23,7 +23,7 @@ def test_games_reset_on_the_step_that_ends_them():
     first = envs.reset()
     assert is_masking_supported(envs) and get_action_masks(envs).all()
     steps = [envs.step(np.full(3, card)) for card in (1, 2, 3, 4, 5, 0)]
-    observation, rewards, dones, infos = steps[-1]
+    observation, rewards, _, infos = steps[-1]
     assert [step[2].all() for step in steps] == [False] * 5 + [True] and rewards.tolist() == [1, 1, 1]
     np.testing.assert_array_equal(observation, first)
     assert infos[0]["terminal_observation"][-2:] == pytest.approx([5 / 6, 1 / 6])
@@ -38,7 +38,9 @@ def test_opponents_are_drawn_by_weight():
 
 
 def test_in_self_play_each_seat_gets_its_own_reward():
-    envs = WarVecEnv(Spec.of(players=3, cards=2, objective="points"), 4, "lowest", inputs="order", self_play=0.75, seed=0)
+    envs = WarVecEnv(
+        Spec.of(players=3, cards=2, objective="points"), 4, "lowest", inputs="order", self_play=0.75, seed=0
+    )
     # The envs are seat 0 of both games, then seats 1 and 2 of the first.
     observation, rewards, _, _ = envs.step(np.array([0, 0, 0, 1]))
     assert rewards[3] > 0 and rewards[0] == rewards[2] == -rewards[3] / 2 and rewards[1] == 0

@@ -28,9 +28,7 @@ class Display:
     def update(self, steps: int, metrics: Row, saved: bool = False) -> None:
         """Show the newest results; `saved` marks those of a checkpoint."""
         self._latest |= metrics
-        results = " · ".join(
-            form.format(self._latest[key]) for key, form in _SHOWN.items() if key in self._latest
-        )
+        results = " · ".join(form.format(self._latest[key]) for key, form in _SHOWN.items() if key in self._latest)
         self._bar.update(self._task, completed=min(steps, self._budget), description=results)
         if saved and self._bar.disable and not self._quiet:
             progress.console().print(f"{min(steps / self._budget, 1):4.0%}  {steps:,} steps · {results}")

@@ -87,9 +87,7 @@ def check_usable(folder: Path, config: Config, resume: bool) -> None:
     if CONFIG_FILE in names and resume:
         _check_unchanged(folder, config)
     elif CONFIG_FILE in names:
-        raise WarError(
-            f"{folder} already holds a run. Add --resume to go on with it, or give --out a new folder."
-        )
+        raise WarError(f"{folder} already holds a run. Add --resume to go on with it, or give --out a new folder.")
     elif names:
         raise WarError(f"{folder} is not empty, and holds no run. Give --out a new folder.")
 
@@ -120,9 +118,7 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
 def write_metrics(folder: Path, rows: list[Row]) -> None:
     """Replace the table of metrics."""
     text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
-    )
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     write_atomically(folder / METRICS_FILE, text.getvalue())

@@ -86,9 +86,7 @@ def _stretch(learner: Learner, config: Config, last: Row, display: Display) -> R
     while learner.steps * config.checkpoints // config.steps == part:
         metrics = learner.advance()
         if not np.isfinite(list(metrics.values())).all():
-            raise WarError(
-                f"Training diverged at step {learner.steps:,}. Start a new run with a lower learning_rate."
-            )
+            raise WarError(f"Training diverged at step {learner.steps:,}. Start a new run with a lower learning_rate.")
         display.update(learner.steps, metrics)
     row = {
         "steps": learner.steps,

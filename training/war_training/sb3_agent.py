@@ -26,11 +26,7 @@ class Sb3Agent:
         self.name, self._policy = name, policy
         actions, inputs = policy.action_space, policy.observation_space
         self._layout = None
-        if (
-            isinstance(actions, spaces.Discrete)
-            and isinstance(inputs, spaces.Box)
-            and 2 <= actions.n <= MAX_CARDS
-        ):
+        if isinstance(actions, spaces.Discrete) and isinstance(inputs, spaces.Box) and 2 <= actions.n <= MAX_CARDS:
             self._layout = _layout_of(int(actions.n), inputs)
         if self._layout is None:
             raise WarError(
@@ -51,11 +47,7 @@ class Sb3Agent:
 
     def __call__(self, positions: Positions) -> Array:
         policy, masks = self._policy, self._inputs.masks(positions)
-        seen = (
-            positions.observation(history=True)
-            if self.depends_on == "history"
-            else self._inputs.encode(positions)
-        )
+        seen = positions.observation(history=True) if self.depends_on == "history" else self._inputs.encode(positions)
         policy.set_training_mode(False)
         with torch.no_grad():
             tensor = policy.obs_to_tensor(seen)[0]
@@ -76,9 +68,7 @@ def _layout_of(cards: int, inputs: spaces.Box) -> tuple[int, int, str] | None:
     for kind in ("order",) if inputs.low.min() < 0 else ("faces", "history"):
         for players in range(2, MAX_PLAYERS + 1):
             spec = Spec.of(players=players, cards=cards)
-            size = (
-                INPUTS["order"].size(spec) if kind == "order" else observation_size(spec, kind == "history")
-            )
+            size = INPUTS["order"].size(spec) if kind == "order" else observation_size(spec, kind == "history")
             if inputs.shape == (size,):
                 return players, cards, kind
     return None
@@ -103,7 +93,5 @@ def load(model: Any) -> Sb3Agent:
             policy = data["policy_class"](*arguments, **data["policy_kwargs"])
             policy.load_state_dict(parameters["policy"])
     except Exception as error:
-        raise WarError(
-            f"The model {path} is damaged, or not Stable-Baselines3's: {error!r}. Save it again."
-        ) from error
+        raise WarError(f"The model {path} is damaged, or not Stable-Baselines3's: {error!r}. Save it again.") from error
     return Sb3Agent(policy, f"sb3:{model}")

@@ -15,9 +15,7 @@ EVENTS_FILE = "tensorboard/events.out.tfevents.war"
 
 def start(folder: Path, rows: list[Row]) -> None:
     """Write the log afresh with the rows so far, so that a resumed run repeats and misses none."""
-    write_atomically(
-        folder / EVENTS_FILE, _encoded([Event(file_version="brain.Event:2"), *map(_event, rows)])
-    )
+    write_atomically(folder / EVENTS_FILE, _encoded([Event(file_version="brain.Event:2"), *map(_event, rows)]))
 
 
 def append(folder: Path, row: Row) -> None:

@@ -57,9 +57,7 @@ class WarVecEnv(VecEnv):
         # The learner has seat 0 of every game, and all the seats of the first `_own_tables` games.
         self._own_tables = int(envs * self_play) // spec.players
         self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), illegal=illegal)
-        self._rows = [
-            np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)
-        ]
+        self._rows = [np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)]
         self.render_mode = None
         self.last_returns = np.zeros(envs)
         low = 0.0 if inputs == "faces" else -1.0
@@ -74,16 +72,10 @@ class WarVecEnv(VecEnv):
         """Change the pool, from the next deal on."""
         if isinstance(opponents, Mapping):
             opponents = list(opponents.items())
-        pool = (
-            opponents
-            if isinstance(opponents, Sequence) and not isinstance(opponents, str)
-            else [(opponents, 1.0)]
-        )
+        pool = opponents if isinstance(opponents, Sequence) and not isinstance(opponents, str) else [(opponents, 1.0)]
         weights = np.array([weight for _, weight in pool], np.float64)
         if not (weights.sum() > 0 and (weights >= 0).all()):
-            raise WarError(
-                f"The opponents' weights must be at least 0, and not all 0, not {weights.tolist()}."
-            )
+            raise WarError(f"The opponents' weights must be at least 0, and not all 0, not {weights.tolist()}.")
         self._pool = [prepared(load(agent), self._games.spec) for agent, _ in pool]
         self._chances = weights / weights.sum()
 
@@ -102,9 +94,7 @@ class WarVecEnv(VecEnv):
         for seat in range(1, self._games.players):
             drawn = self._chance.choice(len(self._pool), len(self._games) - self._own_tables, p=self._chances)
             for index in np.unique(drawn):
-                self._seating.append(
-                    (self._pool[index], seat, self._own_tables + np.flatnonzero(drawn == index))
-                )
+                self._seating.append((self._pool[index], seat, self._own_tables + np.flatnonzero(drawn == index)))
         return self._observe()
 
     def step_async(self, actions: Array) -> None:
@@ -153,9 +143,7 @@ class WarVecEnv(VecEnv):
         """Set the attribute, which all envs share."""
         setattr(self, attr_name, value)
 
-    def env_method(
-        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
-    ) -> Any:
+    def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         """Call the method once. `action_masks` gives each env its own row, and others repeat their result."""
         result = getattr(self, method_name)(*arguments, **keywords)
         if method_name == "action_masks":

@@ -163,18 +163,14 @@ class BiddingBatch(Batch):
             )
 
     def _advance(self, actions: Array, step: Step) -> None:
-        over_rows(
-            kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step
-        )
+        over_rows(kernels.advance, len(actions), self._rules, self._games, actions, self._deals_at_once, *step)
 
     def _advance_one(
         self, actions: Array, observation: Array, mask: Array, reward: Array, done: Array, illegal: Array
     ) -> None:
         if self._refuses_spent:
             self._check(actions)
-        kernels.advance(
-            0, 1, self._rules, self._games, actions, False, observation, mask, reward, done, illegal
-        )
+        kernels.advance(0, 1, self._rules, self._games, actions, False, observation, mask, reward, done, illegal)
 
     def _observe(self, observation: Array, mask: Array) -> None:
         over_rows(kernels.observe, len(self), self._rules, self._games, observation, mask)

@@ -9,16 +9,7 @@ from war_env.bits import highest, only, spread
 from war_env.chance import branch, shuffle, uniform
 from war_env.compiling import kernel, shared
 from war_env.observation import seat_after, write_history, write_position
-from war_env.rules import (
-    full_hand,
-    next_carry,
-    playable,
-    points_reward,
-    turn_up,
-    win_reward,
-    win_share,
-    winning_bid,
-)
+from war_env.rules import full_hand, next_carry, playable, points_reward, turn_up, win_reward, win_share, winning_bid
 from war_env.spec import MAX_CARDS, MAX_PLAYERS
 
 GAME = np.dtype(
@@ -122,9 +113,7 @@ def _in_registers(rules: Any, players: int) -> _Rules:
 
 
 @shared
-def _advance(
-    start: int, stop: int, rules: Any, games: Array, actions: Array, deal_at_once: bool, outputs: Any
-) -> None:
+def _advance(start: int, stop: int, rules: Any, games: Array, actions: Array, deal_at_once: bool, outputs: Any) -> None:
     observation, mask, reward, done, illegal = outputs
     for row in range(np.uint64(start), np.uint64(stop)):
         game = games[row]
@@ -171,9 +160,7 @@ def first_refused(spec: Array, games: Array, actions: Array, refuse_spent: bool)
     for row in range(len(games)):
         for seat in range(players):
             action = actions[row, seat]
-            refused = not 0 <= action < cards or (
-                refuse_spent and not games[row]["hands"][seat] >> action & 1
-            )
+            refused = not 0 <= action < cards or (refuse_spent and not games[row]["hands"][seat] >> action & 1)
             if refused and not games[row]["over"]:
                 return int(row * players + seat)
     return -1
@@ -225,9 +212,7 @@ def sample(games: Array, rows: Array, seat: int, mixes: Array, actions: Array) -
     """Draw the action of `seat` in each of `rows` from its mix, with the game's own chance."""
     for index in range(len(rows)):
         game = games[rows[index]]
-        draw = uniform(
-            branch(game["key"], game["episode"]), _FIRST_BID_DRAW + seat * MAX_CARDS + game["played"]
-        )
+        draw = uniform(branch(game["key"], game["episode"]), _FIRST_BID_DRAW + seat * MAX_CARDS + game["played"])
         reached, passed, possible = 0.0, 0, 0
         for card in range(mixes.shape[1]):
             reached += mixes[index, card]

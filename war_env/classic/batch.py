@@ -41,9 +41,7 @@ class ClassicBatch(Batch):
     actions = 1
     observation_size = kernels.OBSERVATION_SIZE
 
-    def __init__(
-        self, games: int, seed: Seed = None, *, mode: str = "classic", autoreset: str = "next_step"
-    ) -> None:
+    def __init__(self, games: int, seed: Seed = None, *, mode: str = "classic", autoreset: str = "next_step") -> None:
         super().__init__(games, kernels.GAME, autoreset)
         self.mode = one_of("mode", mode, BATTLE_LIMITS)
         self._limit = BATTLE_LIMITS[mode]
@@ -94,9 +92,7 @@ class ClassicBatch(Batch):
     def set_state(self, state: Mapping[str, Array]) -> None:
         """Go back to a state from `get_state` of a batch with the same size and mode."""
         rings = np.array(state.get("rings", ()), np.uint8)
-        if rings.shape[:-1] != (len(self), 2) or rings.shape[2] != _capacity(
-            max(rings.shape[2] // 2, len(DECK))
-        ):
+        if rings.shape[:-1] != (len(self), 2) or rings.shape[2] != _capacity(max(rings.shape[2] // 2, len(DECK))):
             raise WarError("The state needs 'rings' for each game. Use one from get_state.")
         super().set_state(state)
         self._rings = rings
@@ -124,9 +120,7 @@ class ClassicBatch(Batch):
             raise WarError(f"piles must be two lists of ranks, top card first, not {piles!r:.80}.") from None
         for pile in (first, second):
             whole_number("The number of cards in a pile", len(pile), 1, MAX_PILE_CARDS)
-        return np.array([whole_number("A rank", rank, 2, 99) for rank in first + second], np.uint8), len(
-            first
-        )
+        return np.array([whole_number("A rank", rank, 2, 99) for rank in first + second], np.uint8), len(first)
 
     def _deal(self, rows: Array, deal: tuple[Array, int] | None) -> None:
         cards, split = deal or (self._usual_cards(), _HALF)
@@ -143,17 +137,13 @@ class ClassicBatch(Batch):
     def _advance(self, actions: Array, step: Step) -> None:
         step.illegal[:] = False
         state = (self._games, self._rings, self._usual_cards(), self._limit, self._scratch())
-        kernels.advance(
-            *state, self._deals_at_once, step.observation, step.action_mask, step.reward, step.done
-        )
+        kernels.advance(*state, self._deals_at_once, step.observation, step.action_mask, step.reward, step.done)
 
     def _observe(self, observation: Array, mask: Array) -> None:
         kernels.observe(self._games, self._rings, self._limit, observation, mask)
 
     def _is_playable(self, games: Array) -> bool:
-        return bool(
-            (games["size"] >= 0).all() and (games["over"] | (games["battles"] < games["last_battle"])).all()
-        )
+        return bool((games["size"] >= 0).all() and (games["over"] | (games["battles"] < games["last_battle"])).all())
 
 
 def _seat(seat: int) -> int | None:

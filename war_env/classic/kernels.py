@@ -49,9 +49,7 @@ def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch
     game["size"][0], game["size"][1] = split, count - split
     game["taker"] = NOBODY
     game["over"] = False
-    game["last_battle"], game["winner"], game["cycle"] = play_out(
-        rings, (0, 0, split, count - split), limit, scratch
-    )
+    game["last_battle"], game["winner"], game["cycle"] = play_out(rings, (0, 0, split, count - split), limit, scratch)
 
 
 @shared
@@ -67,9 +65,7 @@ def _observe(game: Any, rings: Array, limit: int, observation: Array, mask: Arra
 
 
 @kernel
-def deal(
-    games: Array, rings: Array, rows: Array, cards: Array, split: int, limit: int, scratch: Array
-) -> None:
+def deal(games: Array, rings: Array, rows: Array, cards: Array, split: int, limit: int, scratch: Array) -> None:
     """Deal the chosen `rows`."""
     for row in range(len(games)):
         if rows[row]:

@@ -24,13 +24,9 @@ class Adapter:
     max_cycles: int | None
     render_mode: str | None
 
-    def _open(
-        self, game: str, games: int, render_mode: str | None, max_cycles: int | None, options: Any
-    ) -> None:
+    def _open(self, game: str, games: int, render_mode: str | None, max_cycles: int | None, options: Any) -> None:
         if "autoreset" in options or "seed" in options:
-            raise WarError(
-                "autoreset and seed are options of war_env.batch. Seed an env with reset(seed=...)."
-            )
+            raise WarError("autoreset and seed are options of war_env.batch. Seed an env with reset(seed=...).")
         self._games = batch(game, games, **options)
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_GAMES)

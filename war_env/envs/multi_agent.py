@@ -36,12 +36,7 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
             (*seats, self._games.actions),
         )
         # The actions, rewards, end and illegal bids of a step. They leave only as plain values, so they are reused.
-        self._buffers = (
-            np.zeros(seats, np.int64),
-            np.zeros(seats),
-            np.zeros(1, np.bool_),
-            np.zeros(seats, np.bool_),
-        )
+        self._buffers = (np.zeros(seats, np.int64), np.zeros(seats), np.zeros(1, np.bool_), np.zeros(seats, np.bool_))
         self._flags = [dict.fromkeys(self.possible_agents, flag) for flag in (False, True)]
         self._cycles = 0
 
@@ -53,9 +48,7 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         """The space of `agent`'s actions."""
         return self.action_spaces[agent]
 
-    def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[ByAgent, ByAgent]:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Deal a new game; `options` may fix the deal."""
         self._games.reset(seed, options)
         self.agents = self.possible_agents[:]

@@ -33,9 +33,7 @@ class _AgainstAgents(Adapter):
         others = games.players - 1
         agents: list[Any] = list(opponent) if isinstance(opponent, Sequence) else [opponent] * others
         if len(agents) != others:
-            raise WarError(
-                f"{games.players} players need 1 opponent or a list of {others}, not {len(agents)}."
-            )
+            raise WarError(f"{games.players} players need 1 opponent or a list of {others}, not {len(agents)}.")
         self._opponents = [prepared(agent, games.spec) for agent in agents]
 
     def _play(self, own: Any) -> Step:
@@ -67,9 +65,7 @@ class WarEnv(_AgainstAgents, gym.Env[Array, Any]):
         self.action_space = spaces.Discrete(self._games.actions)
         self._cycles: int | None = None
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Deal a new game; `options` may fix the deal."""
         self._games.reset(seed, options)
         super().reset(seed=None if seed is None else int(seed))
@@ -129,9 +125,7 @@ class WarVectorEnv(_AgainstAgents, VectorEnv[Array, Array, Array]):
         self._cycles = np.zeros(self.num_envs, np.int64)
         self._ended = np.zeros(self.num_envs, np.bool_)
 
-    def reset(
-        self, *, seed: Seed = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Deal new games: all, or those that the booleans `options["reset_mask"]` choose."""
         rows = (options or {}).get("reset_mask")
         self._games.reset(seed, options, rows)

@@ -30,18 +30,14 @@ class _Canvas:
         self.image = Image.new("RGB", (_WIDTH * _OVERSAMPLE, height * _OVERSAMPLE), _FELT)
         self._pen = ImageDraw.Draw(self.image)
 
-    def text(
-        self, x: float, y: float, words: object, size: float, colour: str = _PAPER, anchor: str = "lm"
-    ) -> None:
+    def text(self, x: float, y: float, words: object, size: float, colour: str = _PAPER, anchor: str = "lm") -> None:
         self._pen.text((x * _OVERSAMPLE, y * _OVERSAMPLE), str(words), colour, _font(size), anchor)
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         corners = [edge * _OVERSAMPLE for edge in (x, y, x + width, y + height)]
         self._pen.rounded_rectangle(corners, 6 * _OVERSAMPLE, colour)
 
-    def card(
-        self, x: float, y: float, width: float, face: object, colour: str = _PAPER, ink: str = _INK
-    ) -> None:
+    def card(self, x: float, y: float, width: float, face: object, colour: str = _PAPER, ink: str = _INK) -> None:
         self.box(x, y, width, width * 1.4, colour)
         self.text(x + width / 2, y + width * 0.7, face, width * 0.55, ink, "mm")
 
@@ -64,16 +60,12 @@ def _bidding(view: BiddingView, names: list[str]) -> _Canvas:
     canvas = _Canvas(240 + _SEAT_HEIGHT * len(names))
     if view.over:
         won = " and ".join(names[seat] for seat in view.winners) if len(view.winners) < 4 else "Several seats"
-        canvas.text(
-            _WIDTH / 2, 108, f"{won} {'wins' if len(view.winners) == 1 else 'share the win'}", 28, _GOLD, "mm"
-        )
+        canvas.text(_WIDTH / 2, 108, f"{won} {'wins' if len(view.winners) == 1 else 'share the win'}", 28, _GOLD, "mm")
     else:
         canvas.card(_MARGIN, 62, 68, view.prize, _GOLD)
         canvas.text(116, 94, f"Stake {view.prize + view.carry}", 28, _GOLD)
         canvas.text(116, 128, f"prize {view.prize} + carry {view.carry}", 16, _FAINT)
-        canvas.text(
-            _WIDTH - _MARGIN, 76, "prizes to come" if view.deck else "the last prize", 15, _FAINT, "rm"
-        )
+        canvas.text(_WIDTH - _MARGIN, 76, "prizes to come" if view.deck else "the last prize", 15, _FAINT, "rm")
         for place, prize in enumerate(view.deck):
             canvas.card(_WIDTH - _MARGIN + 5 - 37 * (len(view.deck) - place), 94, 32, prize, _BACK, _PAPER)
     canvas.text(686, 174, "last bid", 13, _FAINT, "mm")

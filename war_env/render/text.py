@@ -25,9 +25,7 @@ def table(view: View, names: Sequence[str] | None = None) -> Panel:
     parts = _bidding(view, labels) if isinstance(view, BiddingView) else _classic(view, labels)
     if news := captions.news(view, names):
         parts += [Text(), Text(news, "italic")]
-    return Panel(
-        Group(*parts), title=captions.title(view), border_style="green", expand=False, padding=(0, 2)
-    )
+    return Panel(Group(*parts), title=captions.title(view), border_style="green", expand=False, padding=(0, 2))
 
 
 def as_string(view: View) -> str:
@@ -63,9 +61,7 @@ def _bidding(view: BiddingView, labels: list[Text]) -> list[RenderableType]:
     if view.over:
         return [seats]
     stake = (f" {view.prize + view.carry} ", "bold black on yellow")
-    centre = Text.assemble(
-        "Prize ", (str(view.prize), "bold yellow"), f"  +  carry {view.carry}  =  stake ", stake
-    )
+    centre = Text.assemble("Prize ", (str(view.prize), "bold yellow"), f"  +  carry {view.carry}  =  stake ", stake)
     return [centre, Text(f"To come: {' '.join(map(str, view.deck)) or 'none'}", "dim"), Text(), seats]
 
 

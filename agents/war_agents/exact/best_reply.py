@@ -43,11 +43,7 @@ def reply_layout(agent: Agent, spec: Spec) -> Layout | None:
     layout = Layout(spec, detail, keeps_scores=not _offers_values(agent, spec))
     slow = isinstance(agent, ValueAgent) and not _offers_values(agent, spec)
     too_many = layout.positions > (_MOST_LOOKAHEADS if slow else _MOST_POSITIONS[detail])
-    return (
-        None
-        if too_many or sum(level.pairs for level in layout.levels) > _MOST_PAIRS or not fits(layout)
-        else layout
-    )
+    return None if too_many or sum(level.pairs for level in layout.levels) > _MOST_PAIRS or not fits(layout) else layout
 
 
 def best_reply(agent: Agent, layout: Layout) -> Table:
@@ -56,9 +52,7 @@ def best_reply(agent: Agent, layout: Layout) -> Table:
     if layout.positions < _TAKES_MINUTES or fingerprint is None:
         return Table(layout, _computed(agent, layout))
     digest = hashlib.sha256(f"{war_env.__version__} {fingerprint}".encode()).hexdigest()[:16]
-    values = cached(
-        table_path(f"counter-{digest}", layout.spec), layout.length, partial(_computed, agent, layout)
-    )
+    values = cached(table_path(f"counter-{digest}", layout.spec), layout.length, partial(_computed, agent, layout))
     keep_newest("counter", _COUNTERS_KEPT)
     return Table(layout, values)
 
@@ -74,9 +68,7 @@ def _computed(agent: Agent, layout: Layout) -> Array:
         )
     against = _against_values if _offers_values(agent, layout.spec) else _against_answers
     threaded = is_thread_safe(agent) or against is _against_values
-    return fill_table(
-        layout, partial(against, agent, layout), f"Finding the best reply to {name_of(agent)}", threaded
-    )
+    return fill_table(layout, partial(against, agent, layout), f"Finding the best reply to {name_of(agent)}", threaded)
 
 
 def _against_answers(agent: Agent, layout: Layout, size: int, values_below: Array) -> RowFiller:
@@ -98,9 +90,7 @@ def _against_answers(agent: Agent, layout: Layout, size: int, values_below: Arra
             rows = open_rows[start : start + QUERIES_AT_ONCE]
             mixes = ask(agent, replace(positions[rows], hands=np.tile(hands, (len(rows), 1))))
             found = np.empty(len(rows))
-            kernels.reply_to_mixes(
-                links, below.values, rounds, size, round_of[rows], mixes.take(own_cards, 1), found
-            )
+            kernels.reply_to_mixes(links, below.values, rounds, size, round_of[rows], mixes.take(own_cards, 1), found)
             by_position[rows] = found
         out[:] = by_position.reshape(-1, choices) @ np.full(choices, 1 / choices)
 
@@ -122,9 +112,7 @@ def _against_values(agent: Agent, layout: Layout, size: int, values_below: Array
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.settle_rounds(links, below.values, rounds, size, by_round)
         tables = (links, below.values, own_links, own_below.values)
-        kernels.reply_to_values(
-            rules, *tables, rounds, size, agent.optimism, matrix_game.workspace(), by_round
-        )
+        kernels.reply_to_values(rules, *tables, rounds, size, agent.optimism, matrix_game.workspace(), by_round)
         kernels.average_over_prizes(by_round, rounds.of_state, out)
 
     return fill

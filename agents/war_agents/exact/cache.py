@@ -32,9 +32,7 @@ def cache_folder() -> Path:
 
 def table_path(kind: str, spec: Spec) -> Path:
     """Where a table of `spec` is kept."""
-    return (
-        cache_folder() / f"{kind}-{spec.game}-{spec.cards}-{spec.ties}-{spec.objective}.v{TABLE_FORMAT}.table"
-    )
+    return cache_folder() / f"{kind}-{spec.game}-{spec.cards}-{spec.ties}-{spec.objective}.v{TABLE_FORMAT}.table"
 
 
 def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
@@ -55,9 +53,7 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
                 file.write(_header(path, table))
                 file.write(table.data)
         except WarError as error:
-            progress.note(
-                f"{error} The result is kept in memory only; WAR_CACHE_DIR sets another cache folder."
-            )
+            progress.note(f"{error} The result is kept in memory only; WAR_CACHE_DIR sets another cache folder.")
             return table
     return _mapped(path)
 
@@ -65,19 +61,12 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
 def keep_newest(kind: str, count: int) -> None:
     """Delete all but the `count` newest tables of a kind."""
     with suppress(OSError):
-        for path in sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)[
-            :-count
-        ]:
+        for path in sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)[:-count]:
             path.unlink()
 
 
 def _header(path: Path, table: Array) -> bytes:
-    fields = {
-        "format": TABLE_FORMAT,
-        "name": path.name,
-        "length": len(table),
-        "crc32": zlib.crc32(table.data),
-    }
+    fields = {"format": TABLE_FORMAT, "name": path.name, "length": len(table), "crc32": zlib.crc32(table.data)}
     return json.dumps(fields).encode().ljust(_HEADER_BYTES)
 
 
@@ -89,9 +78,7 @@ def _read(path: Path, length: int) -> Array | None:
     try:
         table = _mapped(path)
         with path.open("rb") as file:
-            return (
-                table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
-            )
+            return table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
     except (OSError, ValueError, OverflowError):
         return None
 

@@ -40,6 +40,15 @@ def _differences(first: Array, second: Array) -> Array:
     return np.asarray(np.abs(first - second).max(axis=1))
 
 
+def _pooled(positions: Positions, mixes: Array) -> Array:
+    """The mixes with cards that play alike added up: those that beat and tie the same cards of the other hand."""
+    other = positions.held[:, 1]
+    kinds = 2 * other.cumsum(axis=1) - other
+    pooled = np.zeros((len(mixes), 2 * mixes.shape[1] + 1))
+    np.add.at(pooled, (np.arange(len(mixes))[:, None], kinds), mixes)
+    return pooled
+
+
 def check_repeatable(agent: Agent, spec: Spec) -> None:
     """Refuse an agent whose answer is not a function of the position."""
     if isinstance(agent, ValueAgent):
@@ -56,15 +65,11 @@ def check_repeatable(agent: Agent, spec: Spec) -> None:
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
     for positions in _samples(spec):
-        pairs = [
-            [squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()
-        ]
+        pairs = [[squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()]
         squeezed = replace(positions, hands=np.array(pairs, np.int32))
         gaps = _differences(*(mixes_by_rank(batch, ask(agent, batch)) for batch in (positions, squeezed)))
         if gaps.max() > _SAME:
-            real, same_order = (
-                [to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed)
-            )
+            real, same_order = ([to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed))
             raise WarError(
                 f'{name_of(agent)} declares depends_on = "order", but it plays the hands {real} differently from '
                 f'{same_order}, which have the same order. Declare "position" instead.'
@@ -75,7 +80,8 @@ def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Valu
     """Refuse an agent that doesn't play, with `size` cards in hand, the mixes that its `table` gives."""
     for positions in _samples(spec):
         if before_the_prize(positions).size == size:
-            gaps = _differences(ask(agent, positions), equilibrium_mixes(positions, table, agent.optimism))
+            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, agent.optimism)
+            gaps = _differences(_pooled(positions, played), _pooled(positions, derived))
             if (share := np.mean(gaps > _SAME_EQUILIBRIUM)) > _MOST_JUMPS:
                 raise WarError(
                     f"{name_of(agent)} doesn't play the mixes that its values give, in {share:.0%} of samples with "

@@ -52,7 +52,7 @@ class HandPairs:
             kept &= (own | other) & ((own | other) + 1) == 0
         if self.detail == Detail.MIRRORED:
             kept &= own >= other
-        return hands[np.argwhere(kept)].copy(order="C")
+        return np.ascontiguousarray(hands[np.argwhere(kept)])
 
     @cached_property
     def keys(self) -> Array:

@@ -28,11 +28,7 @@ def effort(level: Level) -> int:
 
 
 def fill_level(
-    level: Level,
-    filler: RowFiller,
-    out: Array | None = None,
-    advance: Advance | None = None,
-    threaded: bool = True,
+    level: Level, filler: RowFiller, out: Array | None = None, advance: Advance | None = None, threaded: bool = True
 ) -> Array:
     """The values of `level`, with each row written by `filler`."""
     values, starts = level.blank(out), level.starts
@@ -66,9 +62,7 @@ def fill_table(
 def linked(level: Level, pair: int, below: Rows, skip_equal: bool = False) -> tuple[kernels.Links, int, int]:
     """Where the bids of a pair of hands lead in `below`, and the shape of its matrices."""
     links, rules = kernels.new_links(), packed(level.ledger.spec)
-    return links, *kernels.link(
-        rules, level.hands.pairs[pair], below, skip_equal, np.empty(2, np.int64), links
-    )
+    return links, *kernels.link(rules, level.hands.pairs[pair], below, skip_equal, np.empty(2, np.int64), links)
 
 
 def perfect_play(layout: Layout, size: int, values_below: Array) -> RowFiller:

@@ -32,9 +32,7 @@ def new_links() -> Links:
 
 
 @kernel
-def link(
-    spec: Array, hands: Array, below: Rows, skip_equal: bool, bids: Array, links: Links
-) -> tuple[int, int]:
+def link(spec: Array, hands: Array, below: Rows, skip_equal: bool, bids: Array, links: Links) -> tuple[int, int]:
     """Fill in `links` for two hands, and return the matrix's shape.
 
     Two own cards with none of the other hand's between them play alike; `skip_equal` keeps only the first.
@@ -65,9 +63,7 @@ def link(
 
 @shared
 def _follows_its_equal(card: int, hand: int, other_hand: int) -> bool:
-    return (
-        bool((only(card) | only(card) >> 1) & hand & ~other_hand == only(card) | only(card) >> 1) and card > 1
-    )
+    return bool((only(card) | only(card) >> 1) & hand & ~other_hand == only(card) | only(card) >> 1) and card > 1
 
 
 @shared
@@ -78,9 +74,7 @@ def _payoff(links: Links, below: Array, rounds: Rounds, index: int, row: Any, co
 
 
 @shared
-def _fill(
-    work: Array, links: Links, below: Array, rounds: Rounds, index: int, rows: int, columns: int
-) -> None:
+def _fill(work: Array, links: Links, below: Array, rounds: Rounds, index: int, rows: int, columns: int) -> None:
     for row in range(np.uint64(rows)):
         for column in range(np.uint64(columns)):
             work[row, column] = _payoff(links, below, rounds, index, row, column)
@@ -99,9 +93,7 @@ def _worst_case(mix: Array, links: Links, below: Array, rounds: Rounds, index: i
 
 
 @kernel
-def solve_rounds(
-    links: Links, below: Array, rounds: Rounds, rows: int, columns: int, work: Array, out: Array
-) -> None:
+def solve_rounds(links: Links, below: Array, rounds: Rounds, rows: int, columns: int, work: Array, out: Array) -> None:
     """Each round's value under perfect play."""
     for index in range(len(out)):
         _fill(work, links, below, rounds, index, rows, columns)
@@ -148,9 +140,7 @@ def reply_to_values(
     for index in range(len(out)):
         if np.isnan(out[index]):
             _fill(work, own_links, own_below, rounds, index, size, size)
-            choose_mix(
-                spec[0], work, size, rounds.deck[index], rounds.stake[index], rounds.lead[index], optimism
-            )
+            choose_mix(spec[0], work, size, rounds.deck[index], rounds.stake[index], rounds.lead[index], optimism)
             out[index] = _worst_case(work[MIX], links, below, rounds, index, size)
 
 

@@ -60,9 +60,7 @@ class Level:
         ledger, found = self.ledger, np.empty(len(standings))
         fields = (standings.hands, standings.scores, standings.deck, standings.carry)
         if not _look_up(packed(ledger.spec), self.rows(values), ledger.grid, ledger.slot_of, *fields, found):
-            raise UnreachableError(
-                f"No game of {ledger.spec} reaches this position. `war solve` can still solve it."
-            )
+            raise UnreachableError(f"No game of {ledger.spec} reaches this position. `war solve` can still solve it.")
         return found
 
 
@@ -73,9 +71,7 @@ class Layout:
         levels: By hand size, from 0.
     """
 
-    def __init__(
-        self, spec: Spec, detail: Detail, keeps_scores: bool = False, root: Standings | None = None
-    ) -> None:
+    def __init__(self, spec: Spec, detail: Detail, keeps_scores: bool = False, root: Standings | None = None) -> None:
         self.spec = spec
         self.root = opening(spec) if root is None else root
         width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
@@ -101,9 +97,7 @@ class Table:
         self.layout, self.values = layout, values
 
     def __call__(self, standings: Standings) -> Array:
-        return self.layout.levels[standings.size].look_up(
-            self.layout.part(self.values, standings.size), standings
-        )
+        return self.layout.levels[standings.size].look_up(self.layout.part(self.values, standings.size), standings)
 
 
 @lru_cache(maxsize=4)

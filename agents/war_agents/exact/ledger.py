@@ -98,6 +98,9 @@ class Ledger:
         counts: How many states are open with 0, 1, 2, ... ties.
     """
 
+    states: Array
+    ties: Array
+
     def __init__(self, spec: Spec, size: int, keeps_scores: bool, source: "Ledger | Standings") -> None:
         """The states that follow those of the ledger `source`; or just a standing and its mirror image."""
         self.spec, self.size, self.keeps_scores = spec, size, keeps_scores
@@ -137,9 +140,7 @@ class Ledger:
         taken = self.spec.total - self.grid.totals[deck] - pot
         own = (taken + lead + 1) // 2
         hands = np.full((len(deck), 2), (1 << self.size) - 1, np.int32)
-        return Standings(
-            self.spec, hands, np.column_stack([own, own - lead]), deck, pot * (self.spec.ties == "carry")
-        )
+        return Standings(self.spec, hands, np.column_stack([own, own - lead]), deck, pot * (self.spec.ties == "carry"))
 
     def positions(self) -> Positions:
         """Every state with every next prize."""
@@ -161,9 +162,7 @@ class Ledger:
         place[order] = np.arange(len(order))
         slots = np.empty((len(first), 2 * len(SIGNS)), np.int32)
         deck, prize = positions.deck[first], positions.prize[first]
-        _next_slots(
-            packed(self.spec), following.grid, following.slot_of, deck, prize, pot[first], lead[first], slots
-        )
+        _next_slots(packed(self.spec), following.grid, following.slot_of, deck, prize, pot[first], lead[first], slots)
         of_state = place[inverse].reshape(-1, choices)
         return Rounds(of_state, _open_counts(ties[order]), slots, deck, positions.stake[first], lead[first])
 

@@ -25,9 +25,7 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
 def read_agent(path: Path, name: str) -> TrainedAgent:
     """The agent in the file at `path`."""
     if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
-        raise WarError(
-            f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?"
-        )
+        raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
     try:
         header, tensors, checksum = container.read(path, AGENT_FORMAT)
         agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)

@@ -24,9 +24,7 @@ class Network:
         weights: list[Array] = []
         biases: list[Array] = []
         while (name := f"{prefix}.{len(weights)}") + ".weight" in tensors:
-            weight, bias = (
-                np.array(tensors[f"{name}.{part}"], np.float32, order="C") for part in ("weight", "bias")
-            )
+            weight, bias = (np.array(tensors[f"{name}.{part}"], np.float32, order="C") for part in ("weight", "bias"))
             if bias.ndim != 1 or weight.shape != (inputs, len(bias)):
                 raise ValueError(f"the layer {name} has the wrong shape")
             if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
@@ -41,9 +39,7 @@ class Network:
     def tensors(self, prefix: str) -> dict[str, Array]:
         """The form that `from_tensors` reads."""
         parts = {"weight": self.weights, "bias": self.biases}
-        return {
-            f"{prefix}.{i}.{part}": array for part, arrays in parts.items() for i, array in enumerate(arrays)
-        }
+        return {f"{prefix}.{i}.{part}": array for part, arrays in parts.items() for i, array in enumerate(arrays)}
 
     def __call__(self, inputs: Array) -> Array:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)

@@ -26,9 +26,7 @@ class PolicyAgent:
     thread_safe = True
 
     @classmethod
-    def from_parts(
-        cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]
-    ) -> "PolicyAgent":
+    def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "PolicyAgent":
         """The agent that `parts` describes."""
         size = INPUTS[settings["inputs"]].size(spec)
         return cls(spec, settings["inputs"], Network.from_tensors(tensors, "policy", size, spec.cards))

@@ -35,25 +35,17 @@ class FittedAgent(ValueAgent):
     thread_safe = True
 
     @classmethod
-    def from_parts(
-        cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]
-    ) -> "FittedAgent":
+    def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "FittedAgent":
         """The agent that `parts` describes."""
         if spec.players != 2 or not 0 <= settings["optimism"] <= 1:
             raise ValueError("its settings are impossible")
         sizes = fitted_sizes(spec)
-        networks = {
-            size: Network.from_tensors(tensors, f"value{size}", input_size(size), 1) for size in sizes
-        }
+        networks = {size: Network.from_tensors(tensors, f"value{size}", input_size(size), 1) for size in sizes}
         return cls(spec, networks, float(settings["optimism"]))
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """The settings and tensors that its file holds."""
-        named = (
-            item
-            for size, network in self.networks.items()
-            for item in network.tensors(f"value{size}").items()
-        )
+        named = (item for size, network in self.networks.items() for item in network.tensors(f"value{size}").items())
         return {"optimism": self.optimism}, {name: tensor.astype(STORED_AS) for name, tensor in named}
 
     def values(self, standings: Standings) -> Array:

@@ -16,16 +16,10 @@ _FAILURES_SHOWN = 10
 
 
 def sweep(
-    config: Annotated[
-        str, Argument(help="A sweep's YAML file, or a shipped one's name such as blitz-study.")
-    ],
-    out: Annotated[
-        Path | None, Option(help="The sweep's folder. Default: runs/ and the config's name.")
-    ] = None,
+    config: Annotated[str, Argument(help="A sweep's YAML file, or a shipped one's name such as blitz-study.")],
+    out: Annotated[Path | None, Option(help="The sweep's folder. Default: runs/ and the config's name.")] = None,
     settings: Settings = None,
-    workers: Annotated[
-        int | None, Option(help="Local processes. Default: as many as the cores hold.")
-    ] = None,
+    workers: Annotated[int | None, Option(help="Local processes. Default: as many as the cores hold.")] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
@@ -41,19 +35,11 @@ def sweep(
     """Train a grid or a search of settings, with several seeds. Run it again to do what is missing."""
     import war_training
 
-    overrides = overrides_from(settings) | rule_overrides(
-        options.rules(game, players, cards, ties, objective)
-    )
+    overrides = overrides_from(settings) | rule_overrides(options.rules(game, players, cards, ties, objective))
     folder = out or Path("runs", Path(config).stem)
     try:
         result = war_training.sweep(
-            config,
-            folder,
-            overrides=overrides,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            dry_run=dry_run,
+            config, folder, overrides=overrides, seed=seed, workers=workers, scheduler=scheduler, dry_run=dry_run
         )
     except (KeyboardInterrupt, SystemExit):
         print("Stopped. The same command goes on from here.", file=sys.stderr)
@@ -85,18 +71,14 @@ def _show_sweep(result: Result) -> None:
     for run in [run for run in runs if run["status"] == "failed"][:_FAILURES_SHOWN]:
         say(f"{run['run']} failed: {run['error']}", "red")
     if result["failed"]:
-        say(
-            f"Failed runs: {result['failed']:,}, all listed in sweep.json. The same command tries them again."
-        )
+        say(f"Failed runs: {result['failed']:,}, all listed in sweep.json. The same command tries them again.")
     if done:
         say(f"Curves and tables: war report {shlex.quote(result['sweep'])}")
 
 
 def report(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, sweeps, or folders of them.")],
-    out: Annotated[Path, Option(help="The report's folder. An earlier report there is replaced.")] = Path(
-        "report"
-    ),
+    out: Annotated[Path, Option(help="The report's folder. An earlier report there is replaced.")] = Path("report"),
     games: Annotated[int, Option(help="Games at each table of the cross-play; 0 leaves it out.")] = 2_000,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -142,7 +124,4 @@ def _show_game(result: Result) -> None:
         rows.append([number, played.prize, played.stake, *played.bids, standing, played.explain(names)])
     table(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
     winners = " and ".join(names[seat] for seat in view.winners)
-    say(
-        f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.",
-        "bold",
-    )
+    say(f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.", "bold")

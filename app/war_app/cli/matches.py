@@ -34,11 +34,7 @@ def evaluate(
 
     rules = options.rules(game, players, cards, ties, objective)
     tables = [seats for given in against for seats in tables_in(given)] if against else None
-    report(
-        lambda: war_agents.evaluate(agent, tables, games, seed, record=record, **rules),
-        as_json,
-        show_evaluation,
-    )
+    report(lambda: war_agents.evaluate(agent, tables, games, seed, record=record, **rules), as_json, show_evaluation)
 
 
 def show_evaluation(result: Result) -> None:
@@ -58,10 +54,7 @@ def show_evaluation(result: Result) -> None:
             for match in result["results"]
         ),
     )
-    say(
-        f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.",
-        "dim",
-    )
+    say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
 
 
 def tournament(
@@ -124,9 +117,7 @@ def simulate(
     from war_env.errors import WarError
 
     if game.lower() != "classic":
-        raise WarError(
-            f"war simulate plays only classic War, not {game}. For the bidding games, use `war eval`."
-        )
+        raise WarError(f"war simulate plays only classic War, not {game}. For the bidding games, use `war eval`.")
     report(lambda: war_agents.simulate(mode.lower(), games, seed), as_json, _show_simulation)
 
 
@@ -138,10 +129,7 @@ def _show_simulation(result: Result) -> None:
         "draws": result["draws"],
         "of which cycles": result["cycles"],
     }
-    table(
-        ["ending", "games", "share"],
-        ([name, f"{n:,}", f"{n / result['games']:.2%}"] for name, n in counts.items()),
-    )
+    table(["ending", "games", "share"], ([name, f"{n:,}", f"{n / result['games']:.2%}"] for name, n in counts.items()))
     say(f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}).")
     say(
         f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation "

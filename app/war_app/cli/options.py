@@ -10,14 +10,12 @@ AgentName = Annotated[
     str,
     Argument(
         metavar="AGENT",
-        help="A built-in name, run folder, agent file, counter:AGENT, module:attribute, file.py:attribute or sb3:model.zip.",
+        help="A name, run folder, agent file, counter:AGENT, module:attribute, file.py:attribute or sb3:model.zip.",
     ),
 ]
 Game = Annotated[str | None, Option(help="tactic (the default) or blitz.", rich_help_panel=_RULES)]
 Players = Annotated[int | None, Option(help="Seats: 2 (the default) to 8.", rich_help_panel=_RULES)]
-Cards = Annotated[
-    int | None, Option(help="Hand size, 2 to 13; 10 in Tactic and 6 in Blitz.", rich_help_panel=_RULES)
-]
+Cards = Annotated[int | None, Option(help="Hand size, 2 to 13; 10 in Tactic and 6 in Blitz.", rich_help_panel=_RULES)]
 Ties = Annotated[str | None, Option(help="carry (the default) or discard.", rich_help_panel=_RULES)]
 Objective = Annotated[str | None, Option(help="win (the default) or points.", rich_help_panel=_RULES)]
 Seed = Annotated[int, Option(help="Decides everything that is random.")]
@@ -30,7 +28,5 @@ def rules(
     """The rule flags that were given."""
     given = {"game": game, "players": players, "cards": cards, "ties": ties, "objective": objective}
     return {
-        name: value.lower() if isinstance(value, str) else value
-        for name, value in given.items()
-        if value is not None
+        name: value.lower() if isinstance(value, str) else value for name, value in given.items() if value is not None
     }

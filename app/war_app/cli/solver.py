@@ -15,16 +15,12 @@ _POSITION = "One position"
 
 def solve(
     hand: Annotated[str | None, Option(help="Own cards, such as 1,4.", rich_help_panel=_POSITION)] = None,
-    opponent_hand: Annotated[
-        str | None, Option(help="The opponent's cards.", rich_help_panel=_POSITION)
-    ] = None,
+    opponent_hand: Annotated[str | None, Option(help="The opponent's cards.", rich_help_panel=_POSITION)] = None,
     prize: Annotated[int | None, Option(help="The prize on the table.", rich_help_panel=_POSITION)] = None,
     deck: Annotated[str | None, Option(help="The prizes still face down.", rich_help_panel=_POSITION)] = None,
     carry: Annotated[int, Option(help="The carry.", rich_help_panel=_POSITION)] = 0,
     lead: Annotated[int, Option(help="Own score minus the opponent's.", rich_help_panel=_POSITION)] = 0,
-    plot: Annotated[
-        Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")
-    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")] = None,
     game: Game = None,
     players: Players = None,
     cards: Cards = None,
@@ -38,11 +34,7 @@ def solve(
     from war_env.errors import WarError
 
     rules = options.rules(game, players, cards, ties, objective)
-    own, other, rest = (
-        _numbers("--hand", hand),
-        _numbers("--opponent-hand", opponent_hand),
-        _numbers("--deck", deck),
-    )
+    own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
     if plot:
         from war_agents import figures
 
@@ -87,28 +79,19 @@ def _show_solution(result: Result) -> None:
     if "opening" in result:
         say(f"The first bid, in percent, from {result['positions']:,} positions solved:")
         bids = map(str, range(1, result["rules"]["cards"] + 1))
-        table(
-            ["prize \\ bid", *bids],
-            ([prize, *map(_percent, mix)] for prize, mix in result["opening"].items()),
-        )
+        table(["prize \\ bid", *bids], ([prize, *map(_percent, mix)] for prize, mix in result["opening"].items()))
         return
     bids_and_values = enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1)
     table(
         ["bid", "percent", "value against perfect play"],
-        (
-            [card, _percent(share), f"{value:+.4f}"]
-            for card, (share, value) in bids_and_values
-            if value is not None
-        ),
+        ([card, _percent(share), f"{value:+.4f}"] for card, (share, value) in bids_and_values if value is not None),
     )
 
 
 def exploit(
     agent: AgentName,
     quick: Annotated[bool, Option("--quick", help="Settle for a quick lower bound.")] = False,
-    ppo: Annotated[
-        bool, Option("--ppo", help="Train a PPO exploiter, as is done with three or more seats.")
-    ] = False,
+    ppo: Annotated[bool, Option("--ppo", help="Train a PPO exploiter, as is done with three or more seats.")] = False,
     steps: Annotated[int | None, Option(help="The PPO exploiter's budget.")] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
     game: Game = None,
@@ -131,12 +114,8 @@ def exploit(
 
 
 def _mix(shares: Sequence[float]) -> str:
-    likely = sorted(
-        ((share, card) for card, share in enumerate(shares, start=1) if share >= 0.005), reverse=True
-    )
-    return ", ".join(f"{card} ({share:.0%})" for share, card in likely[:4]) + (
-        ", ..." if len(likely) > 4 else ""
-    )
+    likely = sorted(((share, card) for card, share in enumerate(shares, start=1) if share >= 0.005), reverse=True)
+    return ", ".join(f"{card} ({share:.0%})" for share, card in likely[:4]) + (", ..." if len(likely) > 4 else "")
 
 
 def _show_exploitability(result: Result) -> None:
@@ -144,26 +123,18 @@ def _show_exploitability(result: Result) -> None:
     if result["exact"]:
         say(f"Exploitability: {result['exploitability']:.6f}, exact.")
     else:
-        say(
-            f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])})."
-        )
-        say(
-            f"This is a lower bound: a {result['method']} reply got {result['mean_return']:+.3f} in {result['games']:,} games."
-        )
+        say(f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])}).")
+        reply = f"a {result['method']} reply got {result['mean_return']:+.3f} in {result['games']:,} games"
+        say(f"This is a lower bound: {reply}.")
     scale = ", and 1 means losing every game" if result["rules"]["objective"] == "win" else ""
     say(f"It is the reply's expected return: 0 is perfect play{scale}.", "dim")
     if result["weak_spots"]:
         say("\nWhere it loses most, against that reply:", "bold")
     for spot in result["weak_spots"]:
-        own, other, deck = (
-            ",".join(map(str, spot[key])) or "none" for key in ("hand", "opponent_hand", "deck")
-        )
-        say(
-            f"\n  Hand {own} against {other}; prize {spot['prize']}, carry {spot['carry']}, lead {spot['lead']}; to come {deck}"
-        )
+        own, other, deck = (",".join(map(str, spot[key])) or "none" for key in ("hand", "opponent_hand", "deck"))
+        numbers = ", ".join(f"{key} {spot[key]}" for key in ("prize", "carry", "lead"))
+        say(f"\n  Hand {own} against {other}; {numbers}; to come {deck}")
         say(f"    it bids       {_mix(spot['mix'])}\n    perfect play  {_mix(spot['equilibrium_mix'])}")
-        say(
-            f"    The reply bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games."
-        )
+        say(f"    The reply bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games.")
     if result["rules"]["players"] == 2 and result["method"] != "ppo":
         say(f"\nThe best reply is itself an agent: counter:{result['agent']}", "dim")

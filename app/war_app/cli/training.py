@@ -13,8 +13,7 @@ from war_app.cli.options import AsJson, Cards, Game, Objective, Players, Ties
 from war_app.cli.output import Result, report, say
 
 Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a key, such as ppo.entropy=0.05. Repeatable."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key, such as ppo.entropy=0.05. Repeatable.")
 ]
 
 
@@ -34,9 +33,7 @@ def rule_overrides(rules: dict[str, Any]) -> dict[str, Any]:
 
 
 def train(
-    config: Annotated[
-        str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")
-    ],
+    config: Annotated[str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")],
     out: Annotated[Path | None, Option(help="The run folder. Default: a new one under runs/.")] = None,
     settings: Settings = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
@@ -75,10 +72,7 @@ def train(
 
 def _show_run(result: Result) -> None:
     run, metrics = shlex.quote(result["run"]), result["metrics"]
-    say(
-        f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}",
-        "bold",
-    )
+    say(f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}", "bold")
     say(f"  Its results:     war eval {run}")
     say(f"  Its weaknesses:  war exploit {run}")
     say(f"  Play against it: war play --against {run}")

@@ -30,9 +30,7 @@ _BYTE_ORDER_MARKS = {
 _INDENT = re.compile(r" {1,8}(?=[^\s#])")
 _FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
 # What word processors and web pages put in place of plain spaces, quotes and minus signs.
-_TYPOGRAPHY = str.maketrans(
-    {"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""}
-)
+_TYPOGRAPHY = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""})
 
 
 @dataclass
@@ -106,15 +104,11 @@ def read_document(path: Path) -> Document:
     except OSError as error:
         raise WarError(f"Cannot read the config {path}: {error.strerror}.") from None
     if len(content) > MAX_CONFIG_BYTES:
-        raise WarError(
-            f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?"
-        )
+        raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
     document = Document(str(path), path.absolute().parent)
     data = parse(_decoded(content), str(path), document.places)
     if not isinstance(data, dict):
-        raise WarError(
-            f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset."
-        )
+        raise WarError(f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset.")
     document.data = data
     return document
 
@@ -141,16 +135,12 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
     except YAMLError:
         raise WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.") from None
     if len(nodes) > 1:
-        raise WarError(
-            f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one."
-        )
+        raise WarError(f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one.")
     return _Converter(source, {} if places is None else places).plain(nodes[0], at) if nodes else None
 
 
 def _decoded(content: bytes) -> str:
-    encoding = next(
-        (name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig"
-    )
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     try:
@@ -168,9 +158,7 @@ def _key(text: str, section: KeyPath) -> str:
 
 
 def _too_many(source: str) -> WarError:
-    return WarError(
-        f"{source} expands to more than {MAX_CONFIG_VALUES:,} values. Shorten it, or its aliases."
-    )
+    return WarError(f"{source} expands to more than {MAX_CONFIG_VALUES:,} values. Shorten it, or its aliases.")
 
 
 def _too_deep(source: str) -> WarError:
@@ -205,9 +193,7 @@ class _Converter:
             key = _key(key_node.value, path)
             if key in mapping:
                 first = self.places[*path, key].rpartition(", ")[2]
-                raise WarError(
-                    f"{place}: the key {key!r} is repeated; it is also on {first}. Keep one of them."
-                )
+                raise WarError(f"{place}: the key {key!r} is repeated; it is also on {first}. Keep one of them.")
             self.places[*path, key] = place
             mapping[key] = self.plain(value_node, (*path, key))
         return merged | mapping

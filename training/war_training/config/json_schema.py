@@ -27,12 +27,7 @@ def config_schema() -> Schema:
         "pattern": _any_case(definitions["Game"]["properties"]["name"]["enum"]),
     }
     opponents |= {"type": ["object", "array", "string"], "items": {"type": "string"}}
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        **schema,
-        "type": "object",
-        "title": "war-env config",
-    }
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "type": "object", "title": "war-env config"}
 
 
 def _loosened(given: Schema, definitions: Schema) -> Schema:

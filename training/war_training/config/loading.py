@@ -37,9 +37,7 @@ def load_config(config: ConfigLike, overrides: Mapping[str, Any] | None = None) 
     return checked_config(open_document(config, overrides))
 
 
-def open_document(
-    config: ConfigLike, overrides: Mapping[str, Any] | None = None, presets: Path = PRESETS
-) -> Document:
+def open_document(config: ConfigLike, overrides: Mapping[str, Any] | None = None, presets: Path = PRESETS) -> Document:
     """The unchecked document that `config` and `overrides` make. Names are looked up in `presets`."""
     if isinstance(config, str | os.PathLike):
         document = read_document(_path_of(os.fspath(config), presets))
@@ -95,9 +93,7 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = sorted(failure.errors(), key=lambda error: error["type"] == "missing")[:_ERRORS_SHOWN]
-        lines = [
-            f"{document.place((*path, *error['loc']))}: {_explained(model, error, path)}" for error in errors
-        ]
+        lines = [f"{document.place((*path, *error['loc']))}: {_explained(model, error, path)}" for error in errors]
         raise WarError("\n".join(lines)) from None
 
 

@@ -17,9 +17,7 @@ _MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 def _plain(text: str) -> str:
     """`text` in lower case, with the full-width letters and digits of East Asian keyboards made plain."""
     wide = (unicodedata.east_asian_width(letter) == "F" for letter in text)
-    letters = (
-        unicodedata.normalize("NFKC", c) if is_wide else c for c, is_wide in zip(text, wide, strict=True)
-    )
+    letters = (unicodedata.normalize("NFKC", c) if is_wide else c for c, is_wide in zip(text, wide, strict=True))
     return "".join(letters).strip().lower()
 
 
@@ -28,15 +26,11 @@ def _decimal(value: Any, whole: bool) -> Decimal:
     if whole and (suffixed := _SUFFIXED.fullmatch(text)):
         text = suffixed[1] + {"k": "e3", "m": "e6"}[suffixed[2]]
     if whole and isinstance(value, str) and _MAYBE_GROUPED.fullmatch(text):
-        raise ValueError(
-            f"{value!r} could mean {text.replace('.', '')} or {float(text):g}. Write it without a point"
-        )
+        raise ValueError(f"{value!r} could mean {text.replace('.', '')} or {float(text):g}. Write it without a point")
     if whole and _GROUPED.fullmatch(text):
         text = re.sub(r"[, '.]", "", text)
     if not _NUMBER.fullmatch(text):
-        raise ValueError(
-            f"{value!r} is not a number. Write it as in {'1000000 or 1e6' if whole else '0.0003 or 3e-4'}"
-        )
+        raise ValueError(f"{value!r} is not a number. Write it as in {'1000000 or 1e6' if whole else '0.0003 or 3e-4'}")
     if (number := Decimal(text)).adjusted() >= _MOST_DIGITS:
         raise ValueError(f"no key takes a number of more than {_MOST_DIGITS} digits. Check its zeros")
     return number

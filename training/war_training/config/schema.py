@@ -10,11 +10,7 @@ from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 
 CONFIG_FORMAT = 1
 # The sections that each learner reads, beside `game` and `network`.
-SECTIONS = {
-    "ppo": ("opponents", "ppo"),
-    "self-play": ("opponents", "ppo", "self_play"),
-    "nash-value": ("nash_value",),
-}
+SECTIONS = {"ppo": ("opponents", "ppo"), "self-play": ("opponents", "ppo", "self_play"), "nash-value": ("nash_value",)}
 
 
 class Section(BaseModel):
@@ -45,9 +41,7 @@ class Game(Section):
     @property
     def spec(self) -> Spec:
         """These rules as a spec."""
-        return Spec.of(
-            self.name, players=self.players, cards=self.cards, ties=self.ties, objective=self.objective
-        )
+        return Spec.of(self.name, players=self.players, cards=self.cards, ties=self.ties, objective=self.objective)
 
     @model_validator(mode="before")
     @classmethod
@@ -65,9 +59,7 @@ class Network(Section):
 
     inputs: Annotated[Literal["order", "faces"], WORD] = "order"
     """Only the hands' relative order, which allows exact measurement; or the cards' face values."""
-    layers: Annotated[
-        list[Annotated[int, Field(ge=1, le=2048), WHOLE]], Field(min_length=1, max_length=8)
-    ] = [128, 128]
+    layers: Annotated[list[Annotated[int, Field(ge=1, le=2048), WHOLE]], Field(min_length=1, max_length=8)] = [128, 128]
     """The width of each hidden layer."""
 
 
@@ -164,11 +156,7 @@ class Config(Section):
     def _equal_weights(cls, given: Any) -> Any:
         if isinstance(given, str):
             given = [name.strip() for name in given.split(",")]
-        return (
-            dict.fromkeys(given, 1)
-            if isinstance(given, list) and all(isinstance(n, str) for n in given)
-            else given
-        )
+        return dict.fromkeys(given, 1) if isinstance(given, list) and all(isinstance(n, str) for n in given) else given
 
     @field_validator("opponents")
     @classmethod

@@ -38,15 +38,12 @@ class NashValueLearner:
         self.config, self.spec, self.settings, self.steps = config, config.game.spec, config.nash_value, 0
         sizes = fitted_sizes(self.spec)
         # The first two rounds and the third from last have far fewer positions than the others.
-        shares = [
-            {1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.4 if size == sizes[0] else 1.0) for size in sizes
-        ]
+        shares = [{1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.4 if size == sizes[0] else 1.0) for size in sizes]
         ends = np.rint(np.cumsum([0, *shares]) / (sum(shares) or 1) * config.steps).astype(int).tolist()
         self.spans = {size: range(*span) for size, span in zip(sizes, pairwise(ends), strict=True)}
         self.modules = torch.nn.ModuleDict({str(size): self._untrained(size) for size in sizes})
         self.optimizers = {
-            size: Soap(self.modules[str(size)].parameters(), 0.0, weight_decay=_WEIGHT_DECAY)
-            for size in sizes
+            size: Soap(self.modules[str(size)].parameters(), 0.0, weight_decay=_WEIGHT_DECAY) for size in sizes
         }
         self._targets: dict[int, Values] = {}
 
@@ -59,9 +56,7 @@ class NashValueLearner:
         span, module, optimizer = self.spans[size], self.modules[str(size)], self.optimizers[size]
         at_once = min(max(self.config.steps // self.config.checkpoints, 1), _MOST_STEPS_AT_ONCE)
         block = range(self.steps, min(self.steps + at_once, span.stop))
-        inputs, targets = self._examples(
-            size, max(len(block) * self.settings.batch // self.settings.reuse, 1)
-        )
+        inputs, targets = self._examples(size, max(len(block) * self.settings.batch // self.settings.reuse, 1))
         picks = self._picks(targets.numpy(), (len(block), self.settings.batch))
         squared_error = 0.0
         for step, rows in zip(block, picks, strict=True):
@@ -69,9 +64,7 @@ class NashValueLearner:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
             wanted, estimates = targets[rows], module(inputs[rows])[:, 0]
             # The agent clips estimates to [-1, 1], so overshooting a certain result is no error.
-            errors = torch.where(
-                (wanted.abs() > 1 - 1e-6) & (estimates * wanted > 1), 0.0, estimates - wanted
-            )
+            errors = torch.where((wanted.abs() > 1 - 1e-6) & (estimates * wanted > 1), 0.0, estimates - wanted)
             loss = errors.square().mean()
             optimizer.zero_grad()
             loss.backward()
@@ -97,8 +90,7 @@ class NashValueLearner:
     def export(self) -> FittedAgent:
         """The agent, with the weights rounded as its file will hold them. Networks not yet fitted say 0."""
         networks: dict[int, Network] = {
-            int(size): torch_state.as_network(module.children(), STORED_AS)
-            for size, module in self.modules.items()
+            int(size): torch_state.as_network(module.children(), STORED_AS) for size, module in self.modules.items()
         }
         return FittedAgent(self.spec, networks, self.settings.optimism)
 
@@ -136,6 +128,5 @@ class NashValueLearner:
             return partial(backed_up, values=below)
         level = layout.levels[size]
         return partial(
-            level.look_up,
-            fill_level(level, perfect_play(layout, size, tabulated(layout.levels[size - 1], below))),
+            level.look_up, fill_level(level, perfect_play(layout, size, tabulated(layout.levels[size - 1], below)))
         )

@@ -27,9 +27,7 @@ class LeanPolicy(MaskableActorCriticPolicy):
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         """Sampled actions, values, and the actions' log-probabilities."""
         log_probs, values = self._heads(obs, action_masks)
-        noise = (
-            0 if deterministic else -(-torch.rand_like(log_probs).clamp_min(1e-20).log()).log()
-        )  # Gumbel's
+        noise = 0 if deterministic else -(-torch.rand_like(log_probs).clamp_min(1e-20).log()).log()  # Gumbel's
         actions = (log_probs + noise).max(dim=0).indices
         return actions, values, log_probs.gather(0, actions[None])[0]
 

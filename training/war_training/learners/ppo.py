@@ -24,9 +24,7 @@ from war_training.vec_env import WarVecEnv
 class PpoLearner:
     """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
 
-    def __init__(
-        self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0
-    ) -> None:
+    def __init__(self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0) -> None:
         self.config, self.steps = config, 0
         spec, ppo = config.game.spec, config.ppo
         self.pool = pool or [(load(name), weight) for name, weight in config.opponents.items()]

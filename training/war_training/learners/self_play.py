@@ -34,9 +34,7 @@ class SelfPlayLearner(PpoLearner):
         fixed = settings.opponent_share / sum(weight for _, weight in self.pool)
         # Seats that don't fill a table of the learner's own go to the league, even when it has no share.
         past = max(settings.league_share, 1e-9) / len(self.league)
-        self.env.set_opponents(
-            [*((a, w * fixed) for a, w in self.pool), *((agent, past) for agent in self.league)]
-        )
+        self.env.set_opponents([*((a, w * fixed) for a, w in self.pool), *((agent, past) for agent in self.league)])
         metrics = super().advance()
         # Early on, the average looks back over a tenth of the run so far at most.
         rate = self.rollout / max(min(settings.average_steps, self.steps / 10), self.rollout)

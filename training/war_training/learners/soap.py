@@ -30,14 +30,10 @@ class Soap(torch.optim.Optimizer):
         for group in self.param_groups:
             for parameter in group["params"]:
                 parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                parameter.sub_(
-                    _direction(parameter.grad, self.state[parameter], *group["betas"]), alpha=group["lr"]
-                )
+                parameter.sub_(_direction(parameter.grad, self.state[parameter], *group["betas"]), alpha=group["lr"])
 
 
-def _direction(
-    gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum: float, memory: float
-) -> torch.Tensor:
+def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum: float, memory: float) -> torch.Tensor:
     if not state:
         state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
         for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):

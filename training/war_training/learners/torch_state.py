@@ -44,11 +44,7 @@ def prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     """The arrays that `prefixed` named."""
-    return {
-        name.removeprefix(f"{prefix}."): array
-        for name, array in arrays.items()
-        if name.startswith(f"{prefix}.")
-    }
+    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
 
 
 def module_arrays(module: torch.nn.Module) -> dict[str, Array]:
@@ -64,9 +60,7 @@ def load_module(module: torch.nn.Module, arrays: Mapping[str, Array]) -> None:
 def optimizer_arrays(optimizer: torch.optim.Optimizer) -> dict[str, Array]:
     """A copy of an optimiser's running state."""
     states = optimizer.state_dict()["state"].items()
-    return {
-        f"{index}.{name}": tensor.numpy().copy() for index, state in states for name, tensor in state.items()
-    }
+    return {f"{index}.{name}": tensor.numpy().copy() for index, state in states for name, tensor in state.items()}
 
 
 def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, Array]) -> None:

@@ -46,9 +46,7 @@ def as_png(draw: Callable[[], Figure]) -> bytes:
 def learning(groups: Sequence[Group]) -> Figure:
     """A panel for each metric, against the steps."""
     logged = {metric for group in groups for metric in group.curves} - {*CLOCKS, "hand_size"}
-    metrics = [*(m for m in _FIRST_METRICS if m in logged), *sorted(logged - set(_FIRST_METRICS))][
-        :_MOST_METRICS
-    ]
+    metrics = [*(m for m in _FIRST_METRICS if m in logged), *sorted(logged - set(_FIRST_METRICS))][:_MOST_METRICS]
     figure, panels = _panels(len(metrics), 3.7, 2.8, extra=0.25 * len(groups))
     budgets = [group.runs[0].config.steps for group in groups]
     for axes, metric in zip(panels, metrics, strict=True):
@@ -95,9 +93,7 @@ def heat_map(table: CrossPlay, players: int) -> Figure:
             colour = "white" if abs(score - even) > 0.6 * reach else "#1d2330"
             axes.text(column, row, f"{score:.2f}", ha="center", va="center", fontsize=9, color=colour)
     axes.set_xticks(range(size), [f"#{number + 1}" for number in range(size)])
-    axes.set_yticks(
-        range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(table.names)], fontsize=9
-    )
+    axes.set_yticks(range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(table.names)], fontsize=9)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -129,33 +125,25 @@ def _panels(count: int, width: float, height: float, extra: float = 0.0) -> tupl
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def _curve(
-    axes: Axes, group: Group, place: int, metric: str, along: Sequence[float], floor: float = -math.inf
-) -> None:
+def _curve(axes: Axes, group: Group, place: int, metric: str, along: Sequence[float], floor: float = -math.inf) -> None:
     if points := group.curves.get(metric):
         means = np.maximum([point.mean for point in points], floor)
         low, high = np.maximum([point.interval or [math.nan] * 2 for point in points], floor).T
         line = _line(place)
-        axes.plot(
-            along, means, color=line.get_color(), linestyle=line.get_linestyle(), marker=".", markersize=3
-        )
+        axes.plot(along, means, color=line.get_color(), linestyle=line.get_linestyle(), marker=".", markersize=3)
         axes.fill_between(along, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
         axes.grid(True)
         axes.set_axisbelow(True)
 
 
 def _line(place: int) -> Line2D:
-    return Line2D(
-        [], [], color=_COLOURS[place % len(_COLOURS)], linestyle="-" if place < len(_COLOURS) else "--"
-    )
+    return Line2D([], [], color=_COLOURS[place % len(_COLOURS)], linestyle="-" if place < len(_COLOURS) else "--")
 
 
 def _legend(figure: Figure, groups: Sequence[Group]) -> None:
     labels = [f"{_label(g.name, 70)} ({len(g.runs)} seed{'s' * (len(g.runs) > 1)})" for g in groups]
     columns = max(int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8), 1)
-    figure.legend(
-        [_line(place) for place in range(len(groups))], labels, loc="outside lower center", ncols=columns
-    )
+    figure.legend([_line(place) for place in range(len(groups))], labels, loc="outside lower center", ncols=columns)
 
 
 def _label(name: str, width: int = 36) -> str:

@@ -76,33 +76,24 @@ class _Contents:
 
     def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
         configs = {group.name: _without_seed(group) for group in groups}
-        self._sections.append(
-            {"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []}
-        )
+        self._sections.append({"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []})
         for group in groups:
             self._table("runs.csv", tables.run_rows(group))
             self._table("curves.csv", tables.curve_rows(group))
         drawn = groups[:_MOST_SETTINGS_DRAWN]
         if len(drawn) < len(groups):
-            self.notes.append(
-                f"The figures show the best {len(drawn)} settings. The CSV files have every curve."
-            )
+            self.notes.append(f"The figures show the best {len(drawn)} settings. The CSV files have every curve.")
         self._figure("learning", lambda: drawing.learning(drawn))
         if any("exploitability" in group.curves for group in drawn):
             self._figure("exploitability", lambda: drawing.exploitability(drawn))
         if finished := [group for group in groups if group.finished]:
             if games:
-                self._add_cross_play(
-                    play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec
-                )
+                self._add_cross_play(play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec)
             self._add_openings(finished, spec)
 
     def files(self, facts: dict[str, int]) -> dict[str, bytes]:
         pages = Environment(
-            loader=PackageLoader(__package__, ""),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
+            loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
         page = pages.get_template("page.html").render(
             sections=self._sections, notes=self.notes, version=war_env.__version__, **facts
@@ -116,9 +107,7 @@ class _Contents:
         self._table("ranking.csv", ((e["agent"], e["rating"], e["weight"]) for e in table.ranking))
         for name, scores in zip(table.names, table.scores, strict=True):
             cells = zip(table.names, scores, strict=True)
-            self._table(
-                "cross-play.csv", ((name, other, score) for other, score in cells if score is not None)
-            )
+            self._table("cross-play.csv", ((name, other, score) for other, score in cells if score is not None))
 
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
         most = _MOST_OPENING_ROWS if len(set(spec.prizes)) == 1 else _MOST_OPENING_PANELS
@@ -130,9 +119,7 @@ class _Contents:
         in_turn = [run for runs in zip_longest(*(group.finished for group in groups)) for run in runs if run]
         chosen = {run.folder for run in in_turn[: most - len(drawn)]}
         if len(chosen) < len(in_turn):
-            self.notes.append(
-                f"{len(chosen)} of {len(in_turn):,} agents' openings are drawn. openings.csv has all."
-            )
+            self.notes.append(f"{len(chosen)} of {len(in_turn):,} agents' openings are drawn. openings.csv has all.")
         if len(in_turn) > _MANY_AGENTS:
             progress.note(f"Working out the openings of {len(in_turn):,} agents.")
         for group in groups:
@@ -184,9 +171,7 @@ def _earlier_files(folder: Path) -> list[str]:
 
 def _replace(folder: Path, files: dict[str, bytes], earlier: list[str]) -> None:
     def list_files(names: Iterable[str]) -> None:
-        write_atomically(
-            folder / LIST_FILE, json.dumps({"format": REPORT_FORMAT, "files": sorted(names)}) + "\n"
-        )
+        write_atomically(folder / LIST_FILE, json.dumps({"format": REPORT_FORMAT, "files": sorted(names)}) + "\n")
 
     # The list goes first, so that a report that was cut short is still known as one.
     list_files({*files, *earlier})

@@ -44,9 +44,7 @@ def cross_play(groups: Sequence[Group], spec: Spec, games: int, seed: int, notes
     A table's games are shared among up to five rounds, in each of which a setting fields another seed.
     """
     built_in = ["nash", "random"] if has_equilibrium(spec) else ["random"]
-    built_in += [name for name in HEURISTICS if name != "random"][
-        : max(spec.players - len(groups) - len(built_in), 0)
-    ]
+    built_in += [name for name in HEURISTICS if name != "random"][: max(spec.players - len(groups) - len(built_in), 0)]
     field = list(groups)
     while math.comb(len(field) + len(built_in), spec.players) > _MOST_TABLES:
         field.pop()
@@ -86,7 +84,5 @@ def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | No
         return opening_of(Nash(), spec)
     if spec.players == 2:
         flags = " ".join(f"--{option} {value}" for option, value in spec.options.items())
-        notes.append(
-            f"The equilibrium is left out, as solving can take long. To add it, run `war solve {flags}`."
-        )
+        notes.append(f"The equilibrium is left out, as solving can take long. To add it, run `war solve {flags}`.")
     return None

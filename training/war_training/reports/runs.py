@@ -65,9 +65,7 @@ class Group:
             for metric in row.keys() - {"steps"}:
                 values[metric][int(row["steps"])].append(row[metric])
         return {
-            metric: [
-                Point(steps, len(each), *mean_and_interval(each)) for steps, each in sorted(by_steps.items())
-            ]
+            metric: [Point(steps, len(each), *mean_and_interval(each)) for steps, each in sorted(by_steps.items())]
             for metric, by_steps in sorted(values.items())
         }
 

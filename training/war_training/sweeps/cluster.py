@@ -73,9 +73,7 @@ class ClusterPool:
         try:
             from distributed import Client
         except ImportError:
-            raise WarError(
-                '--scheduler needs Dask. Install it with `pip install "war-env[cluster]"`.'
-            ) from None
+            raise WarError('--scheduler needs Dask. Install it with `pip install "war-env[cluster]"`.') from None
         _CLIENT_LOG.addFilter(_has_no_traceback)
         try:
             return Client(self._address, timeout=_CONNECT_SECONDS)

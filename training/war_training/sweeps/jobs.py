@@ -42,9 +42,7 @@ class Job:
         """The stored measure and whether it is exact, if it is the one that is asked for."""
         try:
             stored = json.loads(Path(self.folder, MEASURE_FILE).read_bytes())
-            return (
-                (float(stored["value"]), stored["exact"]) if self._asked().items() <= stored.items() else None
-            )
+            return (float(stored["value"]), stored["exact"]) if self._asked().items() <= stored.items() else None
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
 
@@ -63,13 +61,9 @@ class Job:
             return False
 
 
-def _measure(
-    agent: str, name: str, against: list[list[str]], games: int, quick: bool, seed: int
-) -> tuple[float, bool]:
+def _measure(agent: str, name: str, against: list[list[str]], games: int, quick: bool, seed: int) -> tuple[float, bool]:
     if name == "score":
-        return fmean(
-            match["score"] for match in evaluate(agent, against or None, games, seed)["results"]
-        ), False
+        return fmean(match["score"] for match in evaluate(agent, against or None, games, seed)["results"]), False
     result = exploit(agent, quick=quick, games=games, seed=seed)
     return result["exploitability"], result["exact"]
 

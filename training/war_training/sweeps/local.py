@@ -31,9 +31,7 @@ class LocalPool:
             self.close()
             self._workers = [Worker(share) for _ in range(count)]
             if count * threads > self._cores:
-                progress.note(
-                    f"{count * threads} threads will fight for {self._cores} cores, which is slower."
-                )
+                progress.note(f"{count * threads} threads will fight for {self._cores} cores, which is slower.")
         idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
             idle.put(worker)

@@ -101,9 +101,7 @@ def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
     if "opponents" in config:
         config["opponents"] = {names.get(name, name): weight for name, weight in config["opponents"].items()}
     if measure:
-        measure = measure | {
-            "against": [[names.get(name, name) for name in table] for table in measure["against"]]
-        }
+        measure = measure | {"against": [[names.get(name, name) for name in table] for table in measure["against"]]}
     return Job(str(folder), config, measure)
 
 

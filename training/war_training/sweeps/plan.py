@@ -16,14 +16,7 @@ from war_agents.seating import fill_seats, load_tables, names_at
 from war_env.errors import WarError
 from war_env.limits import MAX_SWEEP_RUNS
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path
-from war_training.config.loading import (
-    PRESETS,
-    checked_config,
-    is_data,
-    open_document,
-    override,
-    validated,
-)
+from war_training.config.loading import PRESETS, checked_config, is_data, open_document, override, validated
 from war_training.config.schema import Config
 from war_training.sweeps.schema import Range, SeedCount, Sweep
 
@@ -67,9 +60,7 @@ class Plan:
         self.sweep = sweep = validated(Sweep, document)
         self._overrides = overrides
         self.varied = list(
-            _entries(sweep.search.space, ("search", "space"))
-            if sweep.search
-            else _entries(sweep.grid, ("grid",))
+            _entries(sweep.search.space, ("search", "space")) if sweep.search else _entries(sweep.grid, ("grid",))
         )
         self._check_shape()
         self._bases = [self._base(index) for index in range(len(sweep.base))]
@@ -80,10 +71,7 @@ class Plan:
         settings: dict[str, Setting] = {}
         for base, *values in product(range(len(self._bases)), *(entry.value for entry in self.varied)):
             setting = self.setting({e.key: value for e, value in zip(self.varied, values, strict=True)}, base)
-            if (
-                settings.setdefault(setting.name.lower(), setting).config.resolved()
-                != setting.config.resolved()
-            ):
+            if settings.setdefault(setting.name.lower(), setting).config.resolved() != setting.config.resolved():
                 raise WarError(
                     f"{self.document.place(('base',))}: two settings are both called {setting.name!r}. "
                     "Give each base its own `name`."
@@ -120,18 +108,14 @@ class Plan:
         if sweep.search and (sweep.grid or len(sweep.base) > 1):
             raise WarError(f"{place}: a search takes one base and no grid. List choices in search.space.")
         if sweep.search and not (sweep.measure and self.varied):
-            raise WarError(
-                f"{place}: a search needs a space, and `measure: score` or `measure: exploitability`."
-            )
+            raise WarError(f"{place}: a search needs a space, and `measure: score` or `measure: exploitability`.")
         keys = [entry.key for entry in self.varied]
         for entry in self.varied:
             if keys.count(entry.key) > 1:
                 raise self.mistake(entry, "the key is repeated. Keep one of them")
             if entry.key in (".".join(key_path(key)) for key in self._overrides):
                 raise self.mistake(entry, "the sweep varies this key, so --set can't fix it")
-            if not (isinstance(entry.value, list) and entry.value) and not (
-                sweep.search and is_range(entry.value)
-            ):
+            if not (isinstance(entry.value, list) and entry.value) and not (sweep.search and is_range(entry.value)):
                 wanted = ", or a range, as in {low: 1e-4, high: 1e-2, log: yes}" if sweep.search else ""
                 raise self.mistake(entry, f"give a list of values, as in [1, 2]{wanted}")
         settings = sweep.search.trials if sweep.search else math.prod(len(e.value) for e in self.varied)
@@ -161,15 +145,11 @@ class Plan:
     def _put(self, document: Document, entry: Entry) -> None:
         if entry.key == "seed":
             raise self.mistake(entry, "list a sweep's seeds at its top level, as in `seeds: [1, 2, 3]`")
-        document.set(
-            entry.key, copy.deepcopy(entry.value), self.document.place(entry.path), self.document.folder
-        )
+        document.set(entry.key, copy.deepcopy(entry.value), self.document.place(entry.path), self.document.folder)
 
     def _table(self, table: str) -> list[str]:
         whole = anchored(table, self.document.folder)
-        names = (
-            [whole] if exists(whole) else [anchored(name, self.document.folder) for name in names_at(table)]
-        )
+        names = [whole] if exists(whole) else [anchored(name, self.document.folder) for name in names_at(table)]
         try:
             load_tables([[name for name in names if is_data(name)]])
         except WarError as error:

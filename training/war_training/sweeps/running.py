@@ -98,13 +98,7 @@ class _State:
             mean, interval = mean_and_interval(values) if values else (None, None)
             done = sum(run["status"] == "done" for run in own)
             settings.append(
-                {
-                    "name": setting.name,
-                    "values": setting.values,
-                    "done": done,
-                    "value": mean,
-                    "interval": interval,
-                }
+                {"name": setting.name, "values": setting.values, "done": done, "value": mean, "interval": interval}
             )
             runs += own
         name = self.measure["name"] if self.measure else None
@@ -130,9 +124,7 @@ class _State:
 
     def _jobs(self, setting: Setting) -> list[Job]:
         folder, config = self.folder.absolute() / setting.name, setting.config.resolved()
-        return [
-            Job(str(folder / f"seed-{s}"), config | {"seed": s}, self.measure) for s in self.plan.sweep.seeds
-        ]
+        return [Job(str(folder / f"seed-{s}"), config | {"seed": s}, self.measure) for s in self.plan.sweep.seeds]
 
     def _finish(self, settings: Sequence[Setting], pool: _Pool) -> bool:
         """Do the missing runs of `settings`. Returns whether there were any."""
@@ -179,16 +171,12 @@ class _State:
                     settings[number] = searcher.setting(trials[number])
                 except WarError as error:
                     if pool:
-                        progress.note(
-                            f"Trial {number + 1} is skipped, as its values don't go together: {error}"
-                        )
+                        progress.note(f"Trial {number + 1} is skipped, as its values don't go together: {error}")
             if pool and len(numbers) < count:
                 progress.note(f"Trials {start + 1} to {numbers.stop} of {count}.")
             if self._finish(list(settings.values()), pool) and not pool:
                 return
-            searcher.tell(
-                [self._mean(settings[number]) if number in settings else None for number in numbers]
-            )
+            searcher.tell([self._mean(settings[number]) if number in settings else None for number in numbers])
 
     def _mean(self, setting: Setting) -> float | None:
         measures = [job.measured() for job in self._jobs(setting)]

@@ -40,9 +40,7 @@ class Searcher:
 
     def ask(self, number: int, known: Params | None = None) -> Params:
         """The trial `number`: `known`, if it was proposed before."""
-        self._study.sampler = optuna.samplers.TPESampler(
-            seed=derived_seed(self._plan.sweep.seed, number) % 2**32
-        )
+        self._study.sampler = optuna.samplers.TPESampler(seed=derived_seed(self._plan.sweep.seed, number) % 2**32)
         with _quiet():
             if known:
                 self._study.enqueue_trial(known)
@@ -81,9 +79,7 @@ class Searcher:
 
     def _resolved(self, entry: Entry, value: Any) -> Any:
         """`value` as the config reads it, with the other keys at their first values or the base's."""
-        firsts = {
-            e.key: e.value[0] if isinstance(e.value, list) else e.value.get("low") for e in self._plan.varied
-        }
+        firsts = {e.key: e.value[0] if isinstance(e.value, list) else e.value.get("low") for e in self._plan.varied}
         try:
             setting = self._plan.setting(firsts | {entry.key: value})
         except WarError:

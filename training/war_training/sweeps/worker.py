@@ -49,9 +49,7 @@ class Worker:
                 error: str | None = json.loads(process.stdout.readline())
                 return error
             self._end_process()
-        return (
-            f"Its process died twice, with status {process.returncode}. If memory ran out, use fewer workers."
-        )
+        return f"Its process died twice, with status {process.returncode}. If memory ran out, use fewer workers."
 
     def close(self) -> None:
         """Stop for good, even in the middle of a job. That run keeps its last checkpoint."""
