@@ -49,9 +49,7 @@ class Guard:
 
     def __init__(self, app: ASGIApp, host: str) -> None:
         self._app, self._local = app, is_loopback(host)
-        machine = (
-            set() if self._local else {socket.gethostname().lower(), f"{socket.gethostname()}.local".lower()}
-        )
+        machine = set() if self._local else {socket.gethostname().lower(), f"{socket.gethostname()}.local".lower()}
         self._names = _LOOPBACK | {host.lower()} | machine
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -83,15 +81,11 @@ class Guard:
         host = headers.get("host", "").lower()
         name = (found[1] or found[2]) if (found := _HOST.fullmatch(host)) else ""
         if name not in self._names and (self._local or not _is_address(name)):
-            return refusal(
-                400, f"This server doesn't answer to the Host {host!r:.80}. Use the address it printed."
-            )
+            return refusal(400, f"This server doesn't answer to the Host {host!r:.80}. Use the address it printed.")
         origin = headers.get("origin", f"http://{host}").lower()
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if origin != f"http://{host}" or (from_elsewhere and path.startswith("/api/")):
-            return refusal(
-                403, "The request's Origin is another site. Only the table's own page may call it."
-            )
+            return refusal(403, "The request's Origin is another site. Only the table's own page may call it.")
         return None
 
 

@@ -74,9 +74,7 @@ class Roster:
             self.entries += [Entry(name, name, BUILT_IN[name], group, *agents[name]) for name in agents]
         self._by_source = {entry.source: entry for entry in self.entries}
         self._preferred = [self._by_source[source] for source in given]
-        self.first_rules = replace(
-            rules_of([entry.agent for entry in self._preferred[:1]], {}), objective="win"
-        )
+        self.first_rules = replace(rules_of([entry.agent for entry in self._preferred[:1]], {}), objective="win")
 
     def defaults(self, spec: Spec) -> list[str]:
         """The ids that the menu suggests for the other seats: the given agents first, where they fit."""

@@ -1,4 +1,4 @@
-"""The routes under /api, which only the page is meant to call. docs/play.md lists them."""
+"""The routes under /api, which are private to the page and may change with it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -83,18 +83,14 @@ class Routes:
         """The unfinished games, the rules to suggest, and any news of damage, which is told once."""
         saves = []
         with self._saves.lock:
-            for save in islice(
-                (save for save in self._saves.newest_first() if not save.finished), _SAVES_LISTED
-            ):
+            for save in islice((save for save in self._saves.newest_first() if not save.finished), _SAVES_LISTED):
                 with suppress(NoSuchGameError):
                     table = self._saves.open(save.id)
                     saves.append(payloads.summary(save.id, table) | self._seating(table))
             notices, self._notices = self._notices, []
         return {"saves": saves, "rules": self._roster.first_rules.options, "notices": notices}
 
-    def opponents(
-        self, game: str, players: int = 2, cards: int | None = None, ties: str = "carry"
-    ) -> Payload:
+    def opponents(self, game: str, players: int = 2, cards: int | None = None, ties: str = "carry") -> Payload:
         """Every opponent, whether it can play these rules, and whom to suggest."""
         spec = Spec.of(game, players=players, cards=cards, ties=ties)
         entries = [
@@ -114,9 +110,7 @@ class Routes:
             if getattr(request, name) is not None:
                 raise WarError(f"{name} doesn't apply to {request.game}. Leave it out.")
         if classic:
-            return self.game(
-                self._saves.deal(Setup.classic("classic" if request.mode is None else request.mode))
-            )
+            return self.game(self._saves.deal(Setup.classic("classic" if request.mode is None else request.mode)))
         players = 2 if request.opponents is None else len(request.opponents) + 1
         ties = "carry" if request.ties is None else request.ties
         spec = Spec.of(request.game, players=players, cards=request.cards, ties=ties)
@@ -140,16 +134,12 @@ class Routes:
         table = self._saves.open(game_id)
         spec = table.setup.spec
         if (request.bid is None) == bool(spec) or (spec and request.guess):
-            raise WarError(
-                "This game takes a bid, and no guess." if spec else "Classic War takes a guess, not a bid."
-            )
+            raise WarError("This game takes a bid, and no guess." if spec else "Classic War takes a guess, not a bid.")
         if self._solving(table) is not None:
             return refusal(409, "Your opponent is still solving the game.", game=self.game(game_id))
         agents: list[Agent] = self._roster.agents(table.setup.opponents, spec) if spec else []
         try:
-            self._saves.play(
-                game_id, request.turn, [request.bid if spec else _SEATS_GUESSED[request.guess]], agents
-            )
+            self._saves.play(game_id, request.turn, [request.bid if spec else _SEATS_GUESSED[request.guess]], agents)
         except StaleMoveError as error:
             return refusal(409, str(error), game=self.game(game_id))
         return self.game(game_id)
@@ -166,9 +156,7 @@ class Routes:
         """The coach's review of a finished game, or the progress of its solve."""
 
         def review(table: BiddingTable, values: Values) -> Payload:
-            return {
-                "rounds": [asdict(played) | {"luck": played.luck} for played in coach.review(table, values)]
-            }
+            return {"rounds": [asdict(played) | {"luck": played.luck} for played in coach.review(table, values)]}
 
         return self._coached(game_id, review, over=True)
 
@@ -192,29 +180,20 @@ class Routes:
             table = self._saves.open(game_id)
             assert isinstance(table, BiddingTable)
             if table.view.over != over:
-                raise WarError(
-                    "The review comes after the game." if over else "The game is over. See its review."
-                )
+                raise WarError("The review comes after the game." if over else "The game is over. See its review.")
             if solve.values is None:
                 return {"turn": table.turn, "solving": solve.progress}
             return {"turn": table.turn, "solving": None} | job(table, solve.values)
 
     def _seating(self, table: Table) -> Payload:
         setup = table.setup
-        obstacle = (
-            self._roster.obstacle(setup.opponents, setup.spec) if setup.spec and not table.view.over else ""
-        )
+        obstacle = self._roster.obstacle(setup.opponents, setup.spec) if setup.spec and not table.view.over else ""
         return {"opponents": self._roster.ids(setup.opponents), "obstacle": obstacle}
 
     def _solving(self, table: Table) -> float | None:
         """The share done of a solve that an opponent needs before it can bid."""
         setup = table.setup
-        if (
-            not setup.spec
-            or "nash" not in setup.opponents
-            or table.view.over
-            or self._seating(table)["obstacle"]
-        ):
+        if not setup.spec or "nash" not in setup.opponents or table.view.over or self._seating(table)["obstacle"]:
             return None
         solve = self._solver.solve(setup.spec)
         return solve.progress if solve.values is None else None

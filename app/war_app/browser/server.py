@@ -18,11 +18,13 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from war_agents.heuristics import HEURISTICS
+from war_agents import progress
+from war_agents.loading import BUILT_IN
 from war_app.browser.guards import Guard, is_loopback, refusal
 from war_app.browser.roster import Roster
 from war_app.browser.routes import Routes
 from war_app.table.database import StorageError
+from war_app.table.opponents import default_opponents
 from war_app.table.saves import NoSuchGameError
 from war_app.table.setup import Setup
 from war_app.table.tables import Table
@@ -54,15 +56,11 @@ def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> N
         name = _ANY_ADDRESS.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         if not is_loopback(host):
-            _log(
-                f"Listening on {host}: anyone who can reach this port can play your games and reset your statistics."
-            )
+            _log(f"Listening on {host}: anyone who can reach this port can play your games and reset your statistics.")
         print(f"The table is at {url} (Ctrl-C stops it).", flush=True)
         if open_browser and _has_a_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        config = uvicorn.Config(
-            app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3
-        )
+        config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listener])
 
 
@@ -103,14 +101,17 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _warm_up() -> None:
-    """Compile the engine now, so that the first move doesn't wait for it."""
-    Table.of(Setup(Spec.of(), ("stake",)), 0).play(1, [HEURISTICS["stake"]])
-    Table.of(Setup.classic(), 0).play(None)
+    """Compile the engine and the default opponent now, so that no move waits for them."""
+    spec = Spec.of()
+    [opponent] = default_opponents(spec)
+    with progress.console().status("Setting the table. The first time, that takes a while."):
+        table = Table.of(Setup(spec, (opponent,)), 0)
+        for card in range(1, spec.cards + 1):
+            table.play(card, [BUILT_IN[opponent]])
+        Table.of(Setup.classic(), 0).play(None)
 
 
 def _has_a_desktop() -> bool:
     """Whether a person started this where a window can open. Elsewhere a text browser would take the terminal."""
-    windows = (
-        sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
-    )
+    windows = sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
     return windows and sys.stdout.isatty()

@@ -83,18 +83,14 @@ def review(table: BiddingTable, values: Values) -> list[RoundReview]:
     reviews = []
     for position, played in zip(map(_coached, table.positions), table.view.rounds, strict=False):
         own, other = _advice(position, values), _advice(from_the_other_seat(position), values)
-        ranks = [
-            to_cards(hand).index(card) for hand, card in zip(position.hands[0], played.bids, strict=True)
-        ]
+        ranks = [to_cards(hand).index(card) for hand, card in zip(position.hands[0], played.bids, strict=True)]
         before = _chance(values(before_the_prize(position))[0])
         after = _chance(payoffs(position, values)[0, ranks[0], ranks[1]])
         cost, gift = own.cost_of(played.bids[YOU]), other.cost_of(played.bids[1])
         prize_luck = round(own.chance - before, _DIGITS)
         bid_luck = round(after - own.chance + cost - gift, _DIGITS)
         reviews.append(
-            RoundReview(
-                played.stake, played.bids, before, prize_luck, cost, gift, bid_luck, after, own.options
-            )
+            RoundReview(played.stake, played.bids, before, prize_luck, cost, gift, bid_luck, after, own.options)
         )
     return reviews
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 import sqlite3
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
@@ -62,16 +63,18 @@ class Database:
 
     def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
         self.path, self._notify = path, notify
+        self._lock = threading.Lock()  # Or two threads that meet damage would each set a file aside.
         self.run(_check_pages)
 
     def run(self, job: Callable[[sqlite3.Connection], T]) -> T:
         """Do all of `job` or none of it. A damaged file is set aside, and the job runs on a new one."""
         try:
-            try:
-                return self._transact(job)
-            except _DamagedError as damage:
-                self._set_aside(str(damage))
-                return self._transact(job)
+            with self._lock:
+                try:
+                    return self._transact(job)
+                except _DamagedError as damage:
+                    self._set_aside(str(damage))
+                    return self._transact(job)
         except (OSError, sqlite3.Error, _DamagedError) as error:
             raise StorageError(
                 f"Cannot use the saved games in {self.path}: {getattr(error, 'strerror', None) or error}. "

@@ -24,9 +24,7 @@ def stand_in_note(spec: Spec) -> str:
     if has_expert(spec):
         return ""
     names = default_opponents(spec)
-    who = (
-        f"the heuristic {names[0]}" if len(names) == 1 else f"a mixed table of heuristics: {', '.join(names)}"
-    )
+    who = f"the heuristic {names[0]}" if len(names) == 1 else f"a mixed table of heuristics: {', '.join(names)}"
     return f"No expert is bundled for these rules, so you play {who}."
 
 
@@ -52,8 +50,7 @@ def seat_names(sources: Sequence[str]) -> list[str]:
 def numbered(names: list[str]) -> list[str]:
     """`names`, with a number after each that occurs more than once."""
     return [
-        f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name
-        for seat, name in enumerate(names)
+        f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name for seat, name in enumerate(names)
     ]
 
 

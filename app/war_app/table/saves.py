@@ -16,6 +16,7 @@ from war_env.agent import Agent
 from war_env.chance import checked_seed
 from war_env.errors import WarError
 
+_NO_MOVES = "[]"
 _FINISHED_KEPT = 50
 _TABLES_IN_MEMORY = 32
 
@@ -24,9 +25,7 @@ class NoSuchGameError(WarError):
     """The save was replaced, discarded or set aside."""
 
     def __init__(self) -> None:
-        super().__init__(
-            "This game is no longer saved: it was replaced, discarded or set aside. Deal a new one."
-        )
+        super().__init__("This game is no longer saved: it was replaced, discarded or set aside. Deal a new one.")
 
 
 class StaleMoveError(WarError):
@@ -41,6 +40,7 @@ class Save(NamedTuple):
 
     id: str
     setup: Setup
+    begun: bool
     finished: bool
 
 
@@ -62,17 +62,23 @@ class Saves:
         query = "SELECT rowid, * FROM saves ORDER BY played_at DESC"
         for row in self.database.run(lambda db: db.execute(query).fetchall()):
             try:
-                yield Save(row["id"], Setup.from_json(row["setup"]), bool(row["finished"]))
+                setup = Setup.from_json(row["setup"])
             except ValueError as error:
                 self._set_aside(row, error)
+            else:
+                yield Save(row["id"], setup, row["moves"] != _NO_MOVES, bool(row["finished"]))
 
     def deal(self, setup: Setup) -> str:
         """The id of a new game, which replaces the save of this setup. An untouched deal is new enough."""
         table = Table.of(setup, checked_seed(setup.seed))
 
+        def find(db: sqlite3.Connection) -> sqlite3.Row | None:
+            query = "SELECT rowid, * FROM saves WHERE setup = ?"
+            return next(db.execute(query, [setup.to_json()]), None)
+
         def insert(db: sqlite3.Connection) -> str:
-            old = db.execute("SELECT * FROM saves WHERE setup = ?", [setup.to_json()]).fetchone()
-            if old and old["moves"] == "[]":
+            old = find(db)
+            if old and old["moves"] == _NO_MOVES:
                 db.execute("UPDATE saves SET played_at = ? WHERE id = ?", [_now(), old["id"]])
                 return str(old["id"])
             game_id = secrets.token_hex(8)
@@ -84,12 +90,13 @@ class Saves:
             )
             return game_id
 
-        game_id = self.database.run(insert)
-        try:
-            self.open(game_id)
-        except NoSuchGameError:  # The untouched deal was damaged, and is now out of the way.
+        with self.lock:
+            if replaced := self.database.run(find):
+                try:
+                    _replay(replaced)
+                except ValueError as error:
+                    self._set_aside(replaced, error)
             return self.database.run(insert)
-        return game_id
 
     def open(self, game_id: str) -> Table:
         """The game as it is saved, checked by replaying it. One that fails is set aside."""
@@ -125,8 +132,7 @@ class Saves:
 
             def update(db: sqlite3.Connection) -> None:
                 changed = db.execute(
-                    "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? "
-                    "WHERE id = ? AND moves = ?",
+                    "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? WHERE id = ? AND moves = ?",
                     [*stored[2:], _now(), game_id, moves_before],
                 )
                 if not changed.rowcount:
@@ -171,6 +177,8 @@ def _stored(table: Table) -> tuple[str, str, str, str, bool]:
 
 
 def _replay(row: sqlite3.Row) -> Table:
+    if not isinstance(row["id"], str):
+        raise ValueError("it has no id")
     setup = Setup.from_json(row["setup"])
     try:
         seed, moves, standing = int(row["seed"]), json.loads(row["moves"]), json.loads(row["standing"])

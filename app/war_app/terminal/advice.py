@@ -29,9 +29,7 @@ def hint(advice: Advice) -> Group:
     grid = _grid("card", "bid it", "", "cost")
     for option in advice.options:
         share = f"{option.share:.0%}" if option.share >= 0.005 else "·"
-        grid.add_row(
-            str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _points(option.cost)
-        )
+        grid.add_row(str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _points(option.cost))
     return Group(
         Text(f"Chance of winning: {advice.chance:.1%}, with perfect play and a draw as half.", "bold"),
         grid,
@@ -53,8 +51,6 @@ def review(rounds: Sequence[RoundReview]) -> Group:
             f"{played.after:.0%}",
             Text("█" * round(_BAR / 2 * played.after), "cyan"),
         )
-    cost, gift, luck = (
-        100 * sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck")
-    )
+    cost, gift, luck = (100 * sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck"))
     summary = f"Your bids cost {cost:.1f} points, theirs gave you {gift:.1f}, and luck made {luck:+.1f}."
     return Group(Text("What moved your chance of winning, in points:", "bold"), grid, Text(summary))

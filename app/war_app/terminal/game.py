@@ -88,9 +88,7 @@ class Game:
             self._draw()
             if (right := self._battles()[-1].right) is not None:
                 verdict = "Good guess" if right else "Wrong guess"
-                self._say(
-                    "{}: {} of {} right.".format(verdict, *self._table.guesses), "green" if right else "red"
-                )
+                self._say("{}: {} of {} right.".format(verdict, *self._table.guesses), "green" if right else "red")
         elif word in ("a", "auto") and (not count or (count.isdecimal() and len(count) < 10)):
             self._autoplay(table.turn + int(count) if count else sys.maxsize)
         elif line in ("h", "hint"):
@@ -122,9 +120,7 @@ class Game:
         return f"{view.battles:>5}  {piles}  {pairs:<8} {captions.news(view, self._table.names)}"
 
     def _play(self, choices: Sequence[Choice]) -> None:
-        self._table = self._saves.play(
-            self._seating.game_id, self._table.turn, choices, self._seating.opponents
-        )
+        self._table = self._saves.play(self._seating.game_id, self._table.turn, choices, self._seating.opponents)
 
     def _values(self, table: BiddingTable, patience: float | None) -> Values | None:
         """The equilibrium, if it is ready within `patience` seconds. Otherwise says why not."""
@@ -137,9 +133,7 @@ class Game:
             self._say(f"The coach can't help. {error}", "yellow")
             return None
         if solve.values is None:
-            self._say(
-                f"The coach is still solving the game: {solve.progress:.0%} done. Play on, or ask again."
-            )
+            self._say(f"The coach is still solving the game: {solve.progress:.0%} done. Play on, or ask again.")
         return solve.values
 
     def _finish(self, review: bool) -> None:
@@ -151,9 +145,7 @@ class Game:
         if table.guesses[1]:
             self._say("Guesses: {} of {} right.".format(*table.guesses))
         for record in statistics.records(self._saves.database, table.setup):
-            self._say(
-                f"Record at this table: {record.wins} won, {record.draws} drawn, {record.losses} lost.", "dim"
-            )
+            self._say(f"Record at this table: {record.wins} won, {record.draws} drawn, {record.losses} lost.", "dim")
         own, *others = table.standing
         colour = {"win": "green", "lose": "red"}.get(str(table.outcome), "yellow")
         self._say(f"You {table.outcome}, {own} to {max(others)}.", f"bold {colour}")

@@ -37,17 +37,13 @@ class Request:
     seed: int | None
 
     @classmethod
-    def of(
-        cls, rules: Mapping[str, Any], mode: str | None, against: str | None, seed: int | None
-    ) -> "Request":
+    def of(cls, rules: Mapping[str, Any], mode: str | None, against: str | None, seed: int | None) -> "Request":
         """The request that these flags make, if they can go together. A mode implies classic War."""
         rules = dict(rules) if mode is None else {"game": "classic", **rules, "mode": mode.lower()}
         if one_of("game", rules.get("game", "tactic"), ENV_NAMES) == "classic":
             if rules.get("players") == 2:
                 del rules["players"]
-            extra = [name for name in rules if name not in ("game", "mode")] + ["against"] * (
-                against is not None
-            )
+            extra = [name for name in rules if name not in ("game", "mode")] + ["against"] * (against is not None)
             if extra:
                 raise WarError(
                     f"--{extra[0]} doesn't apply to classic War, which has two sides and no choices. "
@@ -67,9 +63,7 @@ class Request:
         if self.rules.get("mode") == "daily" and setup.day != today():
             return False
         seats = max(len(setup.opponents), len(self.against))
-        return (
-            not self.against or tuple(islice(cycle(map(source_of, self.against)), seats)) == setup.opponents
-        )
+        return not self.against or tuple(islice(cycle(map(source_of, self.against)), seats)) == setup.opponents
 
     def new_setup(self) -> tuple[Setup, list[Agent]]:
         """The game that the flags deal, and its opponents."""
@@ -91,9 +85,10 @@ class Request:
 def take_seat(saves: Saves, request: Request, new: bool, say: Callable[[str], None]) -> Seating:
     """Continue the last game that fits the request, or else the one that it would deal, or else deal it.
 
-    A seed names one particular game, so then only the second can be continued.
+    A seed names one particular game, so then only the second can be continued. A deal in which no move was
+    made comes back only to the request that would deal it.
     """
-    known = [] if new else list(saves.newest_first())
+    known = [] if new else [save for save in saves.newest_first() if save.begun]
     last = next((save for save in known if request.fits(save.setup)), None) if request.seed is None else None
     if last and not last.finished:
         try:
@@ -122,11 +117,10 @@ def _opponents_of(setup: Setup) -> list[Agent]:
 
 def _continues(saves: Saves, save: Save, say: Callable[[str], None]) -> bool:
     try:
-        table = saves.open(save.id)
+        saves.open(save.id)
     except NoSuchGameError:
         return False
-    if table.turn:
-        say(f"Continuing your saved game of {save.setup.title}. Add --new to deal afresh.")
+    say(f"Continuing your saved game of {save.setup.title}. Add --new to deal afresh.")
     return True
 
 

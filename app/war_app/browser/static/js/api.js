@@ -1,6 +1,9 @@
 // Calls to the server, which holds every game and knows every rule.
 
-export class Refusal extends Error {
+/** How often to ask how far a solve has come. */
+export const POLL_MILLISECONDS = 600;
+
+class Refusal extends Error {
   /** `status` is 0 if the server can't be reached. `game` comes with a move that was out of turn. */
   constructor(message, status, game) {
     super(message);

@@ -38,13 +38,15 @@ export class BiddingTable {
       el("div.hand", { role: "group", "aria-label": "Your hand", ...shape }, this.#cards),
     );
     byId("record-title").textContent = "Rounds so far";
-    fill(byId("keys"), keyHelp(["1–0", "bid"], ["← →", "choose"], ["C", "coach"], ["M", "menu"]));
+    const keys = [[`1–${Math.min(cards, 10) % 10}`, "bid"], ["← →", "choose"], ...(game.no_coach ? [] : [["C", "coach"]]), ["M", "menu"]];
+    fill(byId("keys"), keyHelp(...keys));
   }
 
   draw(game, { freshPrize = false } = {}) {
     this.game = game;
     const last = game.rounds.at(-1);
     byId("stage").textContent = game.outcome ? "Final" : `Round ${game.turn + 1} of ${game.rules.cards}`;
+    this.node.classList.toggle("over", Boolean(game.outcome));
     this.#drawSeats(game);
     this.#drawCentre(game, freshPrize);
     this.#drawBids(game, last, last ? "Last round" : "Bids");

@@ -46,7 +46,7 @@ export class ClassicTable {
     this.game = game;
     const last = game.battles.at(-1);
     const stage = game.turn ? `Battle ${game.turn.toLocaleString("en")}${game.limit ? ` of ${game.limit.toLocaleString("en")}` : ""}` : "The deal";
-    byId("stage").textContent = game.date ? `${stage} · ${game.date}` : stage;
+    fill(byId("stage"), stage, game.date && el(game.turn ? "span.optional" : "span", ` · ${game.date}`));
     this.#drawPiles(game);
     this.#lanes.forEach((lane, seat) => {
       fill(lane, last ? pairsLaid(last).map((pair) => card(pair?.[seat], KINDS[seat])) : emptyPlace());

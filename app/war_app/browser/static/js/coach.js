@@ -1,10 +1,9 @@
 // The coach at the table: the chance of winning, and the equilibrium's mix over the hand.
 
-import { api } from "./api.js";
+import { api, POLL_MILLISECONDS } from "./api.js";
 import { el, fill, percent, progressBar, sleep } from "./dom.js";
 import { complain } from "./notices.js";
 
-const POLL_MILLISECONDS = 600;
 const RARE = 0.005;
 
 // Once asked for, the coach stays through the next games too.

@@ -1,6 +1,6 @@
 // The page's one game: loading it, sending its moves, and passing keys to its table.
 
-import { api } from "./api.js";
+import { api, POLL_MILLISECONDS } from "./api.js";
 import { BiddingTable } from "./bidding.js";
 import { ClassicTable } from "./classic.js";
 import { openDialog, showDialog } from "./dialogs.js";
@@ -9,7 +9,6 @@ import { openMenu, readMenu, requestFor, setUpMenu } from "./menu.js";
 import { clearComplaints, complain, notify } from "./notices.js";
 import { openStatistics } from "./statistics.js";
 
-const POLL_MILLISECONDS = 600;
 const felt = byId("felt");
 const welcome = felt.firstElementChild;
 

@@ -1,12 +1,11 @@
 // The coach's review of a finished game: skill told apart from luck.
 
-import { api } from "./api.js";
+import { api, POLL_MILLISECONDS } from "./api.js";
 import { chanceChart } from "./chart.js";
 import { showDialog } from "./dialogs.js";
 import { byId, dataTable, el, fill, percent, progressBar, sleep } from "./dom.js";
 import { complain } from "./notices.js";
 
-const POLL_MILLISECONDS = 600;
 const VISIBLE = 0.0005; // Anything smaller prints as 0.0.
 let opened = 0;
 
