@@ -1,0 +1,95 @@
+"""The page through reloads, restarts, double clicks, second tabs, damage and odd names."""
+
+import pytest
+from playwright.sync_api import expect
+
+from war_app.table import statistics
+from war_app.table.database import database_path
+from war_app.table.setup import Setup
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_game_continues_after_a_reload_and_after_a_restart(visit, server, saved_game):
+    saved_game(game="tactic", cards=4)
+    tab = visit()
+    tab.bid(2)
+    table = tab.page.locator("main").inner_text()
+    tab.page.reload()
+    expect(tab.page.locator("main")).to_have_text(table, use_inner_text=True)
+    server.kill()
+    tab.bid(3)
+    tab.shows("#notices", "The server isn’t answering")
+    tab.excuse("net::ERR_")
+    server.start()
+    expect(visit().page.locator("main")).to_have_text(table, use_inner_text=True)
+    tab.bid(3, 4, 1)
+    tab.shows(".result", "You win")
+    expect(tab.page.locator(".notice")).to_have_count(0)
+
+
+@pytest.mark.parametrize("motion", ["reduce", "no-preference"])
+def test_a_double_click_plays_one_move(visit, saves, saved_game, motion):
+    bidding = saved_game()
+    tab = visit(motion=motion)
+    tab.button("Bid 3").dblclick(delay=80)
+    tab.settle()
+    classic = saves.deal(Setup.classic("quick", 1))
+    tab = visit(motion=motion)
+    tab.button("Flip").dblclick(delay=80)
+    tab.settle()
+    assert (saves.open(bidding).turn, saves.open(classic).turn) == (1, 1)
+
+
+def test_a_second_tab_catches_up_instead_of_playing_again(visit, saves, saved_game):
+    game_id = saved_game(2, cards=3)
+    first, second = visit(), visit()
+    first.bid(3, 1)
+    second.bid(1)
+    second.shows("#notices", "The game has moved on")
+    second.shows(".result", "You win")
+    second.excuse("409")
+    assert saves.open(game_id).moves == [[2, 1], [3, 2], [1, 3]]
+    assert [record.games for record in statistics.records(saves.database)] == [1]
+
+
+def test_the_menu_continues_and_discards_unfinished_games(visit, saves, saved_game):
+    blitz = saved_game(2)
+    saves.play(saves.deal(Setup.classic("quick", 1)), 0, [None], [])
+    tab = visit()
+    tab.shows("#title", "Quick War")
+    tab.button("Menu").click()
+    tab.page.get_by_role("button", name="Discard Quick War").click()
+    tab.button("Really discard it?").click()
+    expect(tab.page.locator("#save-list li")).to_have_count(1)
+    tab.page.get_by_role("button", name="Continue Blitz War").click()
+    tab.shows("#stage", "Round 2 of 6")
+    assert [save.id for save in saves.newest_first()] == [blitz]
+
+
+def test_a_damaged_database_is_told_and_the_player_starts_afresh(visit):
+    database_path().write_bytes(b"scribble" * 1000)
+    tab = visit()
+    tab.shows("#menu #notices", "set aside")
+    tab.button("Deal").click()
+    tab.bid(1)
+    tab.shows("#stage", "Round 2 of 10")
+
+
+def test_names_are_shown_as_text_and_a_missing_agent_file_is_told(visit, server, agent_script):
+    script = agent_script.rename(agent_script.with_name("<img src=x onerror=alert(1)>.py"))
+    server.start("--against", f"{script}:bid")
+    tab = visit()
+    tab.shows("#about-opponent", script.name)
+    tab.button("Deal").click()
+    tab.bid(2, 1)
+    for part in (".opponent .name", ".story", "#record"):
+        tab.shows(part, script.name)
+    expect(tab.page.locator("img[src=x]")).to_have_count(0)
+    server.kill()
+    script.unlink()
+    server.start()
+    tab = visit()
+    tab.shows("#notices", f"{script.name}, has gone")
+    expect(tab.page.get_by_role("button", name="Continue Tactic War")).to_be_disabled()
+    expect(tab.page.locator("img[src=x]")).to_have_count(0)

@@ -1,0 +1,140 @@
+"""The coach's advice and review, checked against the solver, and its solve in the background."""
+
+import threading
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import war_agents
+from war_agents.exact.equilibrium import equilibrium, is_solved
+from war_app.table import coach, solver
+from war_app.table.setup import Setup
+from war_app.table.tables import Table
+from war_env import WarError
+from war_env.spec import Spec
+
+GAMES = [Spec.of("blitz"), Spec.of(cards=5), Spec.of(cards=4, ties="discard")]
+CLOSE = 1e-4
+
+
+def random_game(spec, seed, opponent="random"):
+    """Yields the table before each bid of a human who bids at random, and at the end."""
+    table, generator = Table.of(Setup(spec, (opponent,)), seed), np.random.default_rng(seed)
+    while not table.view.over:
+        yield table
+        table.play(int(generator.choice(table.view.hands[0])), [war_agents.load(opponent)])
+    yield table
+
+
+def solved_position(view):
+    return war_agents.solve(
+        **view.spec.options | {"objective": "win"},
+        hand=view.hands[0],
+        opponent_hand=view.hands[1],
+        prize=view.prize,
+        deck=view.deck,
+        carry=view.carry,
+        lead=view.scores[0] - view.scores[1],
+    )
+
+
+@pytest.mark.parametrize("spec", [*GAMES, Spec.of(cards=5, objective="points")], ids=str)
+def test_advice_is_the_solvers_answer(spec):
+    values = equilibrium(coach.coached_rules(spec))
+    for table in (table for seed in range(3) for table in random_game(spec, seed) if not table.view.over):
+        advice, exact = coach.advise(table, values), solved_position(table.view)
+        assert advice.chance == pytest.approx((1 + exact["value"]) / 2, abs=CLOSE)
+        assert [option.card for option in advice.options] == table.view.hands[0]
+        for option in advice.options:
+            assert option.share == pytest.approx(exact["mix"][option.card - 1], abs=CLOSE)
+            cost = (exact["value"] - exact["bid_values"][option.card - 1]) / 2
+            assert option.cost == pytest.approx(cost, abs=CLOSE)
+            assert option.share * option.cost < 1e-3, "Perfect play bids only cards that cost nothing."
+
+
+def test_advice_on_a_position_worked_by_hand():
+    """With two cards and the prize 2 showing, the 2 draws against the other 2, and the 1 loses to it."""
+    spec = Spec.of(cards=2)
+    tables = (Table.of(Setup(spec, ("nash",)), seed) for seed in range(20))
+    advice = coach.advise(next(table for table in tables if table.view.prize == 2), equilibrium(spec))
+    assert advice == coach.Advice(0.5, [coach.Option(1, 0.0, 0.5), coach.Option(2, 1.0, 0.0)])
+
+
+@pytest.mark.parametrize("spec", GAMES, ids=str)
+def test_costs_gifts_and_luck_lead_from_an_even_chance_to_the_result(spec):
+    for seed in range(6):
+        *_, table = random_game(spec, seed)
+        rounds = coach.review(table, equilibrium(spec))
+        assert [each.bids for each in rounds] == table.moves
+        assert rounds[0].before == pytest.approx(0.5, abs=CLOSE)
+        assert all(one.after == pytest.approx(two.before, abs=CLOSE) for one, two in pairwise(rounds))
+        assert all(each.cost >= 0 and each.gift >= 0 for each in rounds)
+        result = {"win": 1, "draw": 0.5, "lose": 0}[table.outcome]
+        assert 0.5 + sum(each.gift - each.cost + each.luck for each in rounds) == pytest.approx(result, abs=CLOSE)
+
+
+def test_a_perfect_opponent_gives_nothing_away():
+    spec = Spec.of(cards=5)
+    for seed in range(6):
+        *_, table = random_game(spec, seed, "nash")
+        assert max(each.gift for each in coach.review(table, equilibrium(spec))) < 1e-3
+
+
+def test_luck_averages_nothing_and_a_bids_cost_ignores_the_card_it_met():
+    spec = Spec.of(cards=5)
+    setup, values = Setup(spec, ("nash",)), equilibrium(spec)
+    seeds = {Table.of(setup, seed).view.prize: seed for seed in range(40)}
+    assert len(seeds) == 5
+    past = [[1, 2]]  # A lopsided position, where the next prize matters.
+    after_one = [Table.of(setup, seed, past) for seed in range(200)]
+    by_next_prize = {table.view.prize: table for table in after_one if table.view.rounds[0].prize == 3}
+    prize_luck = [
+        coach.review(Table.of(setup, table.seed, [*past, [2, 1]]), values)[1].prize_luck
+        for table in by_next_prize.values()
+    ]
+    assert len(prize_luck) == 4 and max(prize_luck) > 0.001
+    assert sum(prize_luck) == pytest.approx(0, abs=CLOSE)
+    for prize, seed in seeds.items():
+        mix = war_agents.solve(cards=5)["opening"][str(prize)]
+        for own in range(1, 6):
+            meetings = [coach.review(Table.of(setup, seed, [[own, bid]]), values)[0] for bid in range(1, 6)]
+            assert len({each.cost for each in meetings}) == 1
+            assert np.dot(mix, [each.bid_luck for each in meetings]) == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"), [(Spec.of(players=3), "only for two players"), (Spec.of(cards=11), "war solve")]
+)
+def test_a_game_out_of_reach_is_refused_with_the_reason(spec, reason):
+    with pytest.raises(WarError, match=reason):
+        solver.Solver().solve(spec)
+
+
+def test_a_failed_solve_is_reported_once_and_then_tried_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("WAR_CACHE_DIR", str(tmp_path))
+    spec, solves, go = Spec.of("blitz", cards=3), solver.Solver(), threading.Event()
+
+    def fail(spec, solve):
+        go.wait()
+        raise WarError("No memory.")
+
+    monkeypatch.setattr(solver, "_in_another_process", fail)
+    first = solves.solve(spec)
+    go.set()
+    first.ended.wait()
+    with pytest.raises(WarError, match=r"could not be solved\. No memory"):
+        solves.solve(spec)
+    monkeypatch.setattr(solver, "_in_another_process", lambda spec, solve: None)
+    second = solves.solve(spec)
+    second.ended.wait()
+    assert second.values is not None
+
+
+@pytest.mark.slow
+def test_the_first_solve_runs_in_another_process_and_fills_the_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("WAR_CACHE_DIR", str(tmp_path))
+    spec, solve = Spec.of(cards=4), solver.Solve()
+    solver._in_another_process(spec, solve)
+    assert is_solved(spec)
+    assert solve.progress == 1

@@ -1,0 +1,41 @@
+"""Results by game, mode and opponents."""
+
+from dataclasses import astuple
+
+from war_app.table import statistics
+from war_app.table.setup import Setup
+
+
+def test_results_are_kept_by_game_mode_and_opponents(saves, saved_game):
+    for bids in ([2, 3, 1], [2, 3, 1], [1, 2, 3], [3, 1, 2]):
+        saved_game(*bids, cards=3)
+    saved_game(1, 3, 2, cards=3, against=("highest",))
+    saved_game(1, 2, cards=2, game="tactic", ties="discard")
+    saved_game(1)
+    assert list(map(astuple, statistics.records(saves.database))) == [
+        ("tactic", "2 players, 2 cards, ties discard", ["lowest"], 1, 0, 1, 0, 0, 0),
+        ("blitz", "2 players, 3 cards", ["highest"], 1, 1, 0, 0, 0, 0),
+        ("blitz", "2 players, 3 cards", ["lowest"], 4, 2, 1, 1, 0, 0),
+    ]
+
+
+def test_the_order_of_the_seats_makes_no_new_record(saves, saved_game):
+    saved_game(1, 2, cards=2, against=("lowest", "highest"))
+    saved_game(1, 2, cards=2, against=("highest", "lowest"))
+    [record] = statistics.records(saves.database)
+    assert (record.opponents, record.games) == (["highest", "lowest"], 2)
+
+
+def test_classic_war_counts_its_guesses(saves):
+    table = saves.play(saves.deal(Setup.classic("quick", 3)), 0, [0] * 10 + [None] * 90, [])
+    [record] = statistics.records(saves.database, table.setup)
+    assert (record.game, record.mode, record.games) == ("classic", "quick", 1)
+    assert (record.right_guesses, record.guesses) == (table.guesses[0], 10)
+    assert statistics.records(saves.database, Setup.classic()) == []
+
+
+def test_a_reset_forgets_results_for_good_and_keeps_saves(saves, saved_game):
+    finished, unfinished = saved_game(1, 2, cards=2), saved_game(1)
+    statistics.reset(saves.database)
+    assert (saves.open(finished).outcome, saves.open(unfinished).turn) == ("draw", 1)
+    assert statistics.records(saves.database) == []
