@@ -61,9 +61,7 @@ def serve(
         Option(metavar="AGENT", help="Offer this agent as an opponent too. Repeat it, or use commas."),
     ] = None,
     port: Annotated[int, Option(help="The port; 0 takes any free one.")] = 8052,
-    host: Annotated[
-        str, Option(help="The address to listen on. 0.0.0.0 lets your whole network in.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets your whole network in.")] = "127.0.0.1",
     open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
 ) -> None:
     """Play all three games in a browser, with a coach."""

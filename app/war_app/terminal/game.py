@@ -19,7 +19,7 @@ from war_env.errors import WarError
 from war_env.render import captions, text
 
 _BIDDING_HELP = "Type a card's value to bid it, h for a hint, or q to leave."
-_CLASSIC_HELP = "Enter flips. y or n guesses first, a autoplays (a 20: for 20 battles), and q leaves."
+_CLASSIC_HELP = "Enter flips, y or n guesses first, a autoplays (a 20: twenty battles), q leaves."
 _GUESSES: dict[str, Choice] = {"": None, "f": None, "flip": None, "y": YOU, "yes": YOU, "n": 1, "no": 1}
 _HINT_PATIENCE = 4.0  # seconds
 _USUAL_PACE = 0.25
@@ -107,6 +107,7 @@ class Game:
         except KeyboardInterrupt:
             if not self._live:
                 raise
+            self._say()
             self._table = self._saves.open(self._seating.game_id)
         self._draw()
 
