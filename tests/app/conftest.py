@@ -1,6 +1,7 @@
 import http.client
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import war_agents
+from war_agents.trained.expert import WEIGHTS
 from war_app.browser.server import create_app
 from war_app.table.database import database_path
 from war_app.table.saves import Saves
@@ -65,6 +67,15 @@ def agent_script(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text(LOWEST_CARD)
     return path
+
+
+@pytest.fixture
+def run_folder(tmp_path):
+    """`runs/first`, whose trained agent plays two-player Blitz."""
+    folder = tmp_path / "runs" / "first"
+    folder.mkdir(parents=True)
+    shutil.copyfile(WEIGHTS / "blitz-2p-6-carry.safetensors", folder / "agent.safetensors")
+    return folder
 
 
 @pytest.fixture

@@ -75,6 +75,14 @@ def test_a_whole_game_against_the_suggested_opponents(client, name, players):
     assert [each["games"] for each in records(client)] == [1]
 
 
+def test_a_trained_agent_is_suggested_for_its_own_rules_and_refused_for_others(connect, run_folder):
+    client = connect(str(run_folder))
+    assert answer(client.get("/api/menu"))["rules"] == Spec.of("blitz").options
+    assert play(client, deal(client, game="blitz"), 1)["names"] == ["You", "first"]
+    refused = client.post("/api/games", json={"game": "tactic", "opponents": ["own-1"]})
+    assert refused.status_code == 400 and "first plays only Blitz War" in refused.json()["error"]
+
+
 def test_a_round_shows_its_cancelled_ties_and_its_carry(client):
     game = play(client, deal(client, game="blitz", opponents=["lowest", "lowest"]), 1)
     assert (game["names"], game["carry"]) == (["You", "Lowest 1", "Lowest 2"], 1)

@@ -129,6 +129,13 @@ def test_several_opponents_take_a_seat_each(play):
     assert output.endswith("You lose, 0 to 3.\n")
 
 
+def test_a_trained_agent_brings_its_rules_and_a_damaged_one_is_named(play, run_folder):
+    output = play("1,2", "--against", "runs/first")
+    assert "Blitz War · round 3 of 6" in output and "│  first " in output
+    (run_folder / "agent.safetensors").write_bytes(b"scribble")
+    assert "Your saved game against first is kept, but can't go on." in play("")
+
+
 def test_a_hint_shows_the_mix_and_plays_nothing(play):
     output = play("h,2,hint", *SHORT)
     assert "Chance of winning: 50.0%" in output
