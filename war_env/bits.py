@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros
 from numba.extending import intrinsic, overload
 
 from war_env.arrays import Array
 from war_env.compiling import shared
-
-_LANES = 16
 
 
 def highest(hand: int) -> int:
@@ -39,6 +36,12 @@ def lowest(hand: int) -> int:
 def only(card: int) -> int:
     """The hand that holds just `card`."""
     return 1 << (card - 1)
+
+
+@shared
+def all_if_equal(card: int, other: int) -> int:
+    """Every bit set if the cards are equal, and else none. `==` would compile to a branch, mispredicted often."""
+    return ((card ^ other) - 1) >> 4
 
 
 @shared
@@ -77,27 +80,37 @@ def to_flags(hands: Array, cards: int) -> Array:
     return np.asarray(hands[..., None] & (1 << np.arange(cards, dtype=np.int32)) != 0)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def spread(typing: Any, out: Any, offset: Any, hand: Any, count: Any) -> Any:
-    """In a kernel, set `out.flat[offset + i]` to bit `i` of `hand`, for `i < count <= 16`.
-
-    `out` must be contiguous. This is one masked vector store, several times faster than the loop.
-    """
+def _spreader(lanes: int) -> Any:
+    """`spread` for a count of exactly `lanes`, as one vector store."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def flags(bits: Any) -> Any:
-            return builder.bitcast(builder.trunc(bits, ir.IntType(_LANES)), ir.VectorType(ir.IntType(1), _LANES))
-
-        array, start, bits, width = arguments
+        (array, offset, hand), out = arguments, signature.args[0]
         item = context.get_data_type(out.dtype)
-        vector = ir.VectorType(item, _LANES)
-        values = builder.select(flags(bits), vector([item(1)] * _LANES), vector([item(0)] * _LANES))
-        wanted = flags(builder.sub(builder.shl(width.type(1), width), width.type(1)))
-        data = context.make_array(out)(context, builder, array).data
-        target = builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
-        operands = [values, target, ir.IntType(32)(1), wanted]
-        store = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        name = f"llvm.masked.store.v{_LANES}{item.intrinsic_name}.p0"
-        builder.call(cgutils.get_or_insert_function(builder.module, store, name), operands)
+        vector = ir.VectorType(item, lanes)
+        flags = builder.bitcast(builder.trunc(hand, ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes))
+        values = builder.select(flags, vector([item(1)] * lanes), vector([item(0)] * lanes))
+        start = builder.gep(context.make_array(out)(context, builder, array).data, [offset])
+        builder.store(values, builder.bitcast(start, vector.as_pointer()), align=1)
 
-    return types.void(out, types.int64, types.int64, types.int64), generate
+    return intrinsic(lambda typing, out, offset, hand: (types.void(out, types.int64, types.int64), generate))
+
+
+_spread_2, _spread_4, _spread_8 = map(_spreader, (2, 4, 8))
+
+
+@shared
+def spread(out: Array, offset: int, hand: int, count: int) -> None:
+    """In a kernel, set `out.flat[offset + i]` to bit `i` of `hand`, for `i < count`, where `2 <= count <= 16`.
+
+    `out` must be contiguous. Two vector stores that overlap are several times faster than a loop; one masked
+    store would be slow on processors without AVX-512.
+    """
+    if count >= 8:
+        _spread_8(out, offset, hand)
+        _spread_8(out, offset + count - 8, hand >> (count - 8))
+    elif count >= 4:
+        _spread_4(out, offset, hand)
+        _spread_4(out, offset + count - 4, hand >> (count - 4))
+    else:
+        _spread_2(out, offset, hand)
+        _spread_2(out, offset + count - 2, hand >> (count - 2))

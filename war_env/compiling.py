@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,8 +19,10 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def shared(function: F) -> F:
-    """Leave `function` as plain Python, and let kernels call it too."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    """Leave `function` as plain Python, and let kernels call it too. It is compiled for each constant argument."""
+    options = _OPTIONS | {"forceinline": True}
+    overload(function, options, strict=False, prefer_literal=True)(lambda *_, **__: function)
+    return function
 
 
 def kernel(function: F) -> F:

@@ -76,26 +76,26 @@ class Positions:
 
     def observation(self, history: bool = False) -> Array:
         """`(n, size)` float32: the environments' observation of each position."""
-        out = np.empty((len(self), observation_size(self.spec, history)), np.float32)
-        rules = packed(self.spec)
-        _write_positions(out.ravel(), out.shape[1], rules, self.hands, self.scores, self.deck, self.prize, self.carry)
+        out, rules = np.empty((len(self), observation_size(self.spec, history)), np.float32), packed(self.spec)
+        _write_positions(out, rules, self.hands, self.scores, self.deck, self.prize, self.carry)
         if history:
             if self.past_prizes is None or self.past_bids is None:
                 raise WarError('These positions have no past rounds. Set depends_on = "history" on the agent.')
-            start = observation_size(self.spec)
-            _write_histories(out.ravel(), out.shape[1], start, rules, self.past_prizes, self.past_bids)
+            _write_histories(out, rules, self.past_prizes, self.past_bids)
         return out
 
 
 @kernel
 def _write_positions(
-    out: Array, width: int, spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array
+    out: Array, spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array
 ) -> None:
-    for row in range(len(prize)):
-        write_position(out, row * width, spec[0], 0, hands[row], scores[row], deck[row], prize[row], carry[row])
+    rules = spec[0]
+    for row in range(len(out)):
+        own = out[row : row + 1]
+        write_position(own, rules, rules.players, hands[row], scores[row], deck[row], prize[row], carry[row])
 
 
 @kernel
-def _write_histories(out: Array, width: int, start: int, spec: Array, prizes: Array, bids: Array) -> None:
-    for row in range(len(prizes)):
-        write_history(out, row * width + start, spec[0], 0, spec[0].cards, prizes[row], bids[row])
+def _write_histories(out: Array, spec: Array, prizes: Array, bids: Array) -> None:
+    for row in range(len(out)):
+        write_history(out[row], spec[0], 0, spec[0].cards, prizes[row], bids[row])

@@ -31,10 +31,10 @@ def playable(hand: int, card: int) -> int:
 
 
 @shared
-def winning_bid(rules: Any, bids: Array) -> int:
+def winning_bid(rules: Any, players: int, bids: Array) -> int:
     """The card that takes the stake, or 0 if none does."""
     shown = tied = 0
-    for seat in range(rules.players):
+    for seat in range(players):
         tied |= shown & only(bids[seat])
         shown |= only(bids[seat])
     best = highest(shown & ~tied)

@@ -186,7 +186,7 @@ def _check_bids(by_seat: list[list[int]], cards: int) -> None:
 def _play_out(spec: Array, prizes: Array, bids: Array, scores: Array, shares: Array) -> None:
     rules, carry = spec[0], 0
     for played in range(len(prizes)):
-        stake, winner = prizes[played] + carry, winning_bid(rules, bids[played])
+        stake, winner = prizes[played] + carry, winning_bid(rules, rules.players, bids[played])
         for seat in range(len(scores)):
             scores[seat] += stake * (bids[played, seat] == winner)
         carry = next_carry(rules, stake, winner > 0)

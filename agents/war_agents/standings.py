@@ -152,7 +152,7 @@ def backed_up(standings: Standings, values: Values) -> Array:
 def outcome(rules: Any, own: int, other: int, bids: Array) -> int:
     """WON, LOST or TIED, for two bids. `bids` is scratch space."""
     bids[0], bids[1] = own, other
-    winner = winning_bid(rules, bids)
+    winner = winning_bid(rules, 2, bids)
     return WON if winner == own else LOST if winner == other else TIED
 
 

@@ -164,10 +164,11 @@ def test_state_exports_and_returns(game):
         war_env.batch(game, 4).set_state(games.get_state())
 
 
-def test_results_depend_on_neither_threads_nor_batch_size(monkeypatch):
+@pytest.mark.parametrize(("game", "options"), [("tactic", {"cards": 3}), ("classic", {"mode": "quick"})])
+def test_results_depend_on_neither_threads_nor_batch_size(game, options, monkeypatch):
     def observations(games, threads):
         monkeypatch.setenv("WAR_THREADS", threads)
-        batch = war_env.batch("tactic", games, seed=4, cards=3)
+        batch = war_env.batch(game, games, seed=4, **options)
         return [batch.step(np.zeros((games, 2), int)).observation for _ in range(5)][-1]
 
     np.testing.assert_array_equal(observations(30_000, "1"), observations(30_000, "3"))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 
 import numpy as np
 import pytest
@@ -59,10 +60,8 @@ def test_ppo_learns_to_beat_its_opponent(inputs, tmp_path):
 
 def test_self_play_becomes_hard_to_exploit(tmp_path):
     result = train(tmp_path, "blitz-self-play", steps=400_000, game__cards=4, ppo__envs=500, checkpoints=10)
-    assert (
-        result["metrics"]["exploitability"]
-        < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
-    )
+    of_random = war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
+    assert result["metrics"]["exploitability"] < 0.6 * of_random
 
 
 @pytest.mark.parametrize(("objective", "most"), [("win", 0.1), ("points", 0.2)])
@@ -148,20 +147,7 @@ def test_every_preset_is_valid(name, cli):
 
 
 def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
-    arguments = (
-        "train",
-        "blitz",
-        "--out",
-        "run",
-        "--players",
-        3,
-        "--seed",
-        4,
-        "--set",
-        "steps=6000",
-        "--set",
-        "ppo.envs=100",
-    )
+    arguments = shlex.split("train blitz --out run --players 3 --seed 4 --set steps=6000 --set ppo.envs=100")
     result = cli(*arguments)
     assert "war play --against run" in result.stdout and "100%" in result.stderr
     files = {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir() if path.is_file()}

@@ -95,8 +95,10 @@ class BiddingBatch(Batch):
         # Slicing the record's bytes is several times faster than reading its fields, and single envs need that.
         record, players = self._games[row : row + 1].tobytes(), self.players
         last = _BIDS + (record[_PLAYED] - 1) * MAX_PLAYERS
-        bids = record[last : last + players] if record[_PLAYED] else bytes(players)
-        return [{"score": score, "bids": [*bids]} for score in record[_SCORES : _SCORES + players]]
+        bids, infos = list(record[last : last + players]) if record[_PLAYED] else [0] * players, []
+        for score in record[_SCORES : _SCORES + players]:
+            infos.append({"score": score, "bids": bids.copy()})
+        return infos
 
     def view(self, row: int = 0) -> BiddingView:
         """The public state of one game."""

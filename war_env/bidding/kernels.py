@@ -1,14 +1,14 @@
 """The compiled loops that deal, step and observe bidding games."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bits import highest, only, spread
+from war_env.bits import all_if_equal, highest, only, spread
 from war_env.chance import branch, shuffle, uniform
 from war_env.compiling import kernel, shared
-from war_env.observation import seat_after, write_history, write_position
+from war_env.observation import position_size, seat_after, write_history, write_position
 from war_env.rules import full_hand, next_carry, playable, points_reward, turn_up, win_reward, win_share, winning_bid
 from war_env.spec import MAX_CARDS, MAX_PLAYERS
 
@@ -32,18 +32,6 @@ GAME = np.dtype(
 _FIRST_BID_DRAW = MAX_CARDS
 
 
-class _Rules(NamedTuple):
-    """The packed spec by value. The main loop is compiled once more for exactly two seats, which unrolls it."""
-
-    players: int
-    cards: int
-    total: int
-    carries: bool
-    points: bool
-    prizes: Array
-    slots: Array
-
-
 @shared
 def _begin(rules: Any, game: Any) -> None:
     for seat in range(MAX_PLAYERS):
@@ -65,18 +53,17 @@ def _deal(rules: Any, game: Any) -> None:
 
 
 @shared
-def _play_round(rules: Any, game: Any, actions: Array, reward: Array, illegal: Array) -> None:
-    players = rules.players
+def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Array, illegal: Array) -> None:
     bids = game["bids"][np.uint64(game["played"])]
     for seat in range(players):
         card = playable(game["hands"][seat], actions[seat] + 1)
         illegal[seat] = card != actions[seat] + 1
         game["hands"][seat] ^= only(card)
         bids[seat] = card
-    winner = winning_bid(rules, bids)
+    winner = winning_bid(rules, players, bids)
     stake = game["prize"] + game["carry"]
     for seat in range(players):
-        gain = stake * (bids[seat] == winner)
+        gain = stake & all_if_equal(bids[seat], winner)
         game["scores"][seat] += gain
         reward[seat] = points_reward(players, gain, stake * (winner > 0)) if rules.points else 0.0
     game["played"] += 1
@@ -93,41 +80,37 @@ def _play_round(rules: Any, game: Any, actions: Array, reward: Array, illegal: A
 
 
 @shared
-def _observe(rules: Any, game: Any, row: int, observation: Array, mask: Array) -> None:
+def _observe(rules: Any, players: int, game: Any, row: int, observation: Array, mask: Array) -> None:
     _, seats, width = observation.shape
-    for seat in range(rules.players):
-        if seat == seats:
-            break
-        spread(mask[row, seat], 0, game["hands"][seat], rules.cards)
-        out = observation[row, seat]
-        written = write_position(
-            out, 0, rules, seat, game["hands"], game["scores"], game["deck"], game["prize"], game["carry"]
-        )
-        if written < width:
-            write_history(out, written, rules, seat, game["played"], game["order"], game["bids"])
+    write_position(
+        observation[row], rules, players, game["hands"], game["scores"], game["deck"], game["prize"], game["carry"]
+    )
+    for seat in range(players):
+        if seat < seats:
+            spread(mask[row, seat], 0, game["hands"][seat], rules.cards)
+    if width > position_size(players, rules.cards):
+        for seat in range(seats):
+            write_history(observation[row, seat], rules, seat, game["played"], game["order"], game["bids"])
 
 
 @shared
-def _in_registers(rules: Any, players: int) -> _Rules:
-    return _Rules(players, rules.cards, rules.total, rules.carries, rules.points, rules.prizes, rules.slots)
-
-
-@shared
-def _advance(start: int, stop: int, rules: Any, games: Array, actions: Array, deal_at_once: bool, outputs: Any) -> None:
+def _advance(
+    start: int, stop: int, rules: Any, players: int, games: Array, actions: Array, deal_at_once: bool, outputs: Any
+) -> None:
     observation, mask, reward, done, illegal = outputs
     for row in range(np.uint64(start), np.uint64(stop)):
         game = games[row]
         was_over = game["over"]
         if was_over:
-            for seat in range(rules.players):
+            for seat in range(players):
                 reward[row, seat] = 0.0
                 illegal[row, seat] = False
         else:
-            _play_round(rules, game, actions[row], reward[row], illegal[row])
+            _play_round(rules, players, game, actions[row], reward[row], illegal[row])
         done[row] = game["over"] and not was_over
         if was_over or (game["over"] and deal_at_once):
             _deal(rules, game)
-        _observe(rules, game, row, observation, mask)
+        _observe(rules, players, game, row, observation, mask)
 
 
 @kernel
@@ -182,17 +165,17 @@ def advance(
 ) -> None:
     """Play a round in each running game, deal each finished one again, and observe them all."""
     outputs = (observation, mask, reward, done, illegal)
-    if spec[0].players == 2:
-        _advance(start, stop, _in_registers(spec[0], 2), games, actions, deal_at_once, outputs)
+    if spec[0].players == 2:  # With a constant for the seats, the loops over them unroll.
+        _advance(start, stop, spec[0], 2, games, actions, deal_at_once, outputs)
     else:
-        _advance(start, stop, _in_registers(spec[0], spec[0].players), games, actions, deal_at_once, outputs)
+        _advance(start, stop, spec[0], spec[0].players, games, actions, deal_at_once, outputs)
 
 
 @kernel
 def observe(start: int, stop: int, spec: Array, games: Array, observation: Array, mask: Array) -> None:
     """Write each game's observations and masks."""
     for row in range(start, stop):
-        _observe(spec[0], games[row], row, observation, mask)
+        _observe(spec[0], spec[0].players, games[row], row, observation, mask)
 
 
 @kernel

@@ -58,7 +58,7 @@ def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) ->
     """The rounds that these prizes and bids make."""
     rules, rounds, carry = packed(spec)[0], [], 0
     for number, (prize, cards) in enumerate(zip(prizes, bids, strict=True), start=1):
-        winner = winning_bid(rules, np.array(cards))
+        winner = winning_bid(rules, len(cards), np.array(cards))
         stake = prize + carry
         carry = next_carry(rules, stake, winner > 0)
         floor = winner if rules.carries or winner else max(cards) - 1

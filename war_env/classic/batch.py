@@ -15,6 +15,7 @@ from war_env.classic.view import Battle, ClassicView
 from war_env.engine import Batch, Step
 from war_env.errors import WarError, one_of, whole_number
 from war_env.limits import MAX_PILE_CARDS
+from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.uint8)
 _HALF = len(DECK) // 2
@@ -136,8 +137,12 @@ class ClassicBatch(Batch):
 
     def _advance(self, actions: Array, step: Step) -> None:
         step.illegal[:] = False
-        state = (self._games, self._rings, self._usual_cards(), self._limit, self._scratch())
-        kernels.advance(*state, self._deals_at_once, step.observation, step.action_mask, step.reward, step.done)
+        over_rows(self._advance_rows, len(self), self._usual_cards(), step)
+
+    def _advance_rows(self, start: int, stop: int, cards: Array, step: Step) -> None:
+        state = (self._games[start:stop], self._rings[start:stop], cards, self._limit, self._scratch())
+        outputs = (array[start:stop] for array in (step.observation, step.action_mask, step.reward, step.done))
+        kernels.advance(*state, self._deals_at_once, *outputs)
 
     def _observe(self, observation: Array, mask: Array) -> None:
         kernels.observe(self._games, self._rings, self._limit, observation, mask)
