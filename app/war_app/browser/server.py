@@ -17,6 +17,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from threadpoolctl import threadpool_limits
 
 from war_agents import progress
 from war_agents.loading import BUILT_IN
@@ -61,7 +62,9 @@ def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> N
         if open_browser and _has_a_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
-        uvicorn.Server(config).run([listener])
+        # On a busy machine, a network's small products would wait up to 100 ms for BLAS's other threads.
+        with threadpool_limits(1, "blas"):
+            uvicorn.Server(config).run([listener])
 
 
 def _explain(_: Request, error: Exception) -> Response:
