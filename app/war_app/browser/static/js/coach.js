@@ -52,7 +52,7 @@ export class Coach {
       // Screen readers would otherwise read out every step of the progress.
       this.#text.setAttribute("aria-live", advice.solving == null ? "polite" : "off");
       if (advice.solving == null) return this.#show(advice);
-      fill(this.#text, progressBar("Solving the game. Play on:", advice.solving));
+      fill(this.#text, progressBar("Solving as you play:", advice.solving));
       await sleep(POLL_MILLISECONDS);
     }
   }
