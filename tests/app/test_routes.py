@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+import war_agents
 from war_agents.trained.expert import has_expert
 from war_app.table import solver
 from war_app.table.database import database_path
@@ -228,6 +229,7 @@ def test_a_failing_agent_is_named_and_the_game_stays(connect, agent_script):
 
 
 def test_the_coach_advises_during_a_game_and_reviews_after_it(client):
+    war_agents.solve("blitz", cards=3)
     game = deal(client, **SHORT)
     path = f"/api/games/{game['id']}"
     advice = once_solved(client, f"{path}/advice")
