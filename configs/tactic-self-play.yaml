@@ -1,7 +1,8 @@
 # PPO self-play in two-player Tactic War.
 seed: 0
-steps: 48_000_000
+steps: 108_000_000
 learner: self-play
+checkpoints: 40
 
 game:
   name: tactic
@@ -16,12 +17,12 @@ ppo:
   minibatches: 2
   optimizer: soap
   momentum: 0
-  learning_rate: 6e-3
+  learning_rate: 5e-3
   final_learning_rate: 0
-  entropy: 0.05
-  final_entropy: 0.015
+  entropy: 0.07
+  final_entropy: 0.03
   gae_lambda: 0.3
 
 self_play:
   pull: 0.2
-  average_steps: 2_000_000
+  average_steps: 6_000_000

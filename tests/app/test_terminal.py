@@ -125,7 +125,7 @@ def test_the_expert_is_the_default_and_a_stand_in_is_announced(play, rules):
 
 def test_several_opponents_take_a_seat_each(play):
     output = play("3,2,1", "--game", "blitz", "--cards", 3, "--against", "lowest+highest")
-    assert "The 3s cancelled, so lowest took 1 with the 1." in output
+    assert "The 3s cancelled. lowest took 1 with the 1." in output
     assert output.endswith("You lose, 0 to 3.\n")
 
 

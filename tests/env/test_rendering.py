@@ -8,7 +8,7 @@ import war_env
     ("ties", "bids", "sentence"),
     [
         ("carry", [3, 2, 1, 1], "player_0 took 3 with the 3, the highest bid."),
-        ("carry", [3, 3, 1, 2], "The 3s cancelled, so player_3 took 3 with the 2."),
+        ("carry", [3, 3, 1, 2], "The 3s cancelled. player_3 took 3 with the 2."),
         ("carry", [3, 3, 1, 1], "The 3s and 1s cancelled, so the stake of 3 carries over."),
         ("discard", [3, 3, 1, 2], "The 3s cancelled, so the stake of 3 is lost."),
     ],

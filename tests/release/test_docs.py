@@ -43,11 +43,11 @@ def test_the_python_samples_run(page, tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
 def test_the_commands_run(page, cli):
-    """Training gets a tiny budget. A command whose comment says how long it takes is only parsed."""
+    """Training gets a tiny budget. A command for a cluster, or whose comment says how long it takes, is only parsed."""
     for line in commands(page):
         _, name, *arguments = shlex.split(line, comments=True)
         typer.main.get_command(app).commands[name].make_context(name, arguments[:])
-        if name not in ONLY_PARSED and "takes" not in line.partition("#")[2]:
+        if name not in ONLY_PARSED and "--scheduler" not in line and "takes" not in line.partition("#")[2]:
             extra = {"train": ["--set", "steps=20"], "sweep": ["--dry-run"]}.get(name, [])
             result = cli(name, *arguments, *extra)
             assert result.returncode == 0 and result.stdout, f"{line}\n{result.stderr}"

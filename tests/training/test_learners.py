@@ -164,5 +164,5 @@ def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
 
 
 def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
-    result = war_agents.exploit("random", game="blitz", players=3, steps=200_000, games=5000)
+    result = war_agents.exploit("random", cards=5, players=3, steps=150_000, games=5000)
     assert (result["exact"], result["method"]) == (False, "ppo") and result["interval"][0] > 0.1

@@ -27,7 +27,7 @@ class Round:
         if self.taker is None:
             return f"{ties}, so the stake of {self.stake} {'carries over' if self.carried else 'is lost'}."
         took = f"{names[self.taker]} took {self.stake} with the {self.bids[self.taker]}"
-        return f"{ties}, so {took}." if tied else f"{took}, the highest bid."
+        return f"{ties}. {took}." if tied else f"{took}, the highest bid."
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 
 from war_agents.heuristics import stake_ranks
 from war_agents.ranks import cards_by_rank, mixes_by_card
+from war_agents.trained.outlooks import subset_sums, write_outlooks
 from war_env.arrays import Array
 from war_env.bits import size, spread, squeeze
 from war_env.compiling import kernel
@@ -48,13 +49,16 @@ class Order(Faces):
 
     def size(self, spec: Spec) -> int:
         """The number of inputs."""
-        return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2
+        outlooks = 2 * spec.cards if spec.players == 2 else 0
+        return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2 + outlooks
 
     def encode(self, positions: Positions) -> Array:
         """`(n, size)` float32, all from -1 to 1."""
         out = np.zeros((len(positions), self.size(positions.spec)), np.float32)
         table = (positions.deck, positions.prize, positions.carry)
-        _encode_order(packed(positions.spec), positions.hands, positions.scores, *table, out)
+        _encode_order(
+            packed(positions.spec), subset_sums(positions.spec.prizes), positions.hands, positions.scores, *table, out
+        )
         return out
 
     def masks(self, positions: Positions) -> Array:
@@ -75,7 +79,7 @@ INPUTS = {inputs.name: inputs for inputs in (Order(), Faces())}
 
 @kernel
 def _encode_order(
-    spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array, outs: Array
+    spec: Array, sums_below: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array, outs: Array
 ) -> None:
     rules = spec[0]
     players, cards, total = rules.players, rules.cards, rules.total
@@ -113,3 +117,9 @@ def _encode_order(
             out[at + 3 * seat + 2] = lead / max(left + 1, abs(lead))
             out[at + 3 * seat + 3] = lead / (abs(lead) + max(stake, 1))
         out[at + 3 * players + 1] = min(stake / rules.prizes[cards - 1], 2.0) - 1
+        # With two players: which sets of the prizes to come would win, if this stake is taken and if it is lost.
+        if players == 2:
+            at += 3 * players + 2
+            needed = left - stake - (scores[row, 0] - scores[row, 1])
+            write_outlooks(out, at, sums_below[deck[row]], held - 1, needed - stake)
+            write_outlooks(out, at + cards, sums_below[deck[row]], held - 1, needed + stake)

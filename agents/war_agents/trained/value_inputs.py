@@ -4,14 +4,13 @@ The seat symmetry is built in: a standing is always shown from the side that lea
 the side with the higher cards), and the network's answer is negated for the other.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from war_agents.standings import Standings
+from war_agents.trained.outlooks import subset_sums, write_outlooks
 from war_env.arrays import Array
 from war_env.bits import highest, lowest, only, spread, squeeze
-from war_env.compiling import kernel, shared
+from war_env.compiling import kernel
 from war_env.spec import packed
 
 
@@ -27,34 +26,8 @@ def encode(standings: Standings) -> tuple[Array, Array]:
     factors, left = np.empty(len(standings)), standings.left
     lead = standings.lead * (spec.objective == "win")
     table = (standings.deck, standings.carry, lead, left)
-    _encode(packed(spec), _sums_below(spec.prizes), standings.size, standings.hands, *table, inputs, factors)
+    _encode(packed(spec), subset_sums(spec.prizes), standings.size, standings.hands, *table, inputs, factors)
     return inputs, factors if spec.objective == "win" else factors * left
-
-
-@lru_cache(maxsize=2)
-def _sums_below(prizes: tuple[int, ...]) -> Array:
-    """`[deck, points, m]`: the share of the deck's sets of m prizes that add up to less than `points`."""
-    counts = np.zeros((1 << len(prizes), sum(prizes) + 2, len(prizes) + 1), np.float32)
-    counts[0, 1:, 0] = 1
-    for slot, prize in enumerate(prizes):
-        without, including = counts[: 1 << slot], counts[1 << slot : 2 << slot]
-        including[:] = without
-        including[:, prize:, 1:] += without[:, :-prize, :-1]
-    counts /= np.maximum(counts[:, -1:], 1)
-    return counts
-
-
-@shared
-def _write_outlooks(out: Array, at: int, sums_below: Array, size: int, needed: int) -> int:
-    """For each m, the share of m-prize sets that would win the game, minus the share that would lose it.
-
-    A set wins if twice its points exceed `needed`.
-    """
-    last = len(sums_below) - 1
-    losing, not_winning = min(max((needed + 1) >> 1, 0), last), min(max((needed >> 1) + 1, 0), last)
-    for m in range(size + 1):
-        out[at + m] = 1 - sums_below[not_winning, m] - sums_below[losing, m]
-    return at + size + 1
 
 
 @kernel
@@ -91,9 +64,9 @@ def _encode(
         out[at], out[at + 1], out[at + 2] = 2 * carry / left, 2 * lead / left, size / left
         # The outlooks if the carry is won and lost; then also if the top prize is won, lost and tied away.
         needed, top = left - carry - lead, prizes[highest(deck) - 1]
-        at = _write_outlooks(out, at + 3, sums_below[deck], size, needed - carry)
-        at = _write_outlooks(out, at, sums_below[deck], size, needed + carry)
+        at = write_outlooks(out, at + 3, sums_below[deck], size, needed - carry)
+        at = write_outlooks(out, at, sums_below[deck], size, needed + carry)
         rest = sums_below[deck ^ only(highest(deck))]
-        at = _write_outlooks(out, at, rest, size - 1, needed - carry - 2 * top)
-        at = _write_outlooks(out, at, rest, size - 1, needed + carry)
-        _write_outlooks(out, at, rest, size - 1, needed - top)
+        at = write_outlooks(out, at, rest, size - 1, needed - carry - 2 * top)
+        at = write_outlooks(out, at, rest, size - 1, needed + carry)
+        write_outlooks(out, at, rest, size - 1, needed - top)

@@ -164,5 +164,5 @@ def test_the_bids_are_laid_face_down_and_turn_over_together(visit, saved_game):
     tab.bid(6)
     seen = tab.page.evaluate("seen")
     assert seen[0] == 3 and set(seen[1:]) == {0}
-    tab.shows("#announcer", "You bid 6, Lowest bid 1, Highest bid 6. The 6s cancelled, so Lowest took 1")
+    tab.shows("#announcer", "You bid 6, Lowest bid 1, Highest bid 6. The 6s cancelled. Lowest took 1")
     expect(tab.page.locator(".bid")).to_have_class(["bid cancelled", "bid took", "bid cancelled"])
