@@ -1,7 +1,8 @@
 # The bundled Blitz expert for 4 players: PPO self-play, with some tables of heuristics.
 seed: 0
-steps: 12_000_000
+steps: 5_000_000
 learner: self-play
+checkpoints: 10
 
 game:
   name: blitz
@@ -9,9 +10,9 @@ game:
 
 network:
   inputs: order
-  layers: [96, 96]
+  layers: [64, 64]
 
-opponents: [random, match, one-up, highest, lowest, hoard, stake]
+opponents: {random: 0.5, match: 1, one-up: 1, highest: 1}
 
 ppo:
   envs: 1200
@@ -21,11 +22,11 @@ ppo:
   momentum: 0
   learning_rate: 6e-3
   final_learning_rate: 0
-  entropy: 0.05
-  final_entropy: 0.015
+  entropy: 0.08 # Random play is near an equilibrium here, and a sharper policy is easier to exploit.
   gae_lambda: 0.3
 
 self_play:
-  opponent_share: 0.06 # pure self-play never meets the positions that the heuristics steer into
+  opponent_share: 0.17 # More wins more from the heuristics, and loses more to an exploiter.
+  opponent_warm_up: 1
   pull: 0.2
   average_steps: 1_000_000

@@ -1,6 +1,6 @@
 # PPO self-play in two-player Blitz War, where exact exploitability is logged as it trains.
 seed: 0
-steps: 24_000_000
+steps: 12_000_000
 learner: self-play
 
 game:

@@ -11,7 +11,7 @@ network:
   inputs: order
   layers: [128, 128]
 
-opponents: [random, match, one-up, highest, lowest, hoard, stake]
+opponents: {random: 1, match: 3, one-up: 2, highest: 1, lowest: 1, hoard: 1, stake: 1}
 
 ppo:
   envs: 1200
@@ -21,11 +21,12 @@ ppo:
   momentum: 0
   learning_rate: 6e-3
   final_learning_rate: 0
-  entropy: 0.05
-  final_entropy: 0.015
+  entropy: 0.04
+  final_entropy: 0.012
   gae_lambda: 0.3
 
 self_play:
-  opponent_share: 0.06 # pure self-play never meets the positions that the heuristics steer into
+  opponent_share: 0.3 # More wins more from the heuristics, and loses more to an exploiter.
+  opponent_warm_up: 3
   pull: 0.2
   average_steps: 1_000_000

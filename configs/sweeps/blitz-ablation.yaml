@@ -1,10 +1,10 @@
 # What each part of the preset blitz-self-play is worth, in short runs. docs/training.md has the results.
 format: 1
-seeds: 3
+seeds: 2
 measure: exploitability
 
 set:
-  steps: 3_000_000
+  steps: 2_000_000
   checkpoints: 10
 
 base:
@@ -13,6 +13,3 @@ base:
   - {name: no-pull-or-average, config: blitz-self-play, set: {self_play.pull: 0, self_play.average_steps: 0}}
   - {name: league, config: blitz-self-play, set: {self_play.league_share: 0.25, self_play.league_every: 100_000}}
   - {name: adam, config: blitz-self-play, set: {ppo.optimizer: adam}}
-  - name: adam-with-league
-    config: blitz-self-play
-    set: {ppo.optimizer: adam, self_play.league_share: 0.25, self_play.league_every: 100_000}

@@ -6,5 +6,5 @@ measure: exploitability
 
 base:
   - {name: ppo, config: blitz, set: {steps: 2_000_000}}
-  - {name: self-play, config: blitz-self-play, set: {steps: 5_000_000}}
+  - {name: self-play, config: blitz-self-play, set: {steps: 3_000_000}}
   - {name: nash-value, config: blitz-expert, set: {steps: 8_000}}

@@ -87,7 +87,8 @@ def test_an_agent_brings_its_rules_and_only_the_objective_may_differ():
 def test_each_bundled_expert_is_small_and_beats_random(game, players):
     (path,) = WEIGHTS.glob(f"{game}-{players}p-*")
     assert path.stat().st_size <= 2_000_000
-    (result,) = war_agents.evaluate("expert", "random", 2000, game=game, players=players)["results"]
+    games = 400_000 if (game, players) == ("blitz", 3) else 20_000 if players > 2 else 1000  # to resolve its margin
+    (result,) = war_agents.evaluate("expert", "random", games, game=game, players=players)["results"]
     assert result["interval"][0] > 1 / players
 
 

@@ -64,6 +64,14 @@ def test_self_play_becomes_hard_to_exploit(tmp_path):
     assert result["metrics"]["exploitability"] < 0.6 * of_random
 
 
+def test_the_warm_up_leaves_out_only_early_bids_against_opponents():
+    changes = {"self_play.opponent_share": 0.2, "self_play.opponent_warm_up": 2}
+    learner = make_learner(war_training.load_config(CONFIGS["self-play"], changes))
+    learner.advance()
+    left_out = learner.model.rollout_buffer.advantages.reshape(50, 6) == 0
+    assert np.argwhere(left_out).tolist() == [[env, turn] for env in range(20, 30) for turn in range(2)]
+
+
 @pytest.mark.parametrize(("objective", "most"), [("win", 0.1), ("points", 0.2)])
 def test_nash_value_nears_perfect_play_without_the_solver(objective, most, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
@@ -86,7 +94,7 @@ def test_nash_value_targets_are_the_same_with_and_without_a_table():
 
 
 def test_nash_value_works_where_no_table_can_exist(tmp_path):
-    train(tmp_path, CONFIGS["nash-value"], game={"name": "tactic", "cards": 13}, steps=20, nash_value__batch=4)
+    train(tmp_path, CONFIGS["nash-value"], game={"name": "tactic", "cards": 13}, steps=70, nash_value__batch=2)
     agent, games = war_agents.load(tmp_path), war_env.batch("tactic", 20, seed=0, cards=13)
     games.step(np.column_stack([games.act(agent, 0), np.arange(20) % 13]))
     own, other = (agent.values(before_the_prize(games.positions(seat))) for seat in range(2))
@@ -164,5 +172,5 @@ def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
 
 
 def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
-    result = war_agents.exploit("random", cards=5, players=3, steps=150_000, games=5000)
+    result = war_agents.exploit("random", cards=5, players=3, steps=400_000, games=5000)
     assert (result["exact"], result["method"]) == (False, "ppo") and result["interval"][0] > 0.1

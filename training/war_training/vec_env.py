@@ -37,6 +37,7 @@ class WarVecEnv(VecEnv):
 
     Attributes:
         last_returns: Each env's return in its latest finished game.
+        facing_opponents: The slice of the envs that play `opponents`, not the learner itself.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class WarVecEnv(VecEnv):
         self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), illegal=illegal)
         self._rows = [np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)]
         self.render_mode = None
+        self.facing_opponents = slice(self._own_tables, len(self._games))
         self.last_returns = np.zeros(envs)
         low = 0.0 if inputs == "faces" else -1.0
         super().__init__(

@@ -99,6 +99,8 @@ class SelfPlay(Section):
     """The share of the envs that face past versions."""
     opponent_share: Share = 0.0
     """The share of the envs that face `opponents`. The rest play the learner itself."""
+    opponent_warm_up: Annotated[int, Field(ge=0, le=MAX_CARDS), WHOLE] = 0
+    """The first rounds, in which only games against the learner itself teach it: others can't be told apart yet."""
     league_size: Annotated[int, Field(ge=1, le=64), WHOLE] = 4
     """How many of the latest past versions the league keeps."""
     league_every: Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE] = 500_000

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
@@ -26,6 +27,7 @@ class PpoLearner:
 
     def __init__(self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0) -> None:
         self.config, self.steps = config, 0
+        self.callback: BaseCallback | None = None
         spec, ppo = config.game.spec, config.ppo
         self.pool = pool or [(load(name), weight) for name, weight in config.opponents.items()]
         self.env = WarVecEnv(
@@ -61,7 +63,7 @@ class PpoLearner:
         self.env.seed(torch_state.reseed(self.config.seed, self.steps))
         # SB3's own schedules restart with every call of `learn`, so they are set from here.
         model.lr_schedule = ConstantSchedule(self._scheduled(ppo.learning_rate, ppo.final_learning_rate))
-        model.learn(self.rollout, log_interval=None)  # type: ignore[arg-type]
+        model.learn(self.rollout, self.callback, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
         return {
             "mean_return": float(self.env.last_returns.mean()),

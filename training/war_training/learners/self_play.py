@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 
 from war_agents.trained.policy import PolicyAgent
 from war_env.arrays import Array
@@ -18,12 +19,27 @@ from war_training.learners.policy import masked_log_probs
 from war_training.learners.ppo import PpoLearner, actor_of
 
 
+class _WarmUp(BaseCallback):
+    """Leaves the first `rounds` bids of some envs out of the policy's gradient."""
+
+    def __init__(self, rounds: int, envs: slice) -> None:
+        super().__init__()
+        self._samples = (slice(rounds), envs)
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_end(self) -> None:
+        self.locals["rollout_buffer"].advantages[self._samples] = 0
+
+
 class SelfPlayLearner(PpoLearner):
     """PPO whose opponents are mostly itself."""
 
     def __init__(self, config: Config) -> None:
         self.settings = config.self_play
         super().__init__(config, self_play=1 - self.settings.league_share - self.settings.opponent_share)
+        self.callback = _WarmUp(self.settings.opponent_warm_up, self.env.facing_opponents)
         self.actor = actor_of(self.model.policy)
         self.average = copy.deepcopy(self.actor).requires_grad_(False)
         self.league = [self.agent_of(self.actor)]
