@@ -1,6 +1,6 @@
 # The bundled Blitz expert for 4 players: PPO self-play, with some tables of heuristics.
 seed: 0
-steps: 5_000_000
+steps: 4_000_000
 learner: self-play
 checkpoints: 10
 
@@ -26,7 +26,7 @@ ppo:
   gae_lambda: 0.3
 
 self_play:
-  opponent_share: 0.17 # More wins more from the heuristics, and loses more to an exploiter.
+  opponent_share: 0.15 # More wins more from the heuristics, and loses more to an exploiter.
   opponent_warm_up: 1
   pull: 0.2
   average_steps: 1_000_000

@@ -21,12 +21,12 @@ ppo:
   momentum: 0
   learning_rate: 6e-3
   final_learning_rate: 0
-  entropy: 0.04
-  final_entropy: 0.012
+  entropy: 0.06
+  final_entropy: 0.035
   gae_lambda: 0.3
 
 self_play:
-  opponent_share: 0.3 # More wins more from the heuristics, and loses more to an exploiter.
+  opponent_share: 0.15 # More wins more from the heuristics, and loses more to an exploiter.
   opponent_warm_up: 3
   pull: 0.2
   average_steps: 1_000_000

@@ -5,6 +5,6 @@ seeds: 5
 measure: exploitability
 
 base:
-  - {name: ppo, config: blitz, set: {steps: 2_000_000}}
-  - {name: self-play, config: blitz-self-play, set: {steps: 3_000_000}}
-  - {name: nash-value, config: blitz-expert, set: {steps: 8_000}}
+  - {name: ppo, config: blitz, set: {steps: 1_000_000}}
+  - {name: self-play, config: blitz-self-play, set: {steps: 2_000_000}}
+  - {name: nash-value, config: blitz-expert, set: {steps: 4_000}}

@@ -61,7 +61,8 @@ def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> N
         print(f"The table is at {url} (Ctrl-C stops it).", flush=True)
         if open_browser and _has_a_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=3)
+        # uvicorn's own log_config would close every logging handler in the process.
+        config = uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=3)
         # On a busy machine, a network's small products would wait up to 100 ms for BLAS's other threads.
         with threadpool_limits(1, "blas"):
             uvicorn.Server(config).run([listener])
