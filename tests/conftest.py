@@ -21,6 +21,17 @@ def _own_data(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("WAR_DATA_DIR", str(tmp_path_factory.mktemp("data")))
 
 
+@pytest.fixture(autouse=True)
+def _own_modules(tmp_path_factory):
+    """Users' agent modules, and the folders searched for them, don't outlive their test."""
+    temporary, before = str(tmp_path_factory.getbasetemp()), set(sys.modules)
+    yield
+    sys.path[:] = [folder for folder in sys.path if not str(folder).startswith(temporary)]
+    for name in set(sys.modules) - before:
+        if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(temporary):
+            del sys.modules[name]
+
+
 @pytest.fixture
 def war(tmp_path):
     """Runs the real command in a new process, in an empty folder."""
