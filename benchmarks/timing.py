@@ -17,7 +17,10 @@ import json, resource, sys, time
 start = time.perf_counter()
 result = None
 exec(sys.argv[1])
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+if sys.platform == "linux":  # There, getrusage would count the parent's peak too.
+    peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 2**10
+else:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 print(json.dumps({"seconds": time.perf_counter() - start, "mb": peak, "result": result}))
 """
 
