@@ -56,9 +56,8 @@ class Order(Faces):
         """`(n, size)` float32, all from -1 to 1."""
         out = np.zeros((len(positions), self.size(positions.spec)), np.float32)
         table = (positions.deck, positions.prize, positions.carry)
-        _encode_order(
-            packed(positions.spec), subset_sums(positions.spec.prizes), positions.hands, positions.scores, *table, out
-        )
+        sums_below = subset_sums(positions.spec.prizes if positions.spec.players == 2 else ())
+        _encode_order(packed(positions.spec), sums_below, positions.hands, positions.scores, *table, out)
         return out
 
     def masks(self, positions: Positions) -> Array:
