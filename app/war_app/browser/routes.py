@@ -1,4 +1,4 @@
-"""The routes under /api, which are private to the page and may change with it."""
+"""The routes under /api. They are public: a later release may add to them, and never takes away."""
 
 from collections.abc import Callable
 from contextlib import suppress
