@@ -98,8 +98,8 @@ def solver_matrices(count: int) -> list[np.ndarray]:
     from dataclasses import replace
 
     from war_agents.exact.equilibrium import equilibrium
-    from war_agents.exact.ledger import FIRST_SLOT
-    from war_agents.standings import payoffs, turned_up
+    from war_agents.exact.score_states import FIRST_SLOT
+    from war_agents.lookahead.standings import payoffs, turned_up
 
     table, chance, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
     for level in table.layout.levels[2:]:
@@ -113,6 +113,6 @@ def solver_matrices(count: int) -> list[np.ndarray]:
 
 def simplex(stacks: list[np.ndarray]) -> Work:
     """Matrix games solved."""
-    from war_agents.matrix_game import solve_all
+    from war_agents.lookahead.matrix_game import solve_all
 
     return lambda: sum(len(solve_all(stack)[0]) for stack in stacks)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import ours
 import peers
 from timing import in_new_process, one_core, print_header, print_row, rates
-from war_agents import figures
+from war_agents.analysis import figures
 
 _ROLLOUTS = 50
 

@@ -3,11 +3,11 @@
 from typing import Any, Literal, overload
 
 from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.chance import Seed
 from war_env.classic.batch import ClassicBatch
 from war_env.engine import Batch
 from war_env.errors import WarError, one_of, unknown
-from war_env.spec import RULE_OPTIONS, Spec
 
 ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
 _BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")

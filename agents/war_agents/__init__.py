@@ -1,13 +1,13 @@
 """Agents for the War environments, and the ways to measure them: matches, equilibria and best replies."""
 
-from war_agents.cross_play import tournament
-from war_agents.evaluation import evaluate
-from war_agents.exploitability import exploit
-from war_agents.loading import load
-from war_agents.records import replay
-from war_agents.simulation import simulate
-from war_agents.solving import solve
-from war_agents.standings import Standings
-from war_agents.value_agent import ValueAgent
+from war_agents.analysis.exploitability import exploit
+from war_agents.analysis.solving import solve
+from war_agents.lookahead.standings import Standings
+from war_agents.lookahead.value_agent import ValueAgent
+from war_agents.matches.evaluation import evaluate
+from war_agents.matches.records import replay
+from war_agents.matches.simulation import simulate
+from war_agents.matches.tournaments import tournament
+from war_agents.naming.loading import load
 
 __all__ = ["Standings", "ValueAgent", "evaluate", "exploit", "load", "replay", "simulate", "solve", "tournament"]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from war_agents.loading import load
-from war_agents.seating import names_at
-from war_env.agent import Agent
+from war_agents.naming.loading import load
+from war_agents.naming.seating import names_at
+from war_env.bidding.agent import Agent
 from war_env.envs.single_agent import WarEnv, WarVectorEnv
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bits import lowest, to_flags
+from war_env.bidding.bits import lowest, to_flags
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import MAX_CARDS, packed
 from war_env.compiling import kernel, shared
-from war_env.positions import Positions
-from war_env.spec import MAX_CARDS, packed
 
 _TOP_CARD = np.array([(1 << hand.bit_length()) >> 1 for hand in range(1 << MAX_CARDS)], np.int32)
 

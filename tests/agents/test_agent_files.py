@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 import war_agents
 import war_env
-from war_agents.trained import agent_file, container
+from war_agents.trained import agent_file, tensor_file
 from war_agents.trained.expert import WEIGHTS
 from war_env import WarError
 
@@ -60,9 +60,9 @@ def test_a_damaged_file_is_named(damage, message, tmp_path):
 
 
 def test_files_of_other_kinds_are_named(tmp_path, monkeypatch):
-    header, tensors, _ = container.read(POLICY, 1)
+    header, tensors, _ = tensor_file.read(POLICY, 1)
     save_file(tensors, tmp_path / "foreign")
-    container.write(tmp_path / "shapes", header, tensors | {"policy.0.bias": np.zeros(3)})
+    tensor_file.write(tmp_path / "shapes", header, tensors | {"policy.0.bias": np.zeros(3)})
     for name, message in (("foreign", "no war-env header"), ("shapes", "wrong shape"), ("", "holds no agent")):
         with pytest.raises(WarError, match=message):
             war_agents.load(tmp_path / name)

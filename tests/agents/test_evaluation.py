@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import war_agents
-from war_agents.intervals import Tally
-from war_agents.matches import play
+from war_agents.matches.intervals import Tally
+from war_agents.matches.play import play
 from war_env import Spec, WarError
 
 OWN_AGENTS = """

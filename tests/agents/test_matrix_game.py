@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from highs import highs_value
-from war_agents.matrix_game import solve_all
+from war_agents.lookahead.matrix_game import solve_all
 
 
 def matrices(kind, count, rows, columns):

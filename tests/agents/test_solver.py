@@ -13,7 +13,7 @@ from highs import highs_value
 from recursion import game_value
 from referee import KNOWN
 from war_agents.exact import cache as table_cache
-from war_agents.exact import equilibrium, reach
+from war_agents.exact import equilibrium, feasibility
 from war_env import Spec, WarError
 
 RULES = ("game", "cards", "ties", "objective")
@@ -128,7 +128,7 @@ def test_two_processes_may_ask_at_once(empty_cache):
 
 
 def test_games_out_of_reach_are_refused_with_the_estimate(monkeypatch):
-    monkeypatch.setattr(reach, "usable_memory", lambda: 1e9)
+    monkeypatch.setattr(feasibility, "usable_memory", lambda: 1e9)
     with pytest.raises(WarError, match=r"407,787,685 positions, which need 1.6 GB.*Try fewer"):
         war_agents.solve(cards=11)
     with pytest.raises(WarError, match="needs 2 players"):

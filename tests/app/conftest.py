@@ -16,7 +16,7 @@ from war_app.browser.server import create_app
 from war_app.table.database import database_path
 from war_app.table.saves import Saves
 from war_app.table.setup import Setup
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 LOWEST_CARD = """
 import numpy as np

@@ -12,7 +12,7 @@ from war_app.table import coach, solver
 from war_app.table.setup import Setup
 from war_app.table.tables import Table
 from war_env import WarError
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 GAMES = [Spec.of("blitz"), Spec.of(cards=5), Spec.of(cards=4, ties="discard")]
 CLOSE = 1e-4

@@ -12,7 +12,7 @@ from war_app.table import solver
 from war_app.table.database import database_path
 from war_app.table.setup import Setup
 from war_app.table.tables import Table
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 SHORT = {"game": "blitz", "cards": 3, "opponents": ["lowest"]}
 

@@ -11,7 +11,7 @@ from war_app.table.opponents import default_opponents, seat_names, stand_in_note
 from war_app.table.setup import Setup
 from war_app.table.tables import Table
 from war_env import WarError
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 
 def played(bids, against=("lowest",), seed=0, game="blitz", **rules):

@@ -12,7 +12,7 @@ from war_agents.trained.expert import has_expert
 from war_app.table import statistics
 from war_app.table.database import database_path
 from war_app.table.setup import Setup
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 SHORT = ("--game", "blitz", "--cards", 3, "--against", "lowest")
 QUICK = ("--mode", "quick", "--seed", 1)

@@ -91,8 +91,8 @@ def test_a_file_past_a_limit_is_refused(read, size, tmp_path):
 @pytest.mark.parametrize("job", ["evaluate", "simulate", "record", "replay"])
 def test_memory_does_not_grow_with_the_games(job, tmp_path, monkeypatch):
     monkeypatch.setenv("WAR_THREADS", "1")
-    monkeypatch.setattr("war_agents.matches._GAMES_PER_BATCH", 20)
-    monkeypatch.setattr("war_agents.simulation._GAMES_PER_BATCH", 20)
+    monkeypatch.setattr("war_agents.matches.play._GAMES_PER_BATCH", 20)
+    monkeypatch.setattr("war_agents.matches.simulation._GAMES_PER_BATCH", 20)
     file = tmp_path / "games.jsonl"
 
     def record(games):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from war_agents.nash_averaging import max_entropy_nash, nash_ranking
+from war_agents.matches.nash_averaging import max_entropy_nash, nash_ranking
 
 CYCLE = np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]])
 

@@ -10,8 +10,9 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from war_env import WarError
-from war_training import run_folder, train
-from war_training.run_folder import as_yaml, read_metrics
+from war_training import train
+from war_training.runs import run_folder
+from war_training.runs.run_folder import as_yaml, read_metrics
 
 LEARNERS = ["ppo", "self-play", "nash-value"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
@@ -166,7 +167,7 @@ def test_a_run_is_not_finished_until_its_newest_agent_is_saved(tiny, unbroken, t
     def stop(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("war_training.runner.save_agent", stop)
+    monkeypatch.setattr("war_training.runs.runner.save_agent", stop)
     with pytest.raises(KeyboardInterrupt):
         train(tiny(steps=960), folder, resume=True, quiet=True)
     assert not run_folder.is_finished(folder, run_folder.stored_config(folder))
@@ -195,7 +196,7 @@ def test_a_run_or_other_files_are_never_overwritten(tiny, unbroken, tmp_path):
 def test_two_processes_cannot_write_one_run(tiny, tmp_path):
     interrupt(tiny(), tmp_path, 1)
     hold = (
-        "import sys, pathlib; from war_training.run_folder import locked\n"
+        "import sys, pathlib; from war_training.runs.run_folder import locked\n"
         "with locked(pathlib.Path(sys.argv[1]), 'training'): print(flush=True); input()"
     )
     command = [sys.executable, "-c", hold, str(tmp_path)]

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from war_training.config.loading import load_config
     from war_training.reports.page import report
-    from war_training.runner import train
+    from war_training.runs.runner import train
+    from war_training.sb3.vec_env import WarVecEnv
     from war_training.sweeps.running import sweep
-    from war_training.vec_env import WarVecEnv
 
 __all__ = ["WarVecEnv", "load_config", "report", "sweep", "train"]
 _HOMES = {
-    "WarVecEnv": "vec_env",
+    "WarVecEnv": "sb3.vec_env",
     "load_config": "config.loading",
     "report": "reports.page",
     "sweep": "sweeps.running",
-    "train": "runner",
+    "train": "runs.runner",
 }
 
 

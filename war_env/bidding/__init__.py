@@ -1,1 +1,1 @@
-"""The batched engine of Tactic and Blitz War."""
+"""Tactic and Blitz War: their rules, what a seat sees, the agent protocol and the batched engine."""

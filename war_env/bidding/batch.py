@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from war_env.agent import Agent, ask, dependency_of
 from war_env.arrays import Array
 from war_env.bidding import kernels
+from war_env.bidding.agent import Agent, ask, dependency_of
+from war_env.bidding.bits import to_cards
+from war_env.bidding.observation import observation_size
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import MAX_PLAYERS, Spec, packed
 from war_env.bidding.view import BiddingView, past_rounds
-from war_env.bits import to_cards
 from war_env.chance import Seed
 from war_env.engine import Batch, Step
 from war_env.errors import WarError, one_of, switch, whole_number
-from war_env.observation import observation_size
-from war_env.positions import Positions
-from war_env.spec import MAX_PLAYERS, Spec, packed
 from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.int64)

@@ -5,12 +5,21 @@ from typing import Any
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bits import all_if_equal, highest, only, spread
+from war_env.bidding.bits import all_if_equal, highest, only, spread
+from war_env.bidding.observation import position_size, seat_after, write_history, write_position
+from war_env.bidding.rules import (
+    full_hand,
+    next_carry,
+    playable,
+    points_reward,
+    turn_up,
+    win_reward,
+    win_share,
+    winning_bid,
+)
+from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS
 from war_env.chance import branch, shuffle, uniform
 from war_env.compiling import kernel, shared
-from war_env.observation import position_size, seat_after, write_history, write_position
-from war_env.rules import full_hand, next_carry, playable, points_reward, turn_up, win_reward, win_share, winning_bid
-from war_env.spec import MAX_CARDS, MAX_PLAYERS
 
 GAME = np.dtype(
     [

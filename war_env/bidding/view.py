@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from war_env.rules import next_carry, win_share, winning_bid
-from war_env.spec import Spec, packed
+from war_env.bidding.rules import next_carry, win_share, winning_bid
+from war_env.bidding.spec import Spec, packed
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from war_env.agent import Agent, prepared
 from war_env.arrays import Array
+from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.batch import BiddingBatch
 from war_env.chance import Seed
 from war_env.engine import Step

@@ -16,9 +16,9 @@ from platformdirs import user_cache_path
 
 from war_agents import progress
 from war_env.arrays import Array
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 from war_env.files import PARTIAL_SUFFIX, atomic_file
-from war_env.spec import Spec
 
 # Raise this with any change to the layout or to how a table is computed.
 TABLE_FORMAT = 1

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from war_agents import progress
 from war_agents.exact.cache import cached, table_path
+from war_agents.exact.feasibility import require_room, require_two_players
 from war_agents.exact.induction import fill_table, perfect_play
 from war_agents.exact.layout import Layout, Table, mirrored_layout
-from war_agents.exact.reach import require_room, require_two_players
-from war_agents.standings import Standings
-from war_agents.value_agent import ValueAgent
+from war_agents.lookahead.standings import Standings
+from war_agents.lookahead.value_agent import ValueAgent
 from war_env.arrays import Array
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 _WORTH_A_NOTE = 5_000_000  # standings
 

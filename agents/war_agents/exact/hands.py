@@ -7,9 +7,9 @@ from math import comb
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bits import squeeze
+from war_env.bidding.bits import squeeze
+from war_env.bidding.spec import MAX_CARDS
 from war_env.compiling import shared
-from war_env.spec import MAX_CARDS
 
 
 class Detail(IntEnum):

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from war_agents import matrix_game, progress
+from war_agents import progress
 from war_agents.exact import kernels
 from war_agents.exact.layout import Layout, Level, Rows
-from war_agents.exact.ledger import FIRST_SLOT
-from war_agents.standings import Values
+from war_agents.exact.score_states import FIRST_SLOT
+from war_agents.lookahead import matrix_game
+from war_agents.lookahead.standings import Values
 from war_env.arrays import Array
-from war_env.spec import packed
+from war_env.bidding.spec import packed
 from war_env.threads import in_order
 
 Advance = Callable[[float], None]

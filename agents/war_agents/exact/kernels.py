@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from war_agents import matrix_game
 from war_agents.exact.hands import find_pair
 from war_agents.exact.layout import Rows
-from war_agents.exact.ledger import Rounds
-from war_agents.matrix_game import MIX, WIDTH
-from war_agents.standings import SIGNS, outcome
-from war_agents.value_agent import choose_mix
+from war_agents.exact.score_states import Rounds
+from war_agents.lookahead import matrix_game
+from war_agents.lookahead.matrix_game import MIX, WIDTH
+from war_agents.lookahead.standings import SIGNS, outcome
+from war_agents.lookahead.value_agent import choose_mix
 from war_env.arrays import Array
-from war_env.bits import lowest, only
+from war_env.bidding.bits import lowest, only
 from war_env.compiling import kernel, shared
 
 

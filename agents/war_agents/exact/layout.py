@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from war_agents.exact.hands import Detail, HandPairs, find_pair
-from war_agents.exact.ledger import FIRST_SLOT, Grid, Ledger, cell_of
-from war_agents.standings import SIGNS, Standings, prize_choices
+from war_agents.exact.score_states import FIRST_SLOT, Grid, Ledger, cell_of
+from war_agents.lookahead.standings import SIGNS, Standings, prize_choices
 from war_env.arrays import Array
+from war_env.bidding.rules import full_hand
+from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 from war_env.errors import WarError
-from war_env.rules import full_hand
-from war_env.spec import Spec, packed
 
 
 class UnreachableError(WarError):

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from war_agents.trained import container
+from war_agents.trained import tensor_file
 from war_agents.trained.policy import PolicyAgent
 from war_agents.trained.value import FittedAgent
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 from war_env.limits import MAX_AGENT_FILE_BYTES
-from war_env.spec import Spec
 
 AGENT_FORMAT = 1
 AGENT_FILE = "agent.safetensors"
@@ -19,7 +19,7 @@ def save_agent(agent: TrainedAgent, path: Path) -> None:
     """Write `agent` atomically. The same agent always gives the same bytes."""
     settings, tensors = agent.parts()
     header = {"format": AGENT_FORMAT, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
-    container.write(path, header, tensors)
+    tensor_file.write(path, header, tensors)
 
 
 def read_agent(path: Path, name: str) -> TrainedAgent:
@@ -27,7 +27,7 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
     if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
         raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
     try:
-        header, tensors, checksum = container.read(path, AGENT_FORMAT)
+        header, tensors, checksum = tensor_file.read(path, AGENT_FORMAT)
         agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)
     except WarError:
         raise

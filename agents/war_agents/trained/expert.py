@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 
 from war_agents.trained.agent_file import TrainedAgent, read_agent
-from war_env.agent import Agent
 from war_env.arrays import Array
+from war_env.bidding.agent import Agent
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_env.positions import Positions
-from war_env.spec import Spec
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
+WEIGHTS = Path(__file__).with_name("weights")
 
 
 def _weights_for(spec: Spec) -> Path:

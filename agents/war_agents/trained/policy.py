@@ -9,8 +9,8 @@ import numpy as np
 from war_agents.trained.network import Network
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
-from war_env.positions import Positions
-from war_env.spec import Spec
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
 
 
 @dataclass(eq=False)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.standings import Standings, backed_up, unfinished
+from war_agents.lookahead.standings import Standings, backed_up, unfinished
+from war_agents.lookahead.value_agent import ValueAgent
 from war_agents.trained.network import Network
 from war_agents.trained.value_inputs import encode, input_size
-from war_agents.value_agent import ValueAgent
 from war_env.arrays import Array
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 SEARCHED_ROUNDS = 2
 STORED_AS = np.float16

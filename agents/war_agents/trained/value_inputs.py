@@ -6,12 +6,12 @@ the side with the higher cards), and the network's answer is negated for the oth
 
 import numpy as np
 
-from war_agents.standings import Standings
-from war_agents.trained.outlooks import subset_sums, write_outlooks
+from war_agents.lookahead.standings import Standings
+from war_agents.trained.subset_sum_features import subset_sums, write_outlooks
 from war_env.arrays import Array
-from war_env.bits import highest, lowest, only, spread, squeeze
+from war_env.bidding.bits import highest, lowest, only, spread, squeeze
+from war_env.bidding.spec import packed
 from war_env.compiling import kernel
-from war_env.spec import packed
 
 
 def input_size(size: int) -> int:

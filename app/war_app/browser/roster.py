@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from war_agents.loading import BUILT_IN, load, rules_of
+from war_agents.naming.loading import BUILT_IN, load, rules_of
 from war_agents.trained.expert import has_expert
 from war_app.table.opponents import default_opponents, gone_note, numbered, short_name, source_of
 from war_app.table.solver import out_of_reach
-from war_env.agent import Agent, prepared, spec_of
+from war_env.bidding.agent import Agent, prepared, spec_of
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError, unknown
-from war_env.spec import Spec
 
 # Each built-in agent's name at the table, and how it plays.
 _LADDER = {

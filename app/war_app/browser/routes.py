@@ -19,10 +19,10 @@ from war_app.table.saves import NoSuchGameError, Saves, StaleMoveError
 from war_app.table.setup import Setup
 from war_app.table.solver import Solver
 from war_app.table.tables import YOU, BiddingTable, Table
-from war_env.agent import Agent, spec_of
+from war_env.bidding.agent import Agent, spec_of
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError, one_of
 from war_env.games import ENV_NAMES
-from war_env.spec import Spec
 
 _SAVES_LISTED = 20
 _SEATS_GUESSED = {"you": YOU, "rival": 1, None: None}

@@ -20,7 +20,7 @@ from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from war_agents import progress
-from war_agents.loading import BUILT_IN
+from war_agents.naming.loading import BUILT_IN
 from war_app.browser.guards import Guard, is_loopback, refusal
 from war_app.browser.roster import Roster
 from war_app.browser.routes import Routes
@@ -29,8 +29,8 @@ from war_app.table.opponents import default_opponents
 from war_app.table.saves import NoSuchGameError
 from war_app.table.setup import Setup
 from war_app.table.tables import Table
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError, whole_number
-from war_env.spec import Spec
 
 _STATIC = Path(__file__).with_name("static")
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}

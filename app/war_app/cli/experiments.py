@@ -108,7 +108,7 @@ def replay(
 
 
 def _show_game(result: Result) -> None:
-    from war_agents.records import final_view
+    from war_agents.matches.records import final_view
 
     game = result["game"]
     view = final_view(game)

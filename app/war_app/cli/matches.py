@@ -30,7 +30,7 @@ def evaluate(
 ) -> None:
     """Play an agent against opponents, and give its scores with 95% intervals."""
     import war_agents
-    from war_agents.seating import tables_in
+    from war_agents.naming.seating import tables_in
 
     rules = options.rules(game, players, cards, ties, objective)
     tables = [seats for given in against for seats in tables_in(given)] if against else None

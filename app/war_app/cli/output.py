@@ -48,6 +48,6 @@ def span(interval: Sequence[float]) -> str:
 
 def game_name(rules: Mapping[str, Any]) -> str:
     """The rules of a result, as text."""
-    from war_env.spec import Spec
+    from war_env.bidding.spec import Spec
 
     return str(Spec.of(**rules))

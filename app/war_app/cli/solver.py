@@ -36,7 +36,7 @@ def solve(
     rules = options.rules(game, players, cards, ties, objective)
     own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
     if plot:
-        from war_agents import figures
+        from war_agents.analysis import figures
 
         figures.check_format(plot)
         if hand is not None:

@@ -65,7 +65,7 @@ def serve(
     open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
 ) -> None:
     """Play all three games in a browser, with a coach."""
-    from war_agents.seating import tables_in
+    from war_agents.naming.seating import tables_in
     from war_app.browser import server
 
     names = [name for given in against or () for table in tables_in(given) for name in table]

@@ -5,14 +5,14 @@ Every figure is a chance of winning, with a draw counted as half, if both sides 
 
 from dataclasses import dataclass, replace
 
-from war_agents.counter import from_the_other_seat
+from war_agents.analysis.solving import answer
 from war_agents.exact.layout import Table as Values
-from war_agents.solving import answer
-from war_agents.standings import before_the_prize, payoffs
+from war_agents.lookahead.standings import before_the_prize, payoffs
+from war_agents.responses.counter import from_the_other_seat
 from war_app.table.tables import YOU, BiddingTable
-from war_env.bits import to_cards
-from war_env.positions import Positions
-from war_env.spec import Spec
+from war_env.bidding.bits import to_cards
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
 
 _DIGITS = 6  # The solver's tables are float32.
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from war_agents.loading import anchored, exists
+from war_agents.naming.loading import anchored, exists
 from war_agents.trained.agent_file import AGENT_FILE
 from war_agents.trained.expert import has_expert
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 # Copies of one deterministic agent would cancel each other's bids, so a larger table takes one of each.
 _STAND_INS = ("stake", "random", "match", "one-up", "hoard", "highest", "lowest")

@@ -12,7 +12,7 @@ from war_app.table import statistics
 from war_app.table.database import Database, database_path
 from war_app.table.setup import Setup
 from war_app.table.tables import Choice, Table
-from war_env.agent import Agent
+from war_env.bidding.agent import Agent
 from war_env.chance import checked_seed
 from war_env.errors import WarError
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed
 from war_env.classic.batch import today
 from war_env.classic.rules import BATTLE_LIMITS
 from war_env.errors import WarError, one_of
-from war_env.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import threading
 
 from war_agents import progress
 from war_agents.exact.equilibrium import equilibrium
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_env.spec import Spec
 
 
 def _end_with_the_parent() -> None:

@@ -7,13 +7,13 @@ import threading
 from dataclasses import dataclass, field
 
 from war_agents import progress
+from war_agents.analysis.solving import answer
 from war_agents.exact.equilibrium import equilibrium, is_solved
 from war_agents.exact.layout import Table as Values
 from war_agents.exact.layout import opening
-from war_agents.solving import answer
-from war_agents.standings import turned_up
+from war_agents.lookahead.standings import turned_up
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_env.spec import Spec
 
 # Larger games take from many minutes to more than any machine has, so only `war solve` starts on them.
 _MOST_CARDS = 10

@@ -8,15 +8,15 @@ import numpy as np
 
 from war_app.table.opponents import seat_names
 from war_app.table.setup import Setup
-from war_env.agent import Agent
+from war_env.bidding.agent import Agent
 from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
 from war_env.bidding.view import BiddingView
 from war_env.classic.batch import ClassicBatch
 from war_env.classic.view import ClassicView
 from war_env.errors import WarError, whole_number
-from war_env.positions import Positions
 from war_env.render import captions
-from war_env.spec import Spec
 
 YOU = 0
 Outcome = Literal["win", "draw", "lose"]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from war_agents.loading import rules_of
-from war_agents.seating import fill_seats, load_tables, tables_in
+from war_agents.naming.loading import rules_of
+from war_agents.naming.seating import fill_seats, load_tables, tables_in
 from war_app.table.opponents import default_opponents, gone_note, seat_names, source_of, stand_in_note
 from war_app.table.saves import NoSuchGameError, Save, Saves
 from war_app.table.setup import Setup
-from war_env.agent import Agent, spec_of
+from war_env.bidding.agent import Agent, spec_of
 from war_env.classic.batch import today
 from war_env.errors import WarError, one_of
 from war_env.games import ENV_NAMES

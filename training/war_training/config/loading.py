@@ -8,8 +8,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from war_agents.loading import BUILT_IN, anchored, exists, load
-from war_env.agent import prepared
+from war_agents.naming.loading import BUILT_IN, anchored, exists, load
+from war_env.bidding.agent import prepared
 from war_env.errors import WarError, unknown
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
 from war_training.config.schema import SECTIONS, Config

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
 from war_env.limits import MAX_SEED, MAX_STEPS, MAX_THREADS, MAX_TRAINING_ENVS
-from war_env.spec import MAX_CARDS, MAX_PLAYERS, Spec
 from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 
 CONFIG_FORMAT = 1

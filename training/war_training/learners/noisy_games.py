@@ -3,10 +3,10 @@
 import numpy as np
 
 from war_agents.heuristics import HEURISTICS
-from war_agents.ranks import cards_by_rank
-from war_agents.standings import Standings, before_the_prize
+from war_agents.lookahead.ranks import cards_by_rank
+from war_agents.lookahead.standings import Standings, before_the_prize
 from war_env.bidding.batch import BiddingBatch
-from war_env.spec import Spec
+from war_env.bidding.spec import Spec
 
 
 def noisy_standings(spec: Spec, size: int, count: int, seed: int) -> Standings:

@@ -11,15 +11,15 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
-from war_agents.loading import load
+from war_agents.naming.loading import load
 from war_agents.trained.policy import PolicyAgent
-from war_env.agent import Agent
 from war_env.arrays import Array
+from war_env.bidding.agent import Agent
 from war_training.config.schema import Config
 from war_training.learners import torch_state
 from war_training.learners.policy import LeanPolicy
 from war_training.learners.soap import Soap
-from war_training.vec_env import WarVecEnv
+from war_training.sb3.vec_env import WarVecEnv
 
 
 class PpoLearner:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
 
-from war_agents.figures import Opening, draw_opening
+from war_agents.analysis.figures import Opening, draw_opening
 from war_training.reports.play import CrossPlay
 from war_training.reports.runs import CLOCKS, Group
 

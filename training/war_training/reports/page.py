@@ -15,15 +15,15 @@ from matplotlib.figure import Figure
 
 import war_env
 from war_agents import progress
-from war_agents.figures import Opening
+from war_agents.analysis.figures import Opening
+from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed
 from war_env.errors import WarError, whole_number
 from war_env.files import write_atomically
 from war_env.limits import MAX_GAMES
-from war_env.spec import Spec
-from war_training import run_folder
 from war_training.reports import drawing, play, tables
 from war_training.reports.runs import Group, find_groups
+from war_training.runs import run_folder
 
 REPORT_FORMAT = 1
 PAGE_FILE, LIST_FILE = "index.html", "report.json"

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from war_agents import progress
-from war_agents.cross_play import tournament
 from war_agents.exact.equilibrium import Nash, is_solved
 from war_agents.heuristics import HEURISTICS
-from war_agents.nash_averaging import nash_ranking
-from war_env.agent import Agent, ask, prepared
+from war_agents.matches.nash_averaging import nash_ranking
+from war_agents.matches.tournaments import tournament
+from war_env.bidding.agent import Agent, ask, prepared
+from war_env.bidding.positions import Positions
+from war_env.bidding.rules import full_hand, turn_up
+from war_env.bidding.spec import Spec, packed
 from war_env.chance import derived_seed
-from war_env.positions import Positions
-from war_env.rules import full_hand, turn_up
-from war_env.spec import Spec, packed
 from war_training.reports.runs import Group
 
 _CARDS_SOLVED_AT_ONCE = 7

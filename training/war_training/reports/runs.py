@@ -13,10 +13,10 @@ from typing import NamedTuple
 from war_agents.trained.agent_file import AGENT_FILE, TrainedAgent, read_agent
 from war_env.errors import WarError
 from war_env.limits import MAX_REPORT_RUNS
-from war_training import run_folder
 from war_training.config.schema import Config
-from war_training.over_seeds import mean_and_interval
-from war_training.run_folder import CONFIG_FILE, INFO_FILE, METRICS_FILE, Row
+from war_training.runs import run_folder
+from war_training.runs.over_seeds import mean_and_interval
+from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE, METRICS_FILE, Row
 
 CLOCKS = ("steps", "seconds", "cpu_seconds")
 _SEED_FOLDER = re.compile(r"seed[-_=]?\d+")

@@ -6,12 +6,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from war_agents.evaluation import evaluate
-from war_agents.exploitability import exploit
+from war_agents.analysis.exploitability import exploit
+from war_agents.matches.evaluation import evaluate
 from war_env.errors import WarError
 from war_env.files import write_atomically
-from war_training import run_folder
 from war_training.config.schema import Config
+from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
 
 MEASURE_FILE = "measure.json"
@@ -27,7 +27,7 @@ class Job:
 
     def run(self) -> None:
         """Do whatever of the job is missing."""
-        from war_training.runner import train
+        from war_training.runs.runner import train
 
         if not self._is_trained():
             train(self.config, self.folder, resume=True, quiet=True)

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import war_env
-from war_agents.loading import BUILT_IN, exists
+from war_agents.naming.loading import BUILT_IN, exists
 from war_agents.trained.agent_file import AGENT_FILE
 from war_env.files import write_atomically
-from war_training import run_folder
 from war_training.config.schema import Config
-from war_training.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE, METRICS_FILE
+from war_training.runs import run_folder
+from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE, METRICS_FILE
+from war_training.runs.tensorboard_log import EVENTS_FILE
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.worker import Worker
-from war_training.tensorboard_log import EVENTS_FILE
 
 # In the order of writing: the metrics are what marks a run as finished.
 _RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)

@@ -11,8 +11,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from war_agents.loading import anchored, exists
-from war_agents.seating import fill_seats, load_tables, names_at
+from war_agents.naming.loading import anchored, exists
+from war_agents.naming.seating import fill_seats, load_tables, names_at
 from war_env.errors import WarError
 from war_env.limits import MAX_SWEEP_RUNS
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path

@@ -11,9 +11,9 @@ from war_agents import progress
 from war_env.errors import WarError, whole_number
 from war_env.files import write_atomically
 from war_env.limits import MAX_THREADS
-from war_training import run_folder
 from war_training.config.schema import Config
-from war_training.over_seeds import mean_and_interval
+from war_training.runs import run_folder
+from war_training.runs.over_seeds import mean_and_interval
 from war_training.sweeps.cluster import ClusterPool
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.local import LocalPool

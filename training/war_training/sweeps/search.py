@@ -13,7 +13,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from war_env.chance import derived_seed
 from war_env.errors import WarError
 from war_training.config.loading import validated
-from war_training.run_folder import flat
+from war_training.runs.run_folder import flat
 from war_training.sweeps.plan import Entry, Plan, Setting
 from war_training.sweeps.schema import Range
 

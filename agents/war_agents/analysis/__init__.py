@@ -1,0 +1,1 @@
+"""What `solve` and `exploit` report, and their figures."""

@@ -1,0 +1,125 @@
+"""The equilibrium of a game, or of one position in it, as plain data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
+from war_agents.exact.feasibility import require_room, require_two_players
+from war_agents.exact.hands import Detail
+from war_agents.exact.layout import Layout, Table, UnreachableError, opening
+from war_agents.lookahead.matrix_game import solve_all
+from war_agents.lookahead.standings import before_the_prize, payoffs, turned_up
+from war_agents.lookahead.value_agent import equilibrium_mixes
+from war_agents.naming.loading import rules_of
+from war_env.bidding.bits import to_cards, to_hand
+from war_env.bidding.positions import Positions
+from war_env.bidding.rules import full_hand, turn_up
+from war_env.bidding.spec import Spec, packed
+from war_env.errors import WarError, whole_number
+
+
+def solve(
+    game: str | None = None,
+    *,
+    hand: Sequence[int] | None = None,
+    opponent_hand: Sequence[int] | None = None,
+    prize: int | None = None,
+    deck: Sequence[int] | None = None,
+    carry: int = 0,
+    lead: int = 0,
+    **rules: Any,
+) -> dict[str, Any]:
+    """The exact equilibrium of a two-player game, which is solved once and cached; or of one position.
+
+    Args:
+        game: `"tactic"` (the default) or `"blitz"`.
+        hand: The own cards, for a position.
+        opponent_hand: The other side's cards.
+        prize: The prize on the table.
+        deck: The prizes still face down.
+        carry: The carry.
+        lead: Own score minus the opponent's.
+        **rules: `cards`, `ties` and `objective`.
+
+    Returns:
+        `rules` and `value`: the expected final reward under `win`, or the expected points still to be gained
+        over the opponent under `points`. For a game, also `positions` and `opening`, which maps each first
+        prize (as text) to the probability of each card. For a position, `mix`, the probability of each card of
+        the game, and `bid_values`, what each card gets against the opponent's equilibrium mix (None if spent).
+    """
+    spec = rules_of([], {"game": game, **rules})
+    require_two_players(spec)
+    if hand is None and opponent_hand is None and prize is None and deck is None and not carry and not lead:
+        table, first = equilibrium(spec), turned_up(opening(spec))
+        return {
+            "rules": spec.options,
+            "value": round(float(table(opening(spec))[0]), 7) + 0.0,
+            "positions": table.layout.standings,
+            "opening": dict(zip(map(str, first.prize), Nash()(first).tolist(), strict=True)),
+        }
+    position = _position(spec, hand, opponent_hand, prize, deck, carry, lead)
+    if is_solved(spec):
+        with suppress(UnreachableError):
+            return answer(position, equilibrium(spec))
+    layout = Layout(spec, Detail.MIRRORED, root=before_the_prize(position))
+    require_room(layout)
+    return answer(position, Table(layout, solved(layout)))
+
+
+def answer(position: Positions, table: Table) -> dict[str, Any]:
+    """What `solve` says of one position, from the equilibrium's `table`."""
+    matrix = payoffs(position, table)
+    reply = solve_all(-matrix.transpose(0, 2, 1))[1][0]
+    by_card = dict(zip(to_cards(position.hands[0, 0]), (matrix[0] @ reply).tolist(), strict=True))
+    return {
+        "rules": position.spec.options,
+        "value": float(solve_all(matrix)[0][0]) + 0.0,
+        "mix": equilibrium_mixes(position, table, Nash.optimism)[0].tolist(),
+        "bid_values": [by_card.get(card) for card in range(1, position.spec.cards + 1)],
+    }
+
+
+def _hand(spec: Spec, name: str, cards: Sequence[int] | None) -> int:
+    if cards is None or not len(cards):
+        raise WarError(f"A position needs {name}, as in --hand 1,4 --opponent-hand 2,3 --prize 3 --deck 1.")
+    hand = to_hand(whole_number(f"A card of {name}", card, 1, spec.cards) for card in cards)
+    if hand.bit_count() != len(cards):
+        raise WarError(f"{name} holds a card twice: {list(cards)}. Each side has one of each.")
+    return hand
+
+
+def _position(
+    spec: Spec,
+    hand: Sequence[int] | None,
+    opponent_hand: Sequence[int] | None,
+    prize: int | None,
+    deck: Sequence[int] | None,
+    carry: int,
+    lead: int,
+) -> Positions:
+    hands = [_hand(spec, "hand", hand), _hand(spec, "opponent_hand", opponent_hand)]
+    size = hands[0].bit_count()
+    if hands[1].bit_count() != size:
+        raise WarError(f"Both hands must have the same number of cards, not {size} and {hands[1].bit_count()}.")
+    if len(set(spec.prizes)) == 1:
+        prize, deck = (spec.prizes[0] if prize is None else prize, spec.prizes[: size - 1] if deck is None else deck)
+    prizes = [whole_number("prize", prize, 1, max(spec.prizes))]
+    prizes += [whole_number("A prize of deck", other, 1, max(spec.prizes)) for other in ([] if deck is None else deck)]
+    if len(prizes) != size:
+        raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
+    if twice := Counter(prizes) - Counter(spec.prizes):
+        raise WarError(f"The prize {min(twice)} is given twice. deck lists only the prizes still face down.")
+    played = spec.total - sum(prizes)
+    if carry and spec.ties == "discard":
+        raise WarError("There is no carry when ties discard. Leave carry out, or use --ties carry.")
+    carry = whole_number(f"With {played} points turned up before, carry", carry, 0, played)
+    lead = whole_number(f"With {played - carry} points taken, lead", lead, carry - played, played - carry)
+    face_down = full_hand(spec.cards)
+    for gone in (*(Counter(spec.prizes) - Counter(prizes)).elements(), prizes[0]):
+        face_down = turn_up(packed(spec)[0], face_down, gone)
+    table = np.array([[face_down], [prizes[0]], [carry]], np.int32)
+    return Positions(spec, np.array([hands], np.int32), np.array([[max(lead, 0), max(-lead, 0)]], np.int32), *table)

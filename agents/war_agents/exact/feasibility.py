@@ -1,0 +1,46 @@
+"""Refusing games that can't be solved here, before any work is done."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from war_agents.exact.layout import Layout
+from war_env.bidding.spec import Spec
+from war_env.errors import WarError
+
+_USABLE_SHARE = 0.6
+_ASSUMED_MEMORY = 8 * 2**30
+
+
+def require_two_players(spec: Spec) -> None:
+    """Refuse a game with more seats."""
+    if spec.players != 2:
+        raise WarError(
+            f"Exact solving needs 2 players, not {spec.players}: with more, a round is no zero-sum matrix game. "
+            "Use --players 2, or measure an agent with `war exploit` or `war eval`."
+        )
+
+
+def usable_memory() -> float:
+    """The bytes that a table may take: a share of the machine's memory, or of its container's."""
+    total = _ASSUMED_MEMORY
+    with suppress(AttributeError, ValueError, OSError):
+        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(ValueError, OSError):
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return _USABLE_SHARE * total
+
+
+def fits(layout: Layout) -> bool:
+    """Whether a table of `layout` fits in memory."""
+    return 4 * layout.length <= usable_memory()
+
+
+def require_room(layout: Layout) -> None:
+    """Refuse a table that doesn't fit in memory."""
+    if not fits(layout):
+        raise WarError(
+            f"{layout.spec} is out of reach: it has {layout.standings:,} positions, which need "
+            f"{4 * layout.length / 1e9:,.1f} GB, and {usable_memory() / 1e9:,.1f} GB can be used here. Try fewer "
+            "--cards, or --objective points --ties discard, or a later position; or train the learner nash-value."
+        )

@@ -1,0 +1,96 @@
+"""Agents that play the equilibrium of the one-round matrix game on their own values."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from war_agents.heuristics import stake_ranks
+from war_agents.lookahead import matrix_game
+from war_agents.lookahead.ranks import mixes_by_card
+from war_agents.lookahead.standings import Standings, Values, by_hand_size, payoffs, unfinished, without_repeats
+from war_env.arrays import Array
+from war_env.bidding.positions import Positions
+from war_env.bidding.rules import prize_total
+from war_env.bidding.spec import Spec, packed
+from war_env.compiling import kernel, shared
+
+_AIM_WEIGHT = 0.5
+
+
+class ValueAgent(ABC):
+    """A two-player agent that offers its values, so that `exploit` can tabulate them and measure it quickly.
+
+    A subclass gives `values`. They may depend only on the hands' relative order, the deck, the carry and
+    (under `win`) the lead, and swapping the seats must negate them. It is asked only
+    about standings whose result is still open.
+
+    Attributes:
+        optimism: The most that it gives up in a round against perfect play, roughly, for a bid that does
+            better against weak play. It decides among equilibria, as in a lost position.
+    """
+
+    depends_on = "order"
+    optimism = 1e-6
+
+    @abstractmethod
+    def values(self, standings: Standings) -> Array:
+        """`(n,)`: the expected final reward under `win`, or the rewards still to come under `points`."""
+
+    def rules_for(self, spec: Spec) -> Spec:
+        """The rules that it plays to in a game of `spec`: those it was made for, if any."""
+        own: Spec = getattr(self, "spec", None) or spec
+        return own
+
+    def __call__(self, positions: Positions) -> Array:
+        """`(n, cards)` probabilities."""
+        own = replace(positions, spec=self.rules_for(positions.spec))
+        return equilibrium_mixes(own, self.values, self.optimism)
+
+
+def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> Array:
+    """`(n, cards)`: the mixes of an agent with these `values`."""
+    distinct, copies = without_repeats(positions)
+    by_rank = np.zeros((len(distinct), positions.spec.cards))
+    for rows, group in by_hand_size(distinct):
+        matrices = payoffs(group, partial(unfinished, estimate=values))
+        mixes = np.empty(matrices.shape[:2])
+        rounds = (group.deck, group.stake, group.lead)
+        _choose_each(packed(group.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)
+        by_rank[rows, : matrices.shape[1]] = mixes
+    return np.asarray(mixes_by_card(distinct, by_rank)[copies])
+
+
+@shared
+def choose_mix(rules: Any, work: Array, size: int, deck: int, stake: int, lead: int, optimism: float) -> None:
+    """Put the mix for the matrix game in `work` into `work[MIX]`.
+
+    Each bid gets a tiny bonus for its mean payoff against a random bid. Where that is the same for all, the
+    bonus favours the card whose rank matches the stake's; or the highest, if losing the stake loses the game.
+    """
+    first, last = stake_ranks(rules, deck, stake)
+    if not rules.points and lead - stake < -prize_total(rules, deck):
+        first = last = size - 1
+    for rank in range(size):
+        bonus = -_AIM_WEIGHT * max(first - rank, rank - last, 0)
+        for other in range(size):
+            bonus += work[rank, other]
+        for other in range(size):
+            work[rank, other] += optimism * bonus / size
+    matrix_game.solve(work, size, size)
+
+
+@kernel
+def _choose_each(
+    spec: Array, matrices: Array, deck: Array, stake: Array, lead: Array, optimism: float, work: Array, mixes: Array
+) -> None:
+    size = matrices.shape[1]
+    for row in range(len(matrices)):
+        for rank in range(size):
+            for other in range(size):
+                work[rank, other] = matrices[row, rank, other]
+        choose_mix(spec[0], work, size, deck[row], stake[row], lead[row], optimism)
+        for rank in range(size):
+            mixes[row, rank] = work[matrix_game.MIX, rank]

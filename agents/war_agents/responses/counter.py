@@ -1,0 +1,128 @@
+"""The `counter:AGENT` agent: the best reply to an agent, or a lookahead reply where that is out of reach."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from war_agents.exact.best_response import best_reply, reply_layout
+from war_agents.exact.equilibrium import equilibrium
+from war_agents.exact.feasibility import fits, require_two_players
+from war_agents.exact.layout import mirrored_layout
+from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card, mixes_by_rank
+from war_agents.lookahead.standings import (
+    Standings,
+    Values,
+    after_bids,
+    by_hand_size,
+    payoffs,
+    prize_choices,
+    turned_up,
+    unfinished,
+)
+from war_agents.lookahead.value_agent import ValueAgent
+from war_agents.trained.expert import concrete
+from war_env.arrays import Array
+from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of, prepared, spec_of
+from war_env.bidding.bits import to_flags
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
+
+_SEARCHED_CARDS = 4
+_QUICK_TO_SOLVE = 100_000_000  # standings
+
+
+class Counter:
+    """Plays the bid that does best against `target`'s mix.
+
+    Where the exact table is out of reach, or with `quick`, it looks one round ahead and assumes perfect play
+    after that. It then searches the last four rounds in full against the target.
+    """
+
+    def __init__(self, target: Agent, quick: bool = False) -> None:
+        self.target, self.quick = target, quick
+        self.name = f"counter:{name_of(target)}"
+        self.spec = spec_of(target)
+        self.depends_on = "history" if dependency_of(target) == "history" else "position"
+        self.thread_safe = is_thread_safe(target)
+        self._plans: dict[Spec, tuple[Values, bool]] = {}
+
+    def prepare(self, spec: Spec) -> None:
+        """Work out the reply for `spec`."""
+        self.plan(spec)
+
+    def plan(self, spec: Spec) -> tuple[Values, bool]:
+        """What standings are worth to the target against this reply, and whether that is exact."""
+        if spec not in self._plans:
+            require_two_players(spec)
+            target = concrete(prepared(self.target, spec), spec)
+            layout = None if self.quick else reply_layout(target, spec)
+            self._plans[spec] = (best_reply(target, layout), True) if layout else (judge(target, spec), False)
+        return self._plans[spec]
+
+    def __call__(self, positions: Positions) -> Array:
+        values, exact = self.plan(positions.spec)
+        by_rank = np.zeros((len(positions), positions.spec.cards))
+        for rows, group in by_hand_size(from_the_other_seat(positions)):
+            search = not exact and int(group.hands[0, 0]).bit_count() <= _SEARCHED_CARDS
+            by_rank[rows, self._target_gets(group, None if search else values).argmin(axis=1)] = 1
+        return mixes_by_card(positions, by_rank)
+
+    def _target_gets(self, positions: Positions, values: Values | None) -> Array:
+        """`(n, reply's rank)`, from the target's seat. Without `values`, by a search to the end."""
+        size = int(positions.hands[0, 0]).bit_count()
+        mixes = mixes_by_rank(positions, ask(self.target, positions))[:, :size]
+        matrices = payoffs(positions, values) if values else self._searched(positions, mixes)
+        return np.asarray(np.einsum("ni,nij->nj", mixes, matrices))
+
+    def _searched(self, positions: Positions, mixes: Array) -> Array:
+        standings, rewards = after_bids(positions)
+        values = unfinished(standings, lambda open_ones: np.full(len(open_ones), np.nan))
+        cells = np.flatnonzero(np.isnan(values) & np.repeat(mixes.ravel() > 0, mixes.shape[1]))
+        if len(cells):
+            following = _with_history(turned_up(standings[cells]), positions, cells)
+            best = np.empty(len(following))
+            for rows, group in by_hand_size(following):
+                best[rows] = self._target_gets(group, None).min(axis=1)
+            values[cells] = best.reshape(len(cells), -1).mean(axis=1)
+        return np.asarray(rewards + np.nan_to_num(values).reshape(rewards.shape))
+
+
+def from_the_other_seat(positions: Positions) -> Positions:
+    """Two-player positions as the opponent sees them."""
+    bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
+    return replace(
+        positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
+    )
+
+
+def judge(target: Agent, spec: Spec) -> Values:
+    """The best estimate of standings under good play that is quick to get."""
+    layout = mirrored_layout(spec)
+    if layout.standings <= _QUICK_TO_SOLVE and fits(layout):
+        return equilibrium(spec)
+    if isinstance(target, ValueAgent) and target.rules_for(spec) == spec:
+        return partial(unfinished, estimate=target.values)
+    return partial(unfinished, estimate=_rough_values)
+
+
+def _rough_values(standings: Standings) -> Array:
+    """Shares out what is left by how many pairs of cards each hand wins."""
+    held = to_flags(standings.hands, standings.spec.cards).astype(np.float64)
+    cards = np.arange(standings.spec.cards)
+    edge = (held[:, 0] @ np.sign(cards[:, None] - cards) * held[:, 1]).sum(axis=1) / standings.size**2
+    if standings.spec.objective == "points":
+        return np.asarray(edge * standings.left)
+    return np.asarray(np.tanh((standings.lead / standings.left + edge) * np.sqrt(standings.size)))
+
+
+def _with_history(following: Positions, positions: Positions, cells: Array) -> Positions:
+    """`following` with its past rounds: those of `positions`, and the bids that `cells` stand for."""
+    if positions.past_prizes is None or positions.past_bids is None:
+        return following
+    spec, size = positions.spec, int(positions.hands[0, 0]).bit_count()
+    row, *ranks = np.unravel_index(np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size))
+    prizes, bids = positions.past_prizes[row], positions.past_bids[row]
+    prizes[:, spec.cards - size] = positions.prize[row]
+    bids[:, spec.cards - size] = cards_by_rank(spec.cards)[positions.hands[row], np.column_stack(ranks)] + 1
+    return replace(following, past_prizes=prizes, past_bids=bids)

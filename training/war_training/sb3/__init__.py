@@ -1,0 +1,1 @@
+"""Stable-Baselines3 in users' own programs: a native VecEnv, and their models as agents."""

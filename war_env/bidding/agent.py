@@ -1,0 +1,113 @@
+"""The agent protocol, and the checks on what an agent declares and answers."""
+
+from typing import Protocol
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
+from war_env.compiling import kernel
+from war_env.errors import WarError, one_of
+
+DEPENDENCIES = ("order", "position", "history")
+_SUM_TOLERANCE = 1e-3
+_SPENT_TOLERANCE = 1e-6
+
+
+class Agent(Protocol):
+    """A function or object that maps positions to probabilities over cards. The caller samples.
+
+    It may also have these attributes:
+
+    - `depends_on`: `"order"` (the hands' relative order, not their face values), `"position"` (the default)
+      or `"history"` (the past rounds too).
+    - `name`: its name in results.
+    - `spec`: the only rules that it can play; `objective` may differ.
+    - `prepare(spec)`: called before play, to load what it needs or to refuse the game.
+    - `thread_safe`: True if several threads may call it at once.
+    """
+
+    def __call__(self, positions: Positions, /) -> Array:
+        """`(len(positions), cards)` probabilities: column `i` is card `i + 1`, and zero if that is spent."""
+
+
+def name_of(agent: Agent) -> str:
+    """The agent's name in results."""
+    return str(getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__))
+
+
+def dependency_of(agent: Agent) -> str:
+    """What the agent declares that it depends on."""
+    return one_of(f"depends_on of {name_of(agent)}:", getattr(agent, "depends_on", "position"), DEPENDENCIES)
+
+
+def is_thread_safe(agent: Agent) -> bool:
+    """Whether several threads may call the agent at once."""
+    return bool(getattr(agent, "thread_safe", False))
+
+
+def spec_of(agent: Agent) -> Spec | None:
+    """The rules that the agent brings, if it is tied to any."""
+    spec = getattr(agent, "spec", None)
+    return spec if isinstance(spec, Spec) else None
+
+
+def prepared(agent: Agent, spec: Spec) -> Agent:
+    """`agent`, ready to play `spec`. One that was made for other rules is refused."""
+    if not callable(agent):
+        raise WarError(f"{agent!r} is not an agent. Give a function from positions to probabilities.")
+    dependency_of(agent)
+    if own := spec_of(agent):
+        for option, value in own.options.items():
+            if option != "objective" and value != spec.options[option]:
+                raise WarError(
+                    f"{name_of(agent)} was made for {option}={value}, but this game has "
+                    f"{option}={spec.options[option]}. Play it at {own}, or choose another agent."
+                )
+    if prepare := getattr(agent, "prepare", None):
+        prepare(spec)
+    return agent
+
+
+def ask(agent: Agent, positions: Positions) -> Array:
+    """The agent's probabilities as float64, after checking that they are a legal mix for each position."""
+    wanted = (len(positions), positions.spec.cards)
+    hands = positions.hands[:, 0].copy()
+    try:
+        answer = agent(positions)
+    except WarError:
+        raise
+    except Exception as error:
+        raise WarError(f"The agent {name_of(agent)} failed with {type(error).__name__}: {error}") from error
+    try:
+        mixes = np.array(answer, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise WarError(f"{name_of(agent)} must return numbers of shape {wanted}, not {answer!r:.80}.") from None
+    if mixes.shape != wanted:
+        raise WarError(f"{name_of(agent)} must return probabilities of shape {wanted}, not {mixes.shape}.")
+    row = _normalise(mixes, hands)
+    if row >= 0:
+        hand = (np.flatnonzero(positions.legal[row]) + 1).tolist()
+        raise WarError(
+            f"{name_of(agent)} gave {mixes[row].round(4).tolist()} for the hand {hand}. Probabilities must be "
+            "at least 0, add up to 1, and be 0 for spent cards (see positions.legal)."
+        )
+    return mixes
+
+
+@kernel
+def _normalise(mixes: Array, hands: Array) -> int:
+    """Remove rounding errors in place. Returns the first row that is not a legal mix, or -1."""
+    for row in range(len(mixes)):
+        everything = in_hand = least = 0.0
+        for card in range(mixes.shape[1]):
+            everything += mixes[row, card]
+            in_hand += mixes[row, card] * (hands[row] >> card & 1)
+            least = min(least, mixes[row, card])
+        if not (least >= 0 and abs(in_hand - 1) < _SUM_TOLERANCE and everything - in_hand < _SPENT_TOLERANCE):
+            return row
+        scale = 1 / in_hand
+        for card in range(mixes.shape[1]):
+            mixes[row, card] *= scale * (hands[row] >> card & 1)
+    return -1

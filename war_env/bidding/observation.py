@@ -1,0 +1,61 @@
+"""The observation vector of the bidding games. docs/tactic.md describes each field."""
+
+from typing import Any
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bidding.bits import spread
+from war_env.bidding.spec import Spec
+from war_env.compiling import shared
+
+
+def observation_size(spec: Spec, history: bool = False) -> int:
+    """The length of one seat's observation."""
+    return position_size(spec.players, spec.cards) + (spec.cards * (1 + spec.players) if history else 0)
+
+
+@shared
+def position_size(players: int, cards: int) -> int:
+    """The length of an observation without the past rounds."""
+    return (players + 2) * cards + 2 + players
+
+
+@shared
+def seat_after(seat: int, places: int, players: int) -> int:
+    """The seat that is `places` after `seat`."""
+    return seat + places - (players if seat + places >= players else 0)
+
+
+@shared
+def write_position(
+    out: Array, rules: Any, players: int, hands: Array, scores: Array, deck: int, prize: int, carry: int
+) -> None:
+    """Write what each of the first `len(out)` seats sees at the start of its row of `out`."""
+    cards, (seats, width) = rules.cards, out.shape
+    per_point, numbers = np.float32(1) / np.float32(rules.total), (players + 2) * cards
+    # Each field is read once and written for every seat, so that it stays in a register.
+    for owner in range(players):
+        hand, score = hands[owner], np.float32(scores[owner]) * per_point
+        for seat in range(players):
+            if seat < seats:
+                place = seat_after(owner, players - seat, players)
+                spread(out, seat * width + place * cards, hand, cards)
+                out[seat, np.uint64(numbers + 2 + place)] = score
+    for seat in range(players):
+        if seat < seats:
+            spread(out, seat * width + players * cards, deck, cards)
+            spread(out, seat * width + (players + 1) * cards, (1 << prize) >> 1, cards)
+            out[seat, np.uint64(numbers)] = np.float32(prize + carry) * per_point
+            out[seat, np.uint64(numbers + 1)] = np.float32(carry) * per_point
+
+
+@shared
+def write_history(out: Array, rules: Any, seat: int, played: int, prizes: Array, bids: Array) -> None:
+    """Write the first `played` rounds after the position in one seat's `out`, and zeros for the rounds to come."""
+    players, cards = rules.players, rules.cards
+    for past in range(cards):
+        start = position_size(players, cards) + past * (1 + players)
+        out[start] = prizes[past] / rules.prizes[cards - 1] if past < played else 0.0
+        for place in range(players):
+            out[start + 1 + place] = bids[past, seat_after(seat, place, players)] / cards if past < played else 0.0

@@ -1,0 +1,101 @@
+"""What an agent is given: a batch of public positions, seen from its seat."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bidding.bits import to_flags
+from war_env.bidding.observation import observation_size, write_history, write_position
+from war_env.bidding.spec import Spec, packed
+from war_env.compiling import kernel
+from war_env.errors import WarError
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Public positions of `n` games, each just before a bid. Seats run from the agent's own, at index 0.
+
+    The order of the deck and this round's bids are not here, so no agent can use them.
+
+    Attributes:
+        spec: The rules.
+        hands: `(n, players)` int32 bit masks: bit `i` is set while card `i + 1` is in hand.
+        scores: `(n, players)` int32 points.
+        deck: `(n,)` int32 bit masks: bit `i` is set while `spec.prizes[i]` is face down.
+        prize: `(n,)` int32, the prize on the table.
+        carry: `(n,)` int32.
+        past_prizes: `(n, cards)` int8, zero for rounds to come. None unless the agent depends on `history`.
+        past_bids: `(n, cards, players)` int8, likewise.
+    """
+
+    spec: Spec
+    hands: Array
+    scores: Array
+    deck: Array
+    prize: Array
+    carry: Array
+    past_prizes: Array | None = None
+    past_bids: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.prize)
+
+    def __getitem__(self, rows: slice | Array) -> "Positions":
+        """The positions that a slice, a boolean mask or an array of indices picks."""
+        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
+        arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "spec"}
+        return replace(self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None})
+
+    @cached_property
+    def legal(self) -> Array:
+        """`(n, cards)` bool: the cards in the agent's hand."""
+        return to_flags(self.hands[:, 0], self.spec.cards)
+
+    @cached_property
+    def held(self) -> Array:
+        """`(n, players, cards)` bool: the cards in every hand."""
+        return to_flags(self.hands, self.spec.cards)
+
+    @cached_property
+    def face_down(self) -> Array:
+        """`(n, cards)` bool: which of `spec.prizes` are still to come."""
+        return to_flags(self.deck, self.spec.cards)
+
+    @property
+    def stake(self) -> Array:
+        """`(n,)`: the prize plus the carry."""
+        return np.asarray(self.prize + self.carry)
+
+    @property
+    def lead(self) -> Array:
+        """`(n,)`: own score minus the best of the others'."""
+        best = self.scores[:, 1] if self.spec.players == 2 else self.scores[:, 1:].max(axis=1)
+        return np.asarray(self.scores[:, 0] - best)
+
+    def observation(self, history: bool = False) -> Array:
+        """`(n, size)` float32: the environments' observation of each position."""
+        out, rules = np.empty((len(self), observation_size(self.spec, history)), np.float32), packed(self.spec)
+        _write_positions(out, rules, self.hands, self.scores, self.deck, self.prize, self.carry)
+        if history:
+            if self.past_prizes is None or self.past_bids is None:
+                raise WarError('These positions have no past rounds. Set depends_on = "history" on the agent.')
+            _write_histories(out, rules, self.past_prizes, self.past_bids)
+        return out
+
+
+@kernel
+def _write_positions(
+    out: Array, spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array
+) -> None:
+    rules = spec[0]
+    for row in range(len(out)):
+        own = out[row : row + 1]
+        write_position(own, rules, rules.players, hands[row], scores[row], deck[row], prize[row], carry[row])
+
+
+@kernel
+def _write_histories(out: Array, spec: Array, prizes: Array, bids: Array) -> None:
+    for row in range(len(out)):
+        write_history(out[row], spec[0], 0, spec[0].cards, prizes[row], bids[row])

@@ -1,0 +1,79 @@
+"""The rules of Tactic and Blitz War: the one copy, which engine, solver and tables all call.
+
+Hands and decks are bit masks (see `bits`), and `rules` is the record of `spec.packed`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bidding.bits import highest, lowest, only
+from war_env.compiling import shared
+
+
+@shared
+def full_hand(cards: int) -> int:
+    """A hand before the first round, and the deck before the first prize."""
+    return (1 << cards) - 1
+
+
+@shared
+def turn_up(rules: Any, deck: int, prize: int) -> int:
+    """`deck` without `prize`. Equal prizes leave in a fixed order, so a deck shows only their number."""
+    return deck ^ only(highest(deck & rules.slots[np.uint64(prize)]))
+
+
+@shared
+def playable(hand: int, card: int) -> int:
+    """`card` if it is in `hand`, or else the lowest card that is."""
+    return card if hand & only(card) else lowest(hand)
+
+
+@shared
+def winning_bid(rules: Any, players: int, bids: Array) -> int:
+    """The card that takes the stake, or 0 if none does."""
+    shown = tied = 0
+    for seat in range(players):
+        tied |= shown & only(bids[seat])
+        shown |= only(bids[seat])
+    best = highest(shown & ~tied)
+    return best if rules.carries or best == highest(shown) else 0
+
+
+@shared
+def next_carry(rules: Any, stake: int, taken: bool) -> int:
+    """The carry after a round for `stake`."""
+    return stake if rules.carries and not taken else 0
+
+
+@shared
+def points_reward(players: int, own_gain: int, all_gains: int) -> float:
+    """A round's reward under `points`: own gain minus the mean gain of the others."""
+    return own_gain - (all_gains - own_gain) / (players - 1)
+
+
+@shared
+def win_share(scores: Array, players: int, seat: int) -> float:
+    """1 / winners if `seat` ends among the winners, and otherwise 0."""
+    ahead = level = 0
+    for other in range(players):
+        ahead += scores[other] > scores[seat]
+        level += scores[other] == scores[seat]
+    return (ahead == 0) / level
+
+
+@shared
+def win_reward(players: int, share: Any) -> Any:
+    """The final reward under `win`."""
+    return (players * share - 1.0) / (players - 1)
+
+
+@shared
+def prize_total(rules: Any, deck: int) -> int:
+    """The points in `deck`."""
+    total = 0
+    while deck:
+        total += rules.prizes[lowest(deck) - 1]
+        deck &= deck - 1
+    return total
