@@ -99,15 +99,15 @@ def solver_matrices(count: int) -> list[np.ndarray]:
 
     from war_agents.exact.equilibrium import equilibrium
     from war_agents.exact.score_states import FIRST_SLOT
-    from war_agents.lookahead.standings import payoffs, turned_up
+    from war_agents.lookahead.standings import payoffs, with_each_prize
 
     table, chance, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
     for level in table.layout.levels[2:]:
         if wanted := round(count * level.standings / table.layout.positions):
             entries = chance.integers(level.length, size=wanted)
             pairs = np.searchsorted(level.starts, entries, side="right") - 1
-            states = level.ledger.standings()[np.maximum(entries - level.starts[pairs] - FIRST_SLOT, 0)]
-            stacks.append(payoffs(turned_up(replace(states, hands=level.hands.pairs[pairs])), table))
+            states = level.score_states.standings()[np.maximum(entries - level.starts[pairs] - FIRST_SLOT, 0)]
+            stacks.append(payoffs(with_each_prize(replace(states, hands=level.hands.pairs[pairs])), table))
     return stacks
 
 

@@ -1,4 +1,4 @@
-"""Agents for the War environments, and the ways to measure them: matches, equilibria and best replies."""
+"""Agents for the War environments, and the ways to measure them: matches, equilibria and best responses."""
 
 from war_agents.analysis.exploitability import exploit
 from war_agents.analysis.solving import solve

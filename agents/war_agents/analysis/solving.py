@@ -9,10 +9,10 @@ import numpy as np
 
 from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
 from war_agents.exact.feasibility import require_room, require_two_players
-from war_agents.exact.hands import Detail
-from war_agents.exact.layout import Layout, Table, UnreachableError, opening
+from war_agents.exact.hands import HandDetail
+from war_agents.exact.layout import Layout, UnreachableError, ValueTable, opening
 from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.standings import before_the_prize, payoffs, turned_up
+from war_agents.lookahead.standings import before_the_prize, payoffs, with_each_prize
 from war_agents.lookahead.value_agent import equilibrium_mixes
 from war_agents.naming.loading import rules_of
 from war_env.bidding.bits import to_cards, to_hand
@@ -54,7 +54,7 @@ def solve(
     spec = rules_of([], {"game": game, **rules})
     require_two_players(spec)
     if hand is None and opponent_hand is None and prize is None and deck is None and not carry and not lead:
-        table, first = equilibrium(spec), turned_up(opening(spec))
+        table, first = equilibrium(spec), with_each_prize(opening(spec))
         return {
             "rules": spec.options,
             "value": round(float(table(opening(spec))[0]), 7) + 0.0,
@@ -65,12 +65,12 @@ def solve(
     if is_solved(spec):
         with suppress(UnreachableError):
             return answer(position, equilibrium(spec))
-    layout = Layout(spec, Detail.MIRRORED, root=before_the_prize(position))
+    layout = Layout(spec, HandDetail.MIRRORED, root=before_the_prize(position))
     require_room(layout)
-    return answer(position, Table(layout, solved(layout)))
+    return answer(position, ValueTable(layout, solved(layout)))
 
 
-def answer(position: Positions, table: Table) -> dict[str, Any]:
+def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     """What `solve` says of one position, from the equilibrium's `table`."""
     matrix = payoffs(position, table)
     reply = solve_all(-matrix.transpose(0, 2, 1))[1][0]

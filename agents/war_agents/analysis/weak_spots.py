@@ -8,7 +8,7 @@ import numpy as np
 from war_agents.lookahead.matrix_game import solve_all
 from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
 from war_agents.lookahead.standings import Values, payoffs
-from war_agents.responses.counter import Counter, judge
+from war_agents.responses.counter import Counter, quick_values
 from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import to_cards
@@ -25,7 +25,7 @@ def weak_spots(agent: Agent, counter: Counter, spec: Spec, seed: int) -> list[di
 
     The loss is what the agent's mix gives up against the counter's bid, compared with perfect play.
     """
-    games, values = BiddingBatch(spec, _GAMES, seed, illegal="raise"), judge(agent, spec)
+    games, values = BiddingBatch(spec, _GAMES, seed, illegal="raise"), quick_values(agent, spec)
     spots: list[dict[str, Any]] = []
     for size in range(spec.cards, 0, -1):
         positions = games.positions(0, history=dependency_of(agent) == "history")

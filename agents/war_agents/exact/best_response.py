@@ -1,4 +1,4 @@
-"""The table of what an agent gets, in every standing, against the best reply to it."""
+"""The table of what an agent gets, in every standing, against the best response to it."""
 
 import hashlib
 from dataclasses import replace
@@ -12,9 +12,9 @@ from war_agents.exact import kernels
 from war_agents.exact.agent_checks import check_order_claim, check_repeatable, check_tabulated_values
 from war_agents.exact.cache import cached, keep_newest, table_path
 from war_agents.exact.feasibility import fits
-from war_agents.exact.hands import Detail
-from war_agents.exact.induction import QUERIES_AT_ONCE, RowFiller, fill_table, linked, tabulated
-from war_agents.exact.layout import Layout, Table, mirrored_layout
+from war_agents.exact.hands import HandDetail
+from war_agents.exact.induction import QUERIES_AT_ONCE, RowFiller, fill_table, links_of, tabulated
+from war_agents.exact.layout import Layout, ValueTable, mirrored_layout
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.ranks import cards_by_rank
 from war_agents.lookahead.value_agent import ValueAgent
@@ -23,7 +23,7 @@ from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, nam
 from war_env.bidding.spec import Spec, packed
 
 # The most positions to go through: a little over those of 10-card Tactic by order, or 8-card by faces.
-_MOST_POSITIONS = {Detail.ORDER: 1_500_000_000, Detail.FACES: 400_000_000}
+_MOST_POSITIONS = {HandDetail.ORDER: 1_500_000_000, HandDetail.FACES: 400_000_000}
 _MOST_PAIRS = 1_000_000
 # A value agent for another objective has no table to offer, and each of its answers costs a look ahead.
 _MOST_LOOKAHEADS = 30_000_000
@@ -35,27 +35,27 @@ def _offers_values(agent: Agent, spec: Spec) -> bool:
     return isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec and dependency_of(agent) == "order"
 
 
-def reply_layout(agent: Agent, spec: Spec) -> Layout | None:
-    """The standings that the best reply to `agent` must tell apart; None if they are too many."""
+def response_layout(agent: Agent, spec: Spec) -> Layout | None:
+    """The standings that the best response to `agent` must tell apart; None if they are too many."""
     dependency = dependency_of(agent)
     if dependency == "history":
         return None
-    detail = Detail.ORDER if dependency == "order" else Detail.FACES
+    detail = HandDetail.ORDER if dependency == "order" else HandDetail.FACES
     layout = Layout(spec, detail, keeps_scores=not _offers_values(agent, spec))
     slow = isinstance(agent, ValueAgent) and not _offers_values(agent, spec)
     too_many = layout.positions > (_MOST_LOOKAHEADS if slow else _MOST_POSITIONS[detail])
     return None if too_many or sum(level.pairs for level in layout.levels) > _MOST_PAIRS or not fits(layout) else layout
 
 
-def best_reply(agent: Agent, layout: Layout) -> Table:
-    """What `agent` gets against its best reply. Tables that take minutes are cached, for agents that say how."""
+def best_response(agent: Agent, layout: Layout) -> ValueTable:
+    """What `agent` gets against its best response. Tables that take minutes are cached, for agents that say how."""
     fingerprint = getattr(agent, "fingerprint", None)
     if layout.positions < _TAKES_MINUTES or fingerprint is None:
-        return Table(layout, _computed(agent, layout))
+        return ValueTable(layout, _computed(agent, layout))
     digest = hashlib.sha256(f"{war_env.__version__} {fingerprint}".encode()).hexdigest()[:16]
     values = cached(table_path(f"counter-{digest}", layout.spec), layout.length, partial(_computed, agent, layout))
     keep_newest("counter", _COUNTERS_KEPT)
-    return Table(layout, values)
+    return ValueTable(layout, values)
 
 
 def _computed(agent: Agent, layout: Layout) -> Array:
@@ -64,23 +64,25 @@ def _computed(agent: Agent, layout: Layout) -> Array:
         check_order_claim(agent, layout.spec)
     if layout.positions >= _TAKES_MINUTES:
         progress.note(
-            f"The exact best reply to {name_of(agent)} covers {layout.positions:,} positions and takes minutes. "
+            f"The exact best response to {name_of(agent)} covers {layout.positions:,} positions and takes minutes. "
             "`war exploit --quick` gives a lower bound instead."
         )
     against = _against_values if _offers_values(agent, layout.spec) else _against_answers
     threaded = is_thread_safe(agent) or against is _against_values
-    return fill_table(layout, partial(against, agent, layout), f"Finding the best reply to {name_of(agent)}", threaded)
+    return fill_table(
+        layout, partial(against, agent, layout), f"Finding the best response to {name_of(agent)}", threaded
+    )
 
 
 def _against_answers(agent: Agent, layout: Layout, size: int, values_below: Array) -> RowFiller:
     """Ask the agent at each position where its answer can matter."""
     level, next_level = layout.levels[size], layout.levels[size - 1]
-    rounds, below = level.ledger.rounds(next_level.ledger), next_level.rows(values_below)
-    positions, round_of = level.ledger.positions(), rounds.of_state.ravel()
+    rounds, below = level.score_states.rounds(next_level.score_states), next_level.rows(values_below)
+    positions, round_of = level.score_states.positions(), rounds.of_state.ravel()
     choices = rounds.of_state.shape[1]
 
     def fill(pair: int, out: Array) -> None:
-        links, _, _ = linked(level, pair, below)
+        links, _, _ = links_of(level, pair, below)
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.settle_rounds(links, below.values, rounds, size, by_round)
         by_position = by_round.take(round_of[: len(out) * choices])
@@ -102,14 +104,14 @@ def _against_values(agent: Agent, layout: Layout, size: int, values_below: Array
     """Tabulate the agent's values one round on, and derive its mixes from that table as it would."""
     assert isinstance(agent, ValueAgent)
     level, next_level = layout.levels[size], layout.levels[size - 1]
-    rounds, below = level.ledger.rounds(next_level.ledger), next_level.rows(values_below)
+    rounds, below = level.score_states.rounds(next_level.score_states), next_level.rows(values_below)
     own_level = mirrored_layout(layout.spec).levels[size - 1]
     own_values = tabulated(own_level, agent.values, is_thread_safe(agent))
     check_tabulated_values(agent, layout.spec, size, partial(own_level.look_up, own_values))
     own_below, rules = own_level.rows(own_values), packed(layout.spec)
 
     def fill(pair: int, out: Array) -> None:
-        links, own_links = linked(level, pair, below)[0], linked(level, pair, own_below)[0]
+        links, own_links = links_of(level, pair, below)[0], links_of(level, pair, own_below)[0]
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.settle_rounds(links, below.values, rounds, size, by_round)
         tables = (links, below.values, own_links, own_below.values)

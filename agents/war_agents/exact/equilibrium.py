@@ -7,7 +7,7 @@ from war_agents import progress
 from war_agents.exact.cache import cached, table_path
 from war_agents.exact.feasibility import require_room, require_two_players
 from war_agents.exact.induction import fill_table, perfect_play
-from war_agents.exact.layout import Layout, Table, mirrored_layout
+from war_agents.exact.layout import Layout, ValueTable, mirrored_layout
 from war_agents.lookahead.standings import Standings
 from war_agents.lookahead.value_agent import ValueAgent
 from war_env.arrays import Array
@@ -28,17 +28,17 @@ def is_solved(spec: Spec) -> bool:
     return table_path("nash", spec).is_file()
 
 
-def equilibrium(spec: Spec) -> Table:
+def equilibrium(spec: Spec) -> ValueTable:
     """The values of the whole game, from the cache if they are there."""
     require_two_players(spec)
     return _equilibrium(spec, table_path("nash", spec))
 
 
 @lru_cache(maxsize=4)
-def _equilibrium(spec: Spec, path: Path) -> Table:
+def _equilibrium(spec: Spec, path: Path) -> ValueTable:
     layout = mirrored_layout(spec)
     require_room(layout)
-    return Table(layout, cached(path, layout.length, partial(solved, layout)))
+    return ValueTable(layout, cached(path, layout.length, partial(solved, layout)))
 
 
 class Nash(ValueAgent):

@@ -12,7 +12,7 @@ from war_env.bidding.spec import MAX_CARDS
 from war_env.compiling import shared
 
 
-class Detail(IntEnum):
+class HandDetail(IntEnum):
     """What a table keeps of the two hands."""
 
     MIRRORED = 0  # their relative order, and only one of two pairs that differ by swapping the seats
@@ -27,7 +27,7 @@ class HandPairs:
     cards that neither hand holds.
     """
 
-    def __init__(self, width: int, size: int, detail: Detail) -> None:
+    def __init__(self, width: int, size: int, detail: HandDetail) -> None:
         self.width, self.size, self.detail = width, size, detail
 
     def count_by_ties(self) -> Array:
@@ -36,9 +36,9 @@ class HandPairs:
         for apart in range(min(self.size, self.width - self.size) + 1):
             held = self.size + apart
             count = comb(held, 2 * apart) * comb(2 * apart, apart)
-            if self.detail == Detail.FACES:
+            if self.detail == HandDetail.FACES:
                 count *= comb(self.width, held)
-            counts[self.width - held] = (count + 1) // 2 if self.detail == Detail.MIRRORED else count
+            counts[self.width - held] = (count + 1) // 2 if self.detail == HandDetail.MIRRORED else count
         return counts
 
     @cached_property
@@ -48,9 +48,9 @@ class HandPairs:
         hands = every[np.bitwise_count(every) == self.size]
         own, other = hands[:, None], hands[None, :]
         kept = np.ones((len(hands), len(hands)), np.bool_)
-        if self.detail != Detail.FACES:
+        if self.detail != HandDetail.FACES:
             kept &= (own | other) & ((own | other) + 1) == 0
-        if self.detail == Detail.MIRRORED:
+        if self.detail == HandDetail.MIRRORED:
             kept &= own >= other
         return np.ascontiguousarray(hands[np.argwhere(kept)])
 
@@ -68,9 +68,9 @@ class HandPairs:
 @shared
 def find_pair(keys: Array, detail: int, own: int, other: int) -> tuple[int, bool]:
     """The index of two hands among the pairs, and whether the seats are swapped there."""
-    if detail != Detail.FACES.value:
+    if detail != HandDetail.FACES.value:
         own, other = squeeze(own, own | other), squeeze(other, own | other)
-    swapped = detail == Detail.MIRRORED.value and own < other
+    swapped = detail == HandDetail.MIRRORED.value and own < other
     key = other << MAX_CARDS | own if swapped else own << MAX_CARDS | other
     index, count = 0, len(keys)
     while count > 1:

@@ -60,19 +60,19 @@ def fill_table(
     return table
 
 
-def linked(level: Level, pair: int, below: Rows, skip_equal: bool = False) -> tuple[kernels.Links, int, int]:
+def links_of(level: Level, pair: int, below: Rows, skip_equal: bool = False) -> tuple[kernels.Links, int, int]:
     """Where the bids of a pair of hands lead in `below`, and the shape of its matrices."""
-    links, rules = kernels.new_links(), packed(level.ledger.spec)
+    links, rules = kernels.new_links(), packed(level.score_states.spec)
     return links, *kernels.link(rules, level.hands.pairs[pair], below, skip_equal, np.empty(2, np.int64), links)
 
 
 def perfect_play(layout: Layout, size: int, values_below: Array) -> RowFiller:
     """Solve each round's matrix game on the values of the level below."""
     level, next_level = layout.levels[size], layout.levels[size - 1]
-    rounds, below = level.ledger.rounds(next_level.ledger), next_level.rows(values_below)
+    rounds, below = level.score_states.rounds(next_level.score_states), next_level.rows(values_below)
 
     def fill(pair: int, out: Array) -> None:
-        links, rows, columns = linked(level, pair, below, skip_equal=True)
+        links, rows, columns = links_of(level, pair, below, skip_equal=True)
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.solve_rounds(links, below.values, rounds, rows, columns, matrix_game.workspace(), by_round)
         kernels.average_over_prizes(by_round, rounds.of_state, out)
@@ -82,7 +82,7 @@ def perfect_play(layout: Layout, size: int, values_below: Array) -> RowFiller:
 
 def tabulated(level: Level, values: Values, threaded: bool = True) -> Array:
     """`values` at every standing of `level`."""
-    states = level.ledger.standings()
+    states = level.score_states.standings()
 
     def fill(pair: int, out: Array) -> None:
         for start in range(0, len(out), QUERIES_AT_ONCE):

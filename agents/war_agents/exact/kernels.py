@@ -82,7 +82,7 @@ def _fill(work: Array, links: Links, below: Array, rounds: Rounds, index: int, r
 
 @shared
 def _worst_case(mix: Array, links: Links, below: Array, rounds: Rounds, index: int, size: int) -> float:
-    """What `mix` gets against the best reply to it."""
+    """What `mix` gets against the best response to it."""
     worst = np.inf
     for column in range(np.uint64(size)):
         expected = 0.0
@@ -118,7 +118,7 @@ def settle_rounds(links: Links, below: Array, rounds: Rounds, size: int, out: Ar
 def reply_to_mixes(
     links: Links, below: Array, rounds: Rounds, size: int, indices: Array, mixes: Array, out: Array
 ) -> None:
-    """What each of `mixes`, over ranks, gets in its round against the best reply."""
+    """What each of `mixes`, over ranks, gets in its round against the best response."""
     for query in range(len(out)):
         out[query] = _worst_case(mixes[query], links, below, rounds, indices[query], size)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from war_agents.exact.hands import Detail, HandPairs, find_pair
-from war_agents.exact.score_states import FIRST_SLOT, Grid, Ledger, cell_of
+from war_agents.exact.hands import HandDetail, HandPairs, find_pair
+from war_agents.exact.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
 from war_agents.lookahead.standings import SIGNS, Standings, prize_choices
 from war_env.arrays import Array
 from war_env.bidding.rules import full_hand
@@ -31,17 +31,17 @@ class Rows(NamedTuple):
 class Level:
     """The standings with one hand size: a row for each pair of hands, and in it a slot for each state."""
 
-    def __init__(self, hands: HandPairs, ledger: Ledger) -> None:
-        self.hands, self.ledger, self.size = hands, ledger, hands.size
+    def __init__(self, hands: HandPairs, score_states: ScoreStates) -> None:
+        self.hands, self.score_states, self.size = hands, score_states, hands.size
         by_ties = hands.count_by_ties()
-        self.standings = int(by_ties @ ledger.counts[: len(by_ties)])
+        self.standings = int(by_ties @ score_states.counts[: len(by_ties)])
         self.pairs = int(by_ties.sum())
         self.length = self.standings + FIRST_SLOT * self.pairs
 
     @cached_property
     def starts(self) -> Array:
         """Where each row starts, and where the last one ends."""
-        return np.concatenate([[0], np.cumsum(FIRST_SLOT + self.ledger.counts[self.hands.ties])])
+        return np.concatenate([[0], np.cumsum(FIRST_SLOT + self.score_states.counts[self.hands.ties])])
 
     def rows(self, values: Array) -> Rows:
         """This level with `values` in it."""
@@ -57,10 +57,14 @@ class Level:
 
     def look_up(self, values: Array, standings: Standings) -> Array:
         """The entries of `values` for `standings`."""
-        ledger, found = self.ledger, np.empty(len(standings))
+        score_states, found = self.score_states, np.empty(len(standings))
         fields = (standings.hands, standings.scores, standings.deck, standings.carry)
-        if not _look_up(packed(ledger.spec), self.rows(values), ledger.grid, ledger.slot_of, *fields, found):
-            raise UnreachableError(f"No game of {ledger.spec} reaches this position. `war solve` can still solve it.")
+        if not _look_up(
+            packed(score_states.spec), self.rows(values), score_states.grid, score_states.slot_of, *fields, found
+        ):
+            raise UnreachableError(
+                f"No game of {score_states.spec} reaches this position. `war solve` can still solve it."
+            )
         return found
 
 
@@ -71,14 +75,16 @@ class Layout:
         levels: By hand size, from 0.
     """
 
-    def __init__(self, spec: Spec, detail: Detail, keeps_scores: bool = False, root: Standings | None = None) -> None:
+    def __init__(
+        self, spec: Spec, detail: HandDetail, keeps_scores: bool = False, root: Standings | None = None
+    ) -> None:
         self.spec = spec
         self.root = opening(spec) if root is None else root
         width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
         self.levels: list[Level] = []
-        source: Ledger | Standings = self.root
+        source: ScoreStates | Standings = self.root
         for size in range(self.root.size, -1, -1):
-            source = Ledger(spec, size, keeps_scores, source)
+            source = ScoreStates(spec, size, keeps_scores, source)
             self.levels.insert(0, Level(HandPairs(width, size, detail), source))
         self._ends = np.cumsum([level.length for level in self.levels]).tolist()
         self.length: int = self._ends[-1]
@@ -90,7 +96,7 @@ class Layout:
         return table[self._ends[size] - self.levels[size].length : self._ends[size]]
 
 
-class Table:
+class ValueTable:
     """A value for every standing of a layout. Calling it looks standings up."""
 
     def __init__(self, layout: Layout, values: Array) -> None:
@@ -103,7 +109,7 @@ class Table:
 @lru_cache(maxsize=4)
 def mirrored_layout(spec: Spec) -> Layout:
     """The layout of a whole game for values that swapping the seats negates, as an equilibrium's."""
-    return Layout(spec, Detail.MIRRORED)
+    return Layout(spec, HandDetail.MIRRORED)
 
 
 def opening(spec: Spec) -> Standings:

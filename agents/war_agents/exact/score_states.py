@@ -10,7 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from war_agents.lookahead.standings import LOST, SIGNS, TIED, WON, Standings, deck_totals, prize_choices, turned_up
+from war_agents.lookahead.standings import (
+    LOST,
+    SIGNS,
+    TIED,
+    WON,
+    Standings,
+    deck_totals,
+    prize_choices,
+    with_each_prize,
+)
 from war_env.arrays import Array
 from war_env.bidding.bits import lowest
 from war_env.bidding.positions import Positions
@@ -89,7 +98,7 @@ def _next_slots(
                 slots[row, len(SIGNS) * swapped + result] = slot_of[cell] if cell >= 0 else -1 - cell
 
 
-class Ledger:
+class ScoreStates:
     """The states with `size` cards in hand.
 
     Attributes:
@@ -101,8 +110,8 @@ class Ledger:
     states: Array
     ties: Array
 
-    def __init__(self, spec: Spec, size: int, keeps_scores: bool, source: "Ledger | Standings") -> None:
-        """The states that follow those of the ledger `source`; or just a standing and its mirror image."""
+    def __init__(self, spec: Spec, size: int, keeps_scores: bool, source: "ScoreStates | Standings") -> None:
+        """The states that follow those of `source`; or just a standing and its mirror image."""
         self.spec, self.size, self.keeps_scores = spec, size, keeps_scores
         every = np.arange(1 << spec.cards, dtype=np.int32)
         self._decks = every[np.bitwise_count(every) == size][: 1 if len(set(spec.prizes)) == 1 else None]
@@ -113,7 +122,7 @@ class Ledger:
         self.grid = Grid(deck_index, deck_totals(spec.prizes), pots, reach)
         self._shape = (len(self._decks), pots, 2 * reach + 1)
         fewest_ties = np.full(np.prod(self._shape), _UNREACHED, np.int8)
-        if isinstance(source, Ledger):
+        if isinstance(source, ScoreStates):
             choices = prize_choices(spec, source.size)
             _reach(packed(spec), source.states, source.ties, choices, self.grid, fewest_ties)
         else:
@@ -144,9 +153,9 @@ class Ledger:
 
     def positions(self) -> Positions:
         """Every state with every next prize."""
-        return turned_up(self.standings())
+        return with_each_prize(self.standings())
 
-    def rounds(self, following: "Ledger") -> Rounds:
+    def rounds(self, following: "ScoreStates") -> Rounds:
         """The rounds that lead from these states to those of `following`."""
         positions, choices = self.positions(), prize_choices(self.spec, self.size)
         pot, lead = (np.repeat(column, choices) for column in self.states.T[1:])

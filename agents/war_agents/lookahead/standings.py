@@ -77,7 +77,7 @@ def prize_choices(spec: Spec, size: int) -> int:
     return min(size, len(set(spec.prizes)))
 
 
-def unfinished(standings: Standings, estimate: Values) -> Array:
+def settled_or(standings: Standings, estimate: Values) -> Array:
     """The standings' values: by the rules where the result is already certain, and otherwise `estimate`'s."""
     wins = standings.spec.objective == "win"
     values = np.sign(standings.lead).astype(np.float64) * wins
@@ -106,7 +106,7 @@ def without_repeats(positions: Positions) -> tuple[Positions, Array]:
     return positions[first], copies
 
 
-def turned_up(standings: Standings) -> Positions:
+def with_each_prize(standings: Standings) -> Positions:
     """The positions that each next prize makes: `prize_choices` rows for each of `standings`."""
     spec, choices = standings.spec, prize_choices(standings.spec, standings.size)
     deck, prize = np.empty((2, len(standings) * choices), np.int32)
@@ -141,7 +141,7 @@ def payoffs(positions: Positions, values: Values) -> Array:
 
 def backed_up(standings: Standings, values: Values) -> Array:
     """The standings' values when the next round is played perfectly, and `values` judges what follows."""
-    positions = turned_up(standings)
+    positions = with_each_prize(standings)
     solved = np.empty(len(positions))
     for rows, group in by_hand_size(positions):
         solved[rows] = solve_all(payoffs(group, values))[0]

@@ -10,7 +10,7 @@ import numpy as np
 from war_agents.heuristics import stake_ranks
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.ranks import mixes_by_card
-from war_agents.lookahead.standings import Standings, Values, by_hand_size, payoffs, unfinished, without_repeats
+from war_agents.lookahead.standings import Standings, Values, by_hand_size, payoffs, settled_or, without_repeats
 from war_env.arrays import Array
 from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_total
@@ -55,7 +55,7 @@ def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> 
     distinct, copies = without_repeats(positions)
     by_rank = np.zeros((len(distinct), positions.spec.cards))
     for rows, group in by_hand_size(distinct):
-        matrices = payoffs(group, partial(unfinished, estimate=values))
+        matrices = payoffs(group, partial(settled_or, estimate=values))
         mixes = np.empty(matrices.shape[:2])
         rounds = (group.deck, group.stake, group.lead)
         _choose_each(packed(group.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)

@@ -1,11 +1,11 @@
-"""The `counter:AGENT` agent: the best reply to an agent, or a lookahead reply where that is out of reach."""
+"""The `counter:AGENT` agent: the best response to an agent, or a lookahead reply where that is out of reach."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from war_agents.exact.best_response import best_reply, reply_layout
+from war_agents.exact.best_response import best_response, response_layout
 from war_agents.exact.equilibrium import equilibrium
 from war_agents.exact.feasibility import fits, require_two_players
 from war_agents.exact.layout import mirrored_layout
@@ -17,11 +17,11 @@ from war_agents.lookahead.standings import (
     by_hand_size,
     payoffs,
     prize_choices,
-    turned_up,
-    unfinished,
+    settled_or,
+    with_each_prize,
 )
 from war_agents.lookahead.value_agent import ValueAgent
-from war_agents.trained.expert import concrete
+from war_agents.trained.expert import agent_for
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of, prepared, spec_of
 from war_env.bidding.bits import to_flags
@@ -55,9 +55,9 @@ class Counter:
         """What standings are worth to the target against this reply, and whether that is exact."""
         if spec not in self._plans:
             require_two_players(spec)
-            target = concrete(prepared(self.target, spec), spec)
-            layout = None if self.quick else reply_layout(target, spec)
-            self._plans[spec] = (best_reply(target, layout), True) if layout else (judge(target, spec), False)
+            target = agent_for(prepared(self.target, spec), spec)
+            layout = None if self.quick else response_layout(target, spec)
+            self._plans[spec] = (best_response(target, layout), True) if layout else (quick_values(target, spec), False)
         return self._plans[spec]
 
     def __call__(self, positions: Positions) -> Array:
@@ -77,10 +77,10 @@ class Counter:
 
     def _searched(self, positions: Positions, mixes: Array) -> Array:
         standings, rewards = after_bids(positions)
-        values = unfinished(standings, lambda open_ones: np.full(len(open_ones), np.nan))
+        values = settled_or(standings, lambda open_ones: np.full(len(open_ones), np.nan))
         cells = np.flatnonzero(np.isnan(values) & np.repeat(mixes.ravel() > 0, mixes.shape[1]))
         if len(cells):
-            following = _with_history(turned_up(standings[cells]), positions, cells)
+            following = _with_history(with_each_prize(standings[cells]), positions, cells)
             best = np.empty(len(following))
             for rows, group in by_hand_size(following):
                 best[rows] = self._target_gets(group, None).min(axis=1)
@@ -96,14 +96,14 @@ def from_the_other_seat(positions: Positions) -> Positions:
     )
 
 
-def judge(target: Agent, spec: Spec) -> Values:
+def quick_values(target: Agent, spec: Spec) -> Values:
     """The best estimate of standings under good play that is quick to get."""
     layout = mirrored_layout(spec)
     if layout.standings <= _QUICK_TO_SOLVE and fits(layout):
         return equilibrium(spec)
     if isinstance(target, ValueAgent) and target.rules_for(spec) == spec:
-        return partial(unfinished, estimate=target.values)
-    return partial(unfinished, estimate=_rough_values)
+        return partial(settled_or, estimate=target.values)
+    return partial(settled_or, estimate=_rough_values)
 
 
 def _rough_values(standings: Standings) -> Array:

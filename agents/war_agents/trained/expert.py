@@ -48,6 +48,6 @@ class Expert:
         return expert_for(positions.spec)(positions)
 
 
-def concrete(agent: Agent, spec: Spec) -> Agent:
+def agent_for(agent: Agent, spec: Spec) -> Agent:
     """The agent that actually plays `spec` for `agent`."""
     return expert_for(spec) if isinstance(agent, Expert) else agent

@@ -4,7 +4,7 @@ import numpy as np
 
 from war_agents.heuristics import stake_ranks
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card
-from war_agents.trained.subset_sum_features import subset_sums, write_outlooks
+from war_agents.trained.subset_sum_features import subset_sums, write_subset_sum_features
 from war_env.arrays import Array
 from war_env.bidding.bits import size, spread, squeeze
 from war_env.bidding.observation import observation_size
@@ -49,8 +49,8 @@ class Order(Faces):
 
     def size(self, spec: Spec) -> int:
         """The number of inputs."""
-        outlooks = 2 * spec.cards if spec.players == 2 else 0
-        return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2 + outlooks
+        subset_sum_features = 2 * spec.cards if spec.players == 2 else 0
+        return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2 + subset_sum_features
 
     def encode(self, positions: Positions) -> Array:
         """`(n, size)` float32, all from -1 to 1."""
@@ -120,5 +120,5 @@ def _encode_order(
         if players == 2:
             at += 3 * players + 2
             needed = left - stake - (scores[row, 0] - scores[row, 1])
-            write_outlooks(out, at, sums_below[deck[row]], held - 1, needed - stake)
-            write_outlooks(out, at + cards, sums_below[deck[row]], held - 1, needed + stake)
+            write_subset_sum_features(out, at, sums_below[deck[row]], held - 1, needed - stake)
+            write_subset_sum_features(out, at + cards, sums_below[deck[row]], held - 1, needed + stake)

@@ -22,7 +22,7 @@ def subset_sums(prizes: tuple[int, ...]) -> Array:
 
 
 @shared
-def write_outlooks(out: Array, at: int, sums_below: Array, size: int, needed: int) -> int:
+def write_subset_sum_features(out: Array, at: int, sums_below: Array, size: int, needed: int) -> int:
     """For each m, the share of m-prize sets that would win the game, minus the share that would lose it.
 
     A set wins if twice its points exceed `needed`.

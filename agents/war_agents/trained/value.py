@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.lookahead.standings import Standings, backed_up, unfinished
+from war_agents.lookahead.standings import Standings, backed_up, settled_or
 from war_agents.lookahead.value_agent import ValueAgent
 from war_agents.trained.network import Network
 from war_agents.trained.value_inputs import encode, input_size
@@ -50,7 +50,7 @@ class FittedAgent(ValueAgent):
 
     def values(self, standings: Standings) -> Array:
         """The networks' estimates, and exact values in the last two rounds."""
-        return unfinished(standings, self._estimate)
+        return settled_or(standings, self._estimate)
 
     def _estimate(self, standings: Standings) -> Array:
         if standings.size not in self.networks:

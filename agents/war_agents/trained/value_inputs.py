@@ -7,7 +7,7 @@ the side with the higher cards), and the network's answer is negated for the oth
 import numpy as np
 
 from war_agents.lookahead.standings import Standings
-from war_agents.trained.subset_sum_features import subset_sums, write_outlooks
+from war_agents.trained.subset_sum_features import subset_sums, write_subset_sum_features
 from war_env.arrays import Array
 from war_env.bidding.bits import highest, lowest, only, spread, squeeze
 from war_env.bidding.spec import packed
@@ -62,11 +62,11 @@ def _encode(
             out[at] = prizes[lowest(unseen) - 1] * size / left - 1
             unseen, at = unseen & (unseen - 1), at + 1
         out[at], out[at + 1], out[at + 2] = 2 * carry / left, 2 * lead / left, size / left
-        # The outlooks if the carry is won and lost; then also if the top prize is won, lost and tied away.
+        # The subset-sum features if the carry is won and lost; then also if the top prize is won, lost and tied away.
         needed, top = left - carry - lead, prizes[highest(deck) - 1]
-        at = write_outlooks(out, at + 3, sums_below[deck], size, needed - carry)
-        at = write_outlooks(out, at, sums_below[deck], size, needed + carry)
+        at = write_subset_sum_features(out, at + 3, sums_below[deck], size, needed - carry)
+        at = write_subset_sum_features(out, at, sums_below[deck], size, needed + carry)
         rest = sums_below[deck ^ only(highest(deck))]
-        at = write_outlooks(out, at, rest, size - 1, needed - carry - 2 * top)
-        at = write_outlooks(out, at, rest, size - 1, needed + carry)
-        write_outlooks(out, at, rest, size - 1, needed - top)
+        at = write_subset_sum_features(out, at, rest, size - 1, needed - carry - 2 * top)
+        at = write_subset_sum_features(out, at, rest, size - 1, needed + carry)
+        write_subset_sum_features(out, at, rest, size - 1, needed - top)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from war_agents.exact.layout import Table as Values
+from war_agents.exact.layout import ValueTable
 from war_app.browser import payloads
 from war_app.browser.guards import refusal
 from war_app.browser.payloads import Payload
@@ -147,7 +147,7 @@ class Routes:
     def advice(self, game_id: str) -> Payload:
         """The coach's advice on the open round, or the progress of its solve."""
 
-        def advise(table: BiddingTable, values: Values) -> Payload:
+        def advise(table: BiddingTable, values: ValueTable) -> Payload:
             return asdict(coach.advise(table, values))
 
         return self._coached(game_id, advise, over=False)
@@ -155,7 +155,7 @@ class Routes:
     def review(self, game_id: str) -> Payload:
         """The coach's review of a finished game, or the progress of its solve."""
 
-        def review(table: BiddingTable, values: Values) -> Payload:
+        def review(table: BiddingTable, values: ValueTable) -> Payload:
             return {"rounds": [asdict(played) | {"luck": played.luck} for played in coach.review(table, values)]}
 
         return self._coached(game_id, review, over=True)
@@ -170,7 +170,7 @@ class Routes:
         statistics.reset(self._saves.database)
         return self.records()
 
-    def _coached(self, game_id: str, job: Callable[[BiddingTable, Values], Payload], over: bool) -> Payload:
+    def _coached(self, game_id: str, job: Callable[[BiddingTable, ValueTable], Payload], over: bool) -> Payload:
         spec = self._saves.open(game_id).setup.spec
         if spec is None:
             raise WarError("Classic War has no choices, so it has no coach.")

@@ -102,7 +102,7 @@ def exploit(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Measure what the best reply wins from an agent: exactly, wherever that is possible."""
+    """Measure what the best response wins from an agent: exactly, wherever that is possible."""
     import war_agents
 
     rules = options.rules(game, players, cards, ties, objective)
@@ -137,4 +137,4 @@ def _show_exploitability(result: Result) -> None:
         say(f"    it bids       {_mix(spot['mix'])}\n    perfect play  {_mix(spot['equilibrium_mix'])}")
         say(f"    The reply bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games.")
     if result["rules"]["players"] == 2 and result["method"] != "ppo":
-        say(f"\nThe best reply is itself an agent: counter:{result['agent']}", "dim")
+        say(f"\nThe best response is itself an agent: counter:{result['agent']}", "dim")

@@ -6,7 +6,7 @@ Every figure is a chance of winning, with a draw counted as half, if both sides 
 from dataclasses import dataclass, replace
 
 from war_agents.analysis.solving import answer
-from war_agents.exact.layout import Table as Values
+from war_agents.exact.layout import ValueTable
 from war_agents.lookahead.standings import before_the_prize, payoffs
 from war_agents.responses.counter import from_the_other_seat
 from war_app.table.tables import YOU, BiddingTable
@@ -73,12 +73,12 @@ def coached_rules(spec: Spec) -> Spec:
     return replace(spec, objective="win")
 
 
-def advise(table: BiddingTable, values: Values) -> Advice:
+def advise(table: BiddingTable, values: ValueTable) -> Advice:
     """Advice on the open round. It rests on the public position alone."""
     return _advice(_coached(table.positions[-1]), values)
 
 
-def review(table: BiddingTable, values: Values) -> list[RoundReview]:
+def review(table: BiddingTable, values: ValueTable) -> list[RoundReview]:
     """Each round that has been played, with skill told apart from luck."""
     reviews = []
     for position, played in zip(map(_coached, table.positions), table.view.rounds, strict=False):
@@ -103,7 +103,7 @@ def _chance(value: float) -> float:
     return round((1 + float(value)) / 2, _DIGITS)
 
 
-def _advice(position: Positions, values: Values) -> Advice:
+def _advice(position: Positions, values: ValueTable) -> Advice:
     solution = answer(position, values)
     chance = _chance(solution["value"])
     cards = enumerate(zip(solution["mix"], solution["bid_values"], strict=True), start=1)

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from war_agents import progress
 from war_agents.analysis.solving import answer
 from war_agents.exact.equilibrium import equilibrium, is_solved
-from war_agents.exact.layout import Table as Values
-from war_agents.exact.layout import opening
-from war_agents.lookahead.standings import turned_up
+from war_agents.exact.layout import ValueTable, opening
+from war_agents.lookahead.standings import with_each_prize
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 
@@ -37,7 +36,7 @@ class Solve:
     """One game's solve: the share of it that is done, and then its values or why there are none."""
 
     progress: float = 0.0
-    values: Values | None = None
+    values: ValueTable | None = None
     error: str = ""
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -71,7 +70,7 @@ class Solver:
             # This only reads the cache, unless that is damaged or can't be written.
             with progress.watching(lambda _, share: setattr(solve, "progress", share)):
                 values = equilibrium(spec)
-            answer(turned_up(opening(spec))[:1], values)  # Compile now what the first advice will need.
+            answer(with_each_prize(opening(spec))[:1], values)  # Compile now what the first advice will need.
             solve.progress, solve.values = 1.0, values
         except Exception as error:
             solve.error = f"The game could not be solved. {error}"

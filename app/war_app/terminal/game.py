@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from rich.console import Console
 
-from war_agents.exact.layout import Table as Values
+from war_agents.exact.layout import ValueTable
 from war_app.table import coach, statistics
 from war_app.table.saves import Saves, StaleMoveError
 from war_app.table.solver import Solver
@@ -123,7 +123,7 @@ class Game:
     def _play(self, choices: Sequence[Choice]) -> None:
         self._table = self._saves.play(self._seating.game_id, self._table.turn, choices, self._seating.opponents)
 
-    def _values(self, table: BiddingTable, patience: float | None) -> Values | None:
+    def _values(self, table: BiddingTable, patience: float | None) -> ValueTable | None:
         """The equilibrium, if it is ready within `patience` seconds. Otherwise says why not."""
         rules = coach.coached_rules(table.spec)
         try:

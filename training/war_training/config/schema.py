@@ -123,7 +123,7 @@ class NashValue(Section):
     batch: Annotated[int, Field(ge=1, le=16_384), WHOLE] = 1024
     """Positions in each gradient step."""
     reuse: Annotated[int, Field(ge=1, le=64), WHOLE] = 1
-    """How often each position is trained on. Raise it where targets are dear, as with 11 cards or more."""
+    """How often each position is trained on. Raise it where targets are slow to compute, as with 11 cards or more."""
     learning_rate: Rate = 1e-2
     """The peak step size. It falls linearly to 0 for each hand size."""
     optimism: Share = 0.002

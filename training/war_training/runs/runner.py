@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from war_agents import progress
-from war_agents.exact.best_response import best_reply, reply_layout
+from war_agents.exact.best_response import best_response, response_layout
 from war_agents.exact.layout import opening
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.evaluation import summary
@@ -100,7 +100,7 @@ def _measured(agent: TrainedAgent, seed: int) -> Row:
     spec = agent.spec
     games = play([agent, *[HEURISTICS["random"]] * (spec.players - 1)], spec, _MEASURED_GAMES, seed)
     row = {"score_vs_random": summary(games, spec)["score"]}
-    layout = reply_layout(agent, spec) if spec.players == 2 and spec.cards <= 7 else None
+    layout = response_layout(agent, spec) if spec.players == 2 and spec.cards <= 7 else None
     if layout and layout.positions <= _CHEAP_POSITIONS:
-        row["exploitability"] = max(0.0, -float(best_reply(agent, layout)(opening(spec))[0]))
+        row["exploitability"] = max(0.0, -float(best_response(agent, layout)(opening(spec))[0]))
     return row
