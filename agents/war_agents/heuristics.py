@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bidding.bits import lowest, to_flags
+from war_env.bidding.bits import to_flags
 from war_env.bidding.positions import Positions
+from war_env.bidding.rules import stake_ranks
 from war_env.bidding.spec import MAX_CARDS, packed
-from war_env.compiling import kernel, shared
+from war_env.compiling import kernel
 
 _TOP_CARD = np.array([(1 << hand.bit_length()) >> 1 for hand in range(1 << MAX_CARDS)], np.int32)
 
@@ -74,18 +74,6 @@ def _stake(positions: Positions) -> Array:
     picks = np.empty(len(positions), np.int32)
     _pick_by_rank(packed(positions.spec), positions.hands, positions.deck, positions.stake, picks)
     return picks
-
-
-@shared
-def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
-    """The stake's lowest and highest rank, from 0, among itself and the prizes in `deck`."""
-    below = not_above = 0
-    while deck:
-        prize = rules.prizes[lowest(deck) - 1]
-        below += prize < stake
-        not_above += prize <= stake
-        deck &= deck - 1
-    return below, not_above
 
 
 @kernel

@@ -11,6 +11,7 @@ from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.bits import to_cards
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
+from war_env.bidding.rules import prizes_in
 from war_env.bidding.spec import MAX_PLAYERS, Spec, packed
 from war_env.bidding.view import BiddingView, past_rounds
 from war_env.chance import Seed
@@ -110,7 +111,7 @@ class BiddingBatch(Batch):
             scores=game["scores"][: self.players].tolist(),
             prize=int(game["prize"]),
             carry=int(game["carry"]),
-            deck=[self.spec.prizes[slot - 1] for slot in to_cards(game["deck"])],
+            deck=prizes_in(self.spec, game["deck"]),
             rounds=past_rounds(
                 self.spec, game["order"][:played].tolist(), game["bids"][:played, : self.players].tolist()
             ),

@@ -1,6 +1,8 @@
 """What an agent is given: a batch of public positions, seen from its seat."""
 
-from dataclasses import dataclass, fields, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,9 +10,12 @@ import numpy as np
 from war_env.arrays import Array
 from war_env.bidding.bits import to_flags
 from war_env.bidding.observation import observation_size, write_history, write_position
+from war_env.bidding.rules import deck_of, full_hand
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 from war_env.errors import WarError
+
+_ARRAYS = ("hands", "scores", "deck", "prize", "carry", "past_prizes", "past_bids")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +50,7 @@ class Positions:
     def __getitem__(self, rows: slice | Array) -> "Positions":
         """The positions that a slice, a boolean mask or an array of indices picks."""
         rows = np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
-        arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "spec"}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
         return replace(self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None})
 
     @cached_property
@@ -83,6 +88,39 @@ class Positions:
                 raise WarError('These positions have no past rounds. Set depends_on = "history" on the agent.')
             _write_histories(out, rules, self.past_prizes, self.past_bids)
         return out
+
+
+def hand_size(hands: Array) -> int:
+    """The cards in each of `(n, players)` hands that are all from one round."""
+    return int(hands[0, 0]).bit_count() if len(hands) else 0
+
+
+def one_position(
+    spec: Spec, hands: Sequence[int], scores: Sequence[int], prize: int, to_come: Iterable[int], carry: int
+) -> Positions:
+    """The position with these masks for hands, and the prizes `to_come` face down."""
+    table = np.array([[deck_of(spec, to_come)], [prize], [carry]], np.int32)
+    return Positions(spec, np.array([hands], np.int32), np.array([scores], np.int32), *table)
+
+
+def openings(spec: Spec) -> Positions:
+    """The first round's position for each prize that can come first, lowest first."""
+    hands, scores, prizes = [full_hand(spec.cards)] * spec.players, [0] * spec.players, Counter(spec.prizes)
+    return joined([one_position(spec, hands, scores, p, (prizes - Counter([p])).elements(), 0) for p in prizes])
+
+
+def joined(parts: Sequence[Positions]) -> Positions:
+    """The positions of several batches of one game, in order."""
+    names = [name for name in _ARRAYS if getattr(parts[0], name) is not None]
+    return Positions(parts[0].spec, *(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def from_the_other_seat(positions: Positions) -> Positions:
+    """Two-player positions as the opponent sees them."""
+    bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
+    return replace(
+        positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
+    )
 
 
 @kernel

@@ -3,12 +3,15 @@
 Hands and decks are bit masks (see `bits`), and `rules` is the record of `spec.packed`.
 """
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from war_env.arrays import Array
-from war_env.bidding.bits import highest, lowest, only
+from war_env.bidding.bits import highest, lowest, only, to_cards, to_hand
+from war_env.bidding.spec import Spec, packed
 from war_env.compiling import shared
 
 
@@ -54,7 +57,7 @@ def points_reward(players: int, own_gain: int, all_gains: int) -> float:
 
 
 @shared
-def win_share(scores: Array, players: int, seat: int) -> float:
+def win_share(scores: Array | Sequence[int], players: int, seat: int) -> float:
     """1 / winners if `seat` ends among the winners, and otherwise 0."""
     ahead = level = 0
     for other in range(players):
@@ -77,3 +80,48 @@ def prize_total(rules: Any, deck: int) -> int:
         total += rules.prizes[lowest(deck) - 1]
         deck &= deck - 1
     return total
+
+
+@shared
+def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
+    """The stake's lowest and highest rank, from 0, among itself and the prizes in `deck`.
+
+    It is an input of stored networks, so it must never change.
+    """
+    below = not_above = 0
+    while deck:
+        prize = rules.prizes[lowest(deck) - 1]
+        below += prize < stake
+        not_above += prize <= stake
+        deck &= deck - 1
+    return below, not_above
+
+
+def deck_of(spec: Spec, prizes: Iterable[int]) -> int:
+    """The deck in which just these of the game's prizes are still face down."""
+    deck = full_hand(spec.cards)
+    for gone in (Counter(spec.prizes) - Counter(prizes)).elements():
+        deck = turn_up(packed(spec)[0], deck, gone)
+    return int(deck)
+
+
+def prizes_in(spec: Spec, deck: int) -> list[int]:
+    """The prizes of `deck`, lowest first."""
+    return [spec.prizes[slot - 1] for slot in to_cards(deck)]
+
+
+def possible_decks(spec: Spec, size: int) -> Array:
+    """Every deck of `size` prizes that `turn_up` can leave: of equal prizes, those in the lowest slots stay."""
+    every = np.arange(1 << spec.cards, dtype=np.int32)
+    repeats = to_hand(slot + 1 for slot in range(1, spec.cards) if spec.prizes[slot] == spec.prizes[slot - 1])
+    return np.asarray(every[(np.bitwise_count(every) == size) & ((every & repeats) >> 1 & ~every == 0)])
+
+
+def prize_choices(spec: Spec, size: int) -> int:
+    """How many different prizes can come from a deck of `size`. They are equally likely."""
+    return min(size, len(set(spec.prizes)))
+
+
+def winners(scores: Sequence[int]) -> list[int]:
+    """The seats that share the win with these final scores."""
+    return [seat for seat in range(len(scores)) if win_share(scores, len(scores), seat)]

@@ -1,25 +1,26 @@
 """The equilibrium of a game, or of one position in it, as plain data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import combinations
+from typing import Any, TypeVar
 
-import numpy as np
-
+from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
 from war_agents.exact.feasibility import require_room, require_two_players
 from war_agents.exact.hands import HandDetail
-from war_agents.exact.layout import Layout, UnreachableError, ValueTable, opening
+from war_agents.exact.layout import Layout, UnreachableError, ValueTable
 from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.standings import before_the_prize, payoffs, with_each_prize
+from war_agents.lookahead.standings import before_the_prize, payoffs
 from war_agents.lookahead.value_agent import equilibrium_mixes
 from war_agents.naming.loading import rules_of
 from war_env.bidding.bits import to_cards, to_hand
-from war_env.bidding.positions import Positions
-from war_env.bidding.rules import full_hand, turn_up
-from war_env.bidding.spec import Spec, packed
+from war_env.bidding.positions import Positions, one_position
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError, whole_number
+
+T = TypeVar("T")
 
 
 def solve(
@@ -54,12 +55,12 @@ def solve(
     spec = rules_of([], {"game": game, **rules})
     require_two_players(spec)
     if hand is None and opponent_hand is None and prize is None and deck is None and not carry and not lead:
-        table, first = equilibrium(spec), with_each_prize(opening(spec))
+        table = equilibrium(spec)
         return {
             "rules": spec.options,
-            "value": round(float(table(opening(spec))[0]), 7) + 0.0,
+            "value": round(table.game_value, 7) + 0.0,
             "positions": table.layout.standings,
-            "opening": dict(zip(map(str, first.prize), Nash()(first).tolist(), strict=True)),
+            "opening": opening_of(Nash(), spec),
         }
     position = _position(spec, hand, opponent_hand, prize, deck, carry, lead)
     if is_solved(spec):
@@ -105,9 +106,10 @@ def _position(
     size = hands[0].bit_count()
     if hands[1].bit_count() != size:
         raise WarError(f"Both hands must have the same number of cards, not {size} and {hands[1].bit_count()}.")
-    if len(set(spec.prizes)) == 1:
-        prize, deck = (spec.prizes[0] if prize is None else prize, spec.prizes[: size - 1] if deck is None else deck)
-    prizes = [whole_number("prize", prize, 1, max(spec.prizes))]
+    # What can be only one thing may be left out.
+    prizes = [whole_number("prize", _only(spec.prizes) if prize is None else prize, 1, max(spec.prizes))]
+    if deck is None:
+        deck = _only(combinations((Counter(spec.prizes) - Counter(prizes)).elements(), size - 1))
     prizes += [whole_number("A prize of deck", other, 1, max(spec.prizes)) for other in ([] if deck is None else deck)]
     if len(prizes) != size:
         raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
@@ -118,8 +120,9 @@ def _position(
         raise WarError("There is no carry when ties discard. Leave carry out, or use --ties carry.")
     carry = whole_number(f"With {played} points turned up before, carry", carry, 0, played)
     lead = whole_number(f"With {played - carry} points taken, lead", lead, carry - played, played - carry)
-    face_down = full_hand(spec.cards)
-    for gone in (*(Counter(spec.prizes) - Counter(prizes)).elements(), prizes[0]):
-        face_down = turn_up(packed(spec)[0], face_down, gone)
-    table = np.array([[face_down], [prizes[0]], [carry]], np.int32)
-    return Positions(spec, np.array([hands], np.int32), np.array([[max(lead, 0), max(-lead, 0)]], np.int32), *table)
+    return one_position(spec, hands, [max(lead, 0), max(-lead, 0)], prizes[0], prizes[1:], carry)
+
+
+def _only(choices: Iterable[T]) -> T | None:
+    distinct = set(choices)
+    return distinct.pop() if len(distinct) == 1 else None

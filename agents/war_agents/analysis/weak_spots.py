@@ -13,6 +13,7 @@ from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import to_cards
 from war_env.bidding.positions import Positions
+from war_env.bidding.rules import prizes_in
 from war_env.bidding.spec import Spec
 
 _GAMES = 2000
@@ -53,7 +54,7 @@ def _spots_of_round(
             "hand": to_cards(own),
             "opponent_hand": to_cards(other),
             "prize": prize,
-            "deck": [positions.spec.prizes[slot - 1] for slot in to_cards(deck)],
+            "deck": prizes_in(positions.spec, deck),
             "carry": carry,
             "lead": lead,
             "frequency": len(rows) / len(positions),

@@ -7,13 +7,13 @@ import numpy as np
 
 from war_agents.heuristics import HEURISTICS
 from war_agents.lookahead.ranks import mixes_by_rank
-from war_agents.lookahead.standings import Values, before_the_prize
+from war_agents.lookahead.standings import Values
 from war_agents.lookahead.value_agent import ValueAgent, equilibrium_mixes
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, name_of
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import squeeze, to_cards
-from war_env.bidding.positions import Positions
+from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 
@@ -79,7 +79,7 @@ def check_order_claim(agent: Agent, spec: Spec) -> None:
 def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Values) -> None:
     """Refuse an agent that doesn't play, with `size` cards in hand, the mixes that its `table` gives."""
     for positions in _samples(spec):
-        if before_the_prize(positions).size == size:
+        if hand_size(positions.hands) == size:
             played, derived = ask(agent, positions), equilibrium_mixes(positions, table, agent.optimism)
             gaps = _differences(_pooled(positions, played), _pooled(positions, derived))
             if (share := np.mean(gaps > _SAME_EQUILIBRIUM)) > _MOST_JUMPS:

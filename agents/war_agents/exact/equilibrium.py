@@ -25,7 +25,7 @@ def solved(layout: Layout) -> Array:
 
 def is_solved(spec: Spec) -> bool:
     """Whether the cache holds a table for `spec`."""
-    return table_path("nash", spec).is_file()
+    return spec.players == 2 and table_path("nash", spec).is_file()
 
 
 def equilibrium(spec: Spec) -> ValueTable:

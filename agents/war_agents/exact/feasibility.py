@@ -2,13 +2,15 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from war_agents.exact.layout import Layout
+from war_agents.exact.layout import Layout, mirrored_layout
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 
 _USABLE_SHARE = 0.6
+_STANDINGS_PER_SECOND = 2_000_000  # roughly, on two cores
 _ASSUMED_MEMORY = 8 * 2**30
 
 
@@ -34,6 +36,15 @@ def usable_memory() -> float:
 def fits(layout: Layout) -> bool:
     """Whether a table of `layout` fits in memory."""
     return 4 * layout.length <= usable_memory()
+
+
+@cache
+def is_quick_to_solve(spec: Spec, seconds: float = 50) -> bool:
+    """Whether a game may be solved without being asked for. By default, 10-card Tactic just is."""
+    if spec.players != 2:
+        return False
+    layout = mirrored_layout(spec)
+    return layout.standings <= seconds * _STANDINGS_PER_SECOND and fits(layout)
 
 
 def require_room(layout: Layout) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from war_agents.exact.hands import HandDetail, HandPairs, find_pair
 from war_agents.exact.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
-from war_agents.lookahead.standings import SIGNS, Standings, prize_choices
+from war_agents.lookahead.standings import SIGNS, Standings, before_the_deal
 from war_env.arrays import Array
-from war_env.bidding.rules import full_hand
+from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 from war_env.errors import WarError
@@ -79,7 +79,7 @@ class Layout:
         self, spec: Spec, detail: HandDetail, keeps_scores: bool = False, root: Standings | None = None
     ) -> None:
         self.spec = spec
-        self.root = opening(spec) if root is None else root
+        self.root = before_the_deal(spec) if root is None else root
         width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
         self.levels: list[Level] = []
         source: ScoreStates | Standings = self.root
@@ -105,17 +105,16 @@ class ValueTable:
     def __call__(self, standings: Standings) -> Array:
         return self.layout.levels[standings.size].look_up(self.layout.part(self.values, standings.size), standings)
 
+    @property
+    def game_value(self) -> float:
+        """The value of the standing that all the others follow."""
+        return float(self(self.layout.root)[0])
+
 
 @lru_cache(maxsize=4)
 def mirrored_layout(spec: Spec) -> Layout:
     """The layout of a whole game for values that swapping the seats negates, as an equilibrium's."""
     return Layout(spec, HandDetail.MIRRORED)
-
-
-def opening(spec: Spec) -> Standings:
-    """The standing before the first prize."""
-    full = np.full((1, 2), full_hand(spec.cards), np.int32)
-    return Standings(spec, full, np.zeros((1, 2), np.int32), full[:, 0].copy(), np.zeros(1, np.int32))
 
 
 @kernel

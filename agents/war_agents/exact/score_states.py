@@ -17,13 +17,12 @@ from war_agents.lookahead.standings import (
     WON,
     Standings,
     deck_totals,
-    prize_choices,
     with_each_prize,
 )
 from war_env.arrays import Array
 from war_env.bidding.bits import lowest
 from war_env.bidding.positions import Positions
-from war_env.bidding.rules import next_carry, turn_up
+from war_env.bidding.rules import next_carry, possible_decks, prize_choices, turn_up
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
 from war_env.compiling import kernel, shared
 
@@ -113,9 +112,8 @@ class ScoreStates:
     def __init__(self, spec: Spec, size: int, keeps_scores: bool, source: "ScoreStates | Standings") -> None:
         """The states that follow those of `source`; or just a standing and its mirror image."""
         self.spec, self.size, self.keeps_scores = spec, size, keeps_scores
-        every = np.arange(1 << spec.cards, dtype=np.int32)
-        self._decks = every[np.bitwise_count(every) == size][: 1 if len(set(spec.prizes)) == 1 else None]
-        deck_index = np.full(len(every), -1, np.int32)
+        self._decks = possible_decks(spec, size)
+        deck_index = np.full(1 << spec.cards, -1, np.int32)
         deck_index[self._decks] = np.arange(len(self._decks))
         pots = spec.total + 1 if keeps_scores or spec.ties == "carry" else 1
         reach = spec.total if keeps_scores or spec.objective == "win" else 0

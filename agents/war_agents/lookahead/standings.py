@@ -11,8 +11,8 @@ from war_agents.lookahead.matrix_game import solve_all
 from war_agents.lookahead.ranks import cards_by_rank
 from war_env.arrays import Array
 from war_env.bidding.bits import lowest, only, to_flags
-from war_env.bidding.positions import Positions
-from war_env.bidding.rules import next_carry, turn_up, winning_bid
+from war_env.bidding.positions import Positions, hand_size, openings
+from war_env.bidding.rules import next_carry, prize_choices, turn_up, winning_bid
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel, shared
 
@@ -48,7 +48,7 @@ class Standings:
     @property
     def size(self) -> int:
         """The number of cards in each hand."""
-        return int(self.hands[0, 0]).bit_count() if len(self) else 0
+        return hand_size(self.hands)
 
     @property
     def lead(self) -> Array:
@@ -70,11 +70,6 @@ Values = Callable[[Standings], Array]
 def deck_totals(prizes: tuple[int, ...]) -> Array:
     """The points in each deck, by its mask."""
     return np.asarray(to_flags(np.arange(1 << len(prizes)), len(prizes)) @ prizes, np.int32)
-
-
-def prize_choices(spec: Spec, size: int) -> int:
-    """How many different prizes can come next. They are equally likely, since all differ or none do."""
-    return min(size, len(set(spec.prizes)))
 
 
 def settled_or(standings: Standings, estimate: Values) -> Array:
@@ -122,9 +117,14 @@ def before_the_prize(positions: Positions) -> Standings:
     return Standings(positions.spec, positions.hands, positions.scores, deck, positions.carry)
 
 
+def before_the_deal(spec: Spec) -> Standings:
+    """The standing before the first prize."""
+    return before_the_prize(openings(spec)[:1])
+
+
 def after_bids(positions: Positions) -> tuple[Standings, Array]:
     """The standings after each pair of bids, and the round's rewards, `(n, own rank, other's rank)`."""
-    spec, size = positions.spec, int(positions.hands[0, 0]).bit_count()
+    spec, size = positions.spec, hand_size(positions.hands)
     cells = size * size
     hands, scores = np.repeat(positions.hands, cells, axis=0), np.repeat(positions.scores, cells, axis=0)
     carry = np.repeat(positions.stake, cells)

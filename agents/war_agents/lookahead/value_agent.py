@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.heuristics import stake_ranks
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.ranks import mixes_by_card
 from war_agents.lookahead.standings import Standings, Values, by_hand_size, payoffs, settled_or, without_repeats
 from war_env.arrays import Array
 from war_env.bidding.positions import Positions
-from war_env.bidding.rules import prize_total
+from war_env.bidding.rules import prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel, shared
 

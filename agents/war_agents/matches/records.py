@@ -13,12 +13,12 @@ import numpy as np
 
 from war_agents import progress
 from war_agents.matches.play import Played
+from war_agents.naming.loading import rules_of
 from war_env.arrays import Array
-from war_env.bidding.rules import next_carry, win_share, winning_bid
-from war_env.bidding.spec import RULE_OPTIONS, Spec, packed
-from war_env.bidding.view import BiddingView, past_rounds
-from war_env.compiling import kernel
-from war_env.errors import WarError, unknown, whole_number
+from war_env.bidding.rules import winners
+from war_env.bidding.spec import Spec
+from war_env.bidding.view import BiddingView, past_rounds, replayed
+from war_env.errors import WarError, whole_number
 from war_env.files import atomic_file
 from war_env.limits import MAX_GAMES, MAX_RECORD_LINE
 
@@ -143,9 +143,8 @@ def _checked(text: str) -> Game:
         raise WarError(f"prizes must be an order of {list(spec.prizes)}, not {game['prizes']}.")
     bids = _numbers(game, "bids", (spec.cards, spec.players))
     _check_bids(bids.T.tolist(), spec.cards)
-    scores, shares = np.zeros(spec.players, np.int64), np.empty(spec.players)
-    _play_out(packed(spec), prizes, bids, scores, shares)
-    result = {"scores": scores.tolist(), "winners": shares.nonzero()[0].tolist()}
+    scores = replayed(spec, prizes, bids).scores
+    result = {"scores": scores, "winners": winners(scores)}
     for field, right in result.items():
         if game[field] != right:
             raise WarError(f"by the rules, these bids make the {field} {right}, not {game[field]!r:.80}.")
@@ -154,12 +153,7 @@ def _checked(text: str) -> Game:
 
 @lru_cache(maxsize=64)
 def _spec(*options: tuple[str, Any]) -> Spec:
-    names = ("game", *RULE_OPTIONS)
-    for name, _ in options:
-        if name not in names:
-            raise unknown("rule", name, names)
-    plain: dict[str, Any] = {name: v.strip().lower() if isinstance(v, str) else v for name, v in options}
-    return Spec.of(**plain)
+    return rules_of([], {name: value.strip().lower() if isinstance(value, str) else value for name, value in options})
 
 
 def _numbers(game: Game, field: str, shape: tuple[int, ...]) -> Array:
@@ -180,15 +174,3 @@ def _check_bids(by_seat: list[list[int]], cards: int) -> None:
             if card not in hand:
                 raise WarError(f"in round {number}, seat {seat} bids {card}, but its hand is {sorted(hand)}.")
             hand.remove(card)
-
-
-@kernel
-def _play_out(spec: Array, prizes: Array, bids: Array, scores: Array, shares: Array) -> None:
-    rules, carry = spec[0], 0
-    for played in range(len(prizes)):
-        stake, winner = prizes[played] + carry, winning_bid(rules, rules.players, bids[played])
-        for seat in range(len(scores)):
-            scores[seat] += stake * (bids[played, seat] == winner)
-        carry = next_carry(rules, stake, winner > 0)
-    for seat in range(len(scores)):
-        shares[seat] = win_share(scores, len(scores), seat)

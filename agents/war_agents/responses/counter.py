@@ -7,8 +7,7 @@ import numpy as np
 
 from war_agents.exact.best_response import best_response, response_layout
 from war_agents.exact.equilibrium import equilibrium
-from war_agents.exact.feasibility import fits, require_two_players
-from war_agents.exact.layout import mirrored_layout
+from war_agents.exact.feasibility import is_quick_to_solve, require_two_players
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card, mixes_by_rank
 from war_agents.lookahead.standings import (
     Standings,
@@ -16,7 +15,6 @@ from war_agents.lookahead.standings import (
     after_bids,
     by_hand_size,
     payoffs,
-    prize_choices,
     settled_or,
     with_each_prize,
 )
@@ -25,11 +23,11 @@ from war_agents.trained.expert import agent_for
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of, prepared, spec_of
 from war_env.bidding.bits import to_flags
-from war_env.bidding.positions import Positions
+from war_env.bidding.positions import Positions, from_the_other_seat, hand_size
+from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec
 
 _SEARCHED_CARDS = 4
-_QUICK_TO_SOLVE = 100_000_000  # standings
 
 
 class Counter:
@@ -64,13 +62,13 @@ class Counter:
         values, exact = self.plan(positions.spec)
         by_rank = np.zeros((len(positions), positions.spec.cards))
         for rows, group in by_hand_size(from_the_other_seat(positions)):
-            search = not exact and int(group.hands[0, 0]).bit_count() <= _SEARCHED_CARDS
+            search = not exact and hand_size(group.hands) <= _SEARCHED_CARDS
             by_rank[rows, self._target_gets(group, None if search else values).argmin(axis=1)] = 1
         return mixes_by_card(positions, by_rank)
 
     def _target_gets(self, positions: Positions, values: Values | None) -> Array:
         """`(n, reply's rank)`, from the target's seat. Without `values`, by a search to the end."""
-        size = int(positions.hands[0, 0]).bit_count()
+        size = hand_size(positions.hands)
         mixes = mixes_by_rank(positions, ask(self.target, positions))[:, :size]
         matrices = payoffs(positions, values) if values else self._searched(positions, mixes)
         return np.asarray(np.einsum("ni,nij->nj", mixes, matrices))
@@ -88,18 +86,9 @@ class Counter:
         return np.asarray(rewards + np.nan_to_num(values).reshape(rewards.shape))
 
 
-def from_the_other_seat(positions: Positions) -> Positions:
-    """Two-player positions as the opponent sees them."""
-    bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
-    return replace(
-        positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
-    )
-
-
 def quick_values(target: Agent, spec: Spec) -> Values:
     """The best estimate of standings under good play that is quick to get."""
-    layout = mirrored_layout(spec)
-    if layout.standings <= _QUICK_TO_SOLVE and fits(layout):
+    if is_quick_to_solve(spec):
         return equilibrium(spec)
     if isinstance(target, ValueAgent) and target.rules_for(spec) == spec:
         return partial(settled_or, estimate=target.values)
@@ -120,7 +109,7 @@ def _with_history(following: Positions, positions: Positions, cells: Array) -> P
     """`following` with its past rounds: those of `positions`, and the bids that `cells` stand for."""
     if positions.past_prizes is None or positions.past_bids is None:
         return following
-    spec, size = positions.spec, int(positions.hands[0, 0]).bit_count()
+    spec, size = positions.spec, hand_size(positions.hands)
     row, *ranks = np.unravel_index(np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size))
     prizes, bids = positions.past_prizes[row], positions.past_bids[row]
     prizes[:, spec.cards - size] = positions.prize[row]

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from war_agents.heuristics import stake_ranks
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card
 from war_agents.trained.subset_sum_features import subset_sums, write_subset_sum_features
 from war_env.arrays import Array
 from war_env.bidding.bits import size, spread, squeeze
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
-from war_env.bidding.rules import full_hand, prize_total
+from war_env.bidding.rules import full_hand, prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 

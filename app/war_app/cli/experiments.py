@@ -7,15 +7,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from war_app.cli import options, output
-from war_app.cli.options import AsJson, Cards, Game, Objective, Players, Seed, Ties
+from war_app.cli import output
+from war_app.cli.options import AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, say, span, table
 from war_app.cli.training import Settings, overrides_from, rule_overrides
 
 _FAILURES_SHOWN = 10
 
 
+@with_rule_flags()
 def sweep(
+    rules: Rules,
     config: Annotated[str, Argument(help="A sweep's YAML file, or a shipped one's name such as blitz-study.")],
     out: Annotated[Path | None, Option(help="The sweep's folder. Default: runs/ and the config's name.")] = None,
     settings: Settings = None,
@@ -24,18 +26,13 @@ def sweep(
         str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Check the config and list the runs.")] = False,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Annotated[int | None, Option(help="Replaces the sweep's seed.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a grid or a search of settings, with several seeds. Run it again to do what is missing."""
     import war_training
 
-    overrides = overrides_from(settings) | rule_overrides(options.rules(game, players, cards, ties, objective))
+    overrides = overrides_from(settings) | rule_overrides(rules)
     folder = out or Path("runs", Path(config).stem)
     try:
         result = war_training.sweep(

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from war_app.cli import options
-from war_app.cli.options import AgentName, AsJson, Cards, Game, Objective, Players, Seed, Ties
+from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, report, say, span, table
 
 
+@with_rule_flags()
 def evaluate(
-    agent: AgentName,
+    rules: Rules,
+    agent: AgentArgument,
     against: Annotated[
         list[str] | None,
         Option(help="Opponents: commas separate matches, and A+B share a table. Default: the heuristics."),
@@ -20,11 +21,6 @@ def evaluate(
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Write every game to this file, for `war replay`.")
     ] = None,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -32,7 +28,6 @@ def evaluate(
     import war_agents
     from war_agents.naming.seating import tables_in
 
-    rules = options.rules(game, players, cards, ties, objective)
     tables = [seats for given in against for seats in tables_in(given)] if against else None
     report(lambda: war_agents.evaluate(agent, tables, games, seed, record=record, **rules), as_json, show_evaluation)
 
@@ -57,21 +52,17 @@ def show_evaluation(result: Result) -> None:
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
 
 
+@with_rule_flags()
 def tournament(
+    rules: Rules,
     agents: Annotated[list[str], Argument(metavar="AGENT...", help="At least as many agents as seats.")],
     games: Annotated[int, Option(help="Games at each table.")] = 10_000,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Play every agent against every other, and rank them."""
     import war_agents
 
-    rules = options.rules(game, players, cards, ties, objective)
     report(lambda: war_agents.tournament(agents, games, seed, **rules), as_json, _show_tournament)
 
 

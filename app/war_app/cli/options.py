@@ -1,32 +1,53 @@
 """The flags that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_RULES = "Rules (an agent file brings its own)"
+Command = Callable[..., None]
+# The rule flags that were given, by the name of their option.
+Rules = dict[str, Any]
+_RULE_FLAGS: dict[str, tuple[type, str]] = {
+    "game": (str, "tactic (the default) or blitz."),
+    "players": (int, "Seats: 2 (the default) to 8."),
+    "cards": (int, "Hand size, 2 to 13; 10 in Tactic and 6 in Blitz."),
+    "ties": (str, "carry (the default) or discard."),
+    "objective": (str, "win (the default) or points."),
+}
 
-AgentName = Annotated[
+AgentArgument = Annotated[
     str,
     Argument(
         metavar="AGENT",
         help="A name, run folder, agent file, counter:AGENT, module:attribute, file.py:attribute or sb3:model.zip.",
     ),
 ]
-Game = Annotated[str | None, Option(help="tactic (the default) or blitz.", rich_help_panel=_RULES)]
-Players = Annotated[int | None, Option(help="Seats: 2 (the default) to 8.", rich_help_panel=_RULES)]
-Cards = Annotated[int | None, Option(help="Hand size, 2 to 13; 10 in Tactic and 6 in Blitz.", rich_help_panel=_RULES)]
-Ties = Annotated[str | None, Option(help="carry (the default) or discard.", rich_help_panel=_RULES)]
-Objective = Annotated[str | None, Option(help="win (the default) or points.", rich_help_panel=_RULES)]
 Seed = Annotated[int, Option(help="Decides everything that is random.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 
 
-def rules(
-    game: str | None, players: int | None, cards: int | None, ties: str | None, objective: str | None
-) -> dict[str, Any]:
-    """The rule flags that were given."""
-    given = {"game": game, "players": players, "cards": cards, "ties": ties, "objective": objective}
-    return {
-        name: value.lower() if isinstance(value, str) else value for name, value in given.items() if value is not None
-    }
+def with_rule_flags(**own_help: str) -> Callable[[Command], Command]:
+    """Give a command a flag for each rule. It receives those that were given as its parameter `rules`."""
+
+    def flag(name: str, kind: Any, text: str) -> inspect.Parameter:
+        option = Option(help=own_help.get(name, text), rich_help_panel="Rules (an agent file brings its own)")
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+        )
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: value for name in _RULE_FLAGS if (value := arguments.pop(name)) is not None}
+            command(rules={name: v.lower() if isinstance(v, str) else v for name, v in given.items()}, **arguments)
+
+        parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "rules"]
+        parameters += [flag(name, *described) for name, described in _RULE_FLAGS.items()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate

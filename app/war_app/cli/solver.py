@@ -6,14 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from war_app.cli import options
-from war_app.cli.options import AgentName, AsJson, Cards, Game, Objective, Players, Seed, Ties
+from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, report, say, span, table
 
 _POSITION = "One position"
 
 
+@with_rule_flags()
 def solve(
+    rules: Rules,
     hand: Annotated[str | None, Option(help="Own cards, such as 1,4.", rich_help_panel=_POSITION)] = None,
     opponent_hand: Annotated[str | None, Option(help="The opponent's cards.", rich_help_panel=_POSITION)] = None,
     prize: Annotated[int | None, Option(help="The prize on the table.", rich_help_panel=_POSITION)] = None,
@@ -21,11 +22,6 @@ def solve(
     carry: Annotated[int, Option(help="The carry.", rich_help_panel=_POSITION)] = 0,
     lead: Annotated[int, Option(help="Own score minus the opponent's.", rich_help_panel=_POSITION)] = 0,
     plot: Annotated[Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")] = None,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Annotated[int, Option(hidden=True)] = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -33,7 +29,6 @@ def solve(
     import war_agents
     from war_env.errors import WarError
 
-    rules = options.rules(game, players, cards, ties, objective)
     own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
     if plot:
         from war_agents.analysis import figures
@@ -88,24 +83,20 @@ def _show_solution(result: Result) -> None:
     )
 
 
+@with_rule_flags()
 def exploit(
-    agent: AgentName,
+    rules: Rules,
+    agent: AgentArgument,
     quick: Annotated[bool, Option("--quick", help="Settle for a quick lower bound.")] = False,
     ppo: Annotated[bool, Option("--ppo", help="Train a PPO exploiter, as is done with three or more seats.")] = False,
     steps: Annotated[int | None, Option(help="The PPO exploiter's budget.")] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Measure what the best response wins from an agent: exactly, wherever that is possible."""
     import war_agents
 
-    rules = options.rules(game, players, cards, ties, objective)
     report(
         lambda: war_agents.exploit(agent, quick=quick, ppo=ppo, steps=steps, games=games, seed=seed, **rules),
         as_json,

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from war_app.cli import options
-from war_app.cli.options import Cards, Objective, Players, Ties
+from war_app.cli.options import Rules, with_rule_flags
 
 _SLOWEST_PACE = 60
 
 
+@with_rule_flags(game="tactic (the default), blitz or classic.")
 def play(
+    rules: Rules,
     against: Annotated[
         str | None,
         Option(
@@ -20,12 +21,7 @@ def play(
             help="The opponent, or A+B for several. The default is expert wherever one is bundled.",
         ),
     ] = None,
-    game: Annotated[str | None, Option(help="tactic (the default), blitz or classic.")] = None,
     mode: Annotated[str | None, Option(help="Classic War's mode: classic, quick or daily.")] = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Annotated[int | None, Option(help="Fixes the deal and the opponents' draws.")] = None,
     new: Annotated[bool, Option("--new", help="Deal afresh instead of continuing a saved game.")] = False,
     review: Annotated[bool, Option("--review", help="End with the coach's review of each round.")] = False,
@@ -41,7 +37,7 @@ def play(
     from war_app.terminal.seating import Request, take_seat
     from war_env.errors import WarError
 
-    request = Request.of(options.rules(game, players, cards, ties, objective), mode, against, seed)
+    request = Request.of(rules, mode, against, seed)
     if pace is not None and not 0 <= pace <= _SLOWEST_PACE:
         raise WarError(f"--pace must be from 0 to {_SLOWEST_PACE} seconds, not {pace}.")
     if isinstance(sys.stdin, io.TextIOWrapper):

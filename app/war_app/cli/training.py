@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from war_app.cli import options
-from war_app.cli.options import AsJson, Cards, Game, Objective, Players, Ties
+from war_app.cli.options import AsJson, Rules, with_rule_flags
 from war_app.cli.output import Result, report, say
 
 Settings = Annotated[
@@ -27,22 +26,19 @@ def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     return dict(setting.split("=", 1) for setting in settings or ())
 
 
-def rule_overrides(rules: dict[str, Any]) -> dict[str, Any]:
+def rule_overrides(rules: Rules) -> dict[str, Any]:
     """The config's keys for the rule flags."""
     return {f"game.{'name' if name == 'game' else name}": value for name, value in rules.items()}
 
 
+@with_rule_flags()
 def train(
+    rules: Rules,
     config: Annotated[str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")],
     out: Annotated[Path | None, Option(help="The run folder. Default: a new one under runs/.")] = None,
     settings: Settings = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Check the config and print it, resolved.")] = False,
-    game: Game = None,
-    players: Players = None,
-    cards: Cards = None,
-    ties: Ties = None,
-    objective: Objective = None,
     seed: Annotated[int | None, Option(help="Replaces the config's seed.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -51,7 +47,7 @@ def train(
     from war_env.errors import WarError
     from war_training.runs.run_folder import as_yaml
 
-    flags = rule_overrides(options.rules(game, players, cards, ties, objective))
+    flags = rule_overrides(rules)
     checked = war_training.load_config(
         config, overrides_from(settings) | flags | ({} if seed is None else {"seed": seed})
     )

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from war_agents.analysis.solving import answer
 from war_agents.exact.layout import ValueTable
 from war_agents.lookahead.standings import before_the_prize, payoffs
-from war_agents.responses.counter import from_the_other_seat
 from war_app.table.tables import YOU, BiddingTable
 from war_env.bidding.bits import to_cards
-from war_env.bidding.positions import Positions
+from war_env.bidding.positions import Positions, from_the_other_seat
 from war_env.bidding.spec import Spec
 
 _DIGITS = 6  # The solver's tables are float32.

@@ -9,24 +9,22 @@ from dataclasses import dataclass, field
 from war_agents import progress
 from war_agents.analysis.solving import answer
 from war_agents.exact.equilibrium import equilibrium, is_solved
-from war_agents.exact.layout import ValueTable, opening
-from war_agents.lookahead.standings import with_each_prize
+from war_agents.exact.feasibility import is_quick_to_solve
+from war_agents.exact.layout import ValueTable
+from war_env.bidding.positions import openings
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-
-# Larger games take from many minutes to more than any machine has, so only `war solve` starts on them.
-_MOST_CARDS = 10
 
 
 def out_of_reach(spec: Spec) -> str:
     """Why the table has no perfect play for `spec`; empty if it has."""
     if spec.players != 2:
         return "Perfect play is known only for two players."
-    if spec.cards > _MOST_CARDS and not is_solved(spec):
+    if not (is_solved(spec) or is_quick_to_solve(spec)):
         flags = f"--game {spec.game} --cards {spec.cards} --ties {spec.ties} --objective {spec.objective}"
         return (
-            f"Perfect play with more than {_MOST_CARDS} cards must be solved beforehand, where it fits in "
-            f"memory: run `war solve {flags}`."
+            f"Perfect play in so large a game must be solved beforehand, where it fits in memory: "
+            f"run `war solve {flags}`."
         )
     return ""
 
@@ -70,7 +68,7 @@ class Solver:
             # This only reads the cache, unless that is damaged or can't be written.
             with progress.watching(lambda _, share: setattr(solve, "progress", share)):
                 values = equilibrium(spec)
-            answer(with_each_prize(opening(spec))[:1], values)  # Compile now what the first advice will need.
+            answer(openings(spec)[:1], values)  # Compile now what the first advice will need.
             solve.progress, solve.values = 1.0, values
         except Exception as error:
             solve.error = f"The game could not be solved. {error}"

@@ -29,6 +29,7 @@ _STYLE = {
 }
 _FIRST_METRICS = ("score_vs_random", "exploitability", "mean_return")
 _MOST_METRICS = 9
+_MOST_STACKED_ROWS, _MOST_PANELS = 36, 12
 _LEAST_EXPLOITABILITY = 1e-5  # where a logarithmic axis draws an exact 0
 
 
@@ -100,8 +101,13 @@ def heat_map(table: CrossPlay, players: int) -> Figure:
     return figure
 
 
+def most_openings(rows: int) -> int:
+    """How many openings of `rows` rows each fit into one figure."""
+    return _MOST_STACKED_ROWS if rows == 1 else _MOST_PANELS
+
+
 def openings(by_name: Mapping[str, Opening]) -> Figure:
-    """A heat map for each agent; or, where all prizes are equal, one with a row for each."""
+    """A heat map for each agent. Openings of a single row are stacked into one."""
     rows = list(next(iter(by_name.values())).values())
     if len(rows) == 1:
         figure = Figure((3.8 + 0.6 * len(rows[0]), 0.8 + 0.34 * len(by_name)), layout="constrained")

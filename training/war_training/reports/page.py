@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 import war_env
 from war_agents import progress
 from war_agents.analysis.figures import Opening
+from war_agents.analysis.opening import opening_of
+from war_env.bidding.positions import openings
 from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed
 from war_env.errors import WarError, whole_number
@@ -28,7 +30,6 @@ from war_training.runs import run_folder
 REPORT_FORMAT = 1
 PAGE_FILE, LIST_FILE = "index.html", "report.json"
 _MOST_SETTINGS_DRAWN = 12
-_MOST_OPENING_ROWS, _MOST_OPENING_PANELS = 36, 12
 _MANY_AGENTS = 200
 PathLike = str | os.PathLike[str]
 
@@ -110,7 +111,7 @@ class _Contents:
             self._table("cross-play.csv", ((name, other, score) for other, score in cells if score is not None))
 
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
-        most = _MOST_OPENING_ROWS if len(set(spec.prizes)) == 1 else _MOST_OPENING_PANELS
+        most = drawing.most_openings(len(openings(spec)))
         drawn: dict[str, Opening] = {}
         if perfect := play.perfect_opening(spec, self.notes):
             drawn["equilibrium"] = perfect
@@ -124,7 +125,7 @@ class _Contents:
             progress.note(f"Working out the openings of {len(in_turn):,} agents.")
         for group in groups:
             for run in group.finished:
-                opening = play.opening_of(run.agent(), spec)
+                opening = opening_of(run.agent(), spec)
                 self._opening_rows(group.name, run.config.seed, opening)
                 if run.folder in chosen:
                     drawn[f"{group.name}, seed {run.config.seed}"] = opening

@@ -6,21 +6,18 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from war_agents import progress
+from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, is_solved
+from war_agents.exact.feasibility import is_quick_to_solve
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.nash_averaging import nash_ranking
 from war_agents.matches.tournaments import tournament
-from war_env.bidding.agent import Agent, ask, prepared
-from war_env.bidding.positions import Positions
-from war_env.bidding.rules import full_hand, turn_up
-from war_env.bidding.spec import Spec, packed
+from war_env.bidding.spec import Spec
 from war_env.chance import derived_seed
 from war_training.reports.runs import Group
 
-_CARDS_SOLVED_AT_ONCE = 7
+_SECONDS_FOR_A_SOLVE = 1
 _MOST_TABLES = 100
 _MOST_ROUNDS = 5
 
@@ -34,8 +31,8 @@ class CrossPlay(NamedTuple):
 
 
 def has_equilibrium(spec: Spec) -> bool:
-    """Whether perfect play is at hand: cached, or a matter of seconds."""
-    return spec.players == 2 and (spec.cards <= _CARDS_SOLVED_AT_ONCE or is_solved(spec))
+    """Whether perfect play is at hand: cached, or solved in a moment."""
+    return is_solved(spec) or is_quick_to_solve(spec, _SECONDS_FOR_A_SOLVE)
 
 
 def cross_play(groups: Sequence[Group], spec: Spec, games: int, seed: int, notes: list[str]) -> CrossPlay:
@@ -66,16 +63,6 @@ def cross_play(groups: Sequence[Group], spec: Spec, games: int, seed: int, notes
     names = [group.name for group in field] + built_in
     scores = [[totals.get((row, column)) for column in range(size)] for row in range(size)]
     return CrossPlay(names, scores, nash_ranking(names, scores))
-
-
-def opening_of(agent: Agent, spec: Spec) -> dict[str, list[float]]:
-    """The chance of each first bid, for each first prize."""
-    prizes, full = sorted(set(spec.prizes)), full_hand(spec.cards)
-    decks = [turn_up(packed(spec)[0], full, prize) for prize in prizes]
-    hands = np.full((len(prizes), spec.players), full, np.int32)
-    table = np.array([decks, prizes, [0] * len(prizes)], np.int32)
-    mixes = ask(prepared(agent, spec), Positions(spec, hands, np.zeros_like(hands), *table))
-    return dict(zip(map(str, prizes), mixes.tolist(), strict=True))
 
 
 def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | None:

@@ -14,7 +14,7 @@ from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
 from war_env.bidding.agent import prepared
 from war_env.bidding.batch import BiddingBatch
-from war_env.bidding.positions import Positions
+from war_env.bidding.positions import joined
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError, one_of, whole_number
 from war_env.limits import MAX_ENVS
@@ -160,7 +160,5 @@ class WarVecEnv(VecEnv):
 
     def _observe(self) -> Array:
         parts = [self._games.positions(seat, rows) for seat, rows in enumerate(self._rows) if len(rows)]
-        fields = ("hands", "scores", "deck", "prize", "carry")
-        joined = (np.concatenate([getattr(part, name) for part in parts]) for name in fields)
-        self._positions = Positions(self._games.spec, *joined)
+        self._positions = joined(parts)
         return self._inputs.encode(self._positions)
