@@ -3,22 +3,29 @@
 import os
 import pkgutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from war_agents.exact.equilibrium import Nash
-from war_agents.heuristics import HEURISTICS
+from war_agents.naming.names import BUILT_IN, AgentName, parse
 from war_agents.naming.user_code import import_agent
 from war_agents.responses.counter import Counter
 from war_agents.trained.agent_file import AGENT_FILE, read_agent
-from war_agents.trained.expert import Expert
 from war_env.bidding.agent import Agent, name_of, spec_of
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.errors import WarError, unknown
+from war_env.typed_text import exists, is_file
 
 AgentLike = Agent | str | os.PathLike[str]
-BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert()}
 _SB3_LOADER = "war_training.sb3.user_model:load"
+# What to do with a sound file of another kind, by its suffix.
+_OTHER_FILES = {
+    ".py": "For an agent in it, write {0}:NAME, with the name of its function or class.",
+    ".zip": "For a Stable-Baselines3 model, write sb3:{0}.",
+    **dict.fromkeys((".yaml", ".yml"), "If it is a config, run `war train {0}`, and then name the run's folder."),
+    **dict.fromkeys((".pt", ".pth", ".pkl", ".onnx"), "Load it in a function of your own, and write file.py:NAME."),
+    ".jsonl": "If it is a game record, see `war replay {0}`.",
+}
 
 
 def load(agent: AgentLike) -> Agent:
@@ -34,41 +41,15 @@ def load(agent: AgentLike) -> Agent:
         if not callable(agent):
             raise WarError(f"{agent!r:.80} is not an agent. Give a name, a path, or a function of positions.")
         return agent
-    name = os.fspath(agent)
-    if isinstance(agent, str) and name in BUILT_IN:
-        return BUILT_IN[name]
-    if exists(name):
-        return _from_path(name)
-    if name.startswith("counter:"):
-        return Counter(load(name.removeprefix("counter:")))
-    if name.startswith("sb3:"):
-        return _from_sb3(name.removeprefix("sb3:"))
-    source, _, attribute = name.rpartition(":")
-    if source and attribute.replace(".", "").isidentifier():
-        return import_agent(source, attribute)
-    if not isinstance(agent, str) or Path(name).name != name or Path(name).suffix:
-        raise _missing(Path(name).expanduser())
-    raise WarError(f"{unknown('agent', name, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute.")
+    return load_parsed(parse(agent))
 
 
-def exists(name: str) -> bool:
-    """Whether `name` is a path to something."""
-    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111 - these never raise
-
-
-def anchored(name: str, folder: Path) -> str:
-    """`name` with any relative path in it started from `folder`."""
-    if name.lower() in BUILT_IN:
-        return name.lower()
-    if name.startswith("counter:"):
-        return "counter:" + anchored(name.removeprefix("counter:"), folder)
-    prefix = "sb3:" if name.startswith("sb3:") else ""
-    source, _, attribute = name.removeprefix(prefix).rpartition(":")
-    if source and not source.endswith(".py") and attribute.replace(".", "").isidentifier():
-        return name
-    path = folder / os.path.expanduser(name.removeprefix(prefix).replace("\\", "/"))  # noqa: PTH111
-    is_bare_word = not prefix and not source and Path(name).name == name and not Path(name).suffix
-    return name if is_bare_word and not exists(str(path)) else prefix + os.path.normpath(path)
+def load_parsed(name: AgentName) -> Agent:
+    """The agent that `name` means."""
+    loaded = _innermost(name)
+    for _ in range(name.counters):
+        loaded = Counter(loaded)
+    return loaded
 
 
 def label(given: AgentLike, agent: Agent) -> str:
@@ -92,19 +73,42 @@ def _from_sb3(model: Any) -> Agent:
     return agent
 
 
-def _from_path(name: str) -> Agent:
-    path = Path(name).expanduser()
-    if path.is_dir():
-        path /= AGENT_FILE
-        if not path.is_file():
-            raise WarError(
-                f"The folder {name} holds no {AGENT_FILE}. If it is a run that was stopped, finish it with "
-                "`war train CONFIG --out DIR --resume`."
-            )
-    return read_agent(path, name)
+def _innermost(name: AgentName) -> Agent:
+    """The agent that any `counter:` in the name stands in front of."""
+    match name.kind:
+        case "built-in":
+            return BUILT_IN[name.source]
+        case "trained":
+            return _trained(name)
+        case "sb3":
+            return _from_sb3(name)
+        case "script" | "module":
+            return import_agent(name)
+    raise WarError(
+        f"{unknown('agent', name.source, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute."
+    )
+
+
+def _trained(name: AgentName) -> Agent:
+    path, file = Path(name.source), name.file
+    if not exists(path):
+        raise _missing(path)
+    if file is None or not is_file(file):
+        raise WarError(
+            f"The folder {path} holds no {AGENT_FILE}. If it is a run that was stopped, finish it with "
+            "`war train CONFIG --out DIR --resume`."
+        )
+    try:
+        return read_agent(file, name.source)
+    except WarError:
+        if advice := _OTHER_FILES.get(file.suffix.lower()):
+            raise WarError(f"{file} is not an agent file. {advice.format(file)}") from None
+        raise
 
 
 def _missing(path: Path) -> WarError:
-    siblings = sorted(str(other) for other in path.parent.glob("*") if exists(f"{other}/{AGENT_FILE}"))
+    siblings: list[str] = []
+    with suppress(OSError):
+        siblings = sorted(str(other) for other in path.parent.iterdir() if exists(other / AGENT_FILE))
     hint = f" {unknown('run', str(path), siblings[:20])}" if siblings else f" Paths start from {Path.cwd()}."
     return WarError(f"There is no run folder or agent file at {path}.{hint}")

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from war_agents.heuristics import HEURISTICS
-from war_agents.naming.loading import AgentLike, exists, label, load
+from war_agents.naming.loading import AgentLike, label, load
+from war_agents.naming.names import parse
 from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
+from war_env.limits import MAX_NAME_LENGTH
+from war_env.typed_text import exists
 
 TableLike = AgentLike | Sequence[AgentLike]
 
@@ -20,13 +24,19 @@ class Seated(NamedTuple):
     agent: Agent
 
 
-def _split(text: str, separator: str) -> list[str]:
-    return [text] if exists(text) else [part.strip() for part in text.split(separator) if part.strip()]
+def _split(text: str, separator: str, folder: Path = Path()) -> list[str]:
+    """The names in `text`. The path of a file that is there may have the separator in it."""
+    whole = parse(text, folder) if len(text) <= MAX_NAME_LENGTH else None
+    if whole and whole.path and whole.file and (exists(whole.path) or exists(whole.file)):
+        return [text]
+    return [part.strip() for part in text.split(separator) if part.strip()]
 
 
-def names_at(table: TableLike) -> list[Any]:
-    """The agents of one table, as they were given."""
-    names = _split(table, "+") if isinstance(table, str) else list(table) if isinstance(table, Sequence) else [table]
+def names_at(table: TableLike, folder: Path = Path()) -> list[Any]:
+    """The agents of one table, as they were given. Relative paths start from `folder`."""
+    if isinstance(table, str):
+        table = _split(table, "+", folder)
+    names = list(table) if isinstance(table, Sequence) else [table]
     if not names:
         raise WarError("No opponent was named. Name one, such as random.")
     return names

@@ -4,21 +4,24 @@ import hashlib
 import importlib
 import importlib.util
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from war_agents.naming.names import AgentName
 from war_env.bidding.agent import Agent
 from war_env.errors import WarError, unknown
 
 
-def import_agent(source: str, attribute: str) -> Agent:
-    """The function or object `attribute` of the module or file `source`. A class is called with no arguments."""
+def import_agent(name: AgentName) -> Agent:
+    """The function or object that a script's or a module's name points at. A class is called with no arguments."""
+    source, attribute = name.source, name.attribute
     try:
-        found: Any = _from_file(Path(source).expanduser()) if source.endswith(".py") else _from_name(source)
+        found: Any = _from_file(name.path) if name.path else _from_name(source)
         for part in attribute.split("."):
             if not hasattr(found, part):
-                raise unknown(f"attribute of {source}", part, (name for name in dir(found) if name[0] != "_"))
+                raise unknown(f"attribute of {source}", part, (key for key in dir(found) if key[0] != "_"))
             found = getattr(found, part)
         agent: Agent = found() if isinstance(found, type) else found
     except WarError:
@@ -28,6 +31,16 @@ def import_agent(source: str, attribute: str) -> Agent:
     if not callable(agent):
         raise WarError(f"{source}:{attribute} is not an agent. Name a function from positions to probabilities.")
     return agent
+
+
+def module_file(module: str) -> Path | None:
+    """The file that importing `module` would run, found without running anything."""
+    places, origin = [*sys.path, str(Path.cwd())], None
+    for part in module.split("."):
+        if not (spec := PathFinder.find_spec(part, places)):
+            return None
+        places, origin = list(spec.submodule_search_locations or ()), spec.origin
+    return Path(origin) if origin else None
 
 
 def _search_also(folder: Path) -> None:
@@ -44,15 +57,16 @@ def _from_name(name: str) -> ModuleType:
 def _from_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise WarError(f"The agent's file {path} doesn't exist. Paths start from {Path.cwd()}.")
-    path = path.resolve()
-    name = f"_war_agent_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    path, code = path.resolve(), path.read_bytes()
+    name = f"_war_agent_{hashlib.sha256(bytes(path) + code).hexdigest()[:12]}"
     if name not in sys.modules:
         _search_also(path.parent)
         spec = importlib.util.spec_from_file_location(name, path)
-        assert spec and spec.loader
+        assert spec
         sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(sys.modules[name])
+            # Python's own cache of bytecode misses an edit that keeps the size, within the same second.
+            exec(compile(code, path, "exec"), vars(sys.modules[name]))
         except BaseException:
             del sys.modules[name]
             raise

@@ -28,6 +28,8 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
         raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
     try:
         header, tensors, checksum = tensor_file.read(path, AGENT_FORMAT)
+        if "kind" not in header and "metrics" in header:
+            raise WarError(f"{path} is a run's checkpoint, not its agent. Name the run's folder, {path.parent}.")
         agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)
     except WarError:
         raise
@@ -35,7 +37,7 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
         reason = error if isinstance(error, ValueError) else "its header is not an agent's"
         raise WarError(
             f"The agent file {path} is damaged: {reason}. Copy it again, or write it anew with `war train CONFIG "
-            "--out DIR --resume`. For a Stable-Baselines3 model, write sb3:model.zip."
+            "--out DIR --resume`."
         ) from None
     agent.name, agent.fingerprint = name, checksum
     return agent

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from war_agents.naming.loading import BUILT_IN, load, rules_of
+from war_agents.naming.loading import load, rules_of
+from war_agents.naming.names import BUILT_IN
 from war_agents.trained.expert import has_expert
 from war_app.table.opponents import default_opponents, gone_note, numbered, short_name, source_of
 from war_app.table.solver import out_of_reach

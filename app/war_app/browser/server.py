@@ -20,7 +20,7 @@ from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from war_agents import progress
-from war_agents.naming.loading import BUILT_IN
+from war_agents.naming.names import BUILT_IN
 from war_app.browser.guards import Guard, is_loopback, refusal
 from war_app.browser.roster import Roster
 from war_app.browser.routes import Routes

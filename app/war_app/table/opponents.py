@@ -1,16 +1,14 @@
 """Who sits down by default, and what opponents are called in saves and at the table."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from war_agents.naming.loading import anchored, exists
-from war_agents.trained.agent_file import AGENT_FILE
+from war_agents.naming.names import parse
 from war_agents.trained.expert import has_expert
 from war_env.bidding.spec import Spec
+from war_env.typed_text import exists
 
 # Copies of one deterministic agent would cancel each other's bids, so a larger table takes one of each.
 _STAND_INS = ("stake", "random", "match", "one-up", "hoard", "highest", "lowest")
-_PREFIXES = ("counter:", "sb3:")
 
 
 def default_opponents(spec: Spec) -> tuple[str, ...]:
@@ -30,16 +28,12 @@ def stand_in_note(spec: Spec) -> str:
 
 def source_of(name: str) -> str:
     """An agent's name as a save keeps it, which finds the same agent from any folder."""
-    return anchored(name, Path.cwd())
+    return str(parse(name))
 
 
 def short_name(source: str) -> str:
     """An agent's name without the folders above it."""
-    for prefix in _PREFIXES:
-        if source.startswith(prefix):
-            return prefix + short_name(source.removeprefix(prefix))
-    path = Path(source)
-    return (path.parent.name if path.name == AGENT_FILE else path.name) or source
+    return parse(source).short
 
 
 def seat_names(sources: Sequence[str]) -> list[str]:
@@ -54,16 +48,8 @@ def numbered(names: list[str]) -> list[str]:
     ]
 
 
-def missing_file(source: str) -> str | None:
-    """The path that `source` loads its agent from, if nothing is there."""
-    while source.startswith(_PREFIXES):
-        source = source.partition(":")[2]
-    script, _, _ = source.rpartition(":")
-    path = script if script.endswith(".py") else source
-    return path if Path(path).is_absolute() and not exists(path) else None
-
-
 def gone_note(sources: Sequence[str]) -> str:
     """What to say of a save whose agent's file has gone; empty if none has."""
-    path = next(filter(None, map(missing_file, sources)), None)
+    gone = (name.path for name in map(parse, sources) if name.file and not exists(name.file))
+    path = next(gone, None)
     return f"Its agent's file, {path}, has gone. Put it back to go on with that game." if path else ""

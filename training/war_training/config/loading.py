@@ -8,9 +8,11 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from war_agents.naming.loading import BUILT_IN, anchored, exists, load
+from war_agents.naming import names
+from war_agents.naming.loading import load_parsed
 from war_env.bidding.agent import prepared
 from war_env.errors import WarError, unknown
+from war_env.typed_text import exists, is_file
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
 from war_training.config.schema import SECTIONS, Config
 
@@ -67,21 +69,17 @@ def checked_config(document: Document) -> Config:
     opponents: dict[str, float] = {}
     for name, weight in config.opponents.items() if "opponents" in SECTIONS[config.learner] else ():
         place = document.place(("opponents", name))
-        full_name = anchored(name, document.folder_of(("opponents", name)))
         try:
+            parsed = names.parse(name, document.folder_of(("opponents", name)))
+            full_name = str(parsed)
             if full_name in opponents:
                 raise WarError(f"{name!r} is named twice. Keep one of them.")
-            if is_data(full_name):
-                prepared(load(full_name), config.game.spec)
+            if parsed.is_cheap_to_check:
+                prepared(load_parsed(parsed), config.game.spec)
         except WarError as error:
             raise WarError(f"{place}: opponents: {error}") from None
         opponents[full_name] = weight
     return config.model_copy(update={"opponents": opponents or config.opponents})
-
-
-def is_data(agent: str) -> bool:
-    """Whether `agent` can be checked by loading it. Users' code and pickled models wait for the run."""
-    return agent not in BUILT_IN and (":" not in agent or exists(agent))
 
 
 def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
@@ -98,12 +96,12 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
 
 
 def _path_of(name: str, presets: Path) -> Path:
-    path = Path(name).expanduser()
-    if os.path.isfile(path):  # noqa: PTH113 - this never raises
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - this never raises
+    if is_file(path):
         return path
     if name.lower() in preset_names(presets):
         return presets / f"{name.lower()}.yaml"
-    if exists(name):
+    if exists(path):
         return path
     raise WarError(f"There is no config file {name}. {unknown('preset', path.stem, preset_names(presets))}")
 

@@ -1,8 +1,6 @@
 """A user's own Stable-Baselines3 model as an agent."""
 
-import os
 import zipfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
+from war_agents.naming.names import AgentName
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
 from war_env.bidding.observation import observation_size
@@ -76,10 +75,9 @@ def _layout_of(cards: int, inputs: spaces.Box) -> tuple[int, int, str] | None:
 
 def load(model: Any) -> Sb3Agent:
     """The agent of a model, or of the zip file that it was saved to. Reading one runs its pickled code."""
-    if not isinstance(model, str | os.PathLike):
+    if not isinstance(model, AgentName):
         return Sb3Agent(model.policy, type(model).__name__)
-    path = Path(model).expanduser()
-    path = path if path.is_file() else Path(f"{path}.zip")
+    path, model = Path(str(model.file)), model.source
     if not zipfile.is_zipfile(path):
         raise WarError(
             f"There is no saved Stable-Baselines3 model at {model}. Give the zip file that model.save wrote."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import war_env
-from war_agents.naming.loading import BUILT_IN, exists
+from war_agents.naming.names import parse
 from war_agents.trained.agent_file import AGENT_FILE
 from war_env.files import write_atomically
 from war_training.config.schema import Config
@@ -30,7 +30,7 @@ class Parcel:
     version: str
     job: Job
     run: dict[str, bytes]  # the files of the run so far
-    agents: dict[str, tuple[str, str, bytes, str]]  # by name: its prefix, file name, content and suffix
+    agents: dict[str, tuple[str, dict[str, bytes]]]  # by name: its name beside its files, and those
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,8 @@ def packed(job: Job) -> Parcel:
     tables = job.measure["against"] if job.measure else []
     agents = {}
     for name in {*job.config.get("opponents", ()), *(name for table in tables for name in table)}:
-        if parts := _file_in(name):
-            prefix, path, suffix = parts
-            agents[name] = prefix, path.name, path.read_bytes(), suffix
+        parsed = parse(name)
+        agents[name] = parsed.beside_its_files, {place: file.read_bytes() for place, file in parsed.files.items()}
     return Parcel(war_env.__version__, job, _contents(Path(job.folder), _RUN_FILES), agents)
 
 
@@ -61,9 +60,10 @@ def carry_out(parcel: Parcel, scratch: str) -> Reply:
         _slot.worker = Worker(int(os.environ.get("WAR_THREADS") or parcel.job.config["threads"]))
     with tempfile.TemporaryDirectory(dir=scratch) as temporary:
         names = {}
-        for place, (name, (prefix, file, content, suffix)) in enumerate(parcel.agents.items()):
-            write_atomically(Path(temporary, str(place), file), content)
-            names[name] = f"{prefix}{Path(temporary, str(place), file)}{suffix}"
+        for number, (name, (relative, files)) in enumerate(parcel.agents.items()):
+            for place, content in files.items():
+                write_atomically(Path(temporary, str(number), place), content)
+            names[name] = str(parse(relative, Path(temporary, str(number))))
         job = _moved(parcel.job, Path(temporary, "run"), names)
         write_atomically(Path(job.folder, CONFIG_FILE), run_folder.as_yaml(job.config))
         _write(Path(job.folder), parcel.run)
@@ -78,22 +78,6 @@ def unpack(job: Job, reply: Reply) -> None:
             _write(Path(job.folder), reply.run)
             if reply.measure:
                 job.store_measure(*reply.measure)
-
-
-def _file_in(name: str) -> tuple[str, Path, str] | None:
-    """The file that an agent's name points at, with the text before and after it."""
-    if name in BUILT_IN:
-        return None
-    if exists(name):
-        return "", Path(name, AGENT_FILE) if Path(name).is_dir() else Path(name), ""
-    kind, _, rest = name.partition(":")
-    if kind == "counter":
-        inner = _file_in(rest)
-        return inner and (f"counter:{inner[0]}", inner[1], inner[2])
-    if kind == "sb3":
-        return "sb3:", Path(rest if exists(rest) else f"{rest}.zip"), ""
-    source, _, attribute = name.rpartition(":")
-    return ("", Path(source), f":{attribute}") if source.endswith(".py") else None
 
 
 def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:

@@ -11,12 +11,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from war_agents.naming.loading import anchored, exists
+from war_agents.naming.loading import load_parsed
+from war_agents.naming.names import parse
 from war_agents.naming.seating import fill_seats, load_tables, names_at
 from war_env.errors import WarError
 from war_env.limits import MAX_SWEEP_RUNS
+from war_env.typed_text import is_file, typed_path
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path
-from war_training.config.loading import PRESETS, checked_config, is_data, open_document, override, validated
+from war_training.config.loading import PRESETS, checked_config, open_document, override, validated
 from war_training.config.schema import Config
 from war_training.sweeps.schema import Range, SeedCount, Sweep
 
@@ -88,7 +90,10 @@ class Plan:
                 self._put(document, entry._replace(value=values[entry.key]))
         config = checked_config(document)
         for table in self.against:
-            fill_seats(load_tables([[a if is_data(a) else "random" for a in table]])[0], config.game.spec)
+            fill_seats(
+                load_tables([[name if parse(name).is_cheap_to_check else "random" for name in table]])[0],
+                config.game.spec,
+            )
         read = {key: _value_at(config, key, self.document.folder) for key in values}
         read = {key: value for key, value in read.items() if value is not _UNREAD}
         parts = [name, *(f"{key}={_as_text(value)}" for key, value in read.items())]
@@ -128,8 +133,8 @@ class Plan:
     def _base(self, index: int) -> tuple[str, Document]:
         base = self.sweep.base[index]
         at: KeyPath = ("base", index) if isinstance(self.document.data["base"], list) else ("base",)
-        beside = self.document.folder / Path(base.config.replace("\\", "/")).expanduser()
-        is_path = os.path.isfile(beside) or Path(base.config).name != base.config or beside.suffix  # noqa: PTH113
+        beside = typed_path(base.config, self.document.folder)
+        is_path = is_file(beside) or Path(base.config).name != base.config or beside.suffix
         try:
             document = open_document(beside if is_path else base.config)
         except WarError as error:
@@ -148,13 +153,14 @@ class Plan:
         document.set(entry.key, copy.deepcopy(entry.value), self.document.place(entry.path), self.document.folder)
 
     def _table(self, table: str) -> list[str]:
-        whole = anchored(table, self.document.folder)
-        names = [whole] if exists(whole) else [anchored(name, self.document.folder) for name in names_at(table)]
         try:
-            load_tables([[name for name in names if is_data(name)]])
+            names = [parse(name, self.document.folder) for name in names_at(table, self.document.folder)]
+            for name in names:
+                if name.is_cheap_to_check:
+                    load_parsed(name)
         except WarError as error:
             raise WarError(f"{self.document.place(('measure', 'against'))}: {error}") from None
-        return names
+        return [str(name) for name in names]
 
 
 def is_range(value: Any) -> bool:
@@ -177,7 +183,7 @@ def _value_at(config: Config, key: str, folder: Path) -> Any:
     value: Any = config.resolved()
     path = key_path(key)
     if path[0] == FREE_SECTION and len(path) > 1:
-        path = (FREE_SECTION, anchored(path[1], folder))
+        path = (FREE_SECTION, str(parse(path[1], folder)))
     for part in path:
         if part not in value:
             return _UNREAD

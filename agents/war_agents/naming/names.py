@@ -1,0 +1,153 @@
+"""The one parser of agent names. Commands, configs, sweeps and saves all read them through `parse`."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from war_agents.exact.equilibrium import Nash
+from war_agents.heuristics import HEURISTICS
+from war_agents.trained.agent_file import AGENT_FILE
+from war_agents.trained.expert import Expert
+from war_env.bidding.agent import Agent
+from war_env.errors import WarError
+from war_env.limits import MAX_COUNTERS, MAX_NAME_LENGTH
+from war_env.typed_text import PLAIN, exists, is_file, typed_path
+
+BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert()}
+_COUNTER, _SB3 = "counter:", "sb3:"
+_SB3_STATISTICS = "vecnormalize.pkl"
+
+
+@dataclass(frozen=True)
+class AgentName:
+    """What a name means. `str` gives a name that means the same from any folder.
+
+    Attributes:
+        kind: `"trained"` is a run folder or an agent file, and `"script"` a user's Python file.
+        source: The path, for those two and `"sb3"`; otherwise the name of the agent or the module.
+        attribute: What to take from a script or a module.
+        counters: How many times `counter:` stands in front.
+    """
+
+    kind: Literal["built-in", "trained", "sb3", "script", "module", "unknown"]
+    source: str
+    attribute: str = ""
+    counters: int = 0
+
+    def __str__(self) -> str:
+        return self._with(os.path.abspath(self.source) if self.path else self.source)  # noqa: PTH100 - keeps links
+
+    @property
+    def short(self) -> str:
+        """The name without the folders above it."""
+        if not self.path:
+            return str(self)
+        return self._with((self.path.parent if self.path.name == AGENT_FILE else self.path).name or self.source)
+
+    @property
+    def path(self) -> Path | None:
+        """The path in the name, if it has one."""
+        return Path(self.source) if self.kind in ("trained", "sb3", "script") else None
+
+    @property
+    def file(self) -> Path | None:
+        """The file that the agent is read from, whether or not it is there."""
+        if self.kind == "trained" and os.path.isdir(self.source):  # noqa: PTH112 - this never raises
+            return Path(self.source, AGENT_FILE)
+        if self.kind == "sb3" and not is_file(Path(self.source)) and not self.source.endswith(".zip"):
+            return Path(f"{self.source}.zip")
+        return self.path
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Every file that the agent is read from, by the name that a copy of it must have."""
+        if not self.file:
+            return {}
+        statistics = sb3_statistics_file(self.file) if self.kind == "sb3" else None
+        return {self.file.name: self.file} | ({_SB3_STATISTICS: statistics} if statistics else {})
+
+    @property
+    def is_cheap_to_check(self) -> bool:
+        """Whether loading it runs no code of the user's and solves no game."""
+        return self.kind in ("trained", "unknown") and not self.counters
+
+    @property
+    def beside_its_files(self) -> str:
+        """The name of the same agent in a folder that holds copies of its `files`."""
+        return self._with(f"./{self.file.name}") if self.file else str(self)
+
+    def _with(self, source: str) -> str:
+        prefix = _COUNTER * self.counters + (_SB3 if self.kind == "sb3" else "")
+        return prefix + source + (f":{self.attribute}" if self.attribute else "")
+
+
+def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
+    """What `given` means, with relative paths starting from `folder`. The first of these that fits wins:
+
+    1. a built-in agent's name, in lower case
+    2. a path to something
+    3. a built-in agent's name, in any case
+    4. `counter:AGENT`, `sb3:PATH`, `FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`
+    """
+    text = os.fspath(given)
+    if len(text) > MAX_NAME_LENGTH:
+        raise WarError(f"An agent's name may have {MAX_NAME_LENGTH:,} characters, not {len(text):,}: {text!r:.40}...")
+    if not _could_be_a_path(text):
+        raise WarError(f"The agent's name {text!r} has characters that no name or path has. Type it again.")
+    name = _parsed(text, folder, is_path=not isinstance(given, str))
+    if name.counters > MAX_COUNTERS:
+        raise WarError(f"{_COUNTER} may stand {MAX_COUNTERS} times in a name, not {name.counters}. Remove some.")
+    return name
+
+
+def sb3_statistics_file(model: Path) -> Path | None:
+    """The `VecNormalize` statistics that are saved with a model, as RL Zoo or `CheckpointCallback` lays them out."""
+    prefix, *steps = model.stem.rsplit("_", 2)
+    places = [
+        model.with_name(f"{'_'.join([prefix, 'vecnormalize', *steps])}.pkl"),
+        model.parent / model.stem / _SB3_STATISTICS,
+        model.with_name(_SB3_STATISTICS),
+    ]
+    if (
+        prefix in ("best", "rl", "rl_model")
+        and len(in_a_subfolder := [*model.parent.glob(f"*/{_SB3_STATISTICS}")]) == 1
+    ):
+        places += in_a_subfolder
+    return next(filter(is_file, places), None)
+
+
+def _could_be_a_path(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
+
+
+def _parsed(text: str, folder: Path, is_path: bool = False) -> AgentName:
+    if text in BUILT_IN and not is_path:
+        return AgentName("built-in", text)
+    path, word = typed_path(text, folder), text.translate(PLAIN).strip().lower()
+    if text and exists(path):
+        return AgentName("trained", str(path))
+    if word in BUILT_IN and not is_path:
+        return AgentName("built-in", word)
+    if text.startswith(_COUNTER):
+        target = _parsed(text.removeprefix(_COUNTER), folder)
+        return replace(target, counters=target.counters + 1)
+    if text.startswith(_SB3):
+        return AgentName("sb3", str(typed_path(text.removeprefix(_SB3), folder)))
+    drive, rest = os.path.splitdrive(text)
+    source, _, attribute = rest.rpartition(":")
+    if source and attribute.replace(".", "").isidentifier():
+        if source.endswith(".py"):
+            return AgentName("script", str(typed_path(drive + source, folder)), attribute)
+        if _is_one_word(drive + source):
+            return AgentName("module", source, attribute)
+    if _is_one_word(text) and "." not in text and not is_path:
+        return AgentName("unknown", text)
+    return AgentName("trained", str(path))
+
+
+def _is_one_word(text: str) -> bool:
+    return not any(mark in text for mark in "/\\:")

@@ -1,0 +1,27 @@
+"""Text as people type it, and the paths in it."""
+
+import os
+from pathlib import Path
+
+# What word processors and web pages put in place of plain spaces, quotes and minus signs.
+PLAIN = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""})
+
+
+def typed_path(text: str, folder: Path = Path()) -> Path:
+    """The path that `text` means, starting from `folder`.
+
+    That is `text` as it stands if something is there, and else with plain typography and forward slashes.
+    """
+    slashed = text.replace("\\", "/")
+    paths = [folder / os.path.expanduser(each) for each in (text, slashed, slashed.translate(PLAIN))]  # noqa: PTH111
+    return next(filter(exists, paths), paths[1])
+
+
+def exists(path: Path) -> bool:
+    """Whether something is at `path`. Unlike `Path.exists`, this never raises."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def is_file(path: Path) -> bool:
+    """Whether a plain file is at `path`. This never raises either."""
+    return os.path.isfile(path)  # noqa: PTH113
