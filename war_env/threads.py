@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from war_env.errors import whole_number
 from war_env.limits import MAX_THREADS
+from war_env.machine import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,7 +25,7 @@ def thread_count() -> int:
     """`WAR_THREADS`, or else the number of cores that this process may use."""
     if setting := os.environ.get("WAR_THREADS"):
         return whole_number("WAR_THREADS", int(setting) if setting.isdecimal() else setting, 1, MAX_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores()
 
 
 @cache

@@ -11,8 +11,9 @@ from PIL import Image
 import war_agents
 from war_env import WarError
 from war_training import report, train
+from war_training.config.text import as_yaml
 from war_training.reports import tables
-from war_training.runs.run_folder import as_yaml, stored_config
+from war_training.runs.run_folder import stored_config
 
 NAMES = ['<script>alert("x")<b> & $\\frac$', "=HYPERLINK(A1);@x", "_試験 é"]
 

@@ -11,8 +11,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from war_env import WarError
 from war_training import train
+from war_training.config.text import as_yaml
 from war_training.runs import run_folder
-from war_training.runs.run_folder import as_yaml, read_metrics
+from war_training.runs.run_folder import read_metrics
 
 LEARNERS = ["ppo", "self-play", "nash-value"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.

@@ -13,8 +13,8 @@ import pytest
 import war_agents
 from war_env import WarError
 from war_training import sweep, train
+from war_training.config.text import as_yaml
 from war_training.runs import run_folder
-from war_training.runs.run_folder import as_yaml
 from war_training.sweeps import parcels
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.worker import Worker

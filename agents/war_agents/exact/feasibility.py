@@ -1,17 +1,14 @@
 """Refusing games that can't be solved here, before any work is done."""
 
-import os
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from war_agents.exact.layout import Layout, mirrored_layout
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
+from war_env.machine import memory
 
 _USABLE_SHARE = 0.6
 _STANDINGS_PER_SECOND = 2_000_000  # roughly, on two cores
-_ASSUMED_MEMORY = 8 * 2**30
 
 
 def require_two_players(spec: Spec) -> None:
@@ -24,13 +21,8 @@ def require_two_players(spec: Spec) -> None:
 
 
 def usable_memory() -> float:
-    """The bytes that a table may take: a share of the machine's memory, or of its container's."""
-    total = _ASSUMED_MEMORY
-    with suppress(AttributeError, ValueError, OSError):
-        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(ValueError, OSError):
-        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return _USABLE_SHARE * total
+    """The bytes that a table may take: a share of what this process may use."""
+    return _USABLE_SHARE * memory()
 
 
 def fits(layout: Layout) -> bool:

@@ -37,7 +37,7 @@ def read_agent(path: Path, name: str) -> TrainedAgent:
         reason = error if isinstance(error, ValueError) else "its header is not an agent's"
         raise WarError(
             f"The agent file {path} is damaged: {reason}. Copy it again, or write it anew with `war train CONFIG "
-            "--out DIR --resume`."
+            "--out DIR --resume`. For a Stable-Baselines3 model, write sb3:model.zip."
         ) from None
     agent.name, agent.fingerprint = name, checksum
     return agent

@@ -7,6 +7,9 @@ import socket
 from typing import Any
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -48,34 +51,32 @@ class Guard:
     """
 
     def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app, self._local = app, is_loopback(host)
+        self._app, self._local = RequestBodyLimitMiddleware(app, MAX_REQUEST_BYTES), is_loopback(host)
         machine = set() if self._local else {socket.gethostname().lower(), f"{socket.gethostname()}.local".lower()}
         self._names = _LOOPBACK | {host.lower()} | machine
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        too_large = False
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
+        async def send_unless_too_large(message: Message) -> None:
+            nonlocal too_large
+            too_large |= message.get("status") == 413  # Starlette says so in plain text, and our refusals are JSON.
+            if not too_large:
+                await send_with_headers(message)
+
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        headers = Headers(scope=scope)
-        answer: ASGIApp | None = self._check_sender(headers, scope["path"])
-        body, more = b"", True
-        while answer is None and more:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            body, more = body + message.get("body", b""), message.get("more_body", False)
-            answer = _check_body(headers, body)
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await (answer or self._app)(scope, replay, send_with_headers)
+        answer = self._check_sender(Headers(scope=scope), scope["path"]) or self._app
+        await answer(scope, receive, send_unless_too_large)
+        if too_large:
+            reason = f"The request is too large: a body may have {MAX_REQUEST_BYTES:,} bytes."
+            await refusal(413, reason)(scope, receive, send_with_headers)
 
     def _check_sender(self, headers: Headers, path: str) -> Response | None:
         host = headers.get("host", "").lower()
@@ -89,9 +90,8 @@ class Guard:
         return None
 
 
-def _check_body(headers: Headers, body: bytes) -> Response | None:
-    if len(body) > MAX_REQUEST_BYTES:
-        return refusal(413, f"The request is too large: a body may have {MAX_REQUEST_BYTES:,} bytes.")
-    if body and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-        return refusal(415, "The body must be JSON, sent with Content-Type: application/json.")
-    return None
+async def require_json(request: Request) -> None:
+    """Refuse a body of another type. Reading it here also meets the size limit before any route acts."""
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if await request.body() and kind != "application/json":
+        raise HTTPException(415, "The body must be JSON, sent with Content-Type: application/json")

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from war_agents import progress
 from war_agents.naming.names import BUILT_IN
-from war_app.browser.guards import Guard, is_loopback, refusal
+from war_app.browser.guards import Guard, is_loopback, refusal, require_json
 from war_app.browser.roster import Roster
 from war_app.browser.routes import Routes
 from war_app.table.database import StorageError
@@ -39,7 +39,7 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 def create_app(against: Sequence[str] = (), host: str = "127.0.0.1") -> FastAPI:
     """The table's application, which offers the built-in agents and those named in `against`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs.
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, dependencies=[Depends(require_json)])
     app.include_router(Routes(Roster(against), _log).router())
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), methods=["GET", "HEAD"])
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -45,7 +45,7 @@ def train(
     """Train an agent from a config."""
     import war_training
     from war_env.errors import WarError
-    from war_training.runs.run_folder import as_yaml
+    from war_training.config.text import as_yaml
 
     flags = rule_overrides(rules)
     checked = war_training.load_config(

@@ -3,22 +3,17 @@
 import json
 import os
 import sys
-import threading
 
 from war_agents import progress
 from war_agents.exact.equilibrium import equilibrium
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-
-
-def _end_with_the_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # The parent writes nothing, so this returns when its pipe closes.
-    os._exit(1)
+from war_env.machine import end_with
 
 
 def main() -> None:
-    """Solve the game whose options are the one argument, as JSON."""
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+    """Solve the game whose options are the first argument, as JSON. The second is the parent's process id."""
+    end_with(int(sys.argv[2]))
     if hasattr(os, "nice"):
         os.nice(5)  # Moves come first.
     try:

@@ -1,6 +1,7 @@
 """Solving games in the background, so that play goes on meanwhile."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -77,10 +78,15 @@ class Solver:
 
 
 def _in_another_process(spec: Spec, solve: Solve) -> None:
-    command = [sys.executable, "-P", "-m", "war_app.table.solve_job", json.dumps(spec.options)]
-    pipe, complaint = subprocess.PIPE, "Its process was stopped, perhaps for lack of memory. Ask again."
+    command = [sys.executable, "-P", "-m", "war_app.table.solve_job", json.dumps(spec.options), str(os.getpid())]
+    complaint = "Its process was stopped, perhaps for lack of memory. Ask again."
     with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True, start_new_session=True
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
     ) as job:
         for line in job.stdout or ():
             try:

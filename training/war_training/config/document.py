@@ -3,8 +3,6 @@
 Scalars stay text. The schema knows which type each key wants, so YAML's guesses never come into it.
 """
 
-import codecs
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,21 +14,13 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from war_env.errors import WarError
 from war_env.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
+from war_env.typed_text import PLAIN
+from war_training.config.text import decoded, tidied
 
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
 # The section whose keys are the user's own names, not the schema's.
 FREE_SECTION = "opponents"
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_INDENT = re.compile(r" {1,8}(?=[^\s#])")
-_FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
-# What word processors and web pages put in place of plain spaces, quotes and minus signs.
-_TYPOGRAPHY = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"', "\u2212": "-", "\u200b": ""})
 
 
 @dataclass
@@ -106,7 +96,7 @@ def read_document(path: Path) -> Document:
     if len(content) > MAX_CONFIG_BYTES:
         raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
     document = Document(str(path), path.absolute().parent)
-    data = parse(_decoded(content), str(path), document.places)
+    data = parse(decoded(content), str(path), document.places)
     if not isinstance(data, dict):
         raise WarError(f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset.")
     document.data = data
@@ -115,11 +105,8 @@ def read_document(path: Path) -> Document:
 
 def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: KeyPath = ()) -> Any:
     """The plain form of some YAML that belongs `at` a key. `places` receives where each key stands."""
-    lines = text.translate(_TYPOGRAPHY).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0").split("\n")
-    # A tab is one level: as deep as the least indent that is made of spaces.
-    level = min((indent.end() for line in lines if (indent := _INDENT.match(line))), default=4)
     advice = "Indent with spaces, not tabs." if "\t" in text else "Check indents, colons and quotes."
-    text = "\n".join("" if _FENCE.fullmatch(line) else line.expandtabs(level) for line in lines)
+    text = tidied(text)
     try:
         depth = 0
         for count, event in enumerate(YAML(typ="base", pure=True).parse(text)):
@@ -139,19 +126,10 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
     return _Converter(source, {} if places is None else places).plain(nodes[0], at) if nodes else None
 
 
-def _decoded(content: bytes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
 def _key(text: str, section: KeyPath) -> str:
     if [part for part in section if isinstance(part, str)][-1:] == [FREE_SECTION]:
         return text.strip()
+    text = text.translate(PLAIN)
     if "." in text:
         return ".".join(key_path(text))
     return text.strip().lower().replace("-", "_").replace(" ", "_")

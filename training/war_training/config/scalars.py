@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from war_env.typed_text import PLAIN
+
 _MOST_DIGITS = 30
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(([, ']\d{3})+|(\.\d{3}){2,})")
@@ -15,7 +17,8 @@ _MAYBE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 
 def _plain(text: str) -> str:
-    """`text` in lower case, with the full-width letters and digits of East Asian keyboards made plain."""
+    """`text` in lower case, with typography and the full-width letters of East Asian keyboards made plain."""
+    text = text.translate(PLAIN)
     wide = (unicodedata.east_asian_width(letter) == "F" for letter in text)
     letters = (unicodedata.normalize("NFKC", c) if is_wide else c for c, is_wide in zip(text, wide, strict=True))
     return "".join(letters).strip().lower()

@@ -23,6 +23,7 @@ from war_env.chance import checked_seed
 from war_env.errors import WarError, whole_number
 from war_env.files import write_atomically
 from war_env.limits import MAX_GAMES
+from war_training.config.text import as_yaml
 from war_training.reports import drawing, play, tables
 from war_training.reports.runs import Group, find_groups
 from war_training.runs import run_folder
@@ -156,7 +157,7 @@ def _best_first(groups: list[Group]) -> list[Group]:
 
 def _without_seed(group: Group) -> str:
     config = group.runs[0].config.resolved()
-    return run_folder.as_yaml({key: value for key, value in config.items() if key != "seed"})
+    return as_yaml({key: value for key, value in config.items() if key != "seed"})
 
 
 def _earlier_files(folder: Path) -> list[str]:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
-from ruamel.yaml import YAML
 
 from war_agents.trained import tensor_file
 from war_agents.trained.agent_file import AGENT_FILE
@@ -21,6 +20,7 @@ from war_env.files import PARTIAL_SUFFIX, cannot_write, write_atomically
 from war_training.config.document import read_document
 from war_training.config.loading import validated
 from war_training.config.schema import Config
+from war_training.config.text import as_yaml
 
 RUN_FORMAT = 1
 CONFIG_FILE, INFO_FILE, METRICS_FILE = "config.yaml", "run.json", "metrics.csv"
@@ -37,14 +37,6 @@ class Checkpoint(NamedTuple):
     steps: int
     state: Mapping[str, Array]
     rows: list[Row]
-
-
-def as_yaml(data: Mapping[str, Any]) -> str:
-    """`data` as a config file."""
-    text, yaml = io.StringIO(), YAML()
-    yaml.width = 4096
-    yaml.dump(dict(data), text)
-    return text.getvalue()
 
 
 def stored_config(folder: Path) -> Config:

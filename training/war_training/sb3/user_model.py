@@ -1,6 +1,7 @@
 """A user's own Stable-Baselines3 model as an agent."""
 
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np

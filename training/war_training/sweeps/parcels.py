@@ -12,6 +12,7 @@ from war_agents.naming.names import parse
 from war_agents.trained.agent_file import AGENT_FILE
 from war_env.files import write_atomically
 from war_training.config.schema import Config
+from war_training.config.text import as_yaml
 from war_training.runs import run_folder
 from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE, METRICS_FILE
 from war_training.runs.tensorboard_log import EVENTS_FILE
@@ -65,7 +66,7 @@ def carry_out(parcel: Parcel, scratch: str) -> Reply:
                 write_atomically(Path(temporary, str(number), place), content)
             names[name] = str(parse(relative, Path(temporary, str(number))))
         job = _moved(parcel.job, Path(temporary, "run"), names)
-        write_atomically(Path(job.folder, CONFIG_FILE), run_folder.as_yaml(job.config))
+        write_atomically(Path(job.folder, CONFIG_FILE), as_yaml(job.config))
         _write(Path(job.folder), parcel.run)
         error = _slot.worker.run(job)
         return Reply(error, _contents(Path(job.folder), _RUN_FILES), job.measured())

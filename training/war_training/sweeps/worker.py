@@ -6,7 +6,6 @@ crashes takes only its own process with it. Jobs and answers are lines of JSON o
 
 import json
 import os
-import queue
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from war_agents import progress
+from war_env.machine import end_with
 from war_training.sweeps.jobs import Job, explained
 
 _THREAD_SETTINGS = ("WAR_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -37,7 +37,7 @@ class Worker:
                 if self._closed:
                     return "The sweep was stopped."
                 process = self._process = self._process or subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
+                    [sys.executable, "-P", "-m", __name__, str(os.getpid())],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=self._environment,
@@ -70,16 +70,9 @@ def _serve() -> None:
     answers, requests = os.fdopen(os.dup(1), "w"), os.fdopen(os.dup(0))
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    jobs: queue.SimpleQueue[str] = queue.SimpleQueue()
-
-    def listen() -> None:
-        for line in requests:
-            jobs.put(line)
-        os._exit(0)  # The sweep is gone. Training on would keep the run locked against the next one.
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        job, failure = Job(**json.loads(jobs.get())), None
+    end_with(int(sys.argv[1]))  # Training on after the sweep has gone would keep the run locked against the next.
+    for line in requests:
+        job, failure = Job(**json.loads(line)), None
         try:
             with progress.watching(lambda *_: None):
                 job.run()
