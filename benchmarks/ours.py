@@ -99,7 +99,8 @@ def solver_matrices(count: int) -> list[np.ndarray]:
 
     from war_agents.exact.equilibrium import equilibrium
     from war_agents.exact.score_states import FIRST_SLOT
-    from war_agents.lookahead.standings import payoffs, with_each_prize
+    from war_agents.lookahead.one_round import payoffs
+    from war_agents.lookahead.standings import with_each_prize
 
     table, chance, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
     for level in table.layout.levels[2:]:

@@ -4,9 +4,11 @@ No generator carries state, so threads, batch sizes and interruptions can't chan
 The mixing function is SplitMix64's (Steele, Lea and Flood, 2014).
 """
 
+import os
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
+from weakref import WeakSet
 
 import numpy as np
 
@@ -66,3 +68,22 @@ def row_keys(seed: Seed, rows: int) -> Array:
 def _fill_keys(seed: Any, keys: Array) -> None:
     for row in range(len(keys)):
         keys[row] = branch(branch(seed, 0), row)
+
+
+class Unseeded(Protocol):
+    """Something whose chance a forked process must not share."""
+
+    def _draw_own_chance(self) -> None: ...
+
+
+# A forked process has a copy of every object, random state included. These then go their own way.
+unseeded: WeakSet[Unseeded] = WeakSet()
+
+
+def _after_fork() -> None:
+    for each in list(unseeded):
+        each._draw_own_chance()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,15 +1,20 @@
 """How functions are compiled with numba and cached on disk."""
 
 import hashlib
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import overload
+
+from war_env.errors import WarError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,13 +31,55 @@ def shared(function: F) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile `function` on first use. It releases the GIL, and is cached wherever a folder is writable."""
+    """Compile `function` on first use. It releases the GIL, and is cached wherever that works."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, _refuse_to_interpret)
     # numba notices only edits to the kernel's own file, so the cache's name covers its helpers' files too.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled.compile = _signals_deferred()(compiled.compile)
+    with suppress(RuntimeError, OSError):  # No folder is writable.
+        compiled._cache = _OptionalCache(function)
+    return cast(F, compiled)
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, but damage or a full disk only costs the time to compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+        # The index can point at the code for other arguments, after a failed write or a race between processes.
+        return loaded if loaded and loaded.signature.args == signature else None
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, code)
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Hold Ctrl-C and SIGTERM back. An exception in the middle of llvmlite is lost, or frees memory twice."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    arrived: list[int] = []
+    for number in handlers:
+        signal.signal(number, lambda which, _: arrived.append(which))
     try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, **_OPTIONS))
-    except RuntimeError:
-        return cast(F, numba.njit(function, nogil=True, **_OPTIONS))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])
+
+
+def _refuse_to_interpret(*_: Any) -> None:
+    raise WarError("war-env's engine runs only compiled, but NUMBA_DISABLE_JIT is set. Unset it, or set it to 0.")
 
 
 @cache
@@ -40,7 +87,8 @@ def _fingerprint(module: str) -> str:
     """A digest of the source of `module` and of the modules that it takes compiled code from."""
     digest = hashlib.sha256()
     for name in sorted(_sources(module, {module})):
-        digest.update(Path(str(sys.modules[name].__file__)).read_bytes())
+        source: Any = sys.modules[name]
+        digest.update(source.__loader__.get_data(source.__file__))
     return digest.hexdigest()[:10]
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from war_env.arrays import Array
-from war_env.chance import Seed, row_keys
+from war_env.arrays import Array, as_array, exact_copy
+from war_env.chance import Seed, row_keys, unseeded
 from war_env.errors import WarError, one_of, whole_number
 from war_env.limits import MAX_ENVS
 
@@ -44,6 +44,7 @@ class Batch(ABC):
     players: int
     actions: int
     observation_size: int
+    _options_code: np.uint32  # marks the states of batches with other rules
 
     def __init__(self, games: int, record: np.dtype[Any], autoreset: str) -> None:
         self._games = np.zeros(whole_number("The number of games", games, 1, MAX_ENVS), record)
@@ -59,18 +60,18 @@ class Batch(ABC):
         A seed starts the rows' episodes afresh; without one, each row goes on to its next. `options` fixes
         this one deal, and keys that mean nothing to the game are ignored.
         """
-        chosen = self._every_row if rows is None else np.asarray(rows)
-        if rows is not None and (chosen.shape != (len(self),) or chosen.dtype != np.bool_):
-            raise WarError(f"The rows to reset must be {len(self)} booleans, one for each game.")
-        deal = self._fixed_deal(options) if options else None
+        chosen = self._every_row if rows is None else self._chosen(rows, "reset")
+        deal = None if options is None else self._fixed_deal(checked_options(options))
         if seed is not None:
             self._games["key"][chosen] = row_keys(seed, len(self))[chosen]
+            unseeded.discard(self)
             self._games["episode"][chosen] = 0
         self._deal(chosen, deal)
 
     def reseed(self, seed: Seed = None) -> None:
         """Change the chance to come, and leave the games that are under way as they stand."""
         self._games["key"] = row_keys(seed, len(self))
+        (unseeded.add if seed is None else unseeded.discard)(self)
 
     def step(self, actions: Any, seats: int | None = None) -> Step:
         """Play one round or battle in every game, with `(n, players)` actions.
@@ -90,7 +91,7 @@ class Batch(ABC):
 
     def check(self, actions: Any) -> Array:
         """`actions` as an int64 array. Raises the error that `step` would."""
-        checked, shape = np.asarray(actions), (len(self._games), self.players)
+        checked, shape = as_array("Actions", actions), (len(self._games), self.players)
         if checked.dtype.kind not in "iu" or checked.shape != shape:
             raise WarError(
                 f"Actions must be whole numbers of shape {shape}, one for each game and seat, "
@@ -102,7 +103,7 @@ class Batch(ABC):
 
     def abandon(self, rows: Array) -> None:
         """End the games where the booleans `rows` are True, without a result. The next step deals them again."""
-        self._games["over"][rows] = True
+        self._games["over"][self._chosen(rows, "abandon")] = True
 
     def observe(self, seats: int | None = None) -> tuple[Array, Array]:
         """The observations and action masks of the first `seats` seats, shaped as in `Step`."""
@@ -117,18 +118,39 @@ class Batch(ABC):
 
     def get_state(self) -> dict[str, Array]:
         """A copy of everything that decides what happens next, hidden cards included."""
-        return {name: self._games[name].copy() for name in self._games.dtype.names or ()}
+        state = {name: self._games[name].copy() for name in self._games.dtype.names or ()}
+        return state | {"options": np.full(len(self), self._options_code)}
 
     def set_state(self, state: Mapping[str, Array]) -> None:
         """Go back to a state from `get_state` of a batch with the same size and options."""
         games = np.zeros_like(self._games)
         for name in games.dtype.names or ():
-            if name not in state or np.shape(state[name]) != games[name].shape:
-                raise WarError(f"The state needs {name!r} of shape {games[name].shape}. Use one from get_state.")
-            games[name] = state[name]
-        if not self._is_playable(games):
+            games[name] = self._part_of(state, name, games[name])
+        code = np.full(len(self), self._options_code)
+        has_other_options = "options" in state and (self._part_of(state, "options", code) != code).any()
+        if has_other_options or not self._is_playable(games, state):
             raise WarError("This state can't arise in these games. Use one from a batch with the same options.")
         self._games = games
+        unseeded.discard(self)
+
+    def _part_of(self, state: Mapping[str, Array], name: str, like: Array) -> Array:
+        if not isinstance(state, Mapping) or name not in state:
+            raise WarError(f"The state needs {name!r} of shape {like.shape}. Use one from get_state.")
+        return exact_copy(f"The state's {name!r}", state[name], like.dtype, like.shape)
+
+    def _draw_own_chance(self, rows: Array | None = None) -> None:
+        """Give fresh chance to every row, or to those where the booleans `rows` are True."""
+        chosen = self._every_row if rows is None else rows
+        self._games["key"][chosen] = row_keys(None, int(chosen.sum()))
+
+    def _chosen(self, rows: Any, verb: str) -> Array:
+        chosen = as_array("rows", rows)
+        if chosen.shape != (len(self),) or chosen.dtype != np.bool_:
+            raise WarError(f"The rows to {verb} must be {len(self)} booleans, one for each game.")
+        return chosen
+
+    def _row(self, row: Any) -> int:
+        return whole_number("row", row, -len(self), len(self) - 1) % len(self)
 
     def _views(self, seats: int | None) -> tuple[Array, Array]:
         games = len(self._games)
@@ -175,5 +197,12 @@ class Batch(ABC):
     def _observe(self, observation: Array, mask: Array) -> None: ...
 
     @abstractmethod
-    def _is_playable(self, games: Array) -> bool:
-        """Whether kernels, which check no bounds, can safely run on `games`."""
+    def _is_playable(self, games: Array, state: Mapping[str, Array]) -> bool:
+        """Whether the `games` from `state` keep to the rules, so that kernels, which check no bounds, can run."""
+
+
+def checked_options(options: Any) -> Mapping[str, Any]:
+    """The `options` of a reset, if they are a mapping."""
+    if not isinstance(options, Mapping):
+        raise WarError(f"options must be a dict, as in {{'prizes': [3, 1, 2]}}, not {options!r:.80}.")
+    return options

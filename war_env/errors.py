@@ -7,17 +7,21 @@ from typing import Any
 
 import numpy as np
 
+_CLOSE = 0.66  # difflib's ratio for three letters with two of them swapped
+_LONGEST_TYPO = 200
+
 
 class WarError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
 def unknown(kind: str, value: object, choices: Iterable[str], like: str | None = None) -> WarError:
-    """The error for a `value` that is none of `choices`, with the one nearest to it, or to `like`."""
-    names = list(choices)
-    nearest = difflib.get_close_matches((like or str(value)).lower(), names, n=1, cutoff=0.0)
+    """The error for a `value` that is none of `choices`, with one that is close to it, or to `like`."""
+    names, typed = list(choices), (like or str(value))[:_LONGEST_TYPO].lower()
+    nearest = difflib.get_close_matches(typed, names, n=1, cutoff=_CLOSE)
+    nearest = nearest or [name for name in names if len(typed) > 2 and name.startswith(typed)]
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return WarError(f"Unknown {kind} {value!r}.{hint} Choose from: {', '.join(names)}.")
+    return WarError(f"Unknown {kind} {value!r:.200}.{hint} Choose from: {', '.join(names)}.")
 
 
 def one_of(kind: str, value: object, choices: Iterable[str]) -> str:
@@ -38,7 +42,8 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     except TypeError:
         raise WarError(f"{wanted}, not {value!r}.") from None
     if not low <= number <= high:
-        raise WarError(f"{wanted}, not {number:,}. The nearest is {min(max(number, low), high):,}.")
+        given = f"{number:,}" if number.bit_length() <= 128 else "one so large"
+        raise WarError(f"{wanted}, not {given}. The nearest is {min(max(number, low), high):,}.")
     return number
 
 

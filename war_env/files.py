@@ -1,15 +1,20 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
 import os
+import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from war_env.errors import WarError
+from war_env.typed_text import exists, is_file
 
 PARTIAL_SUFFIX = ".partial"
+_SNIFFED_BYTES = 65536
 
 
 def cannot_write(path: Path, error: OSError) -> WarError:
@@ -20,10 +25,35 @@ def cannot_write(path: Path, error: OSError) -> WarError:
     )
 
 
+def require_same_kind(path: Path, flag: str, kind: str, starts_like_one: Callable[[bytes], bool]) -> None:
+    """Refuse an output that would replace anything but an empty file or an earlier file of its `kind`."""
+    if not exists(path):
+        return
+    if not is_file(path):
+        raise WarError(f"{path} is not a plain file. Give {flag} a file's name.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    if start and not starts_like_one(start):
+        raise WarError(f"{path} is not {kind}, so it is left as it is. Give {flag} another name, or delete that file.")
+
+
+def remove_leftovers(path: Path) -> None:
+    """Delete the parts of `path` that processes were writing when they were killed."""
+    partial = re.compile(rf"\.{re.escape(path.name)}\.(?:(\d{{1,9}})-)?[0-9a-f]{{8}}{re.escape(PARTIAL_SUFFIX)}")
+    with suppress(OSError):
+        for found in filter(None, map(partial.fullmatch, os.listdir(path.parent))):  # noqa: PTH208 - only names
+            if not (found[1] and psutil.pid_exists(int(found[1]))):
+                path.with_name(found[0]).unlink()
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only if the block ends without an error."""
-    partial = path.parent / f".{path.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}"
+    remove_leftovers(path)
+    partial = path.parent / f".{path.name}.{os.getpid()}-{secrets.token_hex(4)}{PARTIAL_SUFFIX}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:

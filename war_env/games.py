@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, overload
 
+import numpy as np
+
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.chance import Seed
@@ -11,7 +13,8 @@ from war_env.errors import WarError, one_of, unknown
 
 ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
 _BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")
-_ENV_OPTIONS = ("render_mode", "max_cycles", "flat", "opponent")
+_CLASSIC_OPTIONS = ("mode", "players", "illegal")
+_DOOR_OPTIONS = ("autoreset", "render_mode", "max_cycles", "flat", "opponent")
 
 
 @overload
@@ -30,22 +33,22 @@ def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch:
         **options: The game's options. With `autoreset="next_step"` (the default) a finished game is dealt
             again by the next step, which ignores its actions; with `"same_step"`, by the step that ends it.
     """
-    one_of("game", game, ENV_NAMES)
-    if game == "classic":
-        if options.pop("players", 2) != 2:
+    return batch_for(("autoreset",), game, games, seed, options)
+
+
+def batch_for(door: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
+    """`batch`, for a caller that takes the options `door` beside the game's own."""
+    classic = one_of("game", game, ENV_NAMES) == "classic"
+    choices = (*_CLASSIC_OPTIONS, *(n for n in door if n != "opponent")) if classic else (*_BIDDING_OPTIONS, *door)
+    for name in options:
+        if name not in choices and name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_DOOR_OPTIONS):
+            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(choices)}.")
+        if name not in choices:
+            raise unknown("option", name, choices)
+    if classic:
+        if not np.array_equal(options.pop("players", 2), 2):
             raise WarError("Classic War has exactly 2 players. For more, choose tactic or blitz.")
         one_of("illegal", options.pop("illegal", "lowest"), ("lowest", "raise"))
-        _check_names(game, options, ("mode", "autoreset"), _BIDDING_OPTIONS)
         return ClassicBatch(games, seed, **options)
-    _check_names(game, options, (*_BIDDING_OPTIONS, "autoreset"), ("mode",))
     spec = Spec.of(game, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
     return BiddingBatch(spec, games, seed, **options)
-
-
-def _check_names(game: str, options: dict[str, Any], own: tuple[str, ...], foreign: tuple[str, ...]) -> None:
-    for name in options:
-        if name in own:
-            continue
-        if name in (*foreign, *_ENV_OPTIONS):
-            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(own)}.")
-        raise unknown("option", name, (*own, *_ENV_OPTIONS))

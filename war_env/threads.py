@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -44,8 +44,12 @@ def over_rows(function: Callable[..., None], rows: int, *arguments: Any) -> None
         return
     parts = min(threads, rows // _ROWS_PER_THREAD)
     own, *others = pairwise(rows * part // parts for part in range(parts + 1))
-    futures = [_row_pool(threads - 1).submit(function, *span, *arguments) for span in others]
-    function(*own, *arguments)
+    futures: list[Future[None]] = []
+    try:
+        futures.extend(_row_pool(threads - 1).submit(function, *span, *arguments) for span in others)
+        function(*own, *arguments)
+    finally:
+        wait(futures)  # Even after Ctrl-C, no thread goes on writing into the caller's arrays.
     for future in futures:
         future.result()
 

@@ -6,7 +6,8 @@ from typing import Any
 from war_agents.naming.loading import load
 from war_agents.naming.seating import names_at
 from war_env.bidding.agent import Agent
-from war_env.envs.single_agent import WarEnv, WarVectorEnv
+from war_env.envs.single_agent import WarEnv
+from war_env.envs.vector import WarVectorEnv
 
 
 def _opponents(game: str, opponent: Any) -> Agent | Sequence[Agent] | None:

@@ -13,7 +13,8 @@ import war_env
 import war_training
 from war_agents.exact import equilibrium
 from war_agents.exact.agent_checks import check_order_claim
-from war_agents.lookahead.standings import backed_up, before_the_prize
+from war_agents.lookahead.one_round import backed_up
+from war_agents.lookahead.standings import before_the_prize
 from war_training.config.loading import preset_names
 from war_training.learners import make_learner
 from war_training.learners.noisy_games import noisy_standings

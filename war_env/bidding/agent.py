@@ -1,5 +1,7 @@
 """The agent protocol, and the checks on what an agent declares and answers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import numpy as np
@@ -53,40 +55,65 @@ def spec_of(agent: Agent) -> Spec | None:
     return spec if isinstance(spec, Spec) else None
 
 
+def other_rule(agent: Agent, spec: Spec) -> str | None:
+    """The first option in which `spec` differs from the rules that the agent brings. `objective` may differ."""
+    own = spec_of(agent)
+    if own is None or own == spec:
+        return None
+    return next(
+        (name for name, value in own.options.items() if name != "objective" and value != spec.options[name]), None
+    )
+
+
+def require_own_rules(agent: Agent, spec: Spec) -> None:
+    """Refuse an agent that was made for other rules."""
+    if (option := other_rule(agent, spec)) and (own := spec_of(agent)):
+        raise WarError(
+            f"{name_of(agent)} was made for {option}={own.options[option]}, but this game has "
+            f"{option}={spec.options[option]}. Play it at {own}, or choose another agent."
+        )
+
+
+@contextmanager
+def blamed_on(agent: Agent) -> Iterator[None]:
+    """Turn whatever the agent's own code raises into an error that names the agent."""
+    try:
+        yield
+    except (WarError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, ValueError) and "read-only" in str(error):
+            raise WarError(
+                f"The agent {name_of(agent)} tried to edit its input in place, which is read-only ({error}). "
+                "Have it work on a copy, such as positions.legal.copy()."
+            ) from error
+        raise WarError(f"The agent {name_of(agent)} failed with {type(error).__name__}: {error}") from error
+
+
 def prepared(agent: Agent, spec: Spec) -> Agent:
     """`agent`, ready to play `spec`. One that was made for other rules is refused."""
     if not callable(agent):
-        raise WarError(f"{agent!r} is not an agent. Give a function from positions to probabilities.")
+        raise WarError(f"{agent!r:.80} is not an agent. Give a function from positions to probabilities.")
     dependency_of(agent)
-    if own := spec_of(agent):
-        for option, value in own.options.items():
-            if option != "objective" and value != spec.options[option]:
-                raise WarError(
-                    f"{name_of(agent)} was made for {option}={value}, but this game has "
-                    f"{option}={spec.options[option]}. Play it at {own}, or choose another agent."
-                )
+    require_own_rules(agent, spec)
     if prepare := getattr(agent, "prepare", None):
-        prepare(spec)
+        with blamed_on(agent):
+            prepare(spec)
     return agent
 
 
 def ask(agent: Agent, positions: Positions) -> Array:
     """The agent's probabilities as float64, after checking that they are a legal mix for each position."""
     wanted = (len(positions), positions.spec.cards)
-    hands = positions.hands[:, 0].copy()
-    try:
+    with blamed_on(agent):
         answer = agent(positions)
-    except WarError:
-        raise
-    except Exception as error:
-        raise WarError(f"The agent {name_of(agent)} failed with {type(error).__name__}: {error}") from error
     try:
         mixes = np.array(answer, np.float64, order="C")
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError, OverflowError):
         raise WarError(f"{name_of(agent)} must return numbers of shape {wanted}, not {answer!r:.80}.") from None
     if mixes.shape != wanted:
         raise WarError(f"{name_of(agent)} must return probabilities of shape {wanted}, not {mixes.shape}.")
-    row = _normalise(mixes, hands)
+    row = _normalise(mixes, positions.hands)
     if row >= 0:
         hand = (np.flatnonzero(positions.legal[row]) + 1).tolist()
         raise WarError(
@@ -103,11 +130,11 @@ def _normalise(mixes: Array, hands: Array) -> int:
         everything = in_hand = least = 0.0
         for card in range(mixes.shape[1]):
             everything += mixes[row, card]
-            in_hand += mixes[row, card] * (hands[row] >> card & 1)
+            in_hand += mixes[row, card] * (hands[row, 0] >> card & 1)
             least = min(least, mixes[row, card])
         if not (least >= 0 and abs(in_hand - 1) < _SUM_TOLERANCE and everything - in_hand < _SPENT_TOLERANCE):
             return row
         scale = 1 / in_hand
         for card in range(mixes.shape[1]):
-            mixes[row, card] *= scale * (hands[row] >> card & 1)
+            mixes[row, card] *= scale * (hands[row, 0] >> card & 1)
     return -1

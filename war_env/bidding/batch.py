@@ -1,18 +1,22 @@
 """A batch of Tactic or Blitz games."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env.arrays import Array, as_array
 from war_env.bidding import kernels
-from war_env.bidding.agent import Agent, ask, dependency_of
-from war_env.bidding.bits import to_cards
+from war_env.bidding.agent import Agent, ask, dependency_of, prepared
+from war_env.bidding.bits import to_cards, to_flags
+from war_env.bidding.fields import unchecked
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
-from war_env.bidding.rules import prizes_in
-from war_env.bidding.spec import MAX_PLAYERS, Spec, packed
+from war_env.bidding.rules import full_hand, prizes_in
+from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec, checked_spec, packed
 from war_env.bidding.view import BiddingView, past_rounds
 from war_env.chance import Seed
 from war_env.engine import Batch, Step
@@ -21,6 +25,13 @@ from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.int64)
 _PLAYED, _SCORES, _BIDS = (kernels.GAME[[name]].fields[name][1] for name in ("played", "scores", "bids"))  # type: ignore[index]
+_AGENTS_REMEMBERED = 64
+
+
+class _Bids(list[int]):
+    """A list that libraries take for one value. Minari, through JAX, takes a plain list apart."""
+
+    __slots__ = ()
 
 
 class BiddingBatch(Batch):
@@ -41,7 +52,9 @@ class BiddingBatch(Batch):
         autoreset: str = "next_step",
     ) -> None:
         super().__init__(games, kernels.GAME, autoreset)
-        self.spec = spec
+        self.spec = checked_spec(spec)
+        self._options_code = np.uint32(zlib.crc32(str(replace(spec, objective="win")).encode()))
+        self._prepared: dict[int, Agent] = {}
         self.players = spec.players
         self.actions = spec.cards
         self.observation_size = observation_size(spec, switch("history", history))
@@ -65,20 +78,28 @@ class BiddingBatch(Batch):
     def positions(self, seat: int, rows: Array | None = None, history: bool = False) -> Positions:
         """The public positions as `seat` sees them, in every game or in those at the indices `rows`."""
         seat = whole_number("seat", seat, 0, self.players - 1)
-        return self._positions(seat, self._indices(rows), history)
+        return self._positions(seat, self._indices(rows), bool(history))
 
     def act(self, agent: Agent, seat: int, rows: Array | None = None) -> Array:
         """Sample `agent`'s action at `seat`, in every game or in those at the indices `rows`.
 
         The draw comes from each game's own chance. A finished game gets action 0, and the agent isn't asked.
+        An agent that was made for other rules is refused.
         """
-        seat = whole_number("seat", seat, 0, self.players - 1)
-        rows = self._indices(rows)
+        seat, rows = whole_number("seat", seat, 0, self.players - 1), self._indices(rows)
+        if id(agent) not in self._prepared:
+            known = self._prepared if len(self._prepared) < _AGENTS_REMEMBERED else {}
+            self._prepared = known | {id(agent): prepared(agent, self.spec)}
+        return self._act(agent, seat, rows)
+
+    def _act(self, agent: Agent, seat: int, rows: Array | None = None) -> Array:
+        """`act`, for an agent that has been prepared for these rules."""
+        rows = np.arange(len(self)) if rows is None else rows
         over = self._games["over"].take(rows)
         if over.any() or not len(rows):
             actions = np.zeros(len(rows), np.int64)
             if not over.all():
-                actions[~over] = self.act(agent, seat, rows[~over])
+                actions[~over] = self._act(agent, seat, rows[~over])
             return actions
         mixes = ask(agent, self._positions(seat, rows, dependency_of(agent) == "history"))
         actions = np.empty(len(rows), np.int64)
@@ -94,16 +115,18 @@ class BiddingBatch(Batch):
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's `score` and the last round's `bids` in one game."""
         # Slicing the record's bytes is several times faster than reading its fields, and single envs need that.
+        if type(row) is not int or row:
+            row = self._row(row)
         record, players = self._games[row : row + 1].tobytes(), self.players
         last = _BIDS + (record[_PLAYED] - 1) * MAX_PLAYERS
-        bids, infos = list(record[last : last + players]) if record[_PLAYED] else [0] * players, []
+        bids, infos = record[last : last + players] if record[_PLAYED] else bytes(players), []
         for score in record[_SCORES : _SCORES + players]:
-            infos.append({"score": score, "bids": bids.copy()})
+            infos.append({"score": score, "bids": _Bids(bids)})
         return infos
 
     def view(self, row: int = 0) -> BiddingView:
         """The public state of one game."""
-        game = self._games[row]
+        game = self._games[self._row(row)]
         played = int(game["played"])
         return BiddingView(
             spec=self.spec,
@@ -117,10 +140,13 @@ class BiddingBatch(Batch):
             ),
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_prepared": {}}
+
     def _indices(self, rows: Array | None) -> Array:
         if rows is None:
             return np.arange(len(self))
-        rows = np.asarray(rows)
+        rows = as_array("rows", rows)
         if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= len(self))).any():
             raise WarError(f"rows must be a list of indices from 0 to {len(self) - 1}.")
         return np.ascontiguousarray(rows, np.int64)
@@ -130,24 +156,25 @@ class BiddingBatch(Batch):
         table = np.empty((3, len(rows)), np.int32)
         kernels.copy_public(self._games, rows, seat, hands, scores, table)
         if not history:
-            return Positions(self.spec, hands, scores, *table)
+            return unchecked(Positions, self.spec, hands, scores, *table)
         games, cards = self._games[rows], self.spec.cards
         past = np.arange(cards) < games["played"][:, None]
         bids = np.roll(games["bids"][:, :cards, : self.players], -seat, axis=2) * past[..., None]
-        deck, prize, carry = table
-        return Positions(self.spec, hands, scores, deck, prize, carry, games["order"][:, :cards] * past, bids)
+        return unchecked(Positions, self.spec, hands, scores, *table, games["order"][:, :cards] * past, bids)
 
     def _fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
         if options.get("prizes") is None:
             return None
-        order = np.asarray(options["prizes"], object)
-        if order.ndim == 1:
-            prizes = [whole_number("A prize", prize, 1, max(self.spec.prizes)) for prize in order]
+        order = options["prizes"]
+        if isinstance(order, Iterable) and getattr(order, "ndim", 1) == 1 and not isinstance(order, Set | Mapping):
+            prizes = [
+                whole_number("A prize", prize, 1, max(self.spec.prizes)) for prize in islice(order, MAX_CARDS + 1)
+            ]
             if tuple(sorted(prizes)) == self.spec.prizes:
                 return np.array(prizes, np.int64)
         raise WarError(
             f"prizes must be an order of this game's own prizes, {list(self.spec.prizes)}, not "
-            f"{options['prizes']!r}. For a shorter game, set the option cards."
+            f"{order!r:.80}. For a shorter game, set the option cards."
         )
 
     def _deal(self, rows: Array, deal: Array | None) -> None:
@@ -178,13 +205,21 @@ class BiddingBatch(Batch):
     def _observe(self, observation: Array, mask: Array) -> None:
         over_rows(kernels.observe, len(self), self._rules, self._games, observation, mask)
 
-    def _is_playable(self, games: Array) -> bool:
-        cards, played = self.spec.cards, games["played"]
-        hands = games["hands"][:, : self.players]
+    def _is_playable(self, games: Array, state: Mapping[str, Array]) -> bool:
+        spec, played, order = self.spec, games["played"], games["order"][:, : self.spec.cards]
+        hands, scores = games["hands"][:, : self.players], games["scores"][:, : self.players]
+        try:
+            Positions(spec, hands, scores, games["deck"], games["prize"], games["carry"])
+        except WarError:
+            return False
+        turns, bids = np.arange(spec.cards), games["bids"][:, : spec.cards, : self.players]
+        to_come = np.sort(order * (turns > played[:, None]))
         return bool(
-            (np.sort(games["order"][:, :cards]) == self.spec.prizes).all()
-            and (played >= 0).all()
-            and (games["over"] | (played < cards)).all()
-            and (hands >> cards == 0).all()
-            and (np.bitwise_count(hands) == (cards - played)[:, None]).all()
+            (np.sort(order) == spec.prizes).all()
+            and (np.bitwise_count(hands[:, 0]) == spec.cards - played).all()
+            and (games["over"] | (played < spec.cards)).all()
+            and ((order * (turns == played[:, None])).sum(axis=1) == games["prize"]).all()
+            and (to_come == np.sort(to_flags(games["deck"], spec.cards) * spec.prizes)).all()
+            and ((bids >= 1) & (bids <= spec.cards))[turns < played[:, None]].all()
+            and (games["hands"][:, self.players :] == full_hand(spec.cards)).all()
         )

@@ -2,27 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env.arrays import Array, read_only
 from war_env.bidding.bits import to_flags
+from war_env.bidding.fields import altered, array_names, as_arguments, check_fields, picked, unchecked
 from war_env.bidding.observation import observation_size, write_history, write_position
 from war_env.bidding.rules import deck_of, full_hand
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 from war_env.errors import WarError
 
-_ARRAYS = ("hands", "scores", "deck", "prize", "carry", "past_prizes", "past_bids")
-
 
 @dataclass(frozen=True, eq=False)
 class Positions:
     """Public positions of `n` games, each just before a bid. Seats run from the agent's own, at index 0.
 
-    The order of the deck and this round's bids are not here, so no agent can use them.
+    The order of the deck and this round's bids are not here, so no agent can use them. The arrays are read-only:
+    make other positions with `dataclasses.replace`, which raises `WarError` for any that no game could hold.
 
     Attributes:
         spec: The rules.
@@ -44,29 +45,33 @@ class Positions:
     past_prizes: Array | None = None
     past_bids: Array | None = None
 
+    def __post_init__(self) -> None:
+        check_fields(self)
+
     def __len__(self) -> int:
         return len(self.prize)
 
     def __getitem__(self, rows: slice | Array) -> "Positions":
         """The positions that a slice, a boolean mask or an array of indices picks."""
-        rows = np.arange(len(self))[rows] if isinstance(rows, slice) or np.asarray(rows).dtype == bool else rows
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return replace(self, **{name: array.take(rows, 0) for name, array in arrays.items() if array is not None})
+        return picked(self, rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_arguments(self)
 
     @cached_property
     def legal(self) -> Array:
         """`(n, cards)` bool: the cards in the agent's hand."""
-        return to_flags(self.hands[:, 0], self.spec.cards)
+        return read_only(to_flags(self.hands[:, 0], self.spec.cards))
 
     @cached_property
     def held(self) -> Array:
         """`(n, players, cards)` bool: the cards in every hand."""
-        return to_flags(self.hands, self.spec.cards)
+        return read_only(to_flags(self.hands, self.spec.cards))
 
     @cached_property
     def face_down(self) -> Array:
         """`(n, cards)` bool: which of `spec.prizes` are still to come."""
-        return to_flags(self.deck, self.spec.cards)
+        return read_only(to_flags(self.deck, self.spec.cards))
 
     @property
     def stake(self) -> Array:
@@ -111,14 +116,16 @@ def openings(spec: Spec) -> Positions:
 
 def joined(parts: Sequence[Positions]) -> Positions:
     """The positions of several batches of one game, in order."""
-    names = [name for name in _ARRAYS if getattr(parts[0], name) is not None]
-    return Positions(parts[0].spec, *(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+    names = [name for name in array_names(Positions) if getattr(parts[0], name) is not None]
+    return unchecked(
+        Positions, parts[0].spec, *(np.concatenate([getattr(part, name) for part in parts]) for name in names)
+    )
 
 
 def from_the_other_seat(positions: Positions) -> Positions:
     """Two-player positions as the opponent sees them."""
     bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
-    return replace(
+    return altered(
         positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
     )
 

@@ -122,6 +122,12 @@ def prize_choices(spec: Spec, size: int) -> int:
     return min(size, len(set(spec.prizes)))
 
 
+def return_range(spec: Spec) -> tuple[float, float]:
+    """The least and the most that a seat's rewards can add up to."""
+    most = 1.0 if spec.objective == "win" else float(spec.total)
+    return -most / (spec.players - 1), most
+
+
 def winners(scores: Sequence[int]) -> list[int]:
     """The seats that share the win with these final scores."""
     return [seat for seat in range(len(scores)) if win_share(scores, len(scores), seat)]

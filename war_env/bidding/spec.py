@@ -45,12 +45,14 @@ class Spec:
     objective: str
 
     def __post_init__(self) -> None:
-        whole_number("players", self.players, 2, MAX_PLAYERS)
-        whole_number("cards", self.cards, 2, MAX_CARDS)
+        object.__setattr__(self, "players", whole_number("players", self.players, 2, MAX_PLAYERS))
+        object.__setattr__(self, "cards", whole_number("cards", self.cards, 2, MAX_CARDS))
         one_of("ties", self.ties, TIES)
         one_of("objective", self.objective, OBJECTIVES)
+        given = self.prizes if isinstance(self.prizes, tuple) else ()
+        object.__setattr__(self, "prizes", tuple(whole_number("A prize", prize, 1, MAX_CARDS) for prize in given))
         if all(self.prizes != _prizes(game, self.cards) for game in DEFAULT_CARDS):
-            raise WarError(f"The prizes {self.prizes} are neither Tactic's nor Blitz's. Use Spec.of.")
+            raise WarError("prizes must be a tuple of Tactic's prizes or of Blitz's. Use Spec.of.")
 
     @classmethod
     def of(
@@ -63,7 +65,7 @@ class Spec:
         objective: str = "win",
     ) -> "Spec":
         """The spec of `"tactic"` or `"blitz"` with these options."""
-        if game == "classic":
+        if isinstance(game, str) and game == "classic":
             raise WarError("Classic War has no bids, so no agents. Choose tactic or blitz, or `war simulate`.")
         one_of("game", game, DEFAULT_CARDS)
         cards = whole_number("cards", DEFAULT_CARDS[game] if cards is None else cards, 2, MAX_CARDS)
@@ -97,6 +99,13 @@ class Spec:
             packed["prizes"][0, slot] = prize
             packed["slots"][0, prize] |= 1 << slot
         return packed
+
+
+def checked_spec(spec: object) -> Spec:
+    """`spec`, if it is one."""
+    if not isinstance(spec, Spec):
+        raise WarError(f"spec must be a Spec, such as war_env.Spec.of('tactic'), not {spec!r:.80}.")
+    return spec
 
 
 def packed(spec: Spec) -> Array:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env.arrays import Array, as_array
 from war_env.chance import Seed
 from war_env.classic import kernels
-from war_env.classic.rules import BATTLE_LIMITS, DECK, NOBODY, daily_deck
+from war_env.classic.rules import ACE, BATTLE_LIMITS, DECK, NOBODY, daily_deck
 from war_env.classic.view import Battle, ClassicView
 from war_env.engine import Batch, Step
 from war_env.errors import WarError, one_of, whole_number
@@ -18,6 +18,7 @@ from war_env.limits import MAX_PILE_CARDS
 from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.uint8)
+_TOP_RANK = 99
 _HALF = len(DECK) // 2
 _cached_daily_deck = lru_cache(maxsize=1)(daily_deck)
 
@@ -46,6 +47,7 @@ class ClassicBatch(Batch):
         super().__init__(games, kernels.GAME, autoreset)
         self.mode = one_of("mode", mode, BATTLE_LIMITS)
         self._limit = BATTLE_LIMITS[mode]
+        self._options_code = np.uint32(self._limit)
         self._rings = np.zeros((len(self), 2, _capacity(len(DECK))), np.uint8)
         self.reseed(seed)
         self.reset()
@@ -61,19 +63,19 @@ class ClassicBatch(Batch):
 
     def info(self, seat: int) -> dict[str, Array]:
         """`cards` in the pile of `seat`, `battles` fought, and whether a `cycle` ended the game; each `(n,)`."""
-        games = self._games
+        games, seat = self._games, whole_number("seat", seat, 0, 1)
         cycle = games["cycle"] & (games["battles"] == games["last_battle"])
         return {"cards": games["size"][:, seat].copy(), "battles": games["battles"].copy(), "cycle": cycle}
 
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's `cards`, `battles` and `cycle` in one game."""
-        game = self._games[row]
+        game = self._games[self._row(row)]
         battles, cycle = int(game["battles"]), bool(game["cycle"] and game["battles"] == game["last_battle"])
         return [{"cards": cards, "battles": battles, "cycle": cycle} for cards in game["size"].tolist()]
 
     def view(self, row: int = 0) -> ClassicView:
         """The public state of one game."""
-        game, rings = self._games[row], self._rings[row]
+        game, rings = self._games[self._row(row)], self._rings[self._row(row)]
         last = ending = winner = None
         if game["battles"]:
             places = (game["top"] - np.arange(game["laid"], 0, -2)[:, None]) % rings.shape[1]
@@ -92,11 +94,8 @@ class ClassicBatch(Batch):
 
     def set_state(self, state: Mapping[str, Array]) -> None:
         """Go back to a state from `get_state` of a batch with the same size and mode."""
-        rings = np.array(state.get("rings", ()), np.uint8)
-        if rings.shape[:-1] != (len(self), 2) or rings.shape[2] != _capacity(max(rings.shape[2] // 2, len(DECK))):
-            raise WarError("The state needs 'rings' for each game. Use one from get_state.")
         super().set_state(state)
-        self._rings = rings
+        self._rings = np.array(state["rings"], np.uint8, order="C")
 
     def _usual_cards(self) -> Array:
         return _cached_daily_deck(today()) if self.mode == "daily" else _SHUFFLED
@@ -121,7 +120,9 @@ class ClassicBatch(Batch):
             raise WarError(f"piles must be two lists of ranks, top card first, not {piles!r:.80}.") from None
         for pile in (first, second):
             whole_number("The number of cards in a pile", len(pile), 1, MAX_PILE_CARDS)
-        return np.array([whole_number("A rank", rank, 2, 99) for rank in first + second], np.uint8), len(first)
+        ranks = np.array([whole_number("A rank", rank, 0, _TOP_RANK) for rank in first + second], np.uint8)
+        # Published deals often count from 1 or 0. Here the lowest card is a 2, and 0 is observed as no card.
+        return ranks + np.uint8(max(2 - int(ranks.min()), 0)), len(first)
 
     def _deal(self, rows: Array, deal: tuple[Array, int] | None) -> None:
         cards, split = deal or (self._usual_cards(), _HALF)
@@ -147,8 +148,23 @@ class ClassicBatch(Batch):
     def _observe(self, observation: Array, mask: Array) -> None:
         kernels.observe(self._games, self._rings, self._limit, observation, mask)
 
-    def _is_playable(self, games: Array) -> bool:
-        return bool((games["size"] >= 0).all() and (games["over"] | (games["battles"] < games["last_battle"])).all())
+    def _is_playable(self, games: Array, state: Mapping[str, Array]) -> bool:
+        capacity = np.atleast_1d(as_array("The state's 'rings'", state.get("rings", ()))).shape[-1]
+        shape = (len(self), 2, _capacity(max(capacity // 2, len(DECK))))
+        rings = self._part_of(state, "rings", np.broadcast_to(np.uint8(0), shape))
+        sizes, battles, last = games["size"], games["battles"], games["last_battle"]
+        cards, seats = sizes.sum(axis=1), (NOBODY, 0, 1)
+        return bool(
+            ((sizes >= 0) & (sizes <= capacity // 2)).all()
+            and ((cards >= 2) & (cards <= capacity // 2)).all()
+            and ((games["laid"] >= (battles > 0)) & (games["laid"] <= cards)).all()
+            and ((battles >= 0) & (battles <= last) & (last <= (self._limit or last))).all()
+            and (games["over"] | ((battles < last) & sizes.all(axis=1))).all()
+            and np.isin(games["winner"], seats).all()
+            and np.isin(games["taker"], seats).all()
+            and (games["top_rank"] >= ACE).all()
+            and rings.any(axis=(1, 2)).all()
+        )
 
 
 def _seat(seat: int) -> int | None:

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium import spaces
 
 from war_env.arrays import Array
+from war_env.chance import checked_seed, unseeded
 from war_env.engine import Batch
 from war_env.errors import WarError, one_of, whole_number
-from war_env.games import batch
+from war_env.games import batch_for
 from war_env.limits import MAX_GAMES
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -23,11 +24,15 @@ class Adapter:
     _games: Batch
     max_cycles: int | None
     render_mode: str | None
+    _OPTIONS: tuple[str, ...] = ("render_mode", "max_cycles")
+    # In a copy, the rows that still have the original's chance. None where no row has.
+    _inherited: Array | None = None
 
     def _open(self, game: str, games: int, render_mode: str | None, max_cycles: int | None, options: Any) -> None:
         if "autoreset" in options or "seed" in options:
             raise WarError("autoreset and seed are options of war_env.batch. Seed an env with reset(seed=...).")
-        self._games = batch(game, games, **options)
+        self._games = batch_for(self._OPTIONS, game, games, checked_seed(None), options)
+        unseeded.add(self)
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_GAMES)
 
@@ -59,10 +64,20 @@ class Adapter:
         return None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy goes on with the game under way, and then deals its own: vectorisers copy one env."""
         self.__dict__.update(state)
         self._games = copy.deepcopy(self._games)
-        self._games.reseed()
+        self._draw_own_chance()
+        unseeded.add(self)
+
+    def _draw_own_chance(self) -> None:
+        """A copy or a fork replays the games under way, and then deals its own: vectorisers copy one env."""
+        self._inherited = np.ones(len(self._games), np.bool_)
+
+    def _before_dealing(self, rows: Array | bool = True) -> None:
+        if self._inherited is not None:
+            self._games._draw_own_chance(self._inherited & rows)
+            waiting = self._inherited & np.logical_not(rows)
+            self._inherited = waiting if waiting.any() else None
 
 
 def no_game() -> WarError:

@@ -1,5 +1,6 @@
 """The PettingZoo environments."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,24 @@ from war_env.errors import WarError, switch
 from war_env.games import ENV_NAMES
 
 ByAgent = dict[str, Any]
+_TURN_STATE = {
+    *("agent_selection", "rewards", "terminations", "truncations", "infos", "_cumulative_rewards"),
+    *("observe", "last", "_accumulate_rewards", "_clear_rewards", "_deads_step_first", "_was_dead_step"),
+}
 
 
 class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
     """One game in which all seats act at once."""
 
+    _OPTIONS = (*Adapter._OPTIONS, "flat")
+
     def __init__(
-        self, game: str, flat: bool, render_mode: str | None, max_cycles: int | None, options: dict[str, Any]
+        self,
+        game: str,
+        flat: bool = False,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        **options: Any,
     ) -> None:
         self._open(game, 1, render_mode, max_cycles, options)
         self.metadata = METADATA | {"name": f"{ENV_NAMES[game]}_v0", "is_parallelizable": True}
@@ -50,6 +62,7 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Deal a new game; `options` may fix the deal."""
+        self._before_dealing()
         self._games.reset(seed, options)
         self.agents = self.possible_agents[:]
         self._cycles = 0
@@ -61,6 +74,9 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         """Play one round or battle."""
         agents = self.agents
+        if type(actions) is not dict and not isinstance(actions, Mapping):
+            example = dict.fromkeys(self.possible_agents, 0)
+            raise WarError(f"step takes a dict of actions by agent, as in {example}, not {actions!r:.80}.")
         if not agents:
             if actions:
                 raise no_game()
@@ -120,8 +136,26 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         return observations, rewards, infos
 
 
+class _UnderTurns(ParallelWar):
+    """The `unwrapped` of a turn-by-turn env. PettingZoo's wrappers read and set the turn's state on it."""
+
+    turns: "_TurnByTurn"
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _TURN_STATE:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.turns, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self.turns if name in _TURN_STATE else self, name, value)
+
+
 class _TurnByTurn(parallel_to_aec_wrapper):  # type: ignore[misc]
     """PettingZoo's converter, but a bad bid is refused at its own seat's turn, which can then bid again."""
+
+    def __init__(self, game: _UnderTurns) -> None:
+        super().__init__(game)
+        game.turns = self
 
     def step(self, action: Any) -> None:
         agent, game = self.agent_selection, self.env
@@ -165,9 +199,9 @@ def parallel_env(
         max_cycles: Truncate the game after this many steps.
         **options: `players`, `cards`, `ties`, `objective`, `illegal` and `history`; or `mode` in classic War.
     """
-    return ParallelWar(game, flat, render_mode, max_cycles, options)
+    return ParallelWar(game, flat, render_mode, max_cycles, **options)
 
 
 def env(game: str = "tactic", **options: Any) -> Any:
     """A PettingZoo AEC environment, with the arguments of `parallel_env`. No seat sees a bid before all are in."""
-    return _InOrder(_TurnByTurn(parallel_env(game, **options)))
+    return _InOrder(_TurnByTurn(_UnderTurns(game, **options)))

@@ -1,4 +1,4 @@
-"""The Gymnasium environments: the learner sits at seat 0, and agents fill the other seats."""
+"""The Gymnasium environment: the learner sits at seat 0, and agents fill the other seats."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,13 +6,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.batch import BiddingBatch
-from war_env.chance import Seed
+from war_env.chance import checked_seed
 from war_env.engine import Step
 from war_env.envs.base import METADATA, Adapter, no_game
 from war_env.errors import WarError
@@ -20,8 +18,10 @@ from war_env.errors import WarError
 Opponents = Agent | Sequence[Agent] | None
 
 
-class _AgainstAgents(Adapter):
+class AgainstAgents(Adapter):
     """Games in which only seat 0's actions come from outside."""
+
+    _OPTIONS = (*Adapter._OPTIONS, "opponent")
 
     def _seat(self, opponent: Opponents) -> None:
         games = self._games
@@ -42,11 +42,11 @@ class _AgainstAgents(Adapter):
         actions[:, 0] = own
         if isinstance(games, BiddingBatch):
             for seat, agent in enumerate(self._opponents, start=1):
-                actions[:, seat] = games.act(agent, seat)
+                actions[:, seat] = games._act(agent, seat)
         return games.step(actions, seats=1)
 
 
-class WarEnv(_AgainstAgents, gym.Env[Array, Any]):
+class WarEnv(AgainstAgents, gym.Env[Array, Any]):
     """One game against agents. `gym.make` builds it, and also takes the agents' names."""
 
     metadata = METADATA
@@ -67,8 +67,10 @@ class WarEnv(_AgainstAgents, gym.Env[Array, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Deal a new game; `options` may fix the deal."""
+        seed = None if seed is None else checked_seed(seed)
+        self._before_dealing()
         self._games.reset(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=seed)
         self._cycles = 0
         observation, mask = self._games.observe(1)
         return observation[0, 0], self._info(mask, False)
@@ -96,74 +98,3 @@ class WarEnv(_AgainstAgents, gym.Env[Array, Any]):
         if self.render_mode == "human":
             self._draw()
         return self._games.infos(0)[0] | {"action_mask": mask[0, 0], "illegal_bid": illegal}
-
-
-class WarVectorEnv(_AgainstAgents, VectorEnv[Array, Array, Array]):
-    """Many games against agents, on the batched engine. `gym.make_vec` builds it.
-
-    A finished game is dealt again by the next step, which ignores its action.
-    """
-
-    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-
-    def __init__(
-        self,
-        game: str,
-        num_envs: int,
-        opponent: Opponents = None,
-        render_mode: str | None = None,
-        max_cycles: int | None = None,
-        **options: Any,
-    ) -> None:
-        self._open(game, num_envs, render_mode, max_cycles, options)
-        self._seat(opponent)
-        self.num_envs = len(self._games)
-        self.single_observation_space = self._box()
-        self.single_action_space = spaces.Discrete(self._games.actions)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._cycles = np.zeros(self.num_envs, np.int64)
-        self._ended = np.zeros(self.num_envs, np.bool_)
-
-    def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        """Deal new games: all, or those that the booleans `options["reset_mask"]` choose."""
-        rows = (options or {}).get("reset_mask")
-        self._games.reset(seed, options, rows)
-        super().reset(seed=seed if isinstance(seed, int) else None)
-        chosen = slice(None) if rows is None else rows
-        self._cycles[chosen], self._ended[chosen] = 0, False
-        observation, mask = self._games.observe(1)
-        return observation[:, 0], self._info(mask, np.zeros(self.num_envs, np.bool_))
-
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        """Play one round or battle in every game."""
-        actions = np.asarray(actions)
-        if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
-            raise WarError(
-                f"Actions must be {self.num_envs} whole numbers, one for each game, "
-                f"not {actions.dtype} of shape {actions.shape}."
-            )
-        step = self._play(actions)
-        self._cycles = np.where(self._ended, 0, self._cycles + 1)
-        cut_short = np.zeros(self.num_envs, np.bool_)
-        if self.max_cycles is not None:
-            cut_short = (self._cycles >= self.max_cycles) & ~step.done
-            self._games.abandon(cut_short)
-        self._ended = step.done | cut_short
-        info = self._info(step.action_mask, step.illegal[:, 0].copy())
-        return step.observation[:, 0], step.reward[:, 0].copy(), step.done, cut_short, info
-
-    def action_masks(self) -> Array:
-        """`(num_envs, actions)` int8: 1 for each legal action."""
-        return self._games.observe(1)[1][:, 0]
-
-    def render(self) -> Any:
-        """Draw every table as `render_mode` says."""
-        return tuple(self._draw(row) for row in range(self.num_envs)) if self.render_mode else None
-
-    def _info(self, mask: Array, illegal: Array) -> dict[str, Any]:
-        if self.render_mode == "human":
-            self.render()
-        info = self._games.info(0) | {"action_mask": mask[:, 0], "illegal_bid": illegal}
-        # Gymnasium's convention: "_key" says which envs have "key".
-        return info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}

@@ -8,14 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from war_env.errors import one_of
-from war_env.files import atomic_file
+from war_env.files import atomic_file, require_same_kind
 
 Opening = Mapping[str, Sequence[float]]
+_SIGNATURES: dict[str, bytes | tuple[bytes, ...]] = {".png": b"\x89PNG", ".svg": (b"<?xml", b"<svg"), ".pdf": b"%PDF"}
 
 
 def check_format(path: Path) -> str:
-    """The picture format that `path` asks for."""
-    return one_of("picture format", path.suffix.lower(), (".png", ".svg", ".pdf"))[1:]
+    """The picture format that `path` asks for. A file that is there must be a picture in that format."""
+    suffix = one_of("picture format", path.suffix.lower(), _SIGNATURES)
+    require_same_kind(path, "--plot", f"a {suffix} picture", lambda start: start.startswith(_SIGNATURES[suffix]))
+    return suffix[1:]
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, TypeVar
+
+import numpy as np
 
 from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
@@ -12,12 +14,14 @@ from war_agents.exact.feasibility import require_room, require_two_players
 from war_agents.exact.hands import HandDetail
 from war_agents.exact.layout import Layout, UnreachableError, ValueTable
 from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.standings import before_the_prize, payoffs
+from war_agents.lookahead.one_round import payoffs
+from war_agents.lookahead.ranks import mixes_by_rank
+from war_agents.lookahead.standings import before_the_deal, before_the_prize
 from war_agents.lookahead.value_agent import equilibrium_mixes
 from war_agents.naming.loading import rules_of
 from war_env.bidding.bits import to_cards, to_hand
-from war_env.bidding.positions import Positions, one_position
-from war_env.bidding.spec import Spec
+from war_env.bidding.positions import Positions, from_the_other_seat, one_position
+from war_env.bidding.spec import MAX_CARDS, Spec
 from war_env.errors import WarError, whole_number
 
 T = TypeVar("T")
@@ -50,15 +54,17 @@ def solve(
         `rules` and `value`: the expected final reward under `win`, or the expected points still to be gained
         over the opponent under `points`. For a game, also `positions` and `opening`, which maps each first
         prize (as text) to the probability of each card. For a position, `mix`, the probability of each card of
-        the game, and `bid_values`, what each card gets against the opponent's equilibrium mix (None if spent).
+        the game, and `bid_values`, what each card gets against the mix that `nash` plays in the other seat (None
+        if spent).
     """
     spec = rules_of([], {"game": game, **rules})
     require_two_players(spec)
-    if hand is None and opponent_hand is None and prize is None and deck is None and not carry and not lead:
+    is_level = all(number is None or np.array_equal(number, 0) for number in (carry, lead))
+    if is_level and all(part is None for part in (hand, opponent_hand, prize, deck)):
         table = equilibrium(spec)
         return {
             "rules": spec.options,
-            "value": round(table.game_value, 7) + 0.0,
+            "value": round(float(table(before_the_deal(spec))[0]), 7) + 0.0,
             "positions": table.layout.standings,
             "opening": opening_of(Nash(), spec),
         }
@@ -73,8 +79,9 @@ def solve(
 
 def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     """What `solve` says of one position, from the equilibrium's `table`."""
-    matrix = payoffs(position, table)
-    reply = solve_all(-matrix.transpose(0, 2, 1))[1][0]
+    matrix, other_seat = payoffs(position, table), from_the_other_seat(position)
+    # A side that is lost has many equilibria, and most of them don't punish a blunder. `nash` plays one that does.
+    reply = mixes_by_rank(other_seat, equilibrium_mixes(other_seat, table, Nash.optimism))[0, : matrix.shape[2]]
     by_card = dict(zip(to_cards(position.hands[0, 0]), (matrix[0] @ reply).tolist(), strict=True))
     return {
         "rules": position.spec.options,
@@ -84,8 +91,14 @@ def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     }
 
 
+def _listed(name: str, given: Any) -> list[Any]:
+    if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+        raise WarError(f"{name} must be a list of numbers, as in [1, 4], not {given!r:.80}.")
+    return list(islice(given, MAX_CARDS + 1))
+
+
 def _hand(spec: Spec, name: str, cards: Sequence[int] | None) -> int:
-    if cards is None or not len(cards):
+    if cards is None or not len(cards := _listed(name, cards)):
         raise WarError(f"A position needs {name}, as in --hand 1,4 --opponent-hand 2,3 --prize 3 --deck 1.")
     hand = to_hand(whole_number(f"A card of {name}", card, 1, spec.cards) for card in cards)
     if hand.bit_count() != len(cards):
@@ -110,13 +123,16 @@ def _position(
     prizes = [whole_number("prize", _only(spec.prizes) if prize is None else prize, 1, max(spec.prizes))]
     if deck is None:
         deck = _only(combinations((Counter(spec.prizes) - Counter(prizes)).elements(), size - 1))
-    prizes += [whole_number("A prize of deck", other, 1, max(spec.prizes)) for other in ([] if deck is None else deck)]
+    prizes += [
+        whole_number("A prize of deck", other, 1, max(spec.prizes))
+        for other in _listed("deck", [] if deck is None else deck)
+    ]
     if len(prizes) != size:
         raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
     if twice := Counter(prizes) - Counter(spec.prizes):
         raise WarError(f"The prize {min(twice)} is given twice. deck lists only the prizes still face down.")
     played = spec.total - sum(prizes)
-    if carry and spec.ties == "discard":
+    if not np.array_equal(carry, 0) and spec.ties == "discard":
         raise WarError("There is no carry when ties discard. Leave carry out, or use --ties carry.")
     carry = whole_number(f"With {played} points turned up before, carry", carry, 0, played)
     lead = whole_number(f"With {played - carry} points taken, lead", lead, carry - played, played - carry)

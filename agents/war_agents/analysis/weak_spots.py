@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from war_agents.exact.equilibrium import Nash
 from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
-from war_agents.lookahead.standings import Values, payoffs
+from war_agents.lookahead.one_round import payoffs
+from war_agents.lookahead.ranks import mixes_by_rank
+from war_agents.lookahead.standings import Values
+from war_agents.lookahead.value_agent import equilibrium_mixes
 from war_agents.responses.counter import Counter, quick_values
 from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.batch import BiddingBatch
@@ -30,7 +33,7 @@ def weak_spots(agent: Agent, counter: Counter, spec: Spec, seed: int) -> list[di
     spots: list[dict[str, Any]] = []
     for size in range(spec.cards, 0, -1):
         positions = games.positions(0, history=dependency_of(agent) == "history")
-        actions = np.column_stack([games.act(agent, 0), games.act(counter, 1)])
+        actions = np.column_stack([games._act(agent, 0), games._act(counter, 1)])
         spots += _spots_of_round(agent, positions, actions[:, 1].tolist(), size, values)
         games.step(actions, seats=0)
     return sorted(spots, key=lambda spot: -spot["frequency"] * spot["loss"])[:_SHOWN]
@@ -40,8 +43,7 @@ def _spots_of_round(
     agent: Agent, positions: Positions, replies: list[int], size: int, values: Values
 ) -> list[dict[str, Any]]:
     mixes, matrices = ask(agent, positions), payoffs(positions, values)
-    perfect, better = solve_all(matrices)
-    better = mixes_by_card(positions, better)
+    perfect, better = solve_all(matrices)[0], equilibrium_mixes(positions, values, Nash.optimism)
     reply_ranks = np.bitwise_count(positions.hands[:, 1] & ((1 << np.array(replies)) - 1))
     against_reply = matrices[np.arange(len(positions)), :, reply_ranks]
     losses = perfect - (mixes_by_rank(positions, mixes)[:, :size] * against_reply).sum(axis=1)

@@ -1,28 +1,33 @@
 """Checking on samples what an exact measurement has to assume about an agent."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
+from itertools import starmap
 
 import numpy as np
 
 from war_agents.heuristics import HEURISTICS
+from war_agents.lookahead.one_round import after_bids
 from war_agents.lookahead.ranks import mixes_by_rank
-from war_agents.lookahead.standings import Values
-from war_agents.lookahead.value_agent import ValueAgent, equilibrium_mixes
+from war_agents.lookahead.standings import Values, settled_or
+from war_agents.lookahead.value_agent import ValueAgent, equilibrium_mixes, optimism_of, values_of
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, name_of
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import squeeze, to_cards
+from war_env.bidding.fields import altered
 from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 
 _GAMES = 512
+_LOOKED_AHEAD = 128  # of those, in which every pair of bids is tried
 _SAME = 1e-4
 # A network's sums round differently in batches of different sizes. Where two equilibria are within that
 # rounding of each other, the mix can jump from one to the other; the share of such samples must stay tiny.
 _SAME_EQUILIBRIUM = 1e-2
 _MOST_JUMPS = 0.01
+_MOST_DRIFTS = 0.05  # the share of samples that may differ by more than _SAME
 
 
 def _samples(spec: Spec) -> Iterator[Positions]:
@@ -31,8 +36,8 @@ def _samples(spec: Spec) -> Iterator[Positions]:
     for _ in range(spec.cards):
         yield games.positions(0)
         yield games.positions(1)
-        bids = [games.act(HEURISTICS["random"], 0), games.act(HEURISTICS["random"], 1)]
-        bids[1][::2] = games.act(HEURISTICS["stake"], 1)[::2]
+        bids = [games._act(HEURISTICS["random"], 0), games._act(HEURISTICS["random"], 1)]
+        bids[1][::2] = games._act(HEURISTICS["stake"], 1)[::2]
         games.step(np.column_stack(bids), seats=0)
 
 
@@ -49,26 +54,59 @@ def _pooled(positions: Positions, mixes: Array) -> Array:
     return pooled
 
 
-def check_repeatable(agent: Agent, spec: Spec) -> None:
-    """Refuse an agent whose answer is not a function of the position."""
-    if isinstance(agent, ValueAgent):
-        return
-    for positions in _samples(spec):
-        backwards = np.arange(len(positions))[::-1]
-        if _differences(ask(agent, positions), ask(agent, positions[backwards])[backwards]).max() > _SAME:
-            raise WarError(
-                f"{name_of(agent)} gave two different answers for one position, so it can't be measured exactly. "
-                "Return probabilities and let the caller sample, or use --quick."
+def _play_alike(first: Array, second: Array) -> bool:
+    """Whether two pooled answers to the same positions differ by no more than a network's rounding explains."""
+    gaps = _differences(first, second)
+    return bool(np.mean(gaps > _SAME_EQUILIBRIUM) <= _MOST_JUMPS and np.mean(gaps > _SAME) <= _MOST_DRIFTS)
+
+
+def _other_batches(positions: Positions) -> list[Array]:
+    """The rows in batches of other sizes, each unlike the whole in its prizes, leads and hands."""
+    order = np.lexsort((positions.hands[:, 0], positions.lead, positions.prize))
+    return np.split(order, [2, 9, len(order) // 4, len(order) // 2])
+
+
+@contextmanager
+def checking_repeatability(agent: Agent, spec: Spec) -> Iterator[None]:
+    """Refuse an agent whose answer for a position changes with the rest of the batch, or during the block."""
+    samples = [(positions, ask(agent, positions)) for positions in _samples(spec)]
+
+    def refusal(cause: str, fix: str) -> WarError:
+        return WarError(
+            f"{name_of(agent)} gave two different answers for one position, {cause}, so it can't be measured "
+            f"exactly. {fix}, or use --quick for a lower bound."
+        )
+
+    def ask_again() -> None:
+        if any(_differences(first, ask(agent, positions)).max() > _SAME for positions, first in samples):
+            raise refusal(
+                "when it was asked again later",
+                "It must neither sample nor remember earlier calls: return probabilities from the position alone",
             )
+
+    ask_again()
+    for positions, first in samples:
+        in_parts = np.empty_like(first)
+        for rows in _other_batches(positions):
+            in_parts[rows] = ask(agent, positions[rows])
+        if not _play_alike(_pooled(positions, first), _pooled(positions, in_parts)):
+            ask_again()
+            raise refusal(
+                "depending on the others in its batch",
+                "Don't standardise over the batch, and put a network with batch normalisation into eval mode",
+            )
+    yield
+    ask_again()
 
 
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
     for positions in _samples(spec):
         pairs = [[squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()]
-        squeezed = replace(positions, hands=np.array(pairs, np.int32))
-        gaps = _differences(*(mixes_by_rank(batch, ask(agent, batch)) for batch in (positions, squeezed)))
-        if gaps.max() > _SAME:
+        squeezed = altered(positions, hands=np.array(pairs, np.int32))
+        answers = [(batch, ask(agent, batch)) for batch in (positions, squeezed)]
+        gaps = _differences(*starmap(mixes_by_rank, answers))
+        if not (_play_alike(*starmap(_pooled, answers)) if isinstance(agent, ValueAgent) else gaps.max() <= _SAME):
             real, same_order = ([to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed))
             raise WarError(
                 f'{name_of(agent)} declares depends_on = "order", but it plays the hands {real} differently from '
@@ -77,14 +115,16 @@ def check_order_claim(agent: Agent, spec: Spec) -> None:
 
 
 def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Values) -> None:
-    """Refuse an agent that doesn't play, with `size` cards in hand, the mixes that its `table` gives."""
+    """Refuse an agent whose values after a round of `size` cards, or whose mixes in it, aren't those of `table`."""
     for positions in _samples(spec):
         if hand_size(positions.hands) == size:
-            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, agent.optimism)
-            gaps = _differences(_pooled(positions, played), _pooled(positions, derived))
-            if (share := np.mean(gaps > _SAME_EQUILIBRIUM)) > _MOST_JUMPS:
+            following = after_bids(positions[:_LOOKED_AHEAD])[0]
+            own, stored = settled_or(following, values_of(agent)), settled_or(following, table)
+            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, optimism_of(agent))
+            same_values = np.abs(own - stored).max() <= _SAME * max(np.abs(own).max(), 1)
+            if not (same_values and _play_alike(_pooled(positions, played), _pooled(positions, derived))):
                 raise WarError(
-                    f"{name_of(agent)} doesn't play the mixes that its values give, in {share:.0%} of samples with "
-                    f"{size} cards. Values may depend only on the hands' order, the deck, the carry and the lead, "
-                    "and swapping the seats must negate them."
+                    f"{name_of(agent)} doesn't play the mixes that its values give, with {size} cards in hand. "
+                    "Values may depend only on the hands' order, the deck, the carry and the lead, not on the rest "
+                    "of their batch or on earlier calls, and swapping the seats must negate them."
                 )

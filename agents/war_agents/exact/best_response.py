@@ -1,7 +1,6 @@
 """The table of what an agent gets, in every standing, against the best response to it."""
 
 import hashlib
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 import war_env
 from war_agents import progress
 from war_agents.exact import kernels
-from war_agents.exact.agent_checks import check_order_claim, check_repeatable, check_tabulated_values
+from war_agents.exact.agent_checks import check_order_claim, check_tabulated_values, checking_repeatability
 from war_agents.exact.cache import cached, keep_newest, table_path
 from war_agents.exact.feasibility import fits
 from war_agents.exact.hands import HandDetail
@@ -17,9 +16,12 @@ from war_agents.exact.induction import QUERIES_AT_ONCE, RowFiller, fill_table, l
 from war_agents.exact.layout import Layout, ValueTable, mirrored_layout
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.ranks import cards_by_rank
-from war_agents.lookahead.value_agent import ValueAgent
+from war_agents.lookahead.standings import Values, before_the_deal
+from war_agents.lookahead.value_agent import ValueAgent, optimism_of, values_of
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of
+from war_env.bidding.fields import altered
+from war_env.bidding.rules import return_range
 from war_env.bidding.spec import Spec, packed
 
 # The most positions to go through: a little over those of 10-card Tactic by order, or 8-card by faces.
@@ -32,7 +34,10 @@ _COUNTERS_KEPT = 3
 
 
 def _offers_values(agent: Agent, spec: Spec) -> bool:
-    return isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec and dependency_of(agent) == "order"
+    """Whether the agent's mixes follow from a table of its values."""
+    if not isinstance(agent, ValueAgent) or type(agent).__call__ is not ValueAgent.__call__:
+        return False
+    return agent.rules_for(spec) == spec and dependency_of(agent) == "order"
 
 
 def response_layout(agent: Agent, spec: Spec) -> Layout | None:
@@ -48,30 +53,37 @@ def response_layout(agent: Agent, spec: Spec) -> Layout | None:
 
 
 def best_response(agent: Agent, layout: Layout) -> ValueTable:
-    """What `agent` gets against its best response. Tables that take minutes are cached, for agents that say how."""
-    fingerprint = getattr(agent, "fingerprint", None)
+    """What `agent` gets against its best response. Tables that take minutes are cached, for our own agents."""
+    # A user's subclass or wrapper may show the fingerprint of an agent that it doesn't play like.
+    fingerprint = getattr(agent, "fingerprint", None) if type(agent).__module__.startswith("war_agents.") else None
     if layout.positions < _TAKES_MINUTES or fingerprint is None:
         return ValueTable(layout, _computed(agent, layout))
-    digest = hashlib.sha256(f"{war_env.__version__} {fingerprint}".encode()).hexdigest()[:16]
+    digest = hashlib.sha256(
+        f"{war_env.__version__} {fingerprint} {getattr(agent, 'optimism', '')}".encode()
+    ).hexdigest()[:16]
     values = cached(table_path(f"counter-{digest}", layout.spec), layout.length, partial(_computed, agent, layout))
     keep_newest("counter", _COUNTERS_KEPT)
     return ValueTable(layout, values)
 
 
+def exploitability_in(values: Values, spec: Spec) -> float:
+    """What the best response wins from the agent whose `values` against it these are."""
+    return float(np.clip(-values(before_the_deal(spec))[0], 0, return_range(spec)[1])) + 0.0
+
+
 def _computed(agent: Agent, layout: Layout) -> Array:
-    check_repeatable(agent, layout.spec)
-    if dependency_of(agent) == "order" and not isinstance(agent, ValueAgent):
-        check_order_claim(agent, layout.spec)
-    if layout.positions >= _TAKES_MINUTES:
-        progress.note(
-            f"The exact best response to {name_of(agent)} covers {layout.positions:,} positions and takes minutes. "
-            "`war exploit --quick` gives a lower bound instead."
-        )
     against = _against_values if _offers_values(agent, layout.spec) else _against_answers
-    threaded = is_thread_safe(agent) or against is _against_values
-    return fill_table(
-        layout, partial(against, agent, layout), f"Finding the best response to {name_of(agent)}", threaded
-    )
+    with checking_repeatability(agent, layout.spec):
+        if against is _against_answers and dependency_of(agent) == "order":
+            check_order_claim(agent, layout.spec)
+        if layout.positions >= _TAKES_MINUTES:
+            progress.note(
+                f"The exact best response to {name_of(agent)} covers {layout.positions:,} positions and takes minutes. "
+                "`war exploit --quick` gives a lower bound instead."
+            )
+        description = f"Finding the best response to {name_of(agent)}"
+        threaded = is_thread_safe(agent) or against is _against_values
+        return fill_table(layout, partial(against, agent, layout), description, threaded)
 
 
 def _against_answers(agent: Agent, layout: Layout, size: int, values_below: Array) -> RowFiller:
@@ -91,7 +103,7 @@ def _against_answers(agent: Agent, layout: Layout, size: int, values_below: Arra
         own_cards = cards_by_rank(layout.spec.cards)[hands[0], :size]
         for start in range(0, len(open_rows), QUERIES_AT_ONCE):
             rows = open_rows[start : start + QUERIES_AT_ONCE]
-            mixes = ask(agent, replace(positions[rows], hands=np.tile(hands, (len(rows), 1))))
+            mixes = ask(agent, altered(positions[rows], hands=np.tile(hands, (len(rows), 1))))
             found = np.empty(len(rows))
             kernels.reply_to_mixes(links, below.values, rounds, size, round_of[rows], mixes.take(own_cards, 1), found)
             by_position[rows] = found
@@ -106,7 +118,8 @@ def _against_values(agent: Agent, layout: Layout, size: int, values_below: Array
     level, next_level = layout.levels[size], layout.levels[size - 1]
     rounds, below = level.score_states.rounds(next_level.score_states), next_level.rows(values_below)
     own_level = mirrored_layout(layout.spec).levels[size - 1]
-    own_values = tabulated(own_level, agent.values, is_thread_safe(agent))
+    # Rounding these to float32 would break ties between equilibria otherwise than the agent does.
+    own_values, optimism = tabulated(own_level, values_of(agent), is_thread_safe(agent), np.float64), optimism_of(agent)
     check_tabulated_values(agent, layout.spec, size, partial(own_level.look_up, own_values))
     own_below, rules = own_level.rows(own_values), packed(layout.spec)
 
@@ -115,7 +128,7 @@ def _against_values(agent: Agent, layout: Layout, size: int, values_below: Array
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.settle_rounds(links, below.values, rounds, size, by_round)
         tables = (links, below.values, own_links, own_below.values)
-        kernels.reply_to_values(rules, *tables, rounds, size, agent.optimism, matrix_game.workspace(), by_round)
+        kernels.reply_to_values(rules, *tables, rounds, size, optimism, matrix_game.workspace(), by_round)
         kernels.average_over_prizes(by_round, rounds.of_state, out)
 
     return fill

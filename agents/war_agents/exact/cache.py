@@ -18,7 +18,7 @@ from war_agents import progress
 from war_env.arrays import Array
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_env.files import PARTIAL_SUFFIX, atomic_file
+from war_env.files import atomic_file, remove_leftovers
 
 # Raise this with any change to the layout or to how a table is computed.
 TABLE_FORMAT = 1
@@ -44,9 +44,7 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
             return table
         if os.path.lexists(path):
             progress.note(f"The cached table {path} is damaged, so it is being rebuilt.")
-        with suppress(OSError):
-            for leftover in path.parent.glob(f".{path.name}.*{PARTIAL_SUFFIX}"):
-                leftover.unlink()
+        remove_leftovers(path)  # They can take gigabytes, so they go before the long wait.
         table = compute().astype("<f4", copy=False)
         try:
             with atomic_file(path) as file:
@@ -93,6 +91,6 @@ def _lock(path: Path) -> Iterator[None]:
         except Timeout:
             progress.note("Another process is computing this table. Waiting for it.")
             stack.enter_context(lock.acquire())
-        except OSError:
-            pass  # The folder is not writable, so there is nothing to guard.
+        except (OSError, NotImplementedError):
+            pass  # The folder is not writable, or has no locks. At worst, two processes compute the same table.
         yield

@@ -1,7 +1,6 @@
 """Filling the levels of a table, row by row on every core."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from war_agents.exact.score_states import FIRST_SLOT
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.standings import Values
 from war_env.arrays import Array
+from war_env.bidding.fields import altered
 from war_env.bidding.spec import packed
 from war_env.threads import in_order
 
@@ -80,7 +80,7 @@ def perfect_play(layout: Layout, size: int, values_below: Array) -> RowFiller:
     return fill
 
 
-def tabulated(level: Level, values: Values, threaded: bool = True) -> Array:
+def tabulated(level: Level, values: Values, threaded: bool = True, precision: type = np.float32) -> Array:
     """`values` at every standing of `level`."""
     states = level.score_states.standings()
 
@@ -88,6 +88,6 @@ def tabulated(level: Level, values: Values, threaded: bool = True) -> Array:
         for start in range(0, len(out), QUERIES_AT_ONCE):
             rows = slice(start, min(start + QUERIES_AT_ONCE, len(out)))
             hands = np.tile(level.hands.pairs[pair], (rows.stop - start, 1))
-            out[rows] = values(replace(states[rows], hands=hands))
+            out[rows] = values(altered(states[rows], hands=hands))
 
-    return fill_level(level, fill, threaded=threaded)
+    return fill_level(level, fill, np.empty(level.length, precision), threaded=threaded)

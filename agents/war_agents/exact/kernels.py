@@ -9,7 +9,7 @@ from war_agents.exact.layout import Rows
 from war_agents.exact.score_states import Rounds
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.matrix_game import MIX, WIDTH
-from war_agents.lookahead.standings import SIGNS, outcome
+from war_agents.lookahead.one_round import SIGNS, outcome
 from war_agents.lookahead.value_agent import choose_mix
 from war_env.arrays import Array
 from war_env.bidding.bits import lowest, only

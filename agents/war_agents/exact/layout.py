@@ -7,7 +7,8 @@ import numpy as np
 
 from war_agents.exact.hands import HandDetail, HandPairs, find_pair
 from war_agents.exact.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
-from war_agents.lookahead.standings import SIGNS, Standings, before_the_deal
+from war_agents.lookahead.one_round import SIGNS
+from war_agents.lookahead.standings import Standings, before_the_deal
 from war_env.arrays import Array
 from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec, packed
@@ -104,11 +105,6 @@ class ValueTable:
 
     def __call__(self, standings: Standings) -> Array:
         return self.layout.levels[standings.size].look_up(self.layout.part(self.values, standings.size), standings)
-
-    @property
-    def game_value(self) -> float:
-        """The value of the standing that all the others follow."""
-        return float(self(self.layout.root)[0])
 
 
 @lru_cache(maxsize=4)

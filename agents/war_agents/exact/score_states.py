@@ -10,17 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from war_agents.lookahead.standings import (
-    LOST,
-    SIGNS,
-    TIED,
-    WON,
-    Standings,
-    deck_totals,
-    with_each_prize,
-)
+from war_agents.lookahead.one_round import LOST, SIGNS, TIED, WON
+from war_agents.lookahead.standings import Standings, deck_totals, with_each_prize
 from war_env.arrays import Array
 from war_env.bidding.bits import lowest
+from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions
 from war_env.bidding.rules import next_carry, possible_decks, prize_choices, turn_up
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
@@ -145,9 +139,10 @@ class ScoreStates:
         """Every state, with the lowest cards standing in for the hands."""
         deck, pot, lead = self.states.T.copy()
         taken = self.spec.total - self.grid.totals[deck] - pot
-        own = (taken + lead + 1) // 2
+        own = (taken + lead) // 2
         hands = np.full((len(deck), 2), (1 << self.size) - 1, np.int32)
-        return Standings(self.spec, hands, np.column_stack([own, own - lead]), deck, pot * (self.spec.ties == "carry"))
+        carry = pot * (self.spec.ties == "carry")
+        return unchecked(Standings, self.spec, hands, np.column_stack([own, own - lead]), deck, carry)
 
     def positions(self) -> Positions:
         """Every state with every next prize."""

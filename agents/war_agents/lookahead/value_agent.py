@@ -3,28 +3,34 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from war_agents.lookahead import matrix_game
+from war_agents.lookahead.one_round import by_hand_size, payoffs, without_repeats
 from war_agents.lookahead.ranks import mixes_by_card
-from war_agents.lookahead.standings import Standings, Values, by_hand_size, payoffs, settled_or, without_repeats
+from war_agents.lookahead.standings import Standings, Values, settled_or
 from war_env.arrays import Array
+from war_env.bidding.agent import blamed_on, name_of, require_own_rules
+from war_env.bidding.fields import altered
 from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel, shared
+from war_env.errors import WarError
 
 _AIM_WEIGHT = 0.5
+_LARGEST_VALUE = 1e30
 
 
 class ValueAgent(ABC):
     """A two-player agent that offers its values, so that `exploit` can tabulate them and measure it quickly.
 
     A subclass gives `values`. They may depend only on the hands' relative order, the deck, the carry and
-    (under `win`) the lead, and swapping the seats must negate them. It is asked only
-    about standings whose result is still open.
+    (under `win`) the lead, and swapping the seats must negate them. It is asked only about standings whose result
+    is still open. A subclass that also changes `__call__` is measured by its mixes, like any other agent.
 
     Attributes:
         optimism: The most that it gives up in a round against perfect play, roughly, for a bid that does
@@ -45,8 +51,37 @@ class ValueAgent(ABC):
 
     def __call__(self, positions: Positions) -> Array:
         """`(n, cards)` probabilities."""
-        own = replace(positions, spec=self.rules_for(positions.spec))
-        return equilibrium_mixes(own, self.values, self.optimism)
+        require_own_rules(self, positions.spec)
+        rules = self.rules_for(positions.spec)
+        if rules.players != 2 or replace(rules, objective=positions.spec.objective) != positions.spec:
+            raise WarError(f"{name_of(self)} is a ValueAgent for two players, and can't play {positions.spec}.")
+        return equilibrium_mixes(altered(positions, spec=rules), values_of(self), optimism_of(self))
+
+
+def values_of(agent: ValueAgent) -> Values:
+    """The agent's `values`, refusing any answer that is not one number for each standing."""
+
+    def checked(standings: Standings) -> Array:
+        with blamed_on(agent):
+            answer = agent.values(standings)
+            values = np.asarray(answer, np.float64)
+        if values.shape not in ((len(standings),), ()):
+            raise WarError(f"The values of {name_of(agent)} must have shape {(len(standings),)}, not {values.shape}.")
+        if not (is_sound := np.abs(values) < _LARGEST_VALUE).all():
+            raise WarError(
+                f"The values of {name_of(agent)} include {values[~is_sound][0]}. Each must be a finite number, the "
+                "expected reward: look for a division by zero, or for weights that have diverged."
+            )
+        return values
+
+    return checked
+
+
+def optimism_of(agent: ValueAgent) -> float:
+    """The agent's `optimism`, if it is a number."""
+    if not (isinstance(agent.optimism, Real) and abs(agent.optimism) < _LARGEST_VALUE):
+        raise WarError(f"The optimism of {name_of(agent)} must be a small number, not {agent.optimism!r:.80}.")
+    return float(agent.optimism)
 
 
 def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> Array:

@@ -12,6 +12,7 @@ from war_agents.matches.records import record_file, recorded
 from war_agents.naming.loading import AgentLike, rules_of
 from war_agents.naming.seating import TableLike, default_tables, fill_seats, load_tables, tables_in
 from war_env.bidding.agent import prepared
+from war_env.bidding.rules import return_range
 from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed
 from war_env.errors import whole_number
@@ -65,8 +66,7 @@ def evaluate(
 
 def summary(batches: Iterable[Played], spec: Spec, advance: Callable[[float], None] | None = None) -> dict[str, Any]:
     """The first agent's results in `batches`."""
-    most = 1 if spec.objective == "win" else spec.total
-    shares, returns = Tally(), Tally(-most / (spec.players - 1), most)
+    shares, returns = Tally(), Tally(*return_range(spec))
     wins = losses = points = 0
     for batch in batches:
         own = batch.shares[:, 0]

@@ -14,14 +14,22 @@ from war_env.arrays import Array
 _DIGITS = 6
 
 
-def nash_ranking(names: Sequence[str], scores: Sequence[Sequence[float | None]]) -> list[dict[str, Any]]:
+def nash_ranking(
+    names: Sequence[str], scores: Sequence[Sequence[float | None]], originals: Sequence[int] | None = None
+) -> list[dict[str, Any]]:
     """Each `agent`, best first, with its `weight` in the mix and its `rating`, the margin against the mix.
 
     A margin is the own score minus the other's. The agents in the mix all rate 0, and are ordered by weight.
+    `originals` gives, for each agent, the first that plays like it. Only the originals' scores are read.
     """
-    table = np.nan_to_num(np.array(scores, np.float64))
+    places = np.arange(len(names)) if originals is None else np.array(originals)
+    table = np.nan_to_num(np.array(scores, np.float64))[np.ix_(places, places)]
     margins = table - table.T
-    mix = max_entropy_nash(margins)
+    # Entropy grows with the number of copies, so agents with the same margins enter as one and share its weight.
+    _, first, kinds, copies = np.unique(
+        margins.round(12) + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    mix = (max_entropy_nash(margins[np.ix_(first, first)]) / copies)[kinds.ravel()]
     weights, ratings = mix.round(_DIGITS) + 0.0, (margins @ mix).round(_DIGITS) + 0.0
     return [
         {"agent": names[index], "rating": float(ratings[index]), "weight": float(weights[index])}

@@ -45,7 +45,7 @@ def play(agents: Sequence[Agent], spec: Spec, games: int, seed: int) -> Iterator
         actions, returns = np.empty((count, players), np.int64), np.zeros((count, players))
         for _ in range(spec.cards):
             for seat, agent in zip(seats, agents, strict=True):
-                actions[:, seat] = batch.act(agent, seat)
+                actions[:, seat] = batch._act(agent, seat)
             returns += batch.step(actions, seats=0).reward
         return Played(batch, seats, batch.shares[:, seats], batch.scores[:, seats], returns[:, seats])
 

@@ -19,7 +19,7 @@ from war_env.bidding.rules import winners
 from war_env.bidding.spec import Spec
 from war_env.bidding.view import BiddingView, past_rounds, replayed
 from war_env.errors import WarError, whole_number
-from war_env.files import atomic_file
+from war_env.files import atomic_file, require_same_kind
 from war_env.limits import MAX_GAMES, MAX_RECORD_LINE
 
 RECORD_FORMAT = 1
@@ -33,8 +33,7 @@ _DECODER = json.JSONDecoder(parse_float=lambda text: int(real) if (real := float
 def record_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file for `recorded`, which appears at `path` only once it is whole."""
     target = Path(path).expanduser()
-    if os.path.exists(target) and not target.is_file():  # noqa: PTH110 - this never raises
-        raise WarError(f"{target} is not a plain file. Give --record a file's name, such as games.jsonl.")
+    require_same_kind(target, "--record", "a game record", _starts_like_a_record)
     with atomic_file(target) as file:
         yield file
 
@@ -91,6 +90,11 @@ def final_view(game: Game) -> BiddingView:
     spec = Spec.of(**game["rules"])
     rounds = past_rounds(spec, game["prizes"], game["bids"])
     return BiddingView(spec, [[] for _ in game["seats"]], game["scores"], 0, 0, [], rounds)
+
+
+def _starts_like_a_record(start: bytes) -> bool:
+    first_line = start.decode(json.detect_encoding(start), "replace").lstrip().partition("\n")[0]
+    return first_line.startswith("{") and all(f'"{field}"' in first_line for field in ("rules", "prizes", "bids"))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,6 +1,5 @@
 """The `counter:AGENT` agent: the best response to an agent, or a lookahead reply where that is out of reach."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,21 +7,15 @@ import numpy as np
 from war_agents.exact.best_response import best_response, response_layout
 from war_agents.exact.equilibrium import equilibrium
 from war_agents.exact.feasibility import is_quick_to_solve, require_two_players
+from war_agents.lookahead.one_round import after_bids, by_hand_size, payoffs
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card, mixes_by_rank
-from war_agents.lookahead.standings import (
-    Standings,
-    Values,
-    after_bids,
-    by_hand_size,
-    payoffs,
-    settled_or,
-    with_each_prize,
-)
-from war_agents.lookahead.value_agent import ValueAgent
+from war_agents.lookahead.standings import Standings, Values, settled_or, with_each_prize
+from war_agents.lookahead.value_agent import ValueAgent, values_of
 from war_agents.trained.expert import agent_for
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of, prepared, spec_of
 from war_env.bidding.bits import to_flags
+from war_env.bidding.fields import altered
 from war_env.bidding.positions import Positions, from_the_other_seat, hand_size
 from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec
@@ -91,7 +84,7 @@ def quick_values(target: Agent, spec: Spec) -> Values:
     if is_quick_to_solve(spec):
         return equilibrium(spec)
     if isinstance(target, ValueAgent) and target.rules_for(spec) == spec:
-        return partial(settled_or, estimate=target.values)
+        return partial(settled_or, estimate=values_of(target))
     return partial(settled_or, estimate=_rough_values)
 
 
@@ -114,4 +107,4 @@ def _with_history(following: Positions, positions: Positions, cells: Array) -> P
     prizes, bids = positions.past_prizes[row], positions.past_bids[row]
     prizes[:, spec.cards - size] = positions.prize[row]
     bids[:, spec.cards - size] = cards_by_rank(spec.cards)[positions.hands[row], np.column_stack(ranks)] + 1
-    return replace(following, past_prizes=prizes, past_bids=bids)
+    return altered(following, past_prizes=prizes, past_bids=bids)

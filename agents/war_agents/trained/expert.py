@@ -1,7 +1,8 @@
 """The bundled agents, all under the name `expert`."""
 
 from functools import cache
-from pathlib import Path
+from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
 
 from war_agents.trained.agent_file import TrainedAgent, read_agent
 from war_env.arrays import Array
@@ -10,10 +11,10 @@ from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 
-WEIGHTS = Path(__file__).with_name("weights")
+WEIGHTS = files(__package__) / "weights"
 
 
-def _weights_for(spec: Spec) -> Path:
+def _weights_for(spec: Spec) -> Traversable:
     return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}.safetensors"
 
 
@@ -30,7 +31,8 @@ def expert_for(spec: Spec) -> TrainedAgent:
             f"No expert is bundled for {spec}. There is one for Tactic with 10 cards and Blitz with 6, with 2 to 4 "
             "players and ties that carry. Choose another agent, or train one with `war train`."
         )
-    return read_agent(_weights_for(spec), "expert")
+    with as_file(_weights_for(spec)) as path:
+        return read_agent(path, "expert")
 
 
 class Expert:

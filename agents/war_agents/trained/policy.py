@@ -9,6 +9,7 @@ import numpy as np
 from war_agents.trained.network import Network
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
+from war_env.bidding.agent import require_own_rules
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 
@@ -41,6 +42,7 @@ class PolicyAgent:
         return INPUTS[self.inputs].depends_on
 
     def __call__(self, positions: Positions) -> Array:
+        require_own_rules(self, positions.spec)
         inputs = INPUTS[self.inputs]
         # With the games along the last axis, NumPy reduces over the few cards much faster.
         logits = np.where(inputs.masks(positions), self.network(inputs.encode(positions)), -np.inf).T.copy()

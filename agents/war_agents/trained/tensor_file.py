@@ -49,7 +49,7 @@ def read(path: Path, newest_format: int) -> Contents:
     try:
         with safe_open(path, "np") as file:
             text = (file.metadata() or {}).get(_KEY)
-            tensors = file.get_tensors() if text else {}
+            tensors = {name: file.get_tensor(name) for name in file.keys()} if text else {}  # noqa: SIM118
     except OSError as error:
         raise WarError(f"Cannot read {path}: {error}.") from None
     except (SafetensorError, TypeError):

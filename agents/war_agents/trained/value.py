@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.lookahead.standings import Standings, backed_up, settled_or
+from war_agents.lookahead.one_round import backed_up
+from war_agents.lookahead.standings import Standings, settled_or
 from war_agents.lookahead.value_agent import ValueAgent
 from war_agents.trained.network import Network
 from war_agents.trained.value_inputs import encode, input_size
 from war_env.arrays import Array
+from war_env.bidding.agent import require_own_rules
 from war_env.bidding.spec import Spec
 
 SEARCHED_ROUNDS = 2
@@ -50,6 +52,7 @@ class FittedAgent(ValueAgent):
 
     def values(self, standings: Standings) -> Array:
         """The networks' estimates, and exact values in the last two rounds."""
+        require_own_rules(self, standings.spec)
         return settled_or(standings, self._estimate)
 
     def _estimate(self, standings: Standings) -> Array:

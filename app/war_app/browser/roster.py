@@ -8,7 +8,7 @@ from war_agents.naming.names import BUILT_IN
 from war_agents.trained.expert import has_expert
 from war_app.table.opponents import default_opponents, gone_note, numbered, short_name, source_of
 from war_app.table.solver import out_of_reach
-from war_env.bidding.agent import Agent, prepared, spec_of
+from war_env.bidding.agent import Agent, other_rule, prepared, spec_of
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError, unknown
 
@@ -41,9 +41,8 @@ class Entry:
 
     def refusal(self, spec: Spec) -> str:
         """Why it can't play `spec`; empty if it can."""
-        own = spec_of(self.agent)
-        if own and replace(own, objective=spec.objective) != spec:
-            return f"{self.name} plays only {own}."
+        if other_rule(self.agent, spec):
+            return f"{self.name} plays only {spec_of(self.agent)}."
         if self.source == "expert" and not has_expert(spec):
             return "No expert is bundled for these rules."
         return out_of_reach(spec) if self.source == "nash" else ""

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from war_agents.analysis.solving import answer
 from war_agents.exact.layout import ValueTable
-from war_agents.lookahead.standings import before_the_prize, payoffs
+from war_agents.lookahead.one_round import payoffs
+from war_agents.lookahead.standings import before_the_prize
 from war_app.table.tables import YOU, BiddingTable
 from war_env.bidding.bits import to_cards
+from war_env.bidding.fields import altered
 from war_env.bidding.positions import Positions, from_the_other_seat
 from war_env.bidding.spec import Spec
 
@@ -44,7 +46,7 @@ class RoundReview:
     Attributes:
         before: The chance before the prize was turned up.
         prize_luck: What that prize did to it.
-        cost: What the human's bid gave up against the equilibrium's mix.
+        cost: What the human's bid gave up against the mix that `nash` plays.
         gift: What the opponent's bid gave up, likewise.
         bid_luck: The rest: how these two bids happened to meet. It averages 0 if either side plays perfectly.
         after: The chance after the bids.
@@ -95,7 +97,7 @@ def review(table: BiddingTable, values: ValueTable) -> list[RoundReview]:
 
 
 def _coached(position: Positions) -> Positions:
-    return replace(position, spec=coached_rules(position.spec))
+    return altered(position, spec=coached_rules(position.spec))
 
 
 def _chance(value: float) -> float:

@@ -120,7 +120,7 @@ class BiddingTable(Table):
 
     def _move_for(self, choice: Choice, opponents: Sequence[Agent]) -> list[int]:
         own = self.check_bid(choice)
-        return [own, *(int(self._batch.act(agent, seat)[0]) + 1 for seat, agent in enumerate(opponents, 1))]
+        return [own, *(int(self._batch._act(agent, seat)[0]) + 1 for seat, agent in enumerate(opponents, 1))]
 
     def _apply(self, move: Any) -> None:
         if not isinstance(move, list) or len(move) != self.spec.players:

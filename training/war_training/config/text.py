@@ -23,7 +23,7 @@ _PIECE = re.compile(
     rf"""
     (?<![^\s\u200b\[{{,:])  # where a scalar can start:
     (?: (?P<quoted> "(?:[^"\\]|\\.){{0,4096}}+" | '[^']{{0,4096}}+' )  # one in plain quotes
-      | (?<!\w{_BLANK}) {_QUOTE} (?P<curly>[^"\u201c\u201d]*+) {_QUOTE} (?={_BLANK}*+(?:[:,\]}}\#]|$))  # or in curly ones
+      | (?<!\w{_BLANK}) {_QUOTE} (?P<curly>[^"\u201c\u201d]*+) {_QUOTE} (?={_BLANK}*+(?:[:,\]}}\#]|$))  # or curly ones
     )
     | ^(?:{_BLANK}|[-\u2212](?={_BLANK}))++  # the indent, and a list's dashes
     | (?<!{_BLANK}) {_BLANK}*+ (?: (?:[:,\[\]{{}}\#]{_BLANK}*+)++ | $ )  # punctuation or the end, with their blanks

@@ -13,7 +13,8 @@ import torch
 
 from war_agents.exact.induction import fill_level, perfect_play, tabulated
 from war_agents.exact.layout import mirrored_layout
-from war_agents.lookahead.standings import Values, backed_up
+from war_agents.lookahead.one_round import backed_up
+from war_agents.lookahead.standings import Values
 from war_agents.trained.network import Network
 from war_agents.trained.value import STORED_AS, FittedAgent, fitted_sizes
 from war_agents.trained.value_inputs import encode, input_size

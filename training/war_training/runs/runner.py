@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from war_agents import progress
-from war_agents.exact.best_response import best_response, response_layout
+from war_agents.exact.best_response import best_response, exploitability_in, response_layout
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.evaluation import summary
 from war_agents.matches.play import play
@@ -101,5 +101,5 @@ def _measured(agent: TrainedAgent, seed: int) -> Row:
     row = {"score_vs_random": summary(games, spec)["score"]}
     layout = response_layout(agent, spec) if spec.players == 2 and spec.cards <= 7 else None
     if layout and layout.positions <= _CHEAP_POSITIONS:
-        row["exploitability"] = max(0.0, -best_response(agent, layout).game_value)
+        row["exploitability"] = exploitability_in(best_response(agent, layout), spec)
     return row

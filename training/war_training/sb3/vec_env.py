@@ -117,7 +117,7 @@ class WarVecEnv(VecEnv):
         actions[:, 0] = self._actions[: len(games)]
         actions[:own, 1:] = self._actions[len(games) :].reshape(games.players - 1, own).T
         for agent, seat, rows in self._seating:
-            actions[rows, seat] = games.act(agent, seat, rows)
+            actions[rows, seat] = games._act(agent, seat, rows)
         step = games.step(actions, seats=0)
         rewards = np.concatenate([step.reward[:, 0], step.reward[:own, 1:].T.ravel()])
         self._returns += rewards

@@ -1,0 +1,125 @@
+"""The arrays of `Positions` and `Standings`. Users' own are checked once; all are read-only from then on.
+
+Kernels check no bounds, so nothing may reach them that no game could hold.
+"""
+
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from war_env.arrays import Array, as_array, exact_copy, read_only
+from war_env.bidding.bits import to_flags
+from war_env.bidding.rules import full_hand
+from war_env.bidding.spec import Spec, checked_spec
+from war_env.errors import WarError
+
+T = TypeVar("T")
+
+
+@cache
+def array_names(kind: type) -> tuple[str, ...]:
+    """The fields of `kind` after its spec."""
+    return tuple(field.name for field in fields(kind))[1:]
+
+
+def unchecked(kind: type[T], spec: Spec, *arrays: Array | None) -> T:
+    """A `kind` made of the engine's or the solver's own arrays, at no cost."""
+    built = object.__new__(kind)
+    for array in arrays:
+        if array is not None:
+            array.setflags(write=False)
+    built.__dict__.update(zip(array_names(kind), arrays, strict=False), spec=spec)  # type: ignore[arg-type]
+    return built
+
+
+def altered(games: T, **changes: Any) -> T:
+    """Like `dataclasses.replace`, but unchecked."""
+    values = vars(games) | changes
+    return unchecked(type(games), values["spec"], *map(values.get, array_names(type(games))))  # type: ignore[arg-type]
+
+
+def picked(games: T, rows: Any) -> T:
+    """The `games` that a slice, a boolean mask or an array of indices picks."""
+    values = vars(games)
+    arrays = map(values.get, array_names(type(games)))  # type: ignore[arg-type]
+    try:
+        if isinstance(rows, slice):
+            parts = [array if array is None else np.ascontiguousarray(array[rows]) for array in arrays]
+        else:
+            indices = _indices(np.asarray(rows), len(values["deck"]))
+            parts = [array if array is None else array.take(indices, 0) for array in arrays]
+    except (IndexError, TypeError, ValueError) as error:
+        raise WarError(f"Pick among {len(values['deck'])} games by a slice, booleans or indices: {error}.") from None
+    return unchecked(type(games), values["spec"], *parts)
+
+
+def _indices(rows: Array, count: int) -> Array:
+    if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "biu"):
+        raise IndexError("for a single one, write [[i]]")
+    return np.arange(count)[rows] if rows.dtype == np.bool_ else rows.astype(np.intp, copy=False)
+
+
+def as_arguments(games: Any) -> tuple[Any, ...]:
+    """What `__reduce__` returns. A copy then goes through the constructor, and is read-only too."""
+    return type(games), tuple(getattr(games, field.name) for field in fields(games))
+
+
+def check_fields(games: Any) -> None:
+    """Give `games` read-only copies of its arrays, and refuse it unless each row could arise under its rules."""
+    spec, given = checked_spec(games.spec), vars(games)
+    count = len(np.atleast_1d(as_array("deck", games.deck)))
+    seats, rounds = (count, spec.players), (count, spec.cards)
+    shapes = {"hands": seats, "scores": seats, "past_prizes": rounds, "past_bids": (*rounds, spec.players)}
+    has_past = any(given.get(name) is not None for name in ("past_prizes", "past_bids"))
+    for name in array_names(type(games)):  # type: ignore[arg-type]
+        is_past = name.startswith("past_")
+        if has_past or not is_past:
+            copy = exact_copy(name, given[name], np.int8 if is_past else np.int32, shapes.get(name, (count,)))
+            given[name] = read_only(copy)
+    _check_table(spec, games.hands, games.scores, games.deck, given.get("prize"), games.carry)
+    if has_past:
+        _check_past(games)
+
+
+def _require(holds: Array, name: str, values: Array, rule: str) -> None:
+    if not holds.all():
+        row = np.argwhere(~holds)[0, 0]
+        raise WarError(f"{name} can't be {values[row].tolist()}, as it is in row {row}: {rule}.")
+
+
+def _check_table(spec: Spec, hands: Array, scores: Array, deck: Array, prize: Array | None, carry: Array) -> None:
+    full = full_hand(spec.cards)
+    for name, masks in (("hands", hands), ("deck", deck)):
+        _require((masks >= 0) & (masks <= full), name, masks, f"with {spec.cards} cards, a mask is from 0 to {full}")
+    sizes, face_down = np.bitwise_count(hands).astype(np.int64), to_flags(deck, spec.cards)
+    _require(sizes == sizes[:, :1], "hands", hands, "every seat holds the same number of cards")
+    size, to_come = sizes[:, 0], face_down @ np.array(spec.prizes)
+    if prize is None:
+        _require(np.bitwise_count(deck) == size, "deck", deck, "between rounds, it has a prize for each card in hand")
+    else:
+        wanted = "it has one prize fewer than a hand has cards"
+        _require(np.bitwise_count(deck) == np.maximum(size - 1, 0), "deck", deck, wanted)
+        is_turned_up = ((prize[:, None] == spec.prizes) & ~face_down).any(axis=1)
+        wanted = "it is one of the game's prizes that is not in the deck, or 0 after the last round"
+        _require(np.where(size > 0, is_turned_up, prize == 0), "prize", prize, wanted)
+        to_come += prize
+    played = spec.total - to_come
+    wanted = "it is from 0 to the points of the rounds so far, and 0 where ties discard"
+    _require((carry >= 0) & (carry <= played * (spec.ties == "carry")), "carry", carry, wanted)
+    wanted = "they are at least 0, and with the carry they add up to the points of the rounds so far at most"
+    _require((scores >= 0).all(axis=1) & (scores.sum(axis=1) + carry <= played), "scores", scores, wanted)
+
+
+def _check_past(games: Any) -> None:
+    spec, prizes, bids = games.spec, games.past_prizes, games.past_bids
+    is_played = np.arange(spec.cards) < spec.cards - np.bitwise_count(games.hands[:, :1])
+    every = np.sort(np.column_stack([prizes, games.prize, to_flags(games.deck, spec.cards) * spec.prizes]))
+    fits = ((prizes != 0) == is_played).all(axis=1) & (every[:, -spec.cards :] == spec.prizes).all(axis=1)
+    wanted = "it has the prizes that are neither on the table nor in the deck, and then zeros"
+    _require(fits & (prizes >= 0).all(axis=1), "past_prizes", prizes, wanted)
+    spent = (bids[..., None] == np.arange(1, spec.cards + 1)).any(axis=1)
+    fits = ((bids != 0) == is_played[..., None]).all(axis=(1, 2))
+    fits &= (spent != to_flags(games.hands, spec.cards)).all(axis=(1, 2))
+    _require(fits, "past_bids", bids, "it has each card that has left a seat's hand, and then zeros")

@@ -1,0 +1,133 @@
+"""The Gymnasium vector environment, on the batched engine."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from war_env.arrays import Array, as_array
+from war_env.chance import Seed
+from war_env.engine import checked_options
+from war_env.envs.base import METADATA
+from war_env.envs.single_agent import AgainstAgents, Opponents
+from war_env.errors import WarError, one_of, switch, whole_number
+from war_env.limits import MAX_GAMES
+
+Info = dict[str, Any]
+
+
+class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
+    """Many games against agents. `gym.make_vec` builds it, with the arguments of Gymnasium's own vector envs.
+
+    Every array that it returns is new, whatever `copy` says, and there is no env checker to disable.
+    """
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    _OPTIONS = (*AgainstAgents._OPTIONS, "max_episode_steps", "autoreset_mode")
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int,
+        opponent: Opponents = None,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        observation_mode: str = "same",
+        copy: bool = True,
+        disable_env_checker: bool | None = None,
+        **options: Any,
+    ) -> None:
+        self._open(game, num_envs, render_mode, max_cycles, options)
+        self._seat(opponent)
+        one_of("observation_mode", observation_mode, ("same", "different"))
+        switch("copy", copy)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, (each.value for each in AutoresetMode)))
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        unlimited = max_episode_steps is None or np.array_equal(max_episode_steps, -1)
+        self._time_limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_GAMES)
+        self.num_envs = len(self._games)
+        self.single_observation_space = self._box()
+        self.single_action_space = spaces.Discrete(self._games.actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._cycles = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, np.bool_)
+
+    def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        """Deal new games: all, or those that the booleans `options["reset_mask"]` choose."""
+        rows = None if options is None else checked_options(options).get("reset_mask")
+        rows = np.ones(self.num_envs, np.bool_) if rows is None else self._games._chosen(rows, "reset")
+        observation, mask = self._deal(rows, seed, options)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        return observation, self._info(mask, np.zeros(self.num_envs, np.bool_))
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        """Play one round or battle in every game."""
+        actions = as_array("Actions", actions)
+        if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
+            raise WarError(
+                f"Actions must be {self.num_envs} whole numbers, one for each game, "
+                f"not {actions.dtype} of shape {actions.shape}."
+            )
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise WarError("A game has ended, and autoreset is disabled. Call reset(options={'reset_mask': ended}).")
+        self._before_dealing(self._ended)
+        step = self._play(actions)
+        self._cycles = np.where(self._ended, 0, self._cycles + 1)
+        cut_short = self._cut_short(step.done)
+        self._ended = step.done | cut_short
+        observation, illegal = step.observation[:, 0], step.illegal[:, 0].copy()
+        info = self._info(step.action_mask[:, 0], illegal)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            observation, info = self._dealt_at_once(observation, info)
+        return observation, step.reward[:, 0].copy(), step.done, cut_short, info
+
+    def action_masks(self) -> Array:
+        """`(num_envs, actions)` int8: 1 for each legal action."""
+        return self._games.observe(1)[1][:, 0]
+
+    def render(self) -> Any:
+        """Draw every table as `render_mode` says."""
+        return tuple(self._draw(row) for row in range(self.num_envs)) if self.render_mode else None
+
+    def _deal(self, rows: Array, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Array]:
+        self._before_dealing(rows)
+        self._games.reset(seed, options, rows)
+        self._cycles[rows], self._ended = 0, self._ended & ~rows
+        observation, mask = self._games.observe(1)
+        return observation[:, 0], mask[:, 0]
+
+    def _cut_short(self, done: Array) -> Array:
+        """End the games that have reached a limit. Like `TimeLimit`, `max_episode_steps` also marks a last round."""
+        cut_short = np.zeros(self.num_envs, np.bool_)
+        if self.max_cycles is not None:
+            cut_short |= (self._cycles >= self.max_cycles) & ~done
+        if self._time_limit is not None:
+            cut_short |= self._cycles >= self._time_limit
+        if cut_short.any():
+            self._games.abandon(cut_short)
+        return cut_short
+
+    def _dealt_at_once(self, last_observation: Array, last_info: Info) -> tuple[Array, Info]:
+        """Deal the games that have just ended, with what they last showed in the info."""
+        ended, final = self._ended, np.full(self.num_envs, None, object)
+        for row in np.flatnonzero(ended):
+            final[row] = last_observation[row]
+        final_info = {key: ended.copy() if key[0] == "_" else value for key, value in last_info.items()}
+        observation, mask = self._deal(ended)
+        info = self._info(mask, last_info["illegal_bid"] & ~ended)
+        info |= {"final_obs": final, "_final_obs": ended.copy(), "final_info": final_info, "_final_info": ended.copy()}
+        return observation, info
+
+    def _info(self, mask: Array, illegal: Array) -> Info:
+        if self.render_mode == "human":
+            self.render()
+        info = self._games.info(0) | {"action_mask": mask, "illegal_bid": illegal}
+        # Gymnasium's convention: "_key" says which envs have "key".
+        return info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
