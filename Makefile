@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/tactic-$(shell date +%Y%m%d-%H%M%S)
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	"war-env needs Python 3.11 or later, not %d.%d. Name one, as in: make PYTHON=python3.12" % sys.version_info[:2])'
+LOWEST_TESTS := tests/env tests/agents/test_agent_files.py tests/agents/test_evaluation.py \
+	tests/release/test_promises.py tests/experiments/test_configs.py tests/app/test_guards.py tests/app/test_mishaps.py
 
-.PHONY: run test test-all lint docs bench
+.PHONY: run test test-all test-lowest lint docs bench
 
 run: .venv/has-base
 	$(BIN)/war train tactic --out $(RUN)
@@ -16,6 +20,10 @@ test: .venv/has-dev
 test-all: test
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
+# The env, agent-file and command tests, on the lowest release of each dependency that pyproject.toml allows.
+test-lowest: .venv/lowest/ready
+	NUMBA_CACHE_DIR=.venv/lowest/compiled .venv/lowest/bin/pytest -n 2 --dist loadfile -m "not slow" $(LOWEST_TESTS)
+
 lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -28,9 +36,15 @@ docs: .venv/has-dev
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+# A .venv that an older Python made is made anew.
+.venv/has-%: pyproject.toml constraints.txt
+	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null || { $(PYTHON) $(NEW_ENOUGH) && $(PYTHON) -m venv --clear .venv; }
 	$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter base,$*),,[$*])"
+	@touch $@
+
+.venv/lowest/ready: pyproject.toml constraints.txt | .venv/has-dev
+	$(BIN)/python -m venv --clear .venv/lowest
+	$(BIN)/python .ci/lowest.py > .venv/lowest/pins.txt
+	.venv/lowest/bin/pip install --quiet --no-compile -c constraints.txt -c .venv/lowest/pins.txt -e . \
+		httpx hypothesis pytest pytest-xdist
 	@touch $@

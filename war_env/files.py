@@ -1,5 +1,6 @@
-"""Writing files so that a reader sees the old one or the whole new one, never a part."""
+"""Writing files so that nothing is lost: a reader sees the old one or the whole new one, never a part."""
 
+import json
 import os
 import re
 import secrets
@@ -38,6 +39,16 @@ def require_same_kind(path: Path, flag: str, kind: str, starts_like_one: Callabl
         raise cannot_write(path, error) from error
     if start and not starts_like_one(start):
         raise WarError(f"{path} is not {kind}, so it is left as it is. Give {flag} another name, or delete that file.")
+
+
+def refuse_later_format(path: Path, newest: int) -> None:
+    """Refuse a JSON file whose `format` is above `newest`. One that is missing or damaged is the caller's matter."""
+    try:
+        version = float(json.loads(path.read_bytes())["format"])
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return
+    if version > newest:
+        raise WarError(f"{path} has format {version:g}, from a later release. Upgrade war-env.")
 
 
 def remove_leftovers(path: Path) -> None:

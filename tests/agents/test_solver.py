@@ -160,3 +160,8 @@ def test_the_command_prints_and_draws(cli, tmp_path):
     assert Image.open(tmp_path / "opening.png").width > 500
     position = "--cards 4 --hand 1,4 --opponent-hand 2,3 --prize 3 --deck 1 --carry 0 --lead -2 --json"
     assert json.loads(cli("solve", *position.split()).stdout)["mix"] == [0, 0, 0, 1]
+
+
+def test_a_blunder_is_valued_against_the_answer_that_nash_gives():
+    result = war_agents.solve(hand=[4, 7], opponent_hand=[1, 6], prize=6, deck=[1], lead=-2)
+    assert [result["bid_values"][card - 1] for card in (4, 7)] == [-1, 1]

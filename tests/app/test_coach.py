@@ -138,3 +138,17 @@ def test_the_first_solve_runs_in_another_process_and_fills_the_cache(monkeypatch
     solver._in_another_process(spec, solve)
     assert is_solved(spec)
     assert solve.progress == 1
+
+
+def test_against_nash_no_blunder_passes_for_luck():
+    """Over the mix that `nash` really plays, the meeting of the bids is worth nothing, in won positions too."""
+    spec, nash, blunders = Spec.of(cards=5), war_agents.load("nash"), 0
+    values = equilibrium(spec)
+    for table in (table for seed in range(25) for table in random_game(spec, seed) if not table.view.over):
+        (own, other), mix = table.view.hands, nash(table._batch.positions(1))[0]
+        for card in own:
+            games = (Table.of(table.setup, table.seed, [*table.moves, [card, bid]]) for bid in other)
+            rounds = [coach.review(game, values)[-1] for game in games]
+            assert np.dot(mix[np.array(other) - 1], [each.bid_luck for each in rounds]) == pytest.approx(0, abs=1e-3)
+            blunders += rounds[0].cost == 1
+    assert blunders

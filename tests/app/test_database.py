@@ -1,6 +1,7 @@
 """The SQLite file: where it lies, the stored sample of its format, and damage to the whole of it."""
 
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 from pathlib import Path
@@ -100,3 +101,21 @@ def test_a_folder_that_cannot_be_made_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("WAR_DATA_DIR", str(tmp_path / "file" / "data"))
     with pytest.raises(StorageError, match=r"file.data.*WAR_DATA_DIR"):
         Saves(pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("text", "bit"), [(b"CREATE TABLE saves", 0x80), (b"PRIMARY KEY", 0x80), (b"'draw'", 0x01), (b"UNIQUE", 0x01)]
+)
+def test_a_flipped_bit_in_the_schema_is_damage(text, bit, notices):
+    content = bytearray(SAMPLE.read_bytes())
+    content[content.rindex(text) + 1] ^= bit
+    database_path().write_bytes(content)
+    assert list(Saves(notices.append).newest_first()) == []
+    assert "is damaged" in notices[0] and [path.read_bytes() for path in set_aside_files()] == [content]
+
+
+def test_the_database_is_opened_without_a_deprecated_argument(monkeypatch):
+    """Python 3.13 warns of any but the path being given by position."""
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **keywords: connect(path, **keywords))
+    assert list(Saves(pytest.fail).newest_first()) == []

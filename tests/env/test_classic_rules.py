@@ -96,3 +96,13 @@ def test_statistics_match_the_published_ones():
     aces, won = (games.get_state()["rings"][:, 0, :26] == 14).sum(axis=1), games.endings()["winner"] == 0
     by_aces = [won[aces == count].mean() for count in range(5)]
     assert by_aces == pytest.approx(known["classic"]["first_seat_wins_by_aces_dealt"], abs=0.02)
+
+
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_a_deal_that_counts_from_0_or_1_plays_as_one_that_counts_from_2(lowest):
+    def seen(first_rank):
+        games = war_env.batch("classic", 1, mode="quick")
+        games.reset(options={"piles": (np.random.default_rng(0).permutation(52) + first_rank).reshape(2, 26)})
+        return [games.step([[0, 0]]) for _ in range(26)], games.endings()
+
+    np.testing.assert_equal(seen(lowest), seen(2))

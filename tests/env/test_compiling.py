@@ -1,17 +1,25 @@
 """numba's traps."""
 
+import errno
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
+import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+from llvmlite.binding.executionengine import ExecutionEngine
 from numba.core import caching
 
+import war_agents
 import war_env
 from war_env.compiling import kernel
+from war_env.threads import over_rows
 
 HELPER = "from war_env.compiling import shared\n@shared\ndef rule():\n    return {}\n"
 KERNEL = "from war_env.compiling import kernel\nfrom helper import rule\n@kernel\ndef run():\n    return rule()\n"
@@ -50,3 +58,97 @@ def test_large_batches_survive_threads_and_forks(monkeypatch):
         assert set(threads.map(large_step, range(6))) == {expected}
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(large_step).get(60) == expected
+
+
+@pytest.fixture
+def fresh_kernel(tmp_path, monkeypatch):
+    """Makes a kernel as a new process would, with its cache in `tmp_path`."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+
+    def make():
+        def double(x):
+            return x + x
+
+        return kernel(double)
+
+    return make
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda content: content[:40], lambda _: b"\0" * 100])
+def test_a_damaged_cache_is_compiled_anew_and_mended(suffix, damage, fresh_kernel, tmp_path):
+    assert fresh_kernel()(1) == 2
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    rebuilt, later = fresh_kernel(), fresh_kernel()
+    assert rebuilt(2) == 4 and later(3) == 6 and later.stats.cache_hits
+
+
+def test_cached_code_for_other_arguments_is_not_run(fresh_kernel, tmp_path):
+    compiled = fresh_kernel()
+    assert (compiled(1), compiled(0.25)) == (2, 0.5)
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert fresh_kernel()(0.25) == 0.5
+
+
+def test_kernels_work_on_a_full_disk(fresh_kernel, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", full)
+    assert fresh_kernel()(1) == 2
+
+
+def test_ctrl_c_waits_until_llvm_is_done(fresh_kernel, monkeypatch):
+    """An interrupt inside llvmlite's callbacks is swallowed, and can leave a buffer with two owners."""
+    fresh_kernel()(1)
+    find = ExecutionEngine._find_module_ptr
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return find(*arguments)
+
+    compiled, before = fresh_kernel(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(ExecutionEngine, "_find_module_ptr", interrupted)
+            compiled(1)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert compiled(1) == 2
+
+
+def test_no_thread_outlives_an_interrupted_step(monkeypatch):
+    monkeypatch.setenv("WAR_THREADS", "2")
+    finished = []
+
+    def work(start, stop):
+        if not start:
+            raise KeyboardInterrupt
+        time.sleep(0.2)
+        finished.append(stop)
+
+    with pytest.raises(KeyboardInterrupt):
+        over_rows(work, 20_000)
+    assert finished == [20_000]
+
+
+def test_running_without_the_compiler_is_refused(war):
+    result = war("simulate", "--games", 1, NUMBA_DISABLE_JIT="1")
+    assert result.returncode == 2 and result.stderr.count("\n") == 1 and "NUMBA_DISABLE_JIT" in result.stderr
+
+
+@pytest.mark.slow
+def test_the_packages_work_from_a_zip(tmp_path):
+    with zipfile.ZipFile(tmp_path / "code.zip", "w") as archive:
+        for folder in (Path(package.__file__).parent for package in (war_env, war_agents)):
+            for file in (file for file in folder.rglob("*") if "__pycache__" not in file.parts):
+                archive.write(file, file.relative_to(folder.parent))
+    code = (
+        "import sys; sys.path.insert(0, 'code.zip'); import war_agents\n"
+        "print(war_agents.__file__, war_agents.evaluate('expert', 'lowest', 20, game='blitz', players=3)['results'])"
+    )
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert printed.startswith("code.zip") and "'wins': 20" in printed

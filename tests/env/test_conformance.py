@@ -24,6 +24,9 @@ GAMES = [
 @pytest.mark.parametrize(("name", "options"), GAMES)
 def test_pettingzoo(name, options, flat):
     def make(kind):
+        if not hasattr(pettingzoo, "make"):
+            builder = war_env.env if kind == "aec" else war_env.parallel_env
+            return builder(name.removesuffix("War").lower(), flat=flat, **options)
         return pettingzoo.make(kind, f"war_env/{name}-v0", flat=flat, **options)
 
     parallel_api_test(make("parallel"), num_cycles=200)

@@ -34,11 +34,11 @@ def test_the_seed_decides_deals_and_opponents():
 
 
 def test_unseeded_and_pickled_copies_deal_their_own_games():
-    env = gym.make(TACTIC, cards=8, opponent="hoard", history=True)
+    env = gym.make(TACTIC, cards=8, opponent="random", history=True)
     assert one_game(gym.make(TACTIC)) != one_game(gym.make(TACTIC))
     env.reset(seed=0)
     first, second = (pickle.loads(pickle.dumps(env)) for _ in range(2))
-    assert first.step(0)[0].tolist() == env.step(0)[0].tolist()
+    assert all(first.step(card)[0].tolist() == env.step(card)[0].tolist() for card in range(8))
     assert one_game(first) != one_game(second)
     assert one_game(first, 3) == one_game(env, 3)
 

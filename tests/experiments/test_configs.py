@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 
+from war_agents.trained.value import file_size
 from war_env import WarError
 from war_training import load_config
 from war_training.config.json_schema import config_schema
 from war_training.config.loading import PRESETS, preset_names
+from war_training.config.text import as_yaml
 
 TEXT = """# Café
 steps: 1000
@@ -35,6 +37,10 @@ def read(tmp_path):
     "content",
     [
         *(TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
+        *(
+            TEXT.replace("Café", "\u0403\u040c\u0436" if n == "cp1251" else "学習率").encode(n)
+            for n in ("cp1251", "shift_jis")
+        ),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace("  ", "\t"),
@@ -94,6 +100,17 @@ def test_switches(typed, meant, read):
         ("steps: 1\nformat: 2", "line 2: this config has format 2, from a later release"),
         ("steps: 1\n  seed: 2", "line 2: not valid YAML"),
         ("steps: 1\n---\nsteps: 2", "line 3: a second YAML document"),
+        ("%YAML 1.3\n---\nsteps: 1", "Check any %YAML line"),
+        ("steps: 1\nn_steps: 64", "line 2: Unknown key 'n_steps'. A rollout is one whole game in every env"),
+        ("n_timesteps: 1e6", "line 1: Unknown key 'n_timesteps'. Write 'steps'."),
+        ("steps: 1\nppo: {ent_coef: 0}", "line 2: Unknown key 'ppo.ent_coef'. Write 'ppo.entropy'."),
+        ("steps: 1\ncallback: x", "line 2: Unknown key 'callback'. Choose from"),
+        ("steps: 1\nppo: {learning_rate: lin_0.001}", "write learning_rate: 0.001 and final_learning_rate: 0."),
+        ("steps: 1\nppo: {clip_range: lin_0.2}", "ppo.clip_range has no schedule. Write clip_range: 0.2."),
+        (
+            f"steps: 1\nlearner: nash-value\ngame: {{cards: 8}}\nnetwork: {{layers: {[2048] * 8}}}",
+            "line 4: with these network.layers",
+        ),
         ("seed: 1", "the key 'steps' is missing"),
         ("# nothing", "holds no keys"),
     ],
@@ -147,3 +164,27 @@ def test_the_json_schema_takes_the_typed_forms():
         assert "string" in schema.get("type", "string")
         assert all(re.search(schema["pattern"], text) for text in good)
         assert not re.search(schema["pattern"], bad)
+
+
+@pytest.mark.parametrize("name", ["déjà", "実験", "ÅÄÖ", "my \u201cbest\u201d run", "a\u00a0b", "x\u22121\u200by"])
+@pytest.mark.parametrize("form", ["{}", '"{}"', "'{}'"])
+def test_a_path_keeps_its_own_characters(name, form, unbroken, read, tmp_path):
+    shutil.copytree(unbroken(), tmp_path / name)
+    config = read(f"steps: 1\ngame: {{name: blitz, cards: 4}}\nopponents:\n  {form.format(name)}: 1")
+    assert config.opponents == {str(tmp_path / name): 1}
+    assert read(as_yaml(config.resolved())).opponents == config.opponents
+
+
+def test_a_path_that_a_word_processor_has_changed_is_still_found(unbroken, read, tmp_path):
+    shutil.copytree(unbroken(), tmp_path / "my run")
+    config = read("steps: 1\ngame: {name: blitz, cards: 4}\nopponents: [my run]".replace(" ", "\u00a0"))
+    assert config.opponents == {str(tmp_path / "my run"): 1}
+
+
+def test_the_size_of_an_agents_file_is_known_beforehand(unbroken):
+    config = load_config(unbroken("nash-value") / "config.yaml")
+    spare = (
+        file_size(config.game.spec, config.network.layers)
+        - (unbroken("nash-value") / "agent.safetensors").stat().st_size
+    )
+    assert 30_000 < spare < 2**15

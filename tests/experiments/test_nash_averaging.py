@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+import war_agents
 from war_agents.matches.nash_averaging import max_entropy_nash, nash_ranking
 
 CYCLE = np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]])
@@ -55,3 +56,32 @@ def test_a_tournament_is_not_won_by_beating_many_copies(cli):
     assert result["ranking"][0]["agent"] == "one-up"
     assert ratings["nash"] == 0 > ratings["one-up"]
     assert "weight in the mix" in cli("tournament", *field[1:4], "--players", 3, "--games", 10).stdout
+
+
+def bidding_above_the_prize(step):
+    return lambda positions: np.eye(3)[(positions.prize - 1 + step) % 3]
+
+
+def stake_again(positions):
+    return war_agents.load("stake")(positions)
+
+
+@pytest.mark.parametrize(
+    ("field", "copies", "rules"),
+    [
+        ([bidding_above_the_prize(step) for step in range(3)], [bidding_above_the_prize(0)] * 2, {"cards": 3}),
+        (["stake", "random", "one-up", "hoard"], ["Stake", stake_again], {"cards": 5}),
+        (["stake", "random", "one-up", "hoard"], ["stake", stake_again], {"cards": 4, "players": 3}),
+    ],
+)
+def test_copies_in_a_tournament_change_no_rating(field, copies, rules):
+    def ranking(agents):
+        named = [lambda positions, agent=agent: war_agents.load(agent)(positions) for agent in agents]
+        for place, agent in enumerate(named):
+            agent.name = str(place)
+        entries = war_agents.tournament(named, 200, **rules)["nash_ranking"]
+        return np.array([(e["rating"], e["weight"]) for e in sorted(entries, key=lambda entry: entry["agent"])])
+
+    alone, crowded = ranking(field), ranking([*field, *copies])
+    shared = [*alone[0] / [1, 3]]
+    assert crowded == pytest.approx(np.array([shared, *alone[1:], shared, shared]), abs=2e-6)

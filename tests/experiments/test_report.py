@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -151,3 +152,39 @@ def test_the_stored_sweep_is_reported_without_torch(samples, tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script, samples / "search", tmp_path], text=True)
     assert printed.strip() == "2 [] False"
+
+
+def last_exploitability(out):
+    return [row for row in rows_of(out / "curves.csv") if row["metric"] == "exploitability"][-1]
+
+
+@pytest.mark.parametrize("cut", [1, 18, 60])
+def test_a_cut_table_of_metrics_gives_the_checkpoints_figure_or_a_note(cut, unbroken, tmp_path):
+    run, true = shutil.copytree(unbroken(), tmp_path / "run"), rows_of(unbroken() / "metrics.csv")
+    os.truncate(run / "metrics.csv", (run / "metrics.csv").stat().st_size - cut)
+    assert report(run, tmp_path / "out", games=0)["notes"] == []
+    assert last_exploitability(tmp_path / "out")["mean"] == true[-1]["exploitability"]
+    (run / "checkpoint.safetensors").unlink()
+    assert "may be cut" in report(run, tmp_path / "out", games=0)["notes"][0]
+    assert last_exploitability(tmp_path / "out")["mean"] == true[-2]["exploitability"]
+
+
+def test_metrics_that_are_not_the_checkpoints_are_noted(written):
+    assert sum("not its checkpoint's" in note for note in written[1]["notes"]) == 3
+
+
+def test_bands_stay_within_what_a_figure_can_be(written):
+    rows = [row for row in rows_of(written[0] / "curves.csv") if row["setting"] == NAMES[0]]
+    assert [row["low"] for row in rows if row["metric"] == "exploitability"] == ["0.0"]
+    assert "(0.0000 to 0.3484)" in Page(written[0] / "index.html").text
+
+
+def test_a_report_replaces_no_file_that_it_did_not_write(unbroken, tmp_path):
+    report(unbroken(), tmp_path, games=0)
+    (tmp_path / "ranking.csv").write_text("mine")
+    with pytest.raises(WarError, match=r"ranking\.csv is not from the earlier report"):
+        report(unbroken(), tmp_path, games=5)
+    (tmp_path / "report.json").write_text('{"format": 2, "files": []}')
+    with pytest.raises(WarError, match="later release"):
+        report(unbroken(), tmp_path, games=0)
+    assert (tmp_path / "ranking.csv").read_text() == "mine"

@@ -5,15 +5,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from war_env import WarError
-from war_training import train
+from war_training import report, train
 from war_training.config.text import as_yaml
 from war_training.runs import run_folder
-from war_training.runs.run_folder import read_metrics
+from war_training.runs.metrics import read_metrics
 
 LEARNERS = ["ppo", "self-play", "nash-value"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
@@ -251,3 +253,79 @@ def test_a_folder_that_cannot_be_made_is_a_clear_error(tiny, tmp_path):
     (tmp_path / "unmounted").symlink_to(tmp_path / "gone/disk")
     with pytest.raises(WarError, match=r"Cannot write .* choose a writable folder"):
         train(tiny(), tmp_path / "unmounted/run")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_finished_run_without_its_checkpoint_is_left_alone(tiny, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken(), tmp_path / "run")
+    (folder / "checkpoint.safetensors").unlink()
+    before, result = contents(folder), train(tiny(), folder, resume=True)
+    assert (result["steps"], result["metrics"]) == (800, read_metrics(unbroken())[-1])
+    with pytest.raises(WarError, match=r"no checkpoint\.safetensors to go on from"):
+        train(tiny(steps=960), folder, resume=True)
+    assert contents(folder) == before
+
+
+def test_a_project_with_a_config_in_it_is_not_taken_for_a_run(tiny, tmp_path):
+    (tmp_path / "config.yaml").write_text(as_yaml(tiny()))
+    (tmp_path / "metrics.csv").write_text("mine")
+    with pytest.raises(WarError, match="holds no run"):
+        train(tmp_path / "config.yaml", tmp_path, resume=True)
+
+
+def test_a_run_from_a_later_release_is_refused(tiny, unbroken, tmp_path):
+    folder = shutil.copytree(unbroken(), tmp_path / "run")
+    (folder / "run.json").write_text('{"format": 2}')
+    for job in (lambda: train(tiny(), folder, resume=True), lambda: report(folder, tmp_path / "out")):
+        with pytest.raises(WarError, match=r"run\.json has format 2, from a later release"):
+            job()
+
+
+@pytest.mark.parametrize("cut", [0, 5])
+def test_an_open_tensorboard_follows_a_resumed_run_in_real_time(cut, tiny, tmp_path):
+    began, log = time.time(), tmp_path / "tensorboard/events.out.tfevents.war"
+    interrupt(tiny(), tmp_path)
+    os.truncate(log, log.stat().st_size - cut)
+    with log.open("rb") as held:
+        seen = held.read()
+        train(tiny(), tmp_path, resume=True, quiet=True)
+        assert seen + held.read() == log.read_bytes()
+    events = EventAccumulator(str(log.parent)).Reload().Scalars("score_vs_random")
+    times = [began, *(event.wall_time for event in events), time.time()]
+    assert [event.step for event in events] == [*range(80, 801, 80)] and times == sorted(times)
+
+
+def test_metrics_that_a_spreadsheet_holds_open_do_not_stop_training(tiny, unbroken, tmp_path, monkeypatch, capsys):
+    replace = Path.replace
+
+    def as_on_windows(partial, target):
+        if target.name == "metrics.csv" and target.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(partial, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        assert train(tiny(), tmp_path, quiet=True)["steps"] == 800
+    assert agent_bytes(tmp_path) == agent_bytes(unbroken()) and "metrics.csv is out of date" in capsys.readouterr().err
+    train(tiny(), tmp_path, resume=True, quiet=True)
+    assert_same_run(tmp_path, unbroken())
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_mount_without_locks_is_named_as_the_cause(code, tiny, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with pytest.raises(WarError, match="file system without locks"):
+        train(tiny(), tmp_path)
+
+
+def test_torch_running_out_of_memory_is_a_clear_error(tiny, tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr("war_training.learners.ppo.PpoLearner.advance", lambda _: torch.empty(2**58))
+    with pytest.raises(WarError, match=r"out of memory\. Lower ppo\.envs"):
+        train(tiny(), tmp_path, quiet=True)

@@ -2,12 +2,16 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
+import optuna
+import psutil
 import pytest
 
 import war_agents
@@ -17,6 +21,8 @@ from war_training.config.text import as_yaml
 from war_training.runs import run_folder
 from war_training.sweeps import parcels
 from war_training.sweeps.jobs import Job
+from war_training.sweeps.plan import Plan
+from war_training.sweeps.search import Searcher
 from war_training.sweeps.worker import Worker
 
 # Opponents that play as `random` does, and misbehave on cue.
@@ -164,6 +170,7 @@ def test_a_parcel_needs_nothing_from_the_senders_disk(tiny, unbroken, configured
         shutil.rmtree(path)
     (tmp_path / "mine.py").unlink()
     parcels.unpack(there, parcels.carry_out(parcel, str(tmp_path)))
+    shutil.copytree(unbroken(), old)
     assert there.is_done() and there.measured() == here.measured()
     assert agents_in(tmp_path / "there") == agents_in(tmp_path / "here")
     assert (tmp_path / "there/config.yaml").read_text() == (tmp_path / "here/config.yaml").read_text()
@@ -228,10 +235,11 @@ def test_a_cluster_that_loses_a_worker_trains_the_same_agents(configured, unbrok
         command = ["war_app", "sweep", config, "--out", "cluster", "--scheduler", address]
         client = stack.enter_context(started(*command, cwd=tmp_path))
         wait_for(flag.exists)
-        worker("survivor")
+        survivor = worker("survivor")
         wait_for(lambda: agents_in(tmp_path / "cluster"))
         doomed.kill()
         assert client.wait(300) == 0
+        assert [child for child in psutil.Process(survivor.pid).children() if "war_" in str(child.cmdline())] == []
     expected = sweep(config, tmp_path / "local", workers=2)
     assert len(agents_in(tmp_path / "local")) == 6
     assert agents_in(tmp_path / "cluster") == agents_in(tmp_path / "local")
@@ -248,3 +256,65 @@ def test_a_missing_dask_or_scheduler_is_a_clear_error(configured, tmp_path, monk
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(WarError, match=r"war-env\[cluster\]"):
         sweep(configured(), tmp_path / "out", scheduler="address")
+
+
+def test_a_scheduler_behind_tls_without_certificates_is_a_clear_error(configured, tmp_path):
+    pytest.importorskip("distributed")
+    with socket.create_server(("127.0.0.1", 0)) as own, pytest.raises(WarError, match="needs TLS"):
+        sweep(configured(), tmp_path / "out", scheduler=f"tls://127.0.0.1:{own.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("opponent", ["opp.py:agent", "counter:opp.py:agent"])
+def test_a_measure_is_taken_again_when_its_opponent_changes(opponent, configured, trained_here, tmp_path):
+    def measured(name):
+        """The edits keep the file's size, and come within a second."""
+        (tmp_path / "opp.py").write_text(f"import war_agents\nagent = war_agents.load({name!r:9})")
+        os.utime(tmp_path / "opp.py", (0, 0))
+        (run,) = sweep(configured(measure={"against": opponent, "games": 200}), tmp_path / "out")["runs"]
+        fresh = war_agents.evaluate(run["run"], opponent.replace("opp.py:agent", name), 200)
+        assert run["value"] == fresh["results"][0]["score"]
+        return run["value"]
+
+    assert measured("lowest") != measured("random")
+    trained_here.clear()
+    measured("random")
+    assert not trained_here
+
+
+def test_a_measure_is_taken_again_when_its_agent_changes(configured, trained_here, unbroken, tmp_path):
+    (before,) = sweep(configured(measure="exploitability"), tmp_path / "out")["runs"]
+    shutil.copy(unbroken("self-play") / "agent.safetensors", before["run"])
+    (after,) = sweep(configured(measure="exploitability"), tmp_path / "out")["runs"]
+    assert before["value"] != after["value"] == war_agents.exploit(after["run"])["exploitability"]
+
+
+def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path):
+    result = sweep(configured(seeds=2, measure={"against": "lowest", "games": 25}), tmp_path / "out")
+    assert result["runs"][0]["value"] != result["runs"][1]["value"] and result["settings"][0]["interval"][1] == 1
+
+
+def test_a_search_relies_on_none_of_optunas_changing_defaults(configured, monkeypatch):
+    def trials():
+        space = {"ppo.learning_rate": {"low": 1e-4, "high": 0.1, "log": True}, "ppo.entropy": {"low": 0, "high": 1}}
+        searcher, asked = Searcher(Plan(configured(measure="score", search={"space": space}), {}, None)), []
+        for start in range(0, 16, 4):
+            asked += [searcher.ask(number) for number in range(start, start + 4)]
+            searcher.tell([trial["ppo.entropy"] for trial in asked[-4:]])
+        return asked
+
+    usual = trials()
+    other_defaults = partial(optuna.samplers.TPESampler, multivariate=False, constant_liar=False, n_startup_trials=5)
+    monkeypatch.setattr(optuna.samplers, "TPESampler", other_defaults)
+    assert trials() == usual
+
+
+def test_no_thread_of_a_worker_waits_on_its_input(tiny, tmp_path):
+    """On Windows, one that does deadlocks the loading of SciPy and torch."""
+    (tmp_path / "spy.py").write_text(
+        "import sys, threading, linecache\n"
+        "others = [f for key, f in sys._current_frames().items() if key != threading.get_ident()]\n"
+        "raise RuntimeError([linecache.getline(f.f_code.co_filename, f.f_lineno).strip() for f in others])"
+    )
+    with closing(Worker(1)) as worker:
+        waits = worker.run(Job(str(tmp_path / "run"), tiny(opponents=[f"{tmp_path}/spy.py:agent"]), None))
+    assert "sleep" in waits and "requests" not in waits

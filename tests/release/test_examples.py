@@ -16,6 +16,7 @@ QUICK = {
     "parallel_game": r"(?s)Tactic War · final.*rewards: .*player_2",
 }
 TRAINING = {"plain_sb3": r"score against highest: (0\.9|1\.0)", "supersuit_pipeline": SCORE, "torchrl_training": SCORE}
+RUN_BY_HAND = ["rllib_training"]  # RLlib pins an older Gymnasium, so it needs an environment of its own.
 
 
 def output_of(script, folder, *arguments):
@@ -25,7 +26,7 @@ def output_of(script, folder, *arguments):
 
 
 def test_no_example_is_left_out():
-    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {*QUICK, *TRAINING}
+    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {*QUICK, *TRAINING, *RUN_BY_HAND}
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in TRAINING)])

@@ -105,7 +105,14 @@ def test_nash_value_works_where_no_table_can_exist(tmp_path):
 
 @pytest.mark.parametrize("name", CONFIGS)
 def test_the_shortest_game_trains(name, tmp_path):
-    assert train(tmp_path, CONFIGS[name], game__cards=2, steps=5)["metrics"]["exploitability"] <= 1
+    """With two cards, the 2 on the prize of 2 is perfect, and the best response wins whenever an agent strays."""
+    logged = train(tmp_path, CONFIGS[name], game={"name": "tactic", "cards": 2}, steps=5)["metrics"]["exploitability"]
+    agent, games, strays = war_agents.load(tmp_path), war_env.batch("tactic", 1, cards=2), []
+    for first in (1, 2):
+        games.reset(options={"prizes": [first, 3 - first]})
+        strays.append(1 - agent(games.positions(0))[0, first - 1])
+    assert logged == pytest.approx(np.mean(strays), abs=1e-6)
+    assert logged < 1e-5 if name == "nash-value" else logged == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("inputs", ["order", "faces"])

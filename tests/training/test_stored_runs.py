@@ -7,7 +7,7 @@ import pytest
 
 import war_agents
 import war_training
-from war_training.runs.run_folder import read_metrics
+from war_training.runs.metrics import read_metrics
 
 RUNS = Path(__file__).parents[1] / "samples/runs-v1"
 

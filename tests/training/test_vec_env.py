@@ -1,16 +1,13 @@
-"""The native VecEnv, and users' own Stable-Baselines3 models."""
+"""The native VecEnv."""
 
-import gymnasium as gym
+import copy
+
 import numpy as np
 import pytest
-import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
-from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 
-import war_agents
-import war_env
 from war_env import Spec, WarError
 from war_training import WarVecEnv
 
@@ -50,39 +47,70 @@ def test_in_self_play_each_seat_gets_its_own_reward():
         envs.step(np.array([0, 0, 0, 2]))
 
 
-@pytest.mark.parametrize(("algorithm", "history"), [(MaskablePPO, False), (PPO, False), (PPO, True)])
-def test_a_users_model_plays_as_it_samples(algorithm, history, tmp_path):
-    model = algorithm("MlpPolicy", make_vec_env(BLITZ, 2, seed=0, env_kwargs={"history": history}), **TINY).learn(24)
-    torch.nn.init.normal_(model.policy.action_net.weight)
-    model.save(tmp_path / "model")
-    before = torch.get_rng_state(), np.random.get_state()[1].copy()  # noqa: NPY002
-    agent = war_agents.load(f"sb3:{tmp_path}/model.zip")
-    assert torch.equal(before[0], torch.get_rng_state()) and (before[1] == np.random.get_state()[1]).all()  # noqa: NPY002
-
-    games = war_env.batch("blitz", 8000, seed=0, history=history)
-    step = games.step(np.tile([2, 4], (8000, 1)))
-    masks = {"action_masks": step.action_mask[:, 0]} if algorithm is MaskablePPO else {}
-    actions = model.predict(step.observation[:, 0], **masks)[0]
-    mix = agent(games.positions(0, history=history))[0]
-    games.step(np.column_stack([actions, actions]))
-    assert mix == pytest.approx(np.bincount(games.info(0)["bids"][:, 0] - 1, minlength=6) / 8000, abs=0.025)
-
-    assert war_agents.exploit(model, game="blitz", games=20)["exact"] is not history
-    with pytest.raises(WarError, match="--cards 6"):
-        war_agents.evaluate(agent)
+def first_prizes(observation):
+    return (observation[:, 12:16].argmax(axis=1) + 1).tolist()
 
 
-def test_other_models_work_as_opponents():
-    by_order = MaskablePPO("MlpPolicy", WarVecEnv(Spec.of("blitz"), 2, inputs="order"), **TINY).learn(24)
-    assert war_agents.load(by_order).depends_on == "order"
-    for model in (by_order, DQN("MlpPolicy", gym.make(BLITZ), buffer_size=10)):
-        env = gym.make(BLITZ, opponent=model)
-        env.reset(seed=0)
-        assert sorted(env.step(card)[4]["bids"][1] for card in range(6)) == [1, 2, 3, 4, 5, 6]
+def test_options_fix_the_next_deal_as_under_dummy_vec_env():
+    ours = WarVecEnv(Spec.of(cards=4), 3, "lowest", seed=0)
+    theirs = make_vec_env("war_env/TacticWar-v0", 3, env_kwargs={"cards": 4, "opponent": "lowest"})
+    for options in ({"prizes": [4, 1, 2, 3]}, [{"prizes": np.roll([1, 2, 3, 4], n), "other": 1} for n in range(3)]):
+        for envs in (ours, theirs):
+            envs.set_options(options)
+        np.testing.assert_array_equal(ours.reset(), theirs.reset())
+        for card in (1, 0, 3):
+            np.testing.assert_array_equal(*(envs.step(np.full(3, card))[0] for envs in (ours, theirs)))
+        (own, *_), (other, *_) = (envs.step(np.full(3, 2))[3] for envs in (ours, theirs))
+        assert own["TimeLimit.truncated"] is other["TimeLimit.truncated"] is False
+        assert [own["episode"][key] for key in "rl"] == [other["episode"][key] for key in "rl"]
+    assert len({tuple(first_prizes(ours.reset())) for _ in range(5)}) > 1
 
 
-def test_a_wrong_model_is_explained(tmp_path):
-    with pytest.raises(WarError, match="no saved Stable-Baselines3 model"):
-        war_agents.load(f"sb3:{tmp_path}/absent.zip")
-    with pytest.raises(WarError, match="not those of a bidding game"):
-        war_agents.load(PPO("MlpPolicy", "CartPole-v1", **TINY))
+def test_a_model_gets_episode_statistics_without_a_monitor():
+    model = MaskablePPO("MlpPolicy", WarVecEnv(Spec.of("blitz"), 2, seed=0), **TINY).learn(24)
+    assert [episode["l"] for episode in model.ep_info_buffer] == [6] * 4
+
+
+def test_a_list_of_opponents_is_an_even_pool():
+    envs = WarVecEnv(Spec.of("blitz", cards=3), 4000, ["lowest", "highest"], seed=0)
+    assert envs.step(np.zeros(4000, int))[0][:, 3].mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_attributes_and_pictures_are_by_env():
+    envs = WarVecEnv(Spec.of(cards=4), 3, seed=0)
+    envs.set_attr("tag", "a")
+    envs.set_attr("tag", "b", indices=1)
+    envs.set_attr("note", 1, indices=[0])
+    assert envs.get_attr("tag") == ["a", "b", "a"] and envs.get_attr("note", 0) == [1] and not envs.has_attr("note")
+    envs.set_options([{"prizes": order} for order in ([1, 2, 3, 4], [4, 3, 2, 1], [1, 2, 3, 4])])
+    envs.reset()
+    first, second, third = (picture.tobytes() for picture in envs.get_images())
+    assert first == third != second
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda envs: envs.set_options({"prizes": [1, 1, 2, 3]}), "an order of"),
+        (lambda envs: envs.set_options([{}]), "1 options for 4 envs"),
+        (lambda envs: envs.set_options([{"prizes": [1, 2, 3, 4]}, {}, {}, {}]), "share a table"),
+        (lambda envs: envs.set_attr("opponent", "match"), "set_opponents"),
+        (lambda envs: envs.env_method("set_opponents", "match", indices=[0]), "play as one"),
+        (lambda envs: envs.env_method("reset"), "play as one"),
+        (lambda envs: envs.get_attr("render_mode", [4]), "index must be"),
+        (lambda envs: envs.step_wait(), "step_async first"),
+        (lambda envs: envs.step([[0], [0, 1]]), "equal lengths"),
+        (lambda envs: envs.seed(-1), "seed must be"),
+        (lambda envs: envs.set_opponents({"random": "much"}), "weights must be"),
+        (lambda envs: envs.set_opponents([]), "weights must be"),
+    ],
+)
+def test_a_call_that_cannot_work_is_refused(call, message):
+    with pytest.raises(WarError, match=message):
+        call(WarVecEnv(Spec.of(cards=4), 4, self_play=0.5))
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_only_unseeded_copies_deal_their_own_games(seed):
+    envs = WarVecEnv(Spec.of(cards=4), 30, seed=seed)
+    assert (first_prizes(copy.deepcopy(envs).reset()) == first_prizes(envs.reset())) is (seed is not None)

@@ -28,12 +28,6 @@ _PLAYED, _SCORES, _BIDS = (kernels.GAME[[name]].fields[name][1] for name in ("pl
 _AGENTS_REMEMBERED = 64
 
 
-class _Bids(list[int]):
-    """A list that libraries take for one value. Minari, through JAX, takes a plain list apart."""
-
-    __slots__ = ()
-
-
 class BiddingBatch(Batch):
     """Tactic or Blitz games. Action `i` bids card `i + 1`.
 
@@ -119,9 +113,9 @@ class BiddingBatch(Batch):
             row = self._row(row)
         record, players = self._games[row : row + 1].tobytes(), self.players
         last = _BIDS + (record[_PLAYED] - 1) * MAX_PLAYERS
-        bids, infos = record[last : last + players] if record[_PLAYED] else bytes(players), []
+        bids, infos = list(record[last : last + players]) if record[_PLAYED] else [0] * players, []
         for score in record[_SCORES : _SCORES + players]:
-            infos.append({"score": score, "bids": _Bids(bids)})
+            infos.append({"score": score, "bids": bids.copy()})
         return infos
 
     def view(self, row: int = 0) -> BiddingView:
@@ -179,6 +173,9 @@ class BiddingBatch(Batch):
 
     def _deal(self, rows: Array, deal: Array | None) -> None:
         kernels.deal(self._rules, self._games, rows, _SHUFFLED if deal is None else deal)
+
+    def _deal_row(self, row: int, deal: Array) -> None:
+        kernels.deal(self._rules, self._games[row : row + 1], self._every_row, deal)
 
     def _check(self, actions: Array) -> None:
         refused = kernels.first_refused(self._rules, self._games, actions, self._refuses_spent)

@@ -13,6 +13,7 @@ from war_env.bidding.batch import BiddingBatch
 from war_env.chance import checked_seed
 from war_env.engine import Step
 from war_env.envs.base import METADATA, Adapter, no_game
+from war_env.envs.bids import Bids, NoBids
 from war_env.errors import WarError
 
 Opponents = Agent | Sequence[Agent] | None
@@ -97,4 +98,7 @@ class WarEnv(AgainstAgents, gym.Env[Array, Any]):
     def _info(self, mask: Array, illegal: bool) -> dict[str, Any]:
         if self.render_mode == "human":
             self._draw()
-        return self._games.infos(0)[0] | {"action_mask": mask[0, 0], "illegal_bid": illegal}
+        info = self._games.infos(0)[0]
+        if "bids" in info:
+            info["bids"] = Bids(info["bids"]) if any(info["bids"]) else NoBids(info["bids"])
+        return info | {"action_mask": mask[0, 0], "illegal_bid": illegal}

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -79,7 +78,7 @@ def values_of(agent: ValueAgent) -> Values:
 
 def optimism_of(agent: ValueAgent) -> float:
     """The agent's `optimism`, if it is a number."""
-    if not (isinstance(agent.optimism, Real) and abs(agent.optimism) < _LARGEST_VALUE):
+    if not (isinstance(agent.optimism, int | float | np.number) and abs(agent.optimism) < _LARGEST_VALUE):
         raise WarError(f"The optimism of {name_of(agent)} must be a small number, not {agent.optimism!r:.80}.")
     return float(agent.optimism)
 

@@ -4,13 +4,15 @@ import os
 import pkgutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 from war_agents.naming.names import BUILT_IN, AgentName, parse
-from war_agents.naming.user_code import import_agent
+from war_agents.naming.user_code import import_agent, module_file
 from war_agents.responses.counter import Counter
 from war_agents.trained.agent_file import AGENT_FILE, read_agent
+from war_agents.trained.expert import WEIGHTS, Expert
 from war_env.bidding.agent import Agent, name_of, spec_of
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.errors import WarError, unknown
@@ -50,6 +52,15 @@ def load_parsed(name: AgentName) -> Agent:
     for _ in range(name.counters):
         loaded = Counter(loaded)
     return loaded
+
+
+def source_files(name: AgentName) -> list[Traversable]:
+    """The files that decide how the agent plays, without any that a user's code imports or opens."""
+    if name.kind == "module":
+        return [file] if (file := module_file(name.source)) else []
+    if name.kind == "built-in" and name.source == Expert.name:
+        return sorted(WEIGHTS.iterdir(), key=lambda file: file.name)
+    return list(name.files.values())
 
 
 def label(given: AgentLike, agent: Agent) -> str:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from war_agents.trained import tensor_file
 from war_agents.trained.policy import PolicyAgent
 from war_agents.trained.value import FittedAgent
@@ -18,6 +20,8 @@ _KINDS: dict[str, type[TrainedAgent]] = {PolicyAgent.kind: PolicyAgent, FittedAg
 def save_agent(agent: TrainedAgent, path: Path) -> None:
     """Write `agent` atomically. The same agent always gives the same bytes."""
     settings, tensors = agent.parts()
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
     header = {"format": AGENT_FORMAT, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
     tensor_file.write(path, header, tensors)
 

@@ -1,7 +1,8 @@
 """The agent that fitted Nash value iteration makes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,18 @@ from war_env.bidding.spec import Spec
 
 SEARCHED_ROUNDS = 2
 STORED_AS = np.float16
+_HEADER_BYTES = 2**15
 
 
 def fitted_sizes(spec: Spec) -> range:
     """The hand sizes that have a network: those between the first round and the searched last ones."""
     return range(SEARCHED_ROUNDS + 1, spec.cards)
+
+
+def file_size(spec: Spec, layers: Sequence[int]) -> int:
+    """The most bytes that the file of an agent with these hidden layers has."""
+    shapes = (shape for size in fitted_sizes(spec) for shape in pairwise([input_size(size), *layers, 1]))
+    return sum((inputs + 1) * outputs for inputs, outputs in shapes) * np.dtype(STORED_AS).itemsize + _HEADER_BYTES
 
 
 @dataclass(eq=False)

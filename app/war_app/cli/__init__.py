@@ -1,5 +1,6 @@
 """The `war` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -51,12 +52,28 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="war")
-    except (ValueError, MemoryError) as error:
-        from war_env.errors import WarError
-
-        if not isinstance(error, WarError | MemoryError):
-            raise
-        message = error if isinstance(error, WarError) else "Out of memory. Use fewer envs or a smaller game."
-        print(f"Error: {message}", file=sys.stderr)
+        try:
+            app(prog_name="war")
+        finally:
+            sys.stdout.flush()
+    except (ValueError, MemoryError, OSError) as error:
+        print(f"Error: {_explained(error)}", file=sys.stderr)
         sys.exit(2)
+
+
+def _explained(error: Exception) -> str:
+    from war_env.errors import WarError
+
+    if isinstance(error, WarError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer envs or a smaller game."
+    if not isinstance(error, OSError) or error.errno is None:
+        raise error
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return f"Cannot write the output: {error.strerror}. Free some space, or send it elsewhere."
+    return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. Mend that, and try again."

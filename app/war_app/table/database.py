@@ -1,6 +1,7 @@
 """The SQLite file of saves and results: where it lies, its schema, and what happens when it is damaged."""
 
 import os
+import re
 import secrets
 import sqlite3
 import threading
@@ -85,7 +86,7 @@ class Database:
     def _transact(self, job: Callable[[sqlite3.Connection], T]) -> T:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as connection:
+            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
                 connection.row_factory = sqlite3.Row
                 connection.text_factory = lambda stored: stored.decode(errors="replace")
                 connection.execute("BEGIN IMMEDIATE")
@@ -93,8 +94,10 @@ class Database:
                 result = job(connection)
                 connection.execute("COMMIT")
                 return result
+        except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged text.
+            raise _DamagedError("its schema is garbled") from error
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE or "unsupported file format" in str(error):
                 raise _DamagedError(error) from error
             raise
 
@@ -106,12 +109,12 @@ class Database:
                 "Upgrade war-env, or set WAR_DATA_DIR to another folder. The file is unchanged."
             )
         if version == 0 and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-            for table, columns in _TABLES.items():
-                connection.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+            for table in _TABLES:
+                connection.execute(_definition(table))
             connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-        for table, columns in _TABLES.items():
-            found = [column["name"] for column in connection.execute(f"PRAGMA table_info({table})")]
-            if found != [column.split()[0] for column in columns]:
+        for table in _TABLES:
+            found = connection.execute("SELECT sql FROM sqlite_master WHERE name = ?", [table]).fetchone()
+            if not found or _words(str(found[0])) != _words(_definition(table)):
                 raise _DamagedError(f"its table {table} is missing or altered")
 
     def _set_aside(self, reason: str) -> None:
@@ -124,6 +127,15 @@ class Database:
             f"The file of saves and statistics is damaged ({reason}). It has been set aside as {kept}, "
             "and you start afresh."
         )
+
+
+def _definition(table: str) -> str:
+    return f"CREATE TABLE {table} ({', '.join(_TABLES[table])})"
+
+
+def _words(sql: str) -> list[str]:
+    """A definition's words and texts, sorted, so that a database tool's own layout and quoting don't count."""
+    return sorted(re.findall(r"'[^']*'|[^\s\"`\[\](),]+", sql))
 
 
 def _check_pages(connection: sqlite3.Connection) -> None:

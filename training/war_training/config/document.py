@@ -121,6 +121,10 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
         raise WarError(f"{source}, line {line}: not valid YAML: {error.problem}. {advice}") from None
     except YAMLError:
         raise WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.") from None
+    except WarError:
+        raise
+    except (AssertionError, ValueError, OverflowError) as error:  # ruamel.yaml's for a version or an escape
+        raise WarError(f"{source}: not valid YAML 1.2: {error}. Check any %YAML line, and backslashes.") from None
     if len(nodes) > 1:
         raise WarError(f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one.")
     return _Converter(source, {} if places is None else places).plain(nodes[0], at) if nodes else None

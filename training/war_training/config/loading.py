@@ -3,17 +3,19 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from war_agents.naming import names
 from war_agents.naming.loading import load_parsed
+from war_agents.trained.value import file_size
 from war_env.bidding.agent import prepared
 from war_env.errors import WarError, unknown
+from war_env.limits import MAX_AGENT_FILE_BYTES
 from war_env.typed_text import exists, is_file
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
+from war_training.config.messages import explained
 from war_training.config.schema import SECTIONS, Config
 
 M = TypeVar("M", bound=BaseModel)
@@ -43,6 +45,8 @@ def open_document(config: ConfigLike, overrides: Mapping[str, Any] | None = None
     """The unchecked document that `config` and `overrides` make. Names are looked up in `presets`."""
     if isinstance(config, str | os.PathLike):
         document = read_document(_path_of(os.fspath(config), presets))
+    elif not isinstance(config, Config | Mapping):
+        raise WarError(f"A config is a file, a preset's name or a mapping of keys, not {config!r:.80}.")
     else:
         document = Document("the config", Path.cwd())
         document.data = config.resolved() if isinstance(config, Config) else _copied(config)
@@ -79,7 +83,18 @@ def checked_config(document: Document) -> Config:
         except WarError as error:
             raise WarError(f"{place}: opponents: {error}") from None
         opponents[full_name] = weight
+    _check_agent_size(config, document)
     return config.model_copy(update={"opponents": opponents or config.opponents})
+
+
+def _check_agent_size(config: Config, document: Document) -> None:
+    """Refuse networks that no agent file may hold. A policy's single one always fits."""
+    size = file_size(config.game.spec, config.network.layers) if config.learner == "nash-value" else 0
+    if size > MAX_AGENT_FILE_BYTES:
+        raise WarError(
+            f"{document.place(('network', 'layers'))}: with these network.layers, the agent's file would have "
+            f"about {size:,} bytes, and it may have {MAX_AGENT_FILE_BYTES:,}. Use fewer or narrower layers."
+        )
 
 
 def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
@@ -91,7 +106,7 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = sorted(failure.errors(), key=lambda error: error["type"] == "missing")[:_ERRORS_SHOWN]
-        lines = [f"{document.place((*path, *error['loc']))}: {_explained(model, error, path)}" for error in errors]
+        lines = [f"{document.place((*path, *error['loc']))}: {explained(model, error, path)}" for error in errors]
         raise WarError("\n".join(lines)) from None
 
 
@@ -108,56 +123,3 @@ def _path_of(name: str, presets: Path) -> Path:
 
 def _copied(value: Any) -> Any:
     return {key: _copied(item) for key, item in value.items()} if isinstance(value, Mapping) else value
-
-
-def _keys_of(model: type[BaseModel], prefix: str = "") -> list[str]:
-    keys = []
-    for name, field in model.model_fields.items():
-        keys.append(prefix + name)
-        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            keys += _keys_of(field.annotation, f"{prefix}{name}.")
-    return keys
-
-
-def _section_at(model: Any, location: KeyPath) -> Any:
-    for part in location:
-        if isinstance(model, type) and issubclass(model, BaseModel):
-            model = model.model_fields[str(part)].annotation
-        else:
-            model = get_args(model)[-1]
-        model = next((kind for kind in get_args(model) if type(None) in get_args(model)), model)
-    return model
-
-
-def _explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
-    location, given, context = error["loc"], error["input"], error.get("ctx", {})
-    key = ".".join(map(str, (*path, *location))) or "the config"
-    if given is None and error["type"] != "extra_forbidden":
-        return f"the key {key!r} has no value. Give it one, or remove it."
-    match error["type"]:
-        case "extra_forbidden":
-            elsewhere = [other for other in _keys_of(model) if other.rpartition(".")[2] == location[-1]]
-            if elsewhere:
-                return f"the key {key!r} is in the wrong section. Did you mean {elsewhere[0]!r}?"
-            return str(unknown("key", key, _section_at(model, location[:-1]).model_fields, str(location[-1])))
-        case "missing":
-            return f"the key {key!r} is missing. Add it."
-        case "literal_error":
-            return str(unknown(key, given, get_args(_section_at(model, location))))
-        case "value_error":
-            return f"{key}: {context['error']}."
-        case "less_than_equal" if key == "format":
-            return f"this config has format {given}, from a later release. Upgrade war-env."
-        case "greater_than_equal" | "less_than_equal":
-            bound = context.get("ge", context.get("le"))
-            return f"{key} can't be {given}. The nearest valid value is {bound:,}."
-        case "greater_than":
-            return f"{key} can't be {given:g}. It must be above {context['gt']:g}."
-        case "bool_parsing" | "bool_type":
-            return f"{key} must be true or false (or yes or no), not {given!r}."
-        case "list_type":
-            return f"{key} is a list, as in [64, 64], not {given!r}."
-        case "model_type" | "dict_type":
-            return f"{key} is a section, with its own keys on indented lines, not {given!r}."
-        case _:
-            return f"{key}: {error['msg']}, not {given!r}."

@@ -14,6 +14,7 @@ from war_env.typed_text import PLAIN
 
 # Latin-1 takes the few bytes that cp1252 lacks, so that comments in any other 8-bit encoding do no harm.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_NO_LETTERS = dict.fromkeys(range(0x80, 0xA0), "\ufffd")
 _INDENT = re.compile(r" {1,8}(?=[^\s#])")
 _FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
 _BLANK = "[ \t\u00a0\u202f\u200b]"
@@ -36,7 +37,7 @@ def decoded(content: bytes) -> str:
     """The text of a config file, in any of the encodings that editors and shells write."""
     readings = map(str, from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False))
     # The library's own favourite often garbles a UTF-8 path. Every wrong reading is longer, or loses the colons.
-    return max(readings, key=lambda text: text.count(":") / (len(text) or 1), default="")
+    return max(readings, key=lambda text: text.count(":") / (len(text) or 1), default="").translate(_NO_LETTERS)
 
 
 def tidied(text: str) -> str:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from war_agents.trained.network import Network
 from war_env.arrays import Array
 from war_env.chance import derived_seed
+from war_env.errors import WarError
 
 
 @contextmanager
@@ -22,6 +23,12 @@ def isolated(threads: int) -> Iterator[None]:
             torch.set_num_threads(threads)
             torch.set_flush_denormal(True)  # A sharp policy's tiny probabilities are otherwise very slow.
             yield
+    except RuntimeError as error:
+        if "DefaultCPUAllocator" not in str(error):  # torch has no class of error for this.
+            raise
+        raise WarError(
+            "Training ran out of memory. Lower ppo.envs, nash_value.batch or network.layers, or raise ppo.minibatches."
+        ) from error
     finally:
         torch.set_num_threads(before[0])
         torch.set_flush_denormal(False)

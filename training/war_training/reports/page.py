@@ -21,7 +21,7 @@ from war_env.bidding.positions import openings
 from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed
 from war_env.errors import WarError, whole_number
-from war_env.files import write_atomically
+from war_env.files import refuse_later_format, write_atomically
 from war_env.limits import MAX_GAMES
 from war_training.config.text import as_yaml
 from war_training.reports import drawing, play, tables
@@ -163,9 +163,11 @@ def _without_seed(group: Group) -> str:
 def _earlier_files(folder: Path) -> list[str]:
     """The files of the report that `folder` holds. A folder that holds something else is refused."""
     names = run_folder.names_in(folder)
+    refuse_later_format(folder / LIST_FILE, REPORT_FORMAT)
     with suppress(OSError, ValueError, KeyError, TypeError):
-        listed = json.loads((folder / LIST_FILE).read_bytes())["files"]
-        return [name for name in names if name in listed]
+        stored = json.loads((folder / LIST_FILE).read_bytes())
+        if stored["format"]:
+            return [name for name in names if name in stored["files"]]
     if names:
         raise WarError(f"{folder} is not empty, and holds no report. Give --out a new folder.")
     return []
@@ -175,6 +177,8 @@ def _replace(folder: Path, files: dict[str, bytes], earlier: list[str]) -> None:
     def list_files(names: Iterable[str]) -> None:
         write_atomically(folder / LIST_FILE, json.dumps({"format": REPORT_FORMAT, "files": sorted(names)}) + "\n")
 
+    if foreign := sorted(set(run_folder.names_in(folder)) & set(files) - set(earlier)):
+        raise WarError(f"{folder / foreign[0]} is not from the earlier report. Move it, or give --out a new folder.")
     # The list goes first, so that a report that was cut short is still known as one.
     list_files({*files, *earlier})
     for name, content in files.items():

@@ -1,10 +1,12 @@
 """Finding run folders, and grouping those that differ only in their seeds."""
 
 import json
+import math
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,8 +17,9 @@ from war_env.errors import WarError
 from war_env.limits import MAX_REPORT_RUNS
 from war_training.config.schema import Config
 from war_training.runs import run_folder
+from war_training.runs.metrics import METRICS_FILE, Row, range_of, whole_rows
 from war_training.runs.over_seeds import mean_and_interval
-from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE, METRICS_FILE, Row
+from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE
 
 CLOCKS = ("steps", "seconds", "cpu_seconds")
 _SEED_FOLDER = re.compile(r"seed[-_=]?\d+")
@@ -64,8 +67,12 @@ class Group:
         for row in (row for run in self.runs for row in run.rows):
             for metric in row.keys() - {"steps"}:
                 values[metric][int(row["steps"])].append(row[metric])
+        spec = self.runs[0].config.game.spec
         return {
-            metric: [Point(steps, len(each), *mean_and_interval(each)) for steps, each in sorted(by_steps.items())]
+            metric: [
+                Point(steps, len(each), *mean_and_interval(each, *range_of(metric, spec)))
+                for steps, each in sorted(by_steps.items())
+            ]
             for metric, by_steps in sorted(values.items())
         }
 
@@ -126,10 +133,10 @@ def _run_folders(root: Path) -> Iterator[Path]:
 
 
 def _read(folder: Path, notes: list[str]) -> Run:
-    config, rows = run_folder.stored_config(folder), run_folder.read_metrics(folder)
+    config, rows = run_folder.stored_config(folder), _trusted_rows(folder, notes)
     if not rows:
         raise WarError("it has no checkpoint yet.")
-    run = Run(folder, config, rows, run_folder.is_finished(folder, config))
+    run = Run(folder, config, rows, run_folder.is_finished(folder, config, rows))
     if not run.finished:
         notes.append(f"{folder} is unfinished, so it is only in the curves.")
         return run
@@ -140,6 +147,22 @@ def _read(folder: Path, notes: list[str]) -> Run:
         notes.append(f"{folder} is only in the curves: {error}")
         run.finished = False
     return run
+
+
+def _trusted_rows(folder: Path, notes: list[str]) -> list[Row]:
+    """The run's metrics, held against those in its checkpoint, which has a checksum."""
+    rows, is_cut = whole_rows(folder)
+    saved: list[Row] = []
+    with suppress(WarError):
+        saved = checkpoint.rows if (checkpoint := run_folder.read_checkpoint(folder)) else []
+    by_steps = {row["steps"]: row for row in saved}
+    pairs = ((row, by_steps.get(row["steps"], {})) for row in rows)
+    if any(not math.isclose(row[key], true[key], rel_tol=1e-4) for row, true in pairs for key in row.keys() & true):
+        notes.append(f"{folder / METRICS_FILE} is shown as it stands, but its figures are not its checkpoint's.")
+    lost = [row for row in saved if not rows or row["steps"] > rows[-1]["steps"]] if is_cut else []
+    if is_cut and not lost:
+        notes.append(f"The last line of {folder / METRICS_FILE} is left out: it has no line break, so it may be cut.")
+    return rows + lost
 
 
 def _name_of(runs: list[Run]) -> str:

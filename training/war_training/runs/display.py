@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from war_agents import progress
-from war_training.runs.run_folder import Row
+from war_training.runs.metrics import Row
 
 _SHOWN = {
     "mean_return": "return {:+.2f}",

@@ -1,7 +1,6 @@
 """A run's folder: its config, versions, metrics, checkpoint and agent. docs/formats.md describes them."""
 
-import csv
-import io
+import errno
 import json
 import platform
 from collections.abc import Iterator, Mapping
@@ -16,19 +15,20 @@ from war_agents.trained import tensor_file
 from war_agents.trained.agent_file import AGENT_FILE
 from war_env.arrays import Array
 from war_env.errors import WarError
-from war_env.files import PARTIAL_SUFFIX, cannot_write, write_atomically
-from war_training.config.document import read_document
+from war_env.files import PARTIAL_SUFFIX, cannot_write, refuse_later_format, write_atomically
+from war_env.limits import MAX_CONFIG_BYTES
+from war_training.config.document import parse, read_document
 from war_training.config.loading import validated
 from war_training.config.schema import Config
 from war_training.config.text import as_yaml
+from war_training.runs.metrics import METRICS_FILE, Row, read_metrics
 
 RUN_FORMAT = 1
-CONFIG_FILE, INFO_FILE, METRICS_FILE = "config.yaml", "run.json", "metrics.csv"
+CONFIG_FILE, INFO_FILE = "config.yaml", "run.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _LOCK_FILE = ".lock"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 _PACKAGES = ("war-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
-
-Row = dict[str, float]
 
 
 class Checkpoint(NamedTuple):
@@ -41,6 +41,7 @@ class Checkpoint(NamedTuple):
 
 def stored_config(folder: Path) -> Config:
     """The config that the run in `folder` was made with."""
+    refuse_later_format(folder / INFO_FILE, RUN_FORMAT)
     return validated(Config, read_document(folder / CONFIG_FILE))
 
 
@@ -68,17 +69,29 @@ def locked(folder: Path, activity: str) -> Iterator[None]:
             raise WarError(
                 f"Another process is {activity} in {folder}. Wait for it, or give --out a new folder."
             ) from None
-        except OSError as error:
-            raise cannot_write(folder, error) from error
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise cannot_write(folder, error) from error
+            raise WarError(
+                f"{folder} is on a file system without locks, so two processes could write it at once. Give --out a "
+                "folder on another disk, or have this one mounted with support for flock."
+            ) from error
         yield
 
 
 def check_usable(folder: Path, config: Config, resume: bool) -> None:
     """Refuse a folder that holds anything but a run of `config` that is to be resumed."""
     names = names_in(folder)
-    if CONFIG_FILE in names and resume:
+    # A config beside other files is someone's own, unless a run's files are there too.
+    is_run = CONFIG_FILE in names and (names == [CONFIG_FILE] or not {INFO_FILE, CHECKPOINT_FILE}.isdisjoint(names))
+    if is_run and resume:
         _check_unchanged(folder, config)
-    elif CONFIG_FILE in names:
+        if has_lost_its_checkpoint(folder) and not is_finished(folder, config):
+            raise WarError(
+                f"{folder} has an agent but no {CHECKPOINT_FILE} to go on from, and its {METRICS_FILE} doesn't reach "
+                f"{config.steps:,} steps. It is left as it is. Restore the checkpoint, or give --out a new folder."
+            )
+    elif is_run:
         raise WarError(f"{folder} already holds a run. Add --resume to go on with it, or give --out a new folder.")
     elif names:
         raise WarError(f"{folder} is not empty, and holds no run. Give --out a new folder.")
@@ -89,11 +102,11 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
     """Hold `folder` for this process alone, and start it if it is new. Yields the last checkpoint."""
     with locked(folder, "training"):
         check_usable(folder, config, resume)
-        checkpoint = _read_checkpoint(folder / CHECKPOINT_FILE)
+        checkpoint = read_checkpoint(folder)
         for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
         if not (folder / CONFIG_FILE).exists() or stored_config(folder).steps != config.steps:
-            write_atomically(folder / CONFIG_FILE, as_yaml(config.resolved()))
+            write_atomically(folder / CONFIG_FILE, _readable_text(config))
         if not (folder / INFO_FILE).exists():
             versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
             info = {"format": RUN_FORMAT, "seed": config.seed, "versions": versions}
@@ -107,38 +120,14 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     tensor_file.write(folder / CHECKPOINT_FILE, header, checkpoint.state)
 
 
-def write_metrics(folder: Path, rows: list[Row]) -> None:
-    """Replace the table of metrics."""
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_atomically(folder / METRICS_FILE, text.getvalue())
+def has_lost_its_checkpoint(folder: Path) -> bool:
+    """Whether training anew in `folder` would replace an agent that can't be made from a checkpoint."""
+    return (folder / AGENT_FILE).exists() and not (folder / CHECKPOINT_FILE).exists()
 
 
-def read_metrics(folder: Path) -> list[Row]:
-    """The rows of metrics so far."""
-    path = folder / METRICS_FILE
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [{key: float(cell) for key, cell in row.items() if cell} for row in csv.DictReader(file)]
-        if not all("steps" in row for row in rows if row):
-            raise ValueError
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise WarError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, TypeError, csv.Error):
-        raise WarError(
-            f"{path} is not the table of numbers that training wrote. Write it anew with `war train "
-            f"{folder / CONFIG_FILE} --out {folder} --resume`."
-        ) from None
-    return [row for row in rows if row]
-
-
-def is_finished(folder: Path, config: Config) -> bool:
+def is_finished(folder: Path, config: Config, rows: list[Row] | None = None) -> bool:
     """Whether the run in `folder` has spent the budget of `config` and saved its agent."""
-    rows = read_metrics(folder)
+    rows = read_metrics(folder) if rows is None else rows
     return bool(rows) and rows[-1]["steps"] >= config.steps and (folder / AGENT_FILE).is_file()
 
 
@@ -150,7 +139,9 @@ def flat(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return values
 
 
-def _read_checkpoint(path: Path) -> Checkpoint | None:
+def read_checkpoint(folder: Path) -> Checkpoint | None:
+    """The run's checkpoint, if it has one."""
+    path = folder / CHECKPOINT_FILE
     if not path.exists():
         return None
     try:
@@ -158,8 +149,20 @@ def _read_checkpoint(path: Path) -> Checkpoint | None:
         return Checkpoint(header["steps"], state, header["metrics"])
     except (tensor_file.DamagedError, KeyError) as error:
         raise WarError(
-            f"The checkpoint {path} is damaged: {error}. Restore it, or move it away to start afresh."
+            f"The checkpoint {path} is damaged: {error}. Restore it, or move it away: a finished run then keeps its "
+            "agent, and any other starts afresh."
         ) from None
+
+
+def _readable_text(config: Config) -> str:
+    """`config` as its file, if that will read back as the same."""
+    text = as_yaml(config.resolved())
+    if len(text.encode()) > MAX_CONFIG_BYTES:
+        raise WarError(f"With its full paths, this config has over {MAX_CONFIG_BYTES:,} bytes. Name fewer opponents.")
+    read_back = parse(text, CONFIG_FILE).get("opponents", {})
+    if lost := [name for name in config.resolved().get("opponents", ()) if name not in read_back]:
+        raise WarError(f"The opponent {lost[0]!r} can't be written into a config. Rename its file or folder.")
+    return text
 
 
 def _check_unchanged(folder: Path, config: Config) -> None:

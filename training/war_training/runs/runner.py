@@ -20,7 +20,8 @@ from war_training.config.schema import Config
 from war_training.learners import Learner, make_learner
 from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.display import Display, displayed
-from war_training.runs.run_folder import Checkpoint, Row
+from war_training.runs.metrics import METRICS_FILE, Row, read_metrics, write_metrics
+from war_training.runs.run_folder import Checkpoint
 
 _MEASURED_GAMES = 500
 _CHEAP_POSITIONS = 200_000
@@ -48,34 +49,57 @@ def train(
     """
     checked, folder = load_config(config, overrides), Path(out).expanduser()
     run_folder.check_usable(folder, checked, resume)
+    rows = (
+        read_metrics(folder) if run_folder.has_lost_its_checkpoint(folder) else _trained(checked, folder, resume, quiet)
+    )
+    paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
+    return paths | {"rules": checked.game.spec.options, "steps": int(rows[-1]["steps"]), "metrics": rows[-1]}
+
+
+def _trained(config: Config, folder: Path, resume: bool, quiet: bool) -> list[Row]:
+    """Spend what is left of the budget, and return every row of metrics."""
     # torch takes seconds to load, so a user's mistakes are refused first.
     from war_training.learners.torch_state import isolated
 
-    with isolated(checked.threads):
-        learner = make_learner(checked)
-        with run_folder.claimed(folder, checked, resume) as checkpoint:
+    with isolated(config.threads):
+        learner = make_learner(config)
+        with run_folder.claimed(folder, config, resume) as checkpoint:
             rows: list[Row] = []
+            refusal = None
             if checkpoint:
                 learner.restore(checkpoint.steps, checkpoint.state)
                 rows = checkpoint.rows
-                _publish(folder, learner, checked, rows)
+                refusal = _publish(folder, learner, config, rows)
             tensorboard_log.start(folder, rows)
-            with displayed(checked.steps, quiet) as display, progress.watching(lambda *_: None):
-                while learner.steps < checked.steps:
-                    rows.append(_stretch(learner, checked, rows[-1] if rows else {}, display))
+            with displayed(config.steps, quiet) as display, progress.watching(lambda *_: None):
+                while learner.steps < config.steps:
+                    rows.append(_stretch(learner, config, rows[-1] if rows else {}, display))
                     run_folder.write_checkpoint(folder, Checkpoint(learner.steps, learner.save(), rows))
                     tensorboard_log.append(folder, rows[-1])
-                    _publish(folder, learner, checked, rows)
+                    refusal = _publish(folder, learner, config, rows)
                     display.update(learner.steps, rows[-1], saved=True)
-    paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
-    return paths | {"rules": checked.game.spec.options, "steps": learner.steps, "metrics": rows[-1]}
+    if refusal:
+        progress.note(
+            f"The agent is saved, but {folder / METRICS_FILE} is out of date: {refusal.strerror}. Close the program "
+            "that has it open, and repeat the command with --resume."
+        )
+    return rows
 
 
-def _publish(folder: Path, learner: Learner, config: Config, rows: list[Row]) -> None:
-    """The agent goes first, so that metrics that reach the budget always mean a finished run."""
+def _publish(folder: Path, learner: Learner, config: Config, rows: list[Row]) -> PermissionError | None:
+    """Write the agent, if it is finished, and then the metrics: those that reach the budget mean a finished run.
+
+    Returns why the metrics are not written, if a spreadsheet holds their file. The checkpoint has them too.
+    """
     if learner.steps >= config.steps:
         save_agent(learner.export(), folder / AGENT_FILE)
-    run_folder.write_metrics(folder, rows)
+    try:
+        write_metrics(folder, rows)
+    except WarError as error:
+        if not isinstance(error.__cause__, PermissionError):
+            raise
+        return error.__cause__
+    return None
 
 
 def _stretch(learner: Learner, config: Config, last: Row, display: Display) -> Row:

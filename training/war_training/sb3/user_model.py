@@ -1,96 +1,139 @@
 """A user's own Stable-Baselines3 model as an agent."""
 
+import inspect
+import pickle
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.vec_env import VecNormalize
 
-from war_agents.naming.names import AgentName
+from war_agents.naming.names import AgentName, sb3_statistics_file
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
-from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
-from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
+from war_env.bidding.spec import Spec
 from war_env.errors import WarError
+from war_training.sb3.observations import Layout, layouts_for
+
+_WRAP_IT = "wrap it as an agent of your own, on positions.observation()"
 
 
 class Sb3Agent:
     """Samples as the policy would. Without masks, the weight on spent cards goes to the lowest, as in the env."""
 
-    def __init__(self, policy: Any, name: str) -> None:
-        self.name, self._policy = name, policy
-        actions, inputs = policy.action_space, policy.observation_space
-        self._layout = None
-        if isinstance(actions, spaces.Discrete) and isinstance(inputs, spaces.Box) and 2 <= actions.n <= MAX_CARDS:
-            self._layout = _layout_of(int(actions.n), inputs)
-        if self._layout is None:
-            raise WarError(
-                f"{name} has the spaces {inputs} and {actions}, which are not those of a bidding game. "
-                "Train it on gym.make('war_env/TacticWar-v0'), or wrap it as an agent of your own."
-            )
-        self._players, self._cards, kind = self._layout
-        self._inputs = INPUTS["order" if kind == "order" else "faces"]
-        self.depends_on = "history" if kind == "history" else self._inputs.depends_on
+    def __init__(self, name: str, policy: Any, layout: Layout, statistics: VecNormalize | None) -> None:
+        if isinstance(policy, RecurrentActorCriticPolicy):
+            raise WarError(f"{name} has a recurrent policy, whose memory no position holds. To play it, {_WRAP_IT}.")
+        self.name, self._policy, self._layout, self._statistics = name, policy, layout, statistics
+        self._inputs = INPUTS["order" if layout.kind == "order" else "faces"]
+        self.depends_on = "history" if layout.kind == "history" else self._inputs.depends_on
 
     def prepare(self, spec: Spec) -> None:
         """Refuse a game with other spaces. The model doesn't record the rest of its rules."""
-        if (spec.players, spec.cards) != (self._players, self._cards):
+        players, cards, _ = self._layout
+        if (spec.players, spec.cards) != (players, cards):
             raise WarError(
-                f"{self.name} was trained with {self._players} players and {self._cards} cards, but this is {spec}. "
-                f"Give its --game, with --players {self._players} --cards {self._cards}."
+                f"{self.name} was trained with {players} players and {cards} cards, but this is {spec}. "
+                f"Give its --game, with --players {players} --cards {cards}."
             )
 
     def __call__(self, positions: Positions) -> Array:
+        self.prepare(positions.spec)
         policy, masks = self._policy, self._inputs.masks(positions)
-        seen = positions.observation(history=True) if self.depends_on == "history" else self._inputs.encode(positions)
+        seen: Any = positions.observation(True) if self.depends_on == "history" else self._inputs.encode(positions)
+        seen = self._statistics.normalize_obs(seen) if self._statistics else seen
         policy.set_training_mode(False)
         with torch.no_grad():
             tensor = policy.obs_to_tensor(seen)[0]
             if isinstance(policy, MaskableActorCriticPolicy):
-                distribution: Any = policy.get_distribution(tensor, masks)
+                distribution: Any = policy.get_distribution(tensor, masks.copy())
                 mixes = distribution.distribution.probs.cpu().numpy()
             elif hasattr(policy, "get_distribution"):
                 mixes = policy.get_distribution(tensor).distribution.probs.cpu().numpy()
-            else:  # A Q-learner has no probabilities: it takes its best action.
-                mixes = np.eye(self._cards)[policy.predict(seen, deterministic=True)[0]]
+            else:  # Q-learners and ARS have no probabilities: they take their best action.
+                mixes = np.eye(self._layout.cards)[policy.predict(seen, deterministic=True)[0]]
         legal = mixes * masks
         legal[np.arange(len(legal)), masks.argmax(axis=1)] += (mixes * ~masks).sum(axis=1)
         return self._inputs.by_card(positions, legal)
 
 
-def _layout_of(cards: int, inputs: spaces.Box) -> tuple[int, int, str] | None:
-    """The players, cards and kind of observation that have this space."""
-    for kind in ("order",) if inputs.low.min() < 0 else ("faces", "history"):
-        for players in range(2, MAX_PLAYERS + 1):
-            spec = Spec.of(players=players, cards=cards)
-            size = INPUTS["order"].size(spec) if kind == "order" else observation_size(spec, kind == "history")
-            if inputs.shape == (size,):
-                return players, cards, kind
-    return None
-
-
 def load(model: Any) -> Sb3Agent:
-    """The agent of a model, or of the zip file that it was saved to. Reading one runs its pickled code."""
+    """The agent of a model, or of the zip file that an `AgentName` points at. Reading one runs its pickled code."""
     if not isinstance(model, AgentName):
-        return Sb3Agent(model.policy, type(model).__name__)
-    path, model = Path(str(model.file)), model.source
-    if not zipfile.is_zipfile(path):
+        return _agent(type(model).__name__, model.policy, vars(model), model.get_vec_normalize_env())
+    path = model.file
+    if path is None or not zipfile.is_zipfile(path):
         raise WarError(
-            f"There is no saved Stable-Baselines3 model at {model}. Give the zip file that model.save wrote."
+            f"There is no saved Stable-Baselines3 model at {model.source}. Give the zip file that model.save wrote."
         )
-    # The algorithms' own `load` would reseed the global generators, so only the policy is rebuilt.
-    try:
-        with torch.random.fork_rng(devices=[]):
+    policy, data = _saved_policy(path)
+    return _agent(f"sb3:{model.source}", policy, data, sb3_statistics_file(path))
+
+
+def _agent(name: str, policy: Any, data: Mapping[str, Any], at_hand: VecNormalize | Path | None) -> Sb3Agent:
+    """The agent that sees what the model saw. `data` has the model's attributes, and `at_hand` any statistics."""
+    layouts, statistics = layouts_for(name, policy), None
+    # What the network was given last; and, only behind VecNormalize, what that had been before.
+    given, original = data.get("_last_obs"), data.get("_last_original_obs")
+    was_as_it_came = given is not None and any(layout.explains(given) for layout in layouts)
+    if isinstance(at_hand, VecNormalize) and not was_as_it_came:
+        statistics = at_hand
+    elif original is not None and not was_as_it_came:
+        statistics = _saved_statistics(name, at_hand, policy)  # type: ignore[arg-type]
+    raw = original if statistics else given
+    layouts = [layout for layout in layouts if raw is None or layout.explains(raw)]
+    if not layouts:
+        raise WarError(f"{name} was trained behind a wrapper that changes the observations. With that, {_WRAP_IT}.")
+    if len(layouts) > 1:
+        raise WarError(
+            f"The input size of {name} fits {' and '.join(map(str, layouts))}, and it holds no observation that "
+            f"tells them apart. Train it before you save it, or {_WRAP_IT}."
+        )
+    return Sb3Agent(name, policy, layouts[0], statistics)
+
+
+def _saved_policy(path: Path) -> tuple[Any, dict[str, Any]]:
+    """Only the policy is rebuilt, since the algorithms' own `load` would reseed the global generators."""
+    with torch.random.fork_rng(devices=[]):
+        try:
             data, parameters, _ = load_from_zip_file(path, device="cpu")
             assert data is not None
-            arguments = (data["observation_space"], data["action_space"], lambda _: 0.0)
-            policy = data["policy_class"](*arguments, **data["policy_kwargs"])
-            policy.load_state_dict(parameters["policy"])
+            kind, weights = data["policy_class"], parameters["policy"]
+        except ImportError as error:
+            raise WarError(f"The model {path} needs code that is not installed here: {error}. Install it.") from error
+        except Exception as error:
+            raise WarError(
+                f"The model {path} is damaged, or not Stable-Baselines3's: {error!r}. Save it again."
+            ) from error
+        try:
+            schedule = [lambda _: 0.0] * ("lr_schedule" in inspect.signature(kind).parameters)
+            policy = kind(data["observation_space"], data["action_space"], *schedule, **data["policy_kwargs"])
+            policy.load_state_dict(weights)
+        except Exception as error:
+            raise WarError(
+                f"The policy of {path} can't be rebuilt without its algorithm: {error!r}. Load the model in Python, "
+                "and give that."
+            ) from error
+    return policy, data
+
+
+def _saved_statistics(name: str, path: Path | None, policy: Any) -> VecNormalize:
+    if path is None:
+        raise WarError(
+            f"{name} was trained behind VecNormalize, and plays otherwise without its statistics. Save those as "
+            "vecnormalize.pkl beside the model's zip file, or give the model with its VecNormalize as its env."
+        )
+    try:
+        statistics = pickle.loads(path.read_bytes())
     except Exception as error:
-        raise WarError(f"The model {path} is damaged, or not Stable-Baselines3's: {error!r}. Save it again.") from error
-    return Sb3Agent(policy, f"sb3:{model}")
+        raise WarError(f"The statistics in {path} can't be read: {error!r}. Save them again.") from error
+    if not isinstance(statistics, VecNormalize) or statistics.observation_space != policy.observation_space:
+        raise WarError(f"{path} doesn't hold the statistics of {name}. Put there those that it was trained with.")
+    return statistics

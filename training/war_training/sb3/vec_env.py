@@ -1,6 +1,7 @@
 """A native Stable-Baselines3 VecEnv over the batched engine."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -11,24 +12,30 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from war_agents.naming.loading import AgentLike, load
 from war_agents.trained.policy_inputs import INPUTS
-from war_env.arrays import Array
+from war_env.arrays import Array, as_array
 from war_env.bidding.agent import prepared
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.positions import joined
-from war_env.bidding.spec import Spec
+from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
+from war_env.chance import unseeded
+from war_env.engine import checked_options
 from war_env.errors import WarError, one_of, whole_number
 from war_env.limits import MAX_ENVS
 
-Pool = AgentLike | Mapping[Any, float] | Sequence[tuple[AgentLike, float]]
+Pool = AgentLike | Mapping[Any, float] | Sequence[AgentLike | tuple[AgentLike, float]]
+_OPTIONS = (*RULE_OPTIONS, "spec", "game", "opponent", "opponents", "inputs", "self_play", "illegal", "max_cycles")
+_UNSET: Any = ...
 
 
 class WarVecEnv(VecEnv):
     """Many games at once for Stable-Baselines3, with masks for MaskablePPO. They reset on the step that ends them.
 
+    That step's infos have the `episode` statistics of a `Monitor`. The other steps' are empty, for speed.
+
     Args:
         spec: The rules, such as `war_env.Spec.of("tactic")`.
         envs: The learner's seats that play at once.
-        opponents: An agent, or agents with their weights. Each other seat of each game draws one.
+        opponents: An agent, a list of them, or agents with their weights. Each other seat of each game draws one.
         inputs: `"faces"` for the environments' own observations and actions. With `"order"`, observations give
             only the hands' relative order, and an action is a rank in the hand.
         self_play: The share of `envs` that sit at tables where the learner has every seat.
@@ -39,6 +46,9 @@ class WarVecEnv(VecEnv):
         last_returns: Each env's return in its latest finished game.
         facing_opponents: The slice of the envs that play `opponents`, not the learner itself.
     """
+
+    _actions: Array | None
+    _next_chance: np.random.Generator | None
 
     def __init__(
         self,
@@ -52,56 +62,72 @@ class WarVecEnv(VecEnv):
         seed: int | None = None,
     ) -> None:
         envs = whole_number("envs", envs, 1, MAX_ENVS)
-        if not 0 <= self_play <= 1:
+        spec = checked_spec(spec)
+        if not (isinstance(self_play, int | float | np.number) and 0 <= self_play <= 1):
             raise WarError(f"self_play is a share from 0 to 1, not {self_play!r}.")
         self._inputs = INPUTS[one_of("inputs", inputs, INPUTS)]
         # The learner has seat 0 of every game, and all the seats of the first `_own_tables` games.
         self._own_tables = int(envs * self_play) // spec.players
-        self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), illegal=illegal)
+        self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), 0, illegal=illegal)
         self._rows = [np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)]
         self.render_mode = None
+        self._next_deals: dict[int, Array] = {}
+        self._attributes: dict[str, list[Any]] = {}
         self.facing_opponents = slice(self._own_tables, len(self._games))
         self.last_returns = np.zeros(envs)
         low = 0.0 if inputs == "faces" else -1.0
         super().__init__(
             envs, spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32), spaces.Discrete(spec.cards)
         )
+        self._opened = time.time()
         self.set_opponents(opponents)
         self.seed(seed)
         self.reset()
+        unseeded.add(self)
 
     def set_opponents(self, opponents: Pool) -> None:
         """Change the pool, from the next deal on."""
-        if isinstance(opponents, Mapping):
-            opponents = list(opponents.items())
-        pool = opponents if isinstance(opponents, Sequence) and not isinstance(opponents, str) else [(opponents, 1.0)]
-        weights = np.array([weight for _, weight in pool], np.float64)
-        if not (weights.sum() > 0 and (weights >= 0).all()):
-            raise WarError(f"The opponents' weights must be at least 0, and not all 0, not {weights.tolist()}.")
+        pool = _weighted(opponents)
+        try:
+            weights = np.array([weight for _, weight in pool], np.float64)
+        except (TypeError, ValueError):
+            weights = np.array([np.nan])
+        if not (weights.ndim == 1 and 0 < weights.sum() < np.inf and (weights >= 0).all()):
+            given = [weight for _, weight in pool]
+            raise WarError(f"The opponents' weights must be numbers of at least 0, and not all 0, not {given!r:.80}.")
         self._pool = [prepared(load(agent), self._games.spec) for agent, _ in pool]
         self._chances = weights / weights.sum()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Start the chance afresh at the next reset."""
-        self._next_chance: np.random.Generator | None = np.random.default_rng(seed)
+        try:
+            self._next_chance = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise WarError(f"seed must be a whole number of at least 0, not {seed!r:.80}.") from None
+        self._is_seeded = seed is not None
         return [seed] * self.num_envs
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Fix the deal of the next `reset()`, as in `{"prizes": [3, 1, 2]}`: for every env, or by a list for each."""
+        if not isinstance(options, list | tuple):
+            options = [{} if options is None else options] * self.num_envs
+        if len(options) != self.num_envs:
+            raise WarError(f"Got {len(options)} options for {self.num_envs} envs. Give one dict, or one for each env.")
+        deals: dict[int, Array | None] = {}
+        for row, own in zip(np.concatenate(self._rows).tolist(), options, strict=True):
+            deal = None if own is None else self._games._fixed_deal(checked_options(own))
+            if not np.array_equal(deals.setdefault(row, deal), deal):  # type: ignore[arg-type]
+                raise WarError("Envs that share a table in self-play must be given the same deal.")
+        self._next_deals = {row: deal for row, deal in deals.items() if deal is not None}
 
     def reset(self) -> Array:
         """Deal new games."""
-        if self._next_chance is not None:
-            self._chance, self._next_chance = self._next_chance, None
-        self._games.reset(int(self._chance.integers(2**63)))
-        self._returns = np.zeros(self.num_envs)
-        self._seating = []
-        for seat in range(1, self._games.players):
-            drawn = self._chance.choice(len(self._pool), len(self._games) - self._own_tables, p=self._chances)
-            for index in np.unique(drawn):
-                self._seating.append((self._pool[index], seat, self._own_tables + np.flatnonzero(drawn == index)))
-        return self._observe()
+        deals, self._next_deals = self._next_deals, {}
+        return self._dealt(deals)
 
     def step_async(self, actions: Array) -> None:
         """Take the learner's actions."""
-        actions, cards = np.asarray(actions), self._games.actions
+        actions, cards = as_array("Actions", actions), self._games.actions
         if (
             actions.shape != (self.num_envs,)
             or actions.dtype.kind not in "iu"
@@ -112,10 +138,12 @@ class WarVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Play a round in every game."""
-        games, own = self._games, self._own_tables
+        games, own, chosen = self._games, self._own_tables, self._actions
+        if chosen is None:
+            raise WarError("step_wait has no actions to play. Call step_async first, or step.")
         actions = np.empty((len(games), games.players), np.int64)
-        actions[:, 0] = self._actions[: len(games)]
-        actions[:own, 1:] = self._actions[len(games) :].reshape(games.players - 1, own).T
+        actions[:, 0] = chosen[: len(games)]
+        actions[:own, 1:] = chosen[len(games) :].reshape(games.players - 1, own).T
         for agent, seat, rows in self._seating:
             actions[rows, seat] = games._act(agent, seat, rows)
         step = games.step(actions, seats=0)
@@ -123,9 +151,9 @@ class WarVecEnv(VecEnv):
         self._returns += rewards
         observation, over = self._observe(), bool(step.done[0])
         if over:
-            infos = [{"terminal_observation": last} for last in observation]
+            infos = self._last_infos(observation)
             self.last_returns = self._returns
-            observation = self.reset()
+            observation = self._dealt({})
         else:
             infos = [{} for _ in range(self.num_envs)]
         return observation, rewards.astype(np.float32), np.full(self.num_envs, over), infos
@@ -137,28 +165,92 @@ class WarVecEnv(VecEnv):
     def close(self) -> None:
         """Nothing needs closing."""
 
+    def get_images(self) -> Sequence[Array]:
+        """A picture of each env's table."""
+        from war_env.render import picture
+
+        return [picture.draw(self._games.view(row)) for row in np.concatenate(self._rows)]
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The attribute, once for each env: they all share it."""
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """The attribute of each env. They all share those that `set_attr` didn't give them."""
+        own = self._attributes.get(attr_name)
+        values = [own[index] if own else getattr(self, attr_name) for index in self._get_indices(indices)]
+        if any(value is _UNSET for value in values):
+            raise AttributeError(f"Not all of these envs have the attribute {attr_name!r}.")
+        return values
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Set the attribute, which all envs share."""
-        setattr(self, attr_name, value)
+        """Set an attribute of your own. It changes no game."""
+        if attr_name in _OPTIONS:
+            raise WarError(f"set_attr can't change {attr_name}. Call set_opponents, or build another WarVecEnv.")
+        chosen = self._get_indices(indices)
+        if len(set(chosen)) == self.num_envs:
+            self._attributes.pop(attr_name, None)
+            setattr(self, attr_name, value)
+            return
+        own = self._attributes.setdefault(attr_name, [getattr(self, attr_name, _UNSET)] * self.num_envs)
+        for index in chosen:
+            own[index] = value
 
     def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
-        """Call the method once. `action_masks` gives each env its own row, and others repeat their result."""
-        result = getattr(self, method_name)(*arguments, **keywords)
+        """`action_masks` gives each env its own row. Any other method is called once, for all the envs together."""
         if method_name == "action_masks":
-            return result if indices is None else result[list(self._get_indices(indices))]
-        return [result] * len(list(self._get_indices(indices)))
+            return self.action_masks() if indices is None else self.action_masks()[self._get_indices(indices)]
+        if method_name in ("reset", "step", "render") or len(set(self._get_indices(indices))) < self.num_envs:
+            raise WarError(f"These envs play as one, so env_method can't {method_name} each. Call it on the VecEnv.")
+        return [getattr(self, method_name)(*arguments, **keywords)] * self.num_envs
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
         """No env is wrapped."""
-        return [False] * len(list(self._get_indices(indices)))
+        return [False] * len(self._get_indices(indices))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._draw_own_chance()
+        unseeded.add(self)
+
+    def _draw_own_chance(self) -> None:
+        """An unseeded copy or fork deals its own games from the next deal on."""
+        if not self._is_seeded:
+            self._next_chance = np.random.default_rng()
+
+    def _get_indices(self, indices: VecEnvIndices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        chosen = indices if isinstance(indices, Iterable) else [indices]
+        return [whole_number("An index", each, -self.num_envs, self.num_envs - 1) % self.num_envs for each in chosen]
+
+    def _dealt(self, deals: Mapping[int, Array]) -> Array:
+        if self._next_chance is not None:
+            self._chance, self._next_chance = self._next_chance, None
+        self._games.reset(int(self._chance.integers(2**63)))
+        for row, deal in deals.items():
+            self._games._deal_row(row, deal)
+        self._returns = np.zeros(self.num_envs)
+        self._seating = []
+        for seat in range(1, self._games.players):
+            drawn = self._chance.choice(len(self._pool), len(self._games) - self._own_tables, p=self._chances)
+            for index in np.unique(drawn):
+                self._seating.append((self._pool[index], seat, self._own_tables + np.flatnonzero(drawn == index)))
+        return self._observe()
+
+    def _last_infos(self, observation: Array) -> list[dict[str, Any]]:
+        rounds, seconds = self._games.spec.cards, round(time.time() - self._opened, 6)
+        return [
+            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": r, "l": rounds, "t": seconds}}
+            for last, r in zip(observation, self._returns.tolist(), strict=True)
+        ]
 
     def _observe(self) -> Array:
         parts = [self._games.positions(seat, rows) for seat, rows in enumerate(self._rows) if len(rows)]
-        self._positions = joined(parts)
+        self._positions, self._actions = joined(parts), None
         return self._inputs.encode(self._positions)
+
+
+def _weighted(opponents: Pool) -> list[tuple[Any, Any]]:
+    if isinstance(opponents, Mapping):
+        return list(opponents.items())
+    entries: Any = opponents if isinstance(opponents, Sequence) and not isinstance(opponents, str) else [opponents]
+    return [tuple(each) if isinstance(each, tuple | list) and len(each) == 2 else (each, 1.0) for each in entries]

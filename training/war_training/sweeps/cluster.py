@@ -16,6 +16,7 @@ from war_training.sweeps.jobs import Job, explained
 _CONNECT_SECONDS = 15
 _LOOK_SECONDS = 5
 _SPARE_JOBS = 4
+_ENCRYPTED = ("tls://", "wss://")
 _CLIENT_LOG = logging.getLogger("distributed.client")
 
 
@@ -77,7 +78,12 @@ class ClusterPool:
         _CLIENT_LOG.addFilter(_has_no_traceback)
         try:
             return Client(self._address, timeout=_CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            if self._address.startswith(_ENCRYPTED) and not isinstance(error, OSError):
+                raise WarError(
+                    f"{self._address} needs TLS, and Dask has no usable certificates for it ({error}). Set the files "
+                    "under distributed.comm.tls in Dask's configuration, or use a tcp:// address."
+                ) from None
             raise WarError(
                 f"No Dask scheduler answers at {self._address} ({error}). Start one with "
                 "`dask scheduler`, and give the address that it prints, such as tcp://127.0.0.1:8786."

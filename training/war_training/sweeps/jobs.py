@@ -1,15 +1,22 @@
 """One run of a sweep, as plain data that can go to another process."""
 
+import hashlib
 import json
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from war_agents.analysis.exploitability import exploit
 from war_agents.matches.evaluation import evaluate
+from war_agents.naming.loading import source_files
+from war_agents.naming.names import parse
+from war_agents.trained.agent_file import AGENT_FILE
 from war_env.errors import WarError
-from war_env.files import write_atomically
+from war_env.files import refuse_later_format, write_atomically
 from war_training.config.schema import Config
 from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
@@ -32,33 +39,53 @@ class Job:
         if not self._is_trained():
             train(self.config, self.folder, resume=True, quiet=True)
         if self.measure and not self.measured():
-            self.store_measure(*_measure(self.folder, **self.measure))
+            opponents = self.opponent_digests()
+            self.store_measure(*_measure(self.folder, **self.measure), opponents)
 
     def is_done(self) -> bool:
         """Whether nothing is missing."""
         return self._is_trained() and (not self.measure or self.measured() is not None)
 
     def measured(self) -> tuple[float, bool] | None:
-        """The stored measure and whether it is exact, if it is the one that is asked for."""
+        """The stored measure and whether it is exact, if it is the one asked for and its agents are unchanged."""
+        refuse_later_format(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
+        asked = self._asked(self.opponent_digests())
         try:
-            stored = json.loads(Path(self.folder, MEASURE_FILE).read_bytes())
-            return (float(stored["value"]), stored["exact"]) if self._asked().items() <= stored.items() else None
+            # Without digests, a measure holds only where no opponent has a file that could have changed.
+            stored = {"agent": asked["agent"], "opponents": {}} | json.loads(
+                Path(self.folder, MEASURE_FILE).read_bytes()
+            )
+            return (float(stored["value"]), stored["exact"]) if asked.items() <= stored.items() else None
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
 
-    def store_measure(self, value: float, exact: bool) -> None:
-        """Keep the measure in the run's folder."""
-        stored = self._asked() | {"value": value, "exact": exact}
+    def store_measure(self, value: float, exact: bool, opponents: dict[str, str]) -> None:
+        """Keep the measure in the run's folder, with the `opponent_digests` from before it was taken."""
+        stored = self._asked(opponents) | {"value": value, "exact": exact}
         write_atomically(Path(self.folder, MEASURE_FILE), json.dumps(stored, indent=2) + "\n")
 
-    def _asked(self) -> dict[str, Any]:
-        return {"format": SWEEP_FORMAT, "steps": self.config["steps"], "measure": self.measure}
+    def opponent_digests(self) -> dict[str, str]:
+        """A digest of the files of each of the measure's opponents that has any."""
+        names = {name for table in self.measure["against"] for name in table} if self.measure else ()
+        return {name: _digest(files) for name in sorted(names) if (files := source_files(parse(name)))}
+
+    def _asked(self, opponents: dict[str, str]) -> dict[str, Any]:
+        sources = {"agent": _digest([Path(self.folder, AGENT_FILE)]), "opponents": opponents}
+        return {"format": SWEEP_FORMAT, "steps": self.config["steps"], "measure": self.measure} | sources
 
     def _is_trained(self) -> bool:
         try:
             return run_folder.is_finished(Path(self.folder), Config.model_validate(self.config))
         except WarError:  # Resuming writes damaged metrics anew.
             return False
+
+
+def _digest(files: Iterable[Traversable]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        with suppress(OSError):  # Loading it says what is wrong.
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def _measure(agent: str, name: str, against: list[list[str]], games: int, quick: bool, seed: int) -> tuple[float, bool]:

@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import war_env
@@ -13,15 +13,15 @@ from war_agents.trained.agent_file import AGENT_FILE
 from war_env.files import write_atomically
 from war_training.config.schema import Config
 from war_training.config.text import as_yaml
-from war_training.runs import run_folder
-from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE, METRICS_FILE
+from war_training.runs import run_folder, tensorboard_log
+from war_training.runs.metrics import METRICS_FILE
+from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE
 from war_training.runs.tensorboard_log import EVENTS_FILE
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.worker import Worker
 
 # In the order of writing: the metrics are what marks a run as finished.
 _RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)
-_slot = threading.local()
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Parcel:
     job: Job
     run: dict[str, bytes]  # the files of the run so far
     agents: dict[str, tuple[str, dict[str, bytes]]]  # by name: its name beside its files, and those
+    opponent_digests: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -41,25 +42,26 @@ class Reply:
     error: str | None
     run: dict[str, bytes]
     measure: tuple[float, bool] | None = None
+    opponent_digests: dict[str, str] = field(default_factory=dict)  # those of its parcel
 
 
 def packed(job: Job) -> Parcel:
     """`job`, ready to go."""
     tables = job.measure["against"] if job.measure else []
-    agents = {}
+    agents, digests = {}, job.opponent_digests()
     for name in {*job.config.get("opponents", ()), *(name for table in tables for name in table)}:
         parsed = parse(name)
         agents[name] = parsed.beside_its_files, {place: file.read_bytes() for place, file in parsed.files.items()}
-    return Parcel(war_env.__version__, job, _contents(Path(job.folder), _RUN_FILES), agents)
+    return Parcel(war_env.__version__, job, _contents(Path(job.folder), _RUN_FILES), agents, digests)
 
 
 def carry_out(parcel: Parcel, scratch: str) -> Reply:
     """Do the job in a temporary folder under `scratch`. This is what a cluster's worker runs."""
     if parcel.version != war_env.__version__:
         return Reply(f"The worker has war-env {war_env.__version__}. Install {parcel.version} there.", {})
-    if not hasattr(_slot, "worker"):
-        _slot.worker = Worker(int(os.environ.get("WAR_THREADS") or parcel.job.config["threads"]))
-    with tempfile.TemporaryDirectory(dir=scratch) as temporary:
+    # The cluster outlives the sweep, so no process is kept for a next job: each holds hundreds of megabytes.
+    worker = Worker(int(os.environ.get("WAR_THREADS") or parcel.job.config["threads"]))
+    with tempfile.TemporaryDirectory(dir=scratch) as temporary, closing(worker):
         names = {}
         for number, (name, (relative, files)) in enumerate(parcel.agents.items()):
             for place, content in files.items():
@@ -68,8 +70,8 @@ def carry_out(parcel: Parcel, scratch: str) -> Reply:
         job = _moved(parcel.job, Path(temporary, "run"), names)
         write_atomically(Path(job.folder, CONFIG_FILE), as_yaml(job.config))
         _write(Path(job.folder), parcel.run)
-        error = _slot.worker.run(job)
-        return Reply(error, _contents(Path(job.folder), _RUN_FILES), job.measured())
+        error = worker.run(job)
+        return Reply(error, _contents(Path(job.folder), _RUN_FILES), job.measured(), parcel.opponent_digests)
 
 
 def unpack(job: Job, reply: Reply) -> None:
@@ -78,7 +80,7 @@ def unpack(job: Job, reply: Reply) -> None:
         with run_folder.claimed(Path(job.folder), Config.model_validate(job.config), resume=True):
             _write(Path(job.folder), reply.run)
             if reply.measure:
-                job.store_measure(*reply.measure)
+                job.store_measure(*reply.measure, reply.opponent_digests)
 
 
 def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
@@ -96,5 +98,7 @@ def _contents(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
     for name in _RUN_FILES:
-        if name in files:
+        if name == EVENTS_FILE and name in files:
+            tensorboard_log.bring_to(folder, files[name])
+        elif name in files:
             write_atomically(folder / name, files[name])

@@ -5,14 +5,16 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from war_agents import progress
 from war_env.errors import WarError, whole_number
-from war_env.files import write_atomically
+from war_env.files import refuse_later_format, write_atomically
 from war_env.limits import MAX_THREADS
 from war_training.config.schema import Config
 from war_training.runs import run_folder
+from war_training.runs.metrics import range_of
 from war_training.runs.over_seeds import mean_and_interval
 from war_training.sweeps.cluster import ClusterPool
 from war_training.sweeps.jobs import Job
@@ -74,7 +76,7 @@ class _State:
         self.errors: dict[str, str] = {}  # by the job's folder
         self.done: dict[str, tuple[float, bool] | None] = {}  # likewise, each with its measure
         self.search: dict[str, Any] | None = None
-        self.measure = None
+        self.measure: dict[str, Any] | None = None
         if measure := plan.sweep.measure:
             self.measure = measure.model_dump() | {"against": plan.against, "seed": plan.sweep.seed}
 
@@ -95,7 +97,9 @@ class _State:
         for setting in self.settings.values():
             own = [self._outcome(setting, job, root) for job in self._jobs(setting)]
             values = [run["value"] for run in own if run["value"] is not None]
-            mean, interval = mean_and_interval(values) if values else (None, None)
+            mean = interval = None
+            if values and self.measure:
+                mean, interval = mean_and_interval(values, *range_of(self.measure["name"], setting.config.game.spec))
             done = sum(run["status"] == "done" for run in own)
             settings.append(
                 {"name": setting.name, "values": setting.values, "done": done, "value": mean, "interval": interval}
@@ -180,7 +184,7 @@ class _State:
 
     def _mean(self, setting: Setting) -> float | None:
         measures = [job.measured() for job in self._jobs(setting)]
-        return mean_and_interval([each[0] for each in measures if each])[0] if all(measures) else None
+        return fmean(each[0] for each in measures if each) if all(measures) else None
 
     def _stored(self) -> dict[str, Any]:
         path, names = self.folder / SWEEP_FILE, run_folder.names_in(self.folder)
@@ -193,6 +197,5 @@ class _State:
             stored = dict(json.loads(path.read_bytes()))
         if not isinstance(stored.get("format"), int):
             raise WarError(f'{path} is damaged. Replace its text with {{"format": 1}}; the runs are kept.')
-        if stored["format"] > SWEEP_FORMAT:
-            raise WarError(f"{path} has format {stored['format']}, from a later release. Upgrade war-env.")
+        refuse_later_format(path, SWEEP_FORMAT)
         return stored

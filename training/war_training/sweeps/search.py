@@ -3,6 +3,7 @@
 Trials are proposed in batches, each from the results of the batches before it and a seed of its own.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +19,8 @@ from war_training.sweeps.plan import Entry, Plan, Setting
 from war_training.sweeps.schema import Range
 
 Params = dict[str, Any]  # by key: a number from its range, or the place of a choice in its list
+# Spelled out, since Optuna's defaults change between its releases.
+_SAMPLER: dict[str, Any] = {"n_startup_trials": 10, "n_ei_candidates": 24, "multivariate": True, "constant_liar": True}
 
 
 class Searcher:
@@ -40,8 +43,9 @@ class Searcher:
 
     def ask(self, number: int, known: Params | None = None) -> Params:
         """The trial `number`: `known`, if it was proposed before."""
-        self._study.sampler = optuna.samplers.TPESampler(seed=derived_seed(self._plan.sweep.seed, number) % 2**32)
+        seed = derived_seed(self._plan.sweep.seed, number) % 2**32
         with _quiet():
+            self._study.sampler = optuna.samplers.TPESampler(seed=seed, **_SAMPLER)
             if known:
                 self._study.enqueue_trial(known)
             self._waiting.append(self._study.ask(self._distributions))
@@ -100,6 +104,7 @@ def _quiet() -> Iterator[None]:
     before = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+            yield
     finally:
         optuna.logging.set_verbosity(before)

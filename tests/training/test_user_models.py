@@ -1,0 +1,145 @@
+"""Users' own Stable-Baselines3 models as agents."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import ARS, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+import war_agents
+import war_env
+from war_agents.naming.names import parse
+from war_env import Spec, WarError
+from war_training import WarVecEnv
+
+BLITZ = "war_env/BlitzWar-v0"
+TINY = {"n_steps": 12, "batch_size": 12, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}, "seed": 0}
+
+
+@pytest.mark.parametrize(("algorithm", "history"), [(MaskablePPO, False), (PPO, False), (PPO, True)])
+def test_a_users_model_plays_as_it_samples(algorithm, history, tmp_path):
+    model = algorithm("MlpPolicy", make_vec_env(BLITZ, 2, seed=0, env_kwargs={"history": history}), **TINY).learn(24)
+    torch.nn.init.normal_(model.policy.action_net.weight)
+    model.save(tmp_path / "model")
+    before = torch.get_rng_state(), np.random.get_state()[1].copy()  # noqa: NPY002
+    agent = war_agents.load(f"sb3:{tmp_path}/model.zip")
+    assert torch.equal(before[0], torch.get_rng_state()) and (before[1] == np.random.get_state()[1]).all()  # noqa: NPY002
+
+    games = war_env.batch("blitz", 8000, seed=0, history=history)
+    step = games.step(np.tile([2, 4], (8000, 1)))
+    masks = {"action_masks": step.action_mask[:, 0]} if algorithm is MaskablePPO else {}
+    actions = model.predict(step.observation[:, 0], **masks)[0]
+    mix = agent(games.positions(0, history=history))[0]
+    games.step(np.column_stack([actions, actions]))
+    assert mix == pytest.approx(np.bincount(games.info(0)["bids"][:, 0] - 1, minlength=6) / 8000, abs=0.025)
+
+    assert war_agents.exploit(model, game="blitz", games=20)["exact"] is not history
+    with pytest.raises(WarError, match="--cards 6"):
+        war_agents.evaluate(agent)
+
+
+def test_other_models_work_as_opponents():
+    by_order = MaskablePPO("MlpPolicy", WarVecEnv(Spec.of("blitz"), 2, inputs="order"), **TINY).learn(24)
+    assert war_agents.load(by_order).depends_on == "order"
+    for model in (by_order, DQN("MlpPolicy", gym.make(BLITZ), buffer_size=10)):
+        env = gym.make(BLITZ, opponent=model)
+        env.reset(seed=0)
+        assert sorted(env.step(card)[4]["bids"][1] for card in range(6)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_wrong_model_is_explained(tmp_path):
+    with pytest.raises(WarError, match="no saved Stable-Baselines3 model"):
+        war_agents.load(f"sb3:{tmp_path}/absent.zip")
+    with pytest.raises(WarError, match="not those of a bidding game"):
+        war_agents.load(PPO("MlpPolicy", "CartPole-v1", **TINY))
+
+
+def trained(envs, algorithm=MaskablePPO):
+    model = algorithm("MlpPolicy", envs, **TINY).learn(48)
+    torch.nn.init.normal_(model.policy.action_net.weight)
+    return model
+
+
+def second_round(**options):
+    games = war_env.batch("blitz", 2, seed=0, **options)
+    games.step(np.arange(2 * games.players).reshape(2, -1) % 2)
+    return games.positions(0, history=options.get("history", False))
+
+
+def own_mixes(model, seen, positions):
+    distribution = model.policy.get_distribution(model.policy.obs_to_tensor(seen)[0], positions.legal.copy())
+    return distribution.distribution.probs.detach().numpy()
+
+
+@pytest.mark.parametrize(
+    ("model_file", "statistics_file"),
+    [
+        ("War.zip", "War/vecnormalize.pkl"),
+        ("best_model.zip", "War/vecnormalize.pkl"),
+        ("War.zip", "vecnormalize.pkl"),
+        ("rl_model_48_steps.zip", "rl_model_vecnormalize_48_steps.pkl"),
+    ],
+)
+def test_a_model_behind_vec_normalize_sees_what_it_trained_on(model_file, statistics_file, tmp_path):
+    envs = VecNormalize(WarVecEnv(Spec.of("blitz"), 2, seed=0))
+    model, positions, name = trained(envs), second_round(), f"sb3:{tmp_path / model_file}"
+    expected = own_mixes(model, envs.normalize_obs(positions.observation()), positions)
+    assert np.abs(expected - own_mixes(model, positions.observation(), positions)).max() > 0.1
+    model.save(tmp_path / model_file)
+    for without in (name, MaskablePPO.load(tmp_path / model_file)):
+        with pytest.raises(WarError, match="trained behind VecNormalize"):
+            war_agents.load(without)
+    (tmp_path / "War").mkdir()
+    envs.save(tmp_path / statistics_file)
+    for given in (model, name, MaskablePPO.load(tmp_path / model_file, envs)):
+        np.testing.assert_allclose(war_agents.load(given)(positions), expected, atol=1e-6)
+    assert list(parse(name).files) == [model_file, "vecnormalize.pkl"]
+
+
+@pytest.mark.parametrize("wrapped", [lambda envs: envs, lambda envs: VecNormalize(envs, norm_obs=False)])
+def test_a_model_that_saw_plain_observations_needs_no_statistics_and_ignores_others(wrapped, tmp_path):
+    model, positions = trained(wrapped(WarVecEnv(Spec.of("blitz"), 2, seed=0))), second_round()
+    model.save(tmp_path / "model")
+    for _ in range(2):
+        mixes = war_agents.load(f"sb3:{tmp_path}/model")(positions)
+        np.testing.assert_allclose(mixes, own_mixes(model, positions.observation(), positions), atol=1e-6)
+        VecNormalize(WarVecEnv(Spec.of("blitz"), 2)).save(tmp_path / "vecnormalize.pkl")
+
+
+@pytest.mark.parametrize(
+    "envs",
+    [
+        lambda: gym.wrappers.NormalizeObservation(gym.make(BLITZ)),
+        lambda: VecFrameStack(make_vec_env(BLITZ, seed=0), 2),
+    ],
+)
+def test_a_model_behind_another_wrapper_is_refused(envs):
+    with pytest.raises(WarError, match="a wrapper that changes the observations"):
+        war_agents.load(trained(envs(), PPO))
+
+
+@pytest.mark.parametrize("options", [{"players": 4}, {"players": 2, "history": True}])
+def test_an_input_size_that_fits_two_games_is_not_guessed_from(options):
+    env = gym.make(BLITZ, cards=2, **options)
+    assert env.observation_space.shape == (18,)
+    with pytest.raises(WarError, match="fits 4 players and 2 players with history"):
+        war_agents.load(PPO("MlpPolicy", env, **TINY))
+    agent = war_agents.load(trained(env, PPO))
+    assert war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=options["players"])
+    with pytest.raises(WarError, match=f"trained with {options['players']} players"):
+        war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=6 - options["players"])
+
+
+def test_a_linear_policy_of_ars_plays(tmp_path):
+    model = ARS("LinearPolicy", gym.make(BLITZ), n_delta=2, zero_policy=False, seed=0).learn(24)
+    model.save(tmp_path / "ars")
+    first = war_env.batch("blitz", 1).positions(0)
+    assert war_agents.load(f"sb3:{tmp_path}/ars.zip")(first).argmax() == model.predict(first.observation())[0][0]
+
+
+def test_a_recurrent_model_is_refused_as_it_loads():
+    with pytest.raises(WarError, match="recurrent policy"):
+        war_agents.load(RecurrentPPO("MlpLstmPolicy", gym.make(BLITZ)))

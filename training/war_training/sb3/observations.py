@@ -1,0 +1,55 @@
+"""Working out what a user's model was shown in training, since it records only its spaces and its last observations."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from war_agents.trained.policy_inputs import INPUTS
+from war_env.arrays import Array
+from war_env.bidding.observation import observation_size
+from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
+from war_env.errors import WarError
+
+
+class Layout(NamedTuple):
+    """A kind of observation, in games of one size."""
+
+    players: int
+    cards: int
+    kind: Literal["faces", "history", "order"]
+
+    def __str__(self) -> str:
+        return f"{self.players} players{' with history' * (self.kind == 'history')}"
+
+    @property
+    def size(self) -> int:
+        """The length of an observation."""
+        spec = Spec.of(players=self.players, cards=self.cards)
+        return INPUTS["order"].size(spec) if self.kind == "order" else observation_size(spec, self.kind == "history")
+
+    def explains(self, seen: Array) -> bool:
+        """Whether each of `seen` begins with the sets of cards that an unfinished game shows in this layout."""
+        sets = 4 if self.kind == "order" else self.players + 2
+        flags = seen[:, : sets * self.cards].reshape(len(seen), sets, self.cards)
+        counts = flags.sum(axis=2)
+        if self.kind == "order":
+            hands, deck, prize = flags[:, 3:].argmax(axis=2) + 1, counts[:, :1], counts[:, 1]
+        else:
+            hands, deck, prize = counts[:, :-2], counts[:, -2:-1], counts[:, -1]
+        return bool(np.isin(flags, (0, 1)).all() and (hands == deck + 1).all() and (prize == 1).all())
+
+
+def layouts_for(name: str, policy: Any) -> list[Layout]:
+    """Every layout that has the policy's spaces."""
+    inputs, actions, layouts = policy.observation_space, policy.action_space, []
+    if isinstance(actions, spaces.Discrete) and isinstance(inputs, spaces.Box) and 2 <= actions.n <= MAX_CARDS:
+        kinds: Any = ("faces", "history", "order") if inputs.low.min() < 0 else ("faces", "history")
+        every = (Layout(players, int(actions.n), kind) for kind in kinds for players in range(2, MAX_PLAYERS + 1))
+        layouts = [layout for layout in every if inputs.shape == (layout.size,)]
+    if not layouts:
+        raise WarError(
+            f"{name} has the spaces {inputs} and {actions}, which are not those of a bidding game. "
+            "Train it on gym.make('war_env/TacticWar-v0'), or wrap it as an agent of your own."
+        )
+    return layouts
