@@ -46,5 +46,5 @@ bench: .venv/has-bench
 	$(BIN)/python -m venv --clear .venv/lowest
 	$(BIN)/python .ci/lowest.py > .venv/lowest/pins.txt
 	.venv/lowest/bin/pip install --quiet --no-compile -c constraints.txt -c .venv/lowest/pins.txt -e . \
-		httpx hypothesis pytest pytest-xdist
+		httpx hypothesis open_spiel pytest pytest-xdist
 	@touch $@

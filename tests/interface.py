@@ -159,7 +159,7 @@ def _digests(steps):
     series = {}
 
     def collect(path, value):
-        if isinstance(value, dict | tuple):
+        if type(value) in (dict, tuple):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 collect(f"{path}.{key}", item)
         else:

@@ -52,3 +52,8 @@ def switch(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise WarError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def is_just(value: object, number: int) -> bool:
+    """Whether `value`, which may be anything at all, is this single number."""
+    return isinstance(value, int | float | np.number) and value == number

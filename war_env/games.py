@@ -2,14 +2,12 @@
 
 from typing import Any, Literal, overload
 
-import numpy as np
-
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.chance import Seed
 from war_env.classic.batch import ClassicBatch
 from war_env.engine import Batch
-from war_env.errors import WarError, one_of, unknown
+from war_env.errors import WarError, is_just, one_of, unknown
 
 ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
 _BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")
@@ -46,7 +44,7 @@ def batch_for(door: tuple[str, ...], game: str, games: int, seed: Seed, options:
         if name not in choices:
             raise unknown("option", name, choices)
     if classic:
-        if not np.array_equal(options.pop("players", 2), 2):
+        if not is_just(options.pop("players", 2), 2):
             raise WarError("Classic War has exactly 2 players. For more, choose tactic or blitz.")
         one_of("illegal", options.pop("illegal", "lowest"), ("lowest", "raise"))
         return ClassicBatch(games, seed, **options)

@@ -10,7 +10,10 @@ from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 import war_env
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Before release 1.27, PettingZoo has no registry, and warns of every Dict space but its own games'.
+HAS_REGISTRY = hasattr(pettingzoo, "make")
+DICT_WARNINGS = ["ignore:Observation space for each agent", "ignore:Observation is not a NumPy array"]
+pytestmark = pytest.mark.filterwarnings("error", *([] if HAS_REGISTRY else DICT_WARNINGS))
 GAMES = [
     ("TacticWar", {}),
     ("TacticWar", {"players": 8, "cards": 13, "ties": "discard", "objective": "points", "history": True}),
@@ -24,7 +27,7 @@ GAMES = [
 @pytest.mark.parametrize(("name", "options"), GAMES)
 def test_pettingzoo(name, options, flat):
     def make(kind):
-        if not hasattr(pettingzoo, "make"):
+        if not HAS_REGISTRY:
             builder = war_env.env if kind == "aec" else war_env.parallel_env
             return builder(name.removesuffix("War").lower(), flat=flat, **options)
         return pettingzoo.make(kind, f"war_env/{name}-v0", flat=flat, **options)

@@ -12,7 +12,7 @@ from war_env.chance import Seed
 from war_env.engine import checked_options
 from war_env.envs.base import METADATA
 from war_env.envs.single_agent import AgainstAgents, Opponents
-from war_env.errors import WarError, one_of, switch, whole_number
+from war_env.errors import WarError, is_just, one_of, switch, whole_number
 from war_env.limits import MAX_GAMES
 
 Info = dict[str, Any]
@@ -49,7 +49,7 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, (each.value for each in AutoresetMode)))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        unlimited = max_episode_steps is None or np.array_equal(max_episode_steps, -1)
+        unlimited = max_episode_steps is None or is_just(max_episode_steps, -1)
         self._time_limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_GAMES)
         self.num_envs = len(self._games)
         self.single_observation_space = self._box()

@@ -6,8 +6,6 @@ from contextlib import suppress
 from itertools import combinations, islice
 from typing import Any, TypeVar
 
-import numpy as np
-
 from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
 from war_agents.exact.feasibility import require_room, require_two_players
@@ -22,7 +20,7 @@ from war_agents.naming.loading import rules_of
 from war_env.bidding.bits import to_cards, to_hand
 from war_env.bidding.positions import Positions, from_the_other_seat, one_position
 from war_env.bidding.spec import MAX_CARDS, Spec
-from war_env.errors import WarError, whole_number
+from war_env.errors import WarError, is_just, whole_number
 
 T = TypeVar("T")
 
@@ -59,7 +57,7 @@ def solve(
     """
     spec = rules_of([], {"game": game, **rules})
     require_two_players(spec)
-    is_level = all(number is None or np.array_equal(number, 0) for number in (carry, lead))
+    is_level = all(number is None or is_just(number, 0) for number in (carry, lead))
     if is_level and all(part is None for part in (hand, opponent_hand, prize, deck)):
         table = equilibrium(spec)
         return {
@@ -132,7 +130,7 @@ def _position(
     if twice := Counter(prizes) - Counter(spec.prizes):
         raise WarError(f"The prize {min(twice)} is given twice. deck lists only the prizes still face down.")
     played = spec.total - sum(prizes)
-    if not np.array_equal(carry, 0) and spec.ties == "discard":
+    if not is_just(carry, 0) and spec.ties == "discard":
         raise WarError("There is no carry when ties discard. Leave carry out, or use --ties carry.")
     carry = whole_number(f"With {played} points turned up before, carry", carry, 0, played)
     lead = whole_number(f"With {played - carry} points taken, lead", lead, carry - played, played - carry)

@@ -97,9 +97,15 @@ class Database:
         except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged text.
             raise _DamagedError("its schema is garbled") from error
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE or "unsupported file format" in str(error):
+            if self._is_damage(error):
                 raise _DamagedError(error) from error
             raise
+
+    def _is_damage(self, error: sqlite3.DatabaseError) -> bool:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_READONLY:  # SQLite won't write a file whose byte 18, a version, is above 2.
+            return self.path.read_bytes()[18:19] > b"\2"
+        return code in _DAMAGE or "unsupported file format" in str(error)
 
     def _require_schema(self, connection: sqlite3.Connection) -> None:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
