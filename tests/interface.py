@@ -81,7 +81,9 @@ def signatures():
                 for key in vars(owner):
                     if key[0] != "_" or key in ("__init__", "__call__", "__len__", "__getitem__"):
                         member = getattr(thing, key)
-                        is_ours = inspect.isroutine(member) and str(member.__module__).startswith("war_")
+                        is_ours = (
+                            inspect.isfunction(member) or inspect.ismethod(member)
+                        ) and "war_" in member.__module__
                         described[f"{path}.{key}"] = _parameters(member) if is_ours else {}
     return described
 

@@ -133,6 +133,11 @@ def test_an_input_size_that_fits_two_games_is_not_guessed_from(options):
         war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=6 - options["players"])
 
 
+def test_a_q_learner_that_is_loaded_with_its_env_needs_no_statistics(tmp_path):
+    DQN("MlpPolicy", gym.make(BLITZ), buffer_size=20).learn(8).save(tmp_path / "model")
+    assert war_agents.load(DQN.load(tmp_path / "model", gym.make(BLITZ)))(second_round()).max() == 1
+
+
 def test_a_linear_policy_of_ars_plays(tmp_path):
     model = ARS("LinearPolicy", gym.make(BLITZ), n_delta=2, zero_policy=False, seed=0).learn(24)
     model.save(tmp_path / "ars")

@@ -82,6 +82,8 @@ def _agent(name: str, policy: Any, data: Mapping[str, Any], at_hand: VecNormaliz
     layouts, statistics = layouts_for(name, policy), None
     # What the network was given last; and, only behind VecNormalize, what that had been before.
     given, original = data.get("_last_obs"), data.get("_last_original_obs")
+    if given is None and "buffer_size" in data and not isinstance(at_hand, VecNormalize):
+        given = original  # Loading with an env forgets the first, and Q-learners keep the second even without it.
     was_as_it_came = given is not None and any(layout.explains(given) for layout in layouts)
     if isinstance(at_hand, VecNormalize) and not was_as_it_came:
         statistics = at_hand
