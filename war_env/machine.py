@@ -1,8 +1,6 @@
-"""What this process may use of its machine, and its tie to the process that started it."""
+"""What this process may use of its machine."""
 
 import os
-import threading
-import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -12,7 +10,6 @@ import psutil
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By the controller's name in `_OWN_GROUPS`: cgroup v2's file with the limit, and v1's.
 _MEMORY_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
-_WATCH_SECONDS = 0.1
 
 
 @cache
@@ -26,22 +23,6 @@ def cores() -> int:
 def memory() -> int:
     """The bytes of the machine's memory, or the limit of this process's container or Slurm job if that is lower."""
     return min([psutil.virtual_memory().total, *_group_limits(), *_slurm_limits()])
-
-
-def end_with(parent: int) -> None:
-    """End this process as soon as the one with the id `parent` has ended, however that happens.
-
-    It polls. A thread that waited on a piped stdin would deadlock Windows while NumPy or SciPy loads.
-    """
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(_WATCH_SECONDS)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _group_limits() -> list[int]:

@@ -105,7 +105,7 @@ def test_a_folder_that_cannot_be_made_is_named(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "bit"),
-    [(b"CREATE TABLE saves", 0x80), (b"PRIMARY KEY", 0x80), (b"'draw'", 0x01), (b"UNIQUE", 0x01), (b"\0\1\1\0@", 0x80)],
+    [(b"CHECK", 0x80), (b"TABLE saves", 0x80), (b"'draw'", 0x01), (b"UNIQUE", 0x01), (b"\0\1\1\0@", 0x80)],
 )
 def test_a_flipped_bit_in_the_schema_or_header_is_damage(text, bit, notices):
     content = bytearray(SAMPLE.read_bytes())

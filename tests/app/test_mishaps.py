@@ -43,7 +43,7 @@ def test_output_to_a_full_disk_gets_one_message(flags):
     command = [sys.executable, "-m", "war_app", "simulate", "--games", "1", *flags]
     with Path("/dev/full").open("w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert result.returncode == 2 and result.stderr.count("\n") == 1 and "No space left" in result.stderr
+    assert result.returncode == 2 and result.stderr.count("\n") == 1 and "the output: No space left" in result.stderr
 
 
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("make"), reason="needs make and a shell")

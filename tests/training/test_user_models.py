@@ -133,9 +133,10 @@ def test_an_input_size_that_fits_two_games_is_not_guessed_from(options):
         war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=6 - options["players"])
 
 
-def test_a_q_learner_that_is_loaded_with_its_env_needs_no_statistics(tmp_path):
+def test_a_q_learner_that_is_loaded_with_its_env_plays_with_a_note(tmp_path, capsys):
     DQN("MlpPolicy", gym.make(BLITZ), buffer_size=20).learn(8).save(tmp_path / "model")
     assert war_agents.load(DQN.load(tmp_path / "model", gym.make(BLITZ)))(second_round()).max() == 1
+    assert "taken to have been trained without VecNormalize" in capsys.readouterr().err
 
 
 def test_a_linear_policy_of_ars_plays(tmp_path):
@@ -148,3 +149,26 @@ def test_a_linear_policy_of_ars_plays(tmp_path):
 def test_a_recurrent_model_is_refused_as_it_loads():
     with pytest.raises(WarError, match="recurrent policy"):
         war_agents.load(RecurrentPPO("MlpLstmPolicy", gym.make(BLITZ)))
+
+
+def test_new_statistics_are_not_taken_for_a_models_own(tmp_path):
+    trained(VecNormalize(WarVecEnv(Spec.of("blitz"), 2, seed=0))).save(tmp_path / "model")
+    for training in (True, False):
+        fresh = VecNormalize(WarVecEnv(Spec.of("blitz"), 2), training)
+        with pytest.raises(WarError, match="not those that MaskablePPO was trained with"):
+            war_agents.load(MaskablePPO.load(tmp_path / "model", fresh))
+
+
+def test_a_model_that_has_forgotten_its_last_observation_is_judged_by_its_bounds(tmp_path):
+    env = gym.wrappers.NormalizeObservation(gym.make(BLITZ))
+    trained(env, PPO).save(tmp_path / "model")
+    with pytest.raises(WarError, match="a wrapper that changes the observations"):
+        war_agents.load(PPO.load(tmp_path / "model", env))
+
+
+def test_a_q_learner_that_was_saved_again_keeps_its_statistics(tmp_path):
+    envs = VecNormalize(WarVecEnv(Spec.of("blitz"), 2, seed=0))
+    DQN("MlpPolicy", envs, buffer_size=20).learn(48).save(tmp_path / "first")
+    DQN.load(tmp_path / "first", envs).save(tmp_path / "second")
+    envs.save(tmp_path / "vecnormalize.pkl")
+    assert war_agents.load(f"sb3:{tmp_path}/second")._statistics.obs_rms.count == envs.obs_rms.count

@@ -207,8 +207,8 @@ class BiddingBatch(Batch):
         hands, scores = games["hands"][:, : self.players], games["scores"][:, : self.players]
         try:
             Positions(spec, hands, scores, games["deck"], games["prize"], games["carry"])
-        except WarError:
-            return False
+        except WarError as error:
+            raise WarError(f"The state's {error} Use one from a batch with the same options.") from None
         turns, bids = np.arange(spec.cards), games["bids"][:, : spec.cards, : self.players]
         to_come = np.sort(order * (turns > played[:, None]))
         return bool(

@@ -11,12 +11,17 @@ class Bids(list[int]):
 
     __slots__ = ()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is a plain list."""
+        return list, (list(self),)
+
 
 class NoBids(tuple[int, ...]):
     """A reset's zeros, which read as a list does."""
 
     __slots__ = ()
     __hash__ = tuple.__hash__
+    __reduce__: Any = Bids.__reduce__
 
     @property
     def shape(self) -> tuple[int]:

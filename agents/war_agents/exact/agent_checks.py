@@ -67,8 +67,8 @@ def _other_batches(positions: Positions) -> list[Array]:
 
 
 @contextmanager
-def checking_repeatability(agent: Agent, spec: Spec) -> Iterator[None]:
-    """Refuse an agent whose answer for a position changes with the rest of the batch, or during the block."""
+def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iterator[None]:
+    """Refuse an agent whose answer for a position changes during the block, or `in_any_batch` with the others."""
     samples = [(positions, ask(agent, positions)) for positions in _samples(spec)]
 
     def refusal(cause: str, fix: str) -> WarError:
@@ -85,7 +85,7 @@ def checking_repeatability(agent: Agent, spec: Spec) -> Iterator[None]:
             )
 
     ask_again()
-    for positions, first in samples:
+    for positions, first in samples if in_any_batch else ():
         in_parts = np.empty_like(first)
         for rows in _other_batches(positions):
             in_parts[rows] = ask(agent, positions[rows])
@@ -120,11 +120,16 @@ def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Valu
         if hand_size(positions.hands) == size:
             following = after_bids(positions[:_LOOKED_AHEAD])[0]
             own, stored = settled_or(following, values_of(agent)), settled_or(following, table)
-            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, optimism_of(agent))
-            same_values = np.abs(own - stored).max() <= _SAME * max(np.abs(own).max(), 1)
-            if not (same_values and _play_alike(_pooled(positions, played), _pooled(positions, derived))):
+            if np.abs(own - stored).max() > _SAME * max(np.abs(own).max(), 1):
                 raise WarError(
                     f"{name_of(agent)} doesn't play the mixes that its values give, with {size} cards in hand. "
                     "Values may depend only on the hands' order, the deck, the carry and the lead, not on the rest "
                     "of their batch or on earlier calls, and swapping the seats must negate them."
+                )
+            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, optimism_of(agent))
+            gaps = _differences(_pooled(positions, played), _pooled(positions, derived))
+            if (share := np.mean(gaps > _SAME_EQUILIBRIUM)) > _MOST_JUMPS:
+                raise WarError(
+                    f"In {share:.0%} of samples with {size} cards, rounding in the values of {name_of(agent)} decides "
+                    "among level equilibria, so it can't be measured exactly. Raise its optimism, to 0.001 or so."
                 )

@@ -73,7 +73,8 @@ def exploitability_in(values: Values, spec: Spec) -> float:
 
 def _computed(agent: Agent, layout: Layout) -> Array:
     against = _against_values if _offers_values(agent, layout.spec) else _against_answers
-    with checking_repeatability(agent, layout.spec):
+    # An agent's values are compared with their table, which was asked for in other batches.
+    with checking_repeatability(agent, layout.spec, in_any_batch=against is _against_answers):
         if against is _against_answers and dependency_of(agent) == "order":
             check_order_claim(agent, layout.spec)
         if layout.positions >= _TAKES_MINUTES:

@@ -1,5 +1,6 @@
 """The `war` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
 
+import errno
 import os
 import signal
 import sys
@@ -70,10 +71,7 @@ def _explained(error: Exception) -> str:
         return "Out of memory. Use fewer envs or a smaller game."
     if not isinstance(error, OSError) or error.errno is None:
         raise error
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # Python would try again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would try to write the rest as it exits, and complain.
         return f"Cannot write the output: {error.strerror}. Free some space, or send it elsewhere."
     return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. Mend that, and try again."

@@ -8,7 +8,7 @@ from war_agents import progress
 from war_agents.exact.equilibrium import equilibrium
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_env.machine import end_with
+from war_env.processes import end_with
 
 
 def main() -> None:

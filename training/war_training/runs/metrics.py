@@ -53,7 +53,7 @@ def whole_rows(folder: Path) -> tuple[list[Row], bool]:
         raise WarError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, TypeError, csv.Error):
         raise WarError(
-            f"{path} is not the table of numbers that training wrote. Write it anew with `war train "
-            f"{folder / 'config.yaml'} --out {folder} --resume`."
+            f"{path} is not the table of numbers that training wrote. Restore it; or, if the run still has its "
+            f"checkpoint, write it anew with `war train {folder / 'config.yaml'} --out {folder} --resume`."
         ) from None
     return rows, bool(rest.strip())

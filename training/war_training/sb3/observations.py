@@ -12,7 +12,7 @@ from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
 from war_env.errors import WarError
 
 
-class Layout(NamedTuple):
+class ObservationLayout(NamedTuple):
     """A kind of observation, in games of one size."""
 
     players: int
@@ -28,6 +28,10 @@ class Layout(NamedTuple):
         spec = Spec.of(players=self.players, cards=self.cards)
         return INPUTS["order"].size(spec) if self.kind == "order" else observation_size(spec, self.kind == "history")
 
+    def has_bounds_of(self, space: spaces.Box) -> bool:
+        """Whether `space` has this layout's own bounds. A wrapper that rescales observations changes them."""
+        return bool((space.low == -(self.kind == "order")).all() and (space.high == 1).all())
+
     def explains(self, seen: Array) -> bool:
         """Whether each of `seen` begins with the sets of cards that an unfinished game shows in this layout."""
         sets = 4 if self.kind == "order" else self.players + 2
@@ -40,12 +44,14 @@ class Layout(NamedTuple):
         return bool(np.isin(flags, (0, 1)).all() and (hands == deck + 1).all() and (prize == 1).all())
 
 
-def layouts_for(name: str, policy: Any) -> list[Layout]:
+def layouts_for(name: str, policy: Any) -> list[ObservationLayout]:
     """Every layout that has the policy's spaces."""
     inputs, actions, layouts = policy.observation_space, policy.action_space, []
     if isinstance(actions, spaces.Discrete) and isinstance(inputs, spaces.Box) and 2 <= actions.n <= MAX_CARDS:
         kinds: Any = ("faces", "history", "order") if inputs.low.min() < 0 else ("faces", "history")
-        every = (Layout(players, int(actions.n), kind) for kind in kinds for players in range(2, MAX_PLAYERS + 1))
+        every = (
+            ObservationLayout(players, int(actions.n), kind) for kind in kinds for players in range(2, MAX_PLAYERS + 1)
+        )
         layouts = [layout for layout in every if inputs.shape == (layout.size,)]
     if not layouts:
         raise WarError(

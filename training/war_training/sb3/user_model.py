@@ -14,13 +14,14 @@ from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
+from war_agents import progress
 from war_agents.naming.names import AgentName, sb3_statistics_file
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
-from war_training.sb3.observations import Layout, layouts_for
+from war_training.sb3.observations import ObservationLayout, layouts_for
 
 _WRAP_IT = "wrap it as an agent of your own, on positions.observation()"
 
@@ -28,7 +29,7 @@ _WRAP_IT = "wrap it as an agent of your own, on positions.observation()"
 class Sb3Agent:
     """Samples as the policy would. Without masks, the weight on spent cards goes to the lowest, as in the env."""
 
-    def __init__(self, name: str, policy: Any, layout: Layout, statistics: VecNormalize | None) -> None:
+    def __init__(self, name: str, policy: Any, layout: ObservationLayout, statistics: VecNormalize | None) -> None:
         if isinstance(policy, RecurrentActorCriticPolicy):
             raise WarError(f"{name} has a recurrent policy, whose memory no position holds. To play it, {_WRAP_IT}.")
         self.name, self._policy, self._layout, self._statistics = name, policy, layout, statistics
@@ -79,18 +80,10 @@ def load(model: Any) -> Sb3Agent:
 
 def _agent(name: str, policy: Any, data: Mapping[str, Any], at_hand: VecNormalize | Path | None) -> Sb3Agent:
     """The agent that sees what the model saw. `data` has the model's attributes, and `at_hand` any statistics."""
-    layouts, statistics = layouts_for(name, policy), None
-    # What the network was given last; and, only behind VecNormalize, what that had been before.
-    given, original = data.get("_last_obs"), data.get("_last_original_obs")
-    if given is None and "buffer_size" in data and not isinstance(at_hand, VecNormalize):
-        given = original  # Loading with an env forgets the first, and Q-learners keep the second even without it.
-    was_as_it_came = given is not None and any(layout.explains(given) for layout in layouts)
-    if isinstance(at_hand, VecNormalize) and not was_as_it_came:
-        statistics = at_hand
-    elif original is not None and not was_as_it_came:
-        statistics = _saved_statistics(name, at_hand, policy)  # type: ignore[arg-type]
-    raw = original if statistics else given
-    layouts = [layout for layout in layouts if raw is None or layout.explains(raw)]
+    layouts = layouts_for(name, policy)
+    statistics = _statistics_of(name, data, at_hand, layouts)
+    raw, space = data.get("_last_original_obs" if statistics else "_last_obs"), policy.observation_space
+    layouts = [layout for layout in layouts if layout.has_bounds_of(space) and (raw is None or layout.explains(raw))]
     if not layouts:
         raise WarError(f"{name} was trained behind a wrapper that changes the observations. With that, {_WRAP_IT}.")
     if len(layouts) > 1:
@@ -126,16 +119,45 @@ def _saved_policy(path: Path) -> tuple[Any, dict[str, Any]]:
     return policy, data
 
 
-def _saved_statistics(name: str, path: Path | None, policy: Any) -> VecNormalize:
-    if path is None:
+def _statistics_of(
+    name: str, data: Mapping[str, Any], at_hand: VecNormalize | Path | None, layouts: list[ObservationLayout]
+) -> VecNormalize | None:
+    """The statistics that the model's observations were standardised with, if they were."""
+    # What the network was given last, which loading with an env forgets. Only VecNormalize and Q-learners keep
+    # an original beside it.
+    given, has_original = data.get("_last_obs"), data.get("_last_original_obs") is not None
+    if given is not None and any(layout.explains(given) for layout in layouts):
+        return None
+    if not has_original and not isinstance(at_hand, VecNormalize):
+        return None
+    if at_hand is None and given is None and "buffer_size" in data:
+        progress.note(f"{name} was loaded with a plain env, so it is taken to have been trained without VecNormalize.")
+        return None
+    if at_hand is None:
         raise WarError(
-            f"{name} was trained behind VecNormalize, and plays otherwise without its statistics. Save those as "
-            "vecnormalize.pkl beside the model's zip file, or give the model with its VecNormalize as its env."
+            f"{name} was trained behind VecNormalize, and may play otherwise without its statistics. Save those as "
+            "vecnormalize.pkl beside the model's zip file, or load the model with them as its env. If only rewards "
+            "were normalised, load it with no env."
         )
+    statistics = _read_statistics(at_hand) if isinstance(at_hand, Path) else at_hand
+    if not statistics.norm_obs:
+        return statistics
+    # Statistics that were frozen have seen fewer steps than the model, but new ones have seen next to none.
+    moments: Any = statistics.obs_rms
+    has_seen_enough = moments.count >= data["num_timesteps"] * (0.5 if statistics.training else 0.01)
+    if statistics.observation_space != data["observation_space"] or not has_seen_enough:
+        raise WarError(
+            f"The statistics of {at_hand if isinstance(at_hand, Path) else 'its env'} are not those that {name} was "
+            "trained with. Use the VecNormalize from its training, or load that with VecNormalize.load."
+        )
+    return statistics
+
+
+def _read_statistics(path: Path) -> VecNormalize:
     try:
         statistics = pickle.loads(path.read_bytes())
     except Exception as error:
         raise WarError(f"The statistics in {path} can't be read: {error!r}. Save them again.") from error
-    if not isinstance(statistics, VecNormalize) or statistics.observation_space != policy.observation_space:
-        raise WarError(f"{path} doesn't hold the statistics of {name}. Put there those that it was trained with.")
+    if not isinstance(statistics, VecNormalize):
+        raise WarError(f"{path} holds no VecNormalize. Put there the statistics that the model was trained with.")
     return statistics

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from war_agents import progress
-from war_env.machine import end_with
+from war_env.processes import end_with
 from war_training.sweeps.jobs import Job, explained
 
 _THREAD_SETTINGS = ("WAR_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
