@@ -4,6 +4,7 @@ import hashlib
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload
 
 from war_env.errors import WarError
@@ -21,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Compiled code here never allocates: callers pass outputs and scratch space in. That lets numba drop its
 # reference counting (`_nrt`), which otherwise costs more than the rules do.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_spent = [0.0, 0.0]
 
 
 def shared(function: F) -> F:
@@ -37,7 +40,7 @@ def kernel(function: F) -> F:
     # numba notices only edits to the kernel's own file, so the cache's name covers its helpers' files too.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    compiled.compile = _signals_deferred()(compiled.compile)
+    compiled.compile = _signals_deferred()(_timed()(compiled.compile))
     with suppress(RuntimeError, OSError):  # No folder is writable.
         compiled._cache = _OptionalCache(function)
     return cast(F, compiled)
@@ -59,6 +62,21 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, code: Any) -> None:
         with suppress(Exception):
             super().save_overload(signature, code)
+
+
+def compile_times() -> tuple[float, float]:
+    """The wall-clock and processor seconds that this process has spent on compiling kernels and loading them."""
+    return _spent[0], _spent[1]
+
+
+@contextmanager
+def _timed() -> Iterator[None]:
+    with global_compiler_lock:  # Threads take turns to compile, and their waiting must not count twice.
+        wall, processor = time.perf_counter(), time.thread_time()
+        try:
+            yield
+        finally:
+            _spent[:] = _spent[0] + time.perf_counter() - wall, _spent[1] + time.thread_time() - processor
 
 
 @contextmanager

@@ -9,5 +9,20 @@ from war_agents.matches.records import replay
 from war_agents.matches.simulation import simulate
 from war_agents.matches.tournaments import tournament
 from war_agents.naming.loading import load
+from war_agents.naming.saving import save
+from war_agents.trained.policy_inputs import Inputs, inputs
 
-__all__ = ["Standings", "ValueAgent", "evaluate", "exploit", "load", "replay", "simulate", "solve", "tournament"]
+__all__ = [
+    "Inputs",
+    "Standings",
+    "ValueAgent",
+    "evaluate",
+    "exploit",
+    "inputs",
+    "load",
+    "replay",
+    "save",
+    "simulate",
+    "solve",
+    "tournament",
+]

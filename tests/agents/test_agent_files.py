@@ -24,15 +24,15 @@ def probe(agent):
     games, mixes = war_env.batch("tactic", 1, cards=5), []
     games.reset(options={"prizes": [2, 3, 5, 1, 4]})
     for bids in ([2, 2], [4, 0], [0, 3], [1, 1]):
-        mixes.append(agent(games.positions(0))[0].tolist())
+        mixes.append(agent(games.positions(0, history=True))[0].tolist())
         games.step([bids])
     return mixes
 
 
-@pytest.mark.parametrize("kind", ["order", "faces", "value"])
-def test_stored_agents_still_play_as_they_did(kind, tmp_path):
-    agent = war_agents.load(SAMPLES / f"{kind}-v1.safetensors")
-    np.testing.assert_allclose(probe(agent), json.loads((SAMPLES / "mixes-v1.json").read_text())[kind], atol=1e-3)
+@pytest.mark.parametrize(("kind", "version"), [("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2)])
+def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
+    agent, mixes = war_agents.load(SAMPLES / f"{kind}-v{version}.safetensors"), SAMPLES / f"mixes-v{version}.json"
+    np.testing.assert_allclose(probe(agent), json.loads(mixes.read_text())[kind], atol=1e-3)
     agent_file.save_agent(agent, tmp_path / "copy")
     assert probe(war_agents.load(tmp_path / "copy")) == probe(agent)
 

@@ -89,10 +89,18 @@ class Positions:
         out, rules = np.empty((len(self), observation_size(self.spec, history)), np.float32), packed(self.spec)
         _write_positions(out, rules, self.hands, self.scores, self.deck, self.prize, self.carry)
         if history:
-            if self.past_prizes is None or self.past_bids is None:
-                raise WarError('These positions have no past rounds. Set depends_on = "history" on the agent.')
-            _write_histories(out, rules, self.past_prizes, self.past_bids)
+            _write_histories(out, rules, *past_of(self))
         return out
+
+
+def past_of(positions: Positions) -> tuple[Array, Array]:
+    """The past prizes and bids, if these positions have them."""
+    if positions.past_prizes is None or positions.past_bids is None:
+        raise WarError(
+            'These positions have no past rounds. Set depends_on = "history" on the agent, or ask for '
+            "positions(seat, history=True)."
+        )
+    return positions.past_prizes, positions.past_bids
 
 
 def hand_size(hands: Array) -> int:

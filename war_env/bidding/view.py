@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
-
-from war_env.arrays import Array
-from war_env.bidding.rules import next_carry, winners, winning_bid
-from war_env.bidding.spec import Spec, packed
-from war_env.compiling import kernel
+from war_env.bidding.history import replayed
+from war_env.bidding.rules import winners
+from war_env.bidding.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -56,22 +52,6 @@ class BiddingView:
         return winners(self.scores) if self.over else []
 
 
-class Replay(NamedTuple):
-    """What the rules make of some rounds."""
-
-    winning_bids: list[int]  # by round; 0 where no bid won
-    carries: list[int]  # after each round
-    scores: list[int]  # by seat, after the last
-
-
-def replayed(spec: Spec, prizes: Sequence[int] | Array, bids: Sequence[list[int]] | Array) -> Replay:
-    """Play the first rounds of a game again, from their prizes and their legal bids."""
-    winning_bids, carries = np.empty((2, len(prizes)), np.int64)
-    scores, by_round = np.zeros(spec.players, np.int64), np.array(bids, np.int64).reshape(len(prizes), spec.players)
-    _replay(packed(spec), np.array(prizes, np.int64), by_round, winning_bids, carries, scores)
-    return Replay(winning_bids.tolist(), carries.tolist(), scores.tolist())
-
-
 def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) -> list[Round]:
     """The rounds that these prizes and bids make."""
     winning_bids, carries, _ = replayed(spec, prizes, bids)
@@ -82,14 +62,3 @@ def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) ->
         stake, taker = prize + [0, *carries][index], cards.index(winner) if winner else None
         rounds.append(Round(prize, stake, cards, taker, cancelled, carries[index] > 0 and index + 1 < spec.cards))
     return rounds
-
-
-@kernel
-def _replay(spec: Array, prizes: Array, bids: Array, winning_bids: Array, carries: Array, scores: Array) -> None:
-    rules, carry = spec[0], 0
-    for played in range(len(prizes)):
-        stake, winner = prizes[played] + carry, winning_bid(rules, rules.players, bids[played])
-        for seat in range(len(scores)):
-            scores[seat] += stake * (bids[played, seat] == winner)
-        carry = next_carry(rules, stake, winner > 0)
-        winning_bids[played], carries[played] = winner, carry

@@ -1,5 +1,8 @@
 """The table as a picture, for the `rgb_array` render mode."""
 
+import math
+import textwrap
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -17,6 +20,7 @@ _GOLD, _RED, _BACK, _FAINT = "#f2c14e", "#e8a09a", "#3b5ba5", "#a9cbbd"
 _WIDTH, _MARGIN, _SEAT_HEIGHT = 800, 28, 72
 _OVERSAMPLE = 2  # Pillow doesn't smooth shapes, so they are drawn larger and scaled down
 _PAIRS_SHOWN = 4
+_NAME_WIDTH, _SMALLEST_TEXT = 92, 10
 
 
 @cache
@@ -33,6 +37,17 @@ class _Canvas:
     def text(self, x: float, y: float, words: object, size: float, colour: str = _PAPER, anchor: str = "lm") -> None:
         self._pen.text((x * _OVERSAMPLE, y * _OVERSAMPLE), str(words), colour, _font(size), anchor)
 
+    def fitted(
+        self, x: float, y: float, words: str, size: int, width: float, colour: str = _PAPER, anchor: str = "lm"
+    ) -> None:
+        """Write `words` within `width`: smaller if need be, and then on more lines."""
+        for lines, points in ((n, p) for n in (1, 2, 3) for p in range(size, _SMALLEST_TEXT + 2 * (n < 3) - 1, -1)):
+            parts = textwrap.wrap(words, math.ceil(len(words) / lines) + 2 * (lines > 1) or 1)
+            if len(parts) <= lines and all(_font(points).getlength(p) <= width * _OVERSAMPLE for p in parts):
+                break
+        for line, part in enumerate(parts):
+            self.text(x, y + (line - (len(parts) - 1) / 2) * points * 1.15, part, points, colour, anchor)
+
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         corners = [edge * _OVERSAMPLE for edge in (x, y, x + width, y + height)]
         self._pen.rounded_rectangle(corners, 6 * _OVERSAMPLE, colour)
@@ -43,16 +58,16 @@ class _Canvas:
 
     def seat(self, y: float, height: float, name: str, number: int, won: bool) -> None:
         self.box(_MARGIN - 12, y, _WIDTH - 2 * _MARGIN + 24, height, _SHADE)
-        self.text(_MARGIN, y + height / 2, name, 18, _GOLD if won else _PAPER)
+        self.fitted(_MARGIN, y + height / 2, name, 18, _NAME_WIDTH, _GOLD if won else _PAPER)
         self.text(_WIDTH - _MARGIN, y + height / 2, number, 28, _GOLD if won else _PAPER, "rm")
 
 
-def draw(view: View) -> Array:
+def draw(view: View, names: Sequence[str] | None = None) -> Array:
     """`(height, width, 3)` uint8. The size depends only on the game and its number of seats."""
-    names = captions.seat_names(view)
+    names = list(names or captions.seat_names(view))
     canvas = _bidding(view, names) if isinstance(view, BiddingView) else _classic(view, names)
     canvas.text(_MARGIN, 30, captions.title(view), 22)
-    canvas.text(_WIDTH / 2, canvas.height - 26, captions.news(view, names), 17, anchor="mm")
+    canvas.fitted(_WIDTH / 2, canvas.height - 26, captions.news(view, names), 17, _WIDTH - 2 * _MARGIN, anchor="mm")
     return np.array(canvas.image.reduce(_OVERSAMPLE))
 
 
@@ -60,7 +75,8 @@ def _bidding(view: BiddingView, names: list[str]) -> _Canvas:
     canvas = _Canvas(240 + _SEAT_HEIGHT * len(names))
     if view.over:
         won = " and ".join(names[seat] for seat in view.winners) if len(view.winners) < 4 else "Several seats"
-        canvas.text(_WIDTH / 2, 108, f"{won} {'wins' if len(view.winners) == 1 else 'share the win'}", 28, _GOLD, "mm")
+        verdict = f"{won} {'wins' if len(view.winners) == 1 else 'share the win'}"
+        canvas.fitted(_WIDTH / 2, 108, verdict, 28, _WIDTH - 2 * _MARGIN, _GOLD, "mm")
     else:
         canvas.card(_MARGIN, 62, 68, view.prize, _GOLD)
         canvas.text(116, 94, f"Stake {view.prize + view.carry}", 28, _GOLD)

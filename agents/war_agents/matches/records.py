@@ -12,12 +12,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from war_agents import progress
+from war_agents.matches.film import check_film_path, film
 from war_agents.matches.play import Played
 from war_agents.naming.loading import rules_of
 from war_env.arrays import Array
+from war_env.bidding.history import replayed
 from war_env.bidding.rules import winners
 from war_env.bidding.spec import Spec
-from war_env.bidding.view import BiddingView, past_rounds, replayed
+from war_env.bidding.view import BiddingView, past_rounds
 from war_env.errors import WarError, whole_number
 from war_env.files import atomic_file, require_same_kind
 from war_env.limits import MAX_GAMES, MAX_RECORD_LINE
@@ -55,22 +57,27 @@ def recorded(batches: Iterable[Played], names: Sequence[str], file: BinaryIO) ->
         yield batch
 
 
-def replay(path: str | os.PathLike[str], number: int = 1) -> dict[str, Any]:
+def replay(
+    path: str | os.PathLike[str], number: int = 1, *, out: str | os.PathLike[str] | None = None
+) -> dict[str, Any]:
     """Check every game in a record against the rules, and return one of them.
 
     Args:
         path: A file that `evaluate(..., record=)` wrote, or any other in that format.
         number: Which game to return, counting from 1.
+        out: A `.gif` file to film that game into.
 
     Returns:
         `file`, `games` (how many were checked), `number`, and `game`: that game's `rules`, `seats`, `prizes`,
-        `bids`, `scores` and `winners`.
+        `bids`, `scores` and `winners`; and `film`, the path of the GIF or None.
 
     Raises:
         WarError: At the first line that is not a legal game with the right result.
     """
     file, number = Path(path).expanduser(), whole_number("number", number, 1, MAX_GAMES)
-    games, chosen = 0, None
+    games, chosen, gif = 0, None, None if out is None else Path(out).expanduser()
+    if gif:
+        check_film_path(gif)
     for line, text in _lines(file):
         try:
             game = _checked(text)
@@ -82,7 +89,9 @@ def replay(path: str | os.PathLike[str], number: int = 1) -> dict[str, Any]:
         raise WarError(f"{file} holds no games. Write some with `war eval AGENT --record FILE`.")
     if chosen is None:
         raise WarError(f"{file} holds {games:,} games, so there is no number {number:,}. Choose a lower one.")
-    return {"file": str(file), "games": games, "number": number, "game": chosen}
+    if gif:
+        film(chosen, gif)
+    return {"file": str(file), "games": games, "number": number, "game": chosen, "film": gif and str(gif)}
 
 
 def final_view(game: Game) -> BiddingView:

@@ -8,11 +8,13 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
+from war_agents import progress
 from war_agents.naming.names import BUILT_IN, AgentName, parse
 from war_agents.naming.user_code import import_agent, module_file
 from war_agents.responses.counter import Counter
 from war_agents.trained.agent_file import AGENT_FILE, read_agent
 from war_agents.trained.expert import WEIGHTS, Expert
+from war_agents.trained.run_agents import no_such_agent
 from war_env.bidding.agent import Agent, name_of, spec_of
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 from war_env.errors import WarError, unknown
@@ -34,8 +36,8 @@ def load(agent: AgentLike) -> Agent:
     """The agent that `agent` names, or `agent` itself if it already is one.
 
     Args:
-        agent: A built-in name, a run folder, an agent file, `counter:AGENT`, `module:attribute`,
-            `file.py:attribute`, `sb3:model.zip` (which unpickles it), or a Stable-Baselines3 model.
+        agent: A built-in name, a run folder, `RUN@best`, `RUN@latest`, `RUN@STEPS`, an agent file, `counter:AGENT`,
+            `module:attribute`, `file.py:attribute`, `sb3:model.zip` (which unpickles it), or a Stable-Baselines3 model.
     """
     if not isinstance(agent, str | os.PathLike):
         if hasattr(agent, "policy") and hasattr(agent, "predict"):
@@ -104,13 +106,14 @@ def _trained(name: AgentName) -> Agent:
     path, file = Path(name.source), name.file
     if not exists(path):
         raise _missing(path)
+    if name.which and is_file(path):
+        raise WarError(f"{path} is a single file, and @{name.which} picks among a run folder's agents. Leave it out.")
     if file is None or not is_file(file):
-        raise WarError(
-            f"The folder {path} holds no {AGENT_FILE}. If it is a run that was stopped, finish it with "
-            "`war train CONFIG --out DIR --resume`."
-        )
+        raise no_such_agent(path, name.which)
+    if not name.which and file.name != AGENT_FILE and file != path:
+        progress.note(f"The run {path} is unfinished, so this is its latest agent, {path}@{file.stem}.")
     try:
-        return read_agent(file, name.source)
+        return read_agent(file, name.source + f"@{name.which}" * bool(name.which))
     except WarError:
         if advice := _OTHER_FILES.get(file.suffix.lower()):
             raise WarError(f"{file} is not an agent file. {advice.format(file)}") from None

@@ -1,6 +1,7 @@
 """The one parser of agent names. Commands, configs, sweeps and saves all read them through `parse`."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from war_agents.exact.equilibrium import Nash
 from war_agents.heuristics import HEURISTICS
 from war_agents.trained.agent_file import AGENT_FILE
 from war_agents.trained.expert import Expert
+from war_agents.trained.run_agents import BEST, LATEST, file_of
 from war_env.bidding.agent import Agent
 from war_env.errors import WarError
 from war_env.limits import MAX_COUNTERS, MAX_NAME_LENGTH
@@ -27,12 +29,14 @@ class AgentName:
         kind: `"trained"` is a run folder or an agent file, and `"script"` a user's Python file.
         source: The path, for those two and `"sb3"`; otherwise the name of the agent or the module.
         attribute: What to take from a script or a module.
+        which: The part after the `@`, which picks one of a run's agents.
         counters: How many times `counter:` stands in front.
     """
 
     kind: Literal["built-in", "trained", "sb3", "script", "module", "unknown"]
     source: str
     attribute: str = ""
+    which: str = ""
     counters: int = 0
 
     def __str__(self) -> str:
@@ -54,7 +58,7 @@ class AgentName:
     def file(self) -> Path | None:
         """The file that the agent is read from, whether or not it is there."""
         if self.kind == "trained" and os.path.isdir(self.source):  # noqa: PTH112 - this never raises
-            return Path(self.source, AGENT_FILE)
+            return file_of(Path(self.source), self.which)
         if self.kind == "sb3" and not is_file(Path(self.source)) and not self.source.endswith(".zip"):
             return Path(f"{self.source}.zip")
         return self.path
@@ -75,11 +79,11 @@ class AgentName:
     @property
     def beside_its_files(self) -> str:
         """The name of the same agent in a folder that holds copies of its `files`."""
-        return self._with(f"./{self.file.name}") if self.file else str(self)
+        return replace(self, which="")._with(f"./{self.file.name}") if self.file else str(self)
 
     def _with(self, source: str) -> str:
         prefix = _COUNTER * self.counters + (_SB3 if self.kind == "sb3" else "")
-        return prefix + source + (f":{self.attribute}" if self.attribute else "")
+        return prefix + source + f":{self.attribute}" * bool(self.attribute) + f"@{self.which}" * bool(self.which)
 
 
 def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
@@ -88,7 +92,7 @@ def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
     1. a built-in agent's name, in lower case
     2. a path to something
     3. a built-in agent's name, in any case
-    4. `counter:AGENT`, `sb3:PATH`, `FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`
+    4. `counter:AGENT`, `sb3:PATH`, `RUN@WHICH`, `FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`
     """
     text = os.fspath(given)
     if len(text) > MAX_NAME_LENGTH:
@@ -137,6 +141,11 @@ def _parsed(text: str, folder: Path, is_path: bool = False) -> AgentName:
         return replace(target, counters=target.counters + 1)
     if text.startswith(_SB3):
         return AgentName("sb3", str(typed_path(text.removeprefix(_SB3), folder)))
+    run, _, which = word.rpartition("@")
+    if run and re.fullmatch(r"\w+", which):
+        run_path, is_steps = typed_path(text.rpartition("@")[0], folder), re.fullmatch(r"[0-9_]{0,30}[0-9]", which)
+        if is_steps or which in (BEST, LATEST) or exists(run_path):
+            return AgentName("trained", str(run_path), which=str(int(which.replace("_", ""))) if is_steps else which)
     drive, rest = os.path.splitdrive(text)
     source, _, attribute = rest.rpartition(":")
     if source and attribute.replace(".", "").isidentifier():

@@ -1,9 +1,13 @@
-"""Loading a user's own agent from `module:attribute` or `file.py:attribute`."""
+"""Loading a user's own agent or learner from `module:attribute` or `file.py:attribute`."""
 
 import hashlib
 import importlib
 import importlib.util
+import os
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -14,23 +18,47 @@ from war_env.bidding.agent import Agent
 from war_env.errors import WarError, unknown
 
 
+def import_attribute(name: AgentName) -> Any:
+    """What a script's or a module's name points at."""
+    with _loading(name):
+        found: Any = _from_file(name.path) if name.path else _from_name(name.source)
+        for part in name.attribute.split("."):
+            if not hasattr(found, part):
+                raise unknown(f"attribute of {name.source}", part, (key for key in dir(found) if key[0] != "_"))
+            found = getattr(found, part)
+    return found
+
+
 def import_agent(name: AgentName) -> Agent:
     """The function or object that a script's or a module's name points at. A class is called with no arguments."""
-    source, attribute = name.source, name.attribute
-    try:
-        found: Any = _from_file(name.path) if name.path else _from_name(source)
-        for part in attribute.split("."):
-            if not hasattr(found, part):
-                raise unknown(f"attribute of {source}", part, (key for key in dir(found) if key[0] != "_"))
-            found = getattr(found, part)
+    found = import_attribute(name)
+    with _loading(name):
         agent: Agent = found() if isinstance(found, type) else found
+    if not callable(agent):
+        raise WarError(
+            f"{name.source}:{name.attribute} is not an agent. Name a function from positions to probabilities."
+        )
+    return agent
+
+
+def place_of(error: BaseException, file: str | Path | None) -> str:
+    """The last line of `file` that `error` passed through, as in `mine.py, line 12`; empty if there is none."""
+    frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    frames += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+    lines = [line for each, line in frames if file and os.path.realpath(each) == os.path.realpath(file)]
+    return f"{file}, line {lines[-1]}" if lines else ""
+
+
+@contextmanager
+def _loading(name: AgentName) -> Iterator[None]:
+    try:
+        yield
     except WarError:
         raise
     except Exception as error:
-        raise WarError(f"Loading {source}:{attribute} failed with {type(error).__name__}: {error}") from error
-    if not callable(agent):
-        raise WarError(f"{source}:{attribute} is not an agent. Name a function from positions to probabilities.")
-    return agent
+        place = place_of(error, name.path or module_file(name.source))
+        cause = f"{type(error).__name__}: {error}" + f" ({place})" * bool(place)
+        raise WarError(f"Loading {name.source}:{name.attribute} failed with {cause}") from error
 
 
 def module_file(module: str) -> Path | None:
@@ -56,7 +84,7 @@ def _from_name(name: str) -> ModuleType:
 
 def _from_file(path: Path) -> ModuleType:
     if not path.is_file():
-        raise WarError(f"The agent's file {path} doesn't exist. Paths start from {Path.cwd()}.")
+        raise WarError(f"The file {path} doesn't exist. Paths start from {Path.cwd()}.")
     path, code = path.resolve(), path.read_bytes()
     name = f"_war_agent_{hashlib.sha256(bytes(path) + code).hexdigest()[:12]}"
     if name not in sys.modules:

@@ -6,23 +6,27 @@ import numpy as np
 
 from war_agents.trained import tensor_file
 from war_agents.trained.policy import PolicyAgent
-from war_agents.trained.value import FittedAgent
+from war_agents.trained.value import HEADER_BYTES, FittedAgent
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
 from war_env.limits import MAX_AGENT_FILE_BYTES
 
-AGENT_FORMAT = 1
+AGENT_FORMAT = 2
 AGENT_FILE = "agent.safetensors"
 TrainedAgent = PolicyAgent | FittedAgent
 _KINDS: dict[str, type[TrainedAgent]] = {PolicyAgent.kind: PolicyAgent, FittedAgent.kind: FittedAgent}
 
 
 def save_agent(agent: TrainedAgent, path: Path) -> None:
-    """Write `agent` atomically. The same agent always gives the same bytes."""
+    """Write `agent` atomically. It takes the oldest format that holds it, and always the same bytes."""
     settings, tensors = agent.parts()
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
-    header = {"format": AGENT_FORMAT, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
+    if (size := sum(tensor.nbytes for tensor in tensors.values()) + HEADER_BYTES) > MAX_AGENT_FILE_BYTES:
+        raise WarError(
+            f"This agent has {size:,} bytes, and a file may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
+        )
+    header = {"format": agent.file_format, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
     tensor_file.write(path, header, tensors)
 
 

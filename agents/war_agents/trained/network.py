@@ -1,6 +1,6 @@
-"""A plain ReLU network, run in NumPy."""
+"""The parts of a trained network, run in NumPy: dense layers, an LSTM, and the standardising of inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,49 +8,145 @@ import numpy as np
 from war_env.arrays import Array
 from war_env.compiling import kernel
 
+ACTIVATIONS = ("relu", "tanh", "none")
 _ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
+
+
+def _stored(tensors: Mapping[str, Array], name: str, shape: Sequence[int], precision: type = np.float32) -> Array:
+    """The tensor `name`. Raises ValueError if it doesn't fit."""
+    tensor: Array = np.array(tensors[name], precision, order="C")
+    if tensor.shape != tuple(shape):
+        raise ValueError(f"the tensor {name} has the wrong shape")
+    if not np.isfinite(tensor).all():
+        raise ValueError(f"the tensor {name} holds values that are not numbers")
+    return tensor
+
+
+def usual_activations(layers: int) -> tuple[str, ...]:
+    """A ReLU between each two layers."""
+    return ("relu",) * (layers - 1) + ("none",)
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers of `(inputs, outputs)` weights with their biases, and a ReLU between each two."""
+    """Layers of `(inputs, outputs)` weights, each with its bias and the activation that follows it."""
 
     weights: list[Array]
     biases: list[Array]
+    activations: tuple[str, ...]
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, Array], prefix: str, inputs: int, outputs: int) -> "Network":
+    def from_tensors(
+        cls, tensors: Mapping[str, Array], prefix: str, inputs: int, outputs: int, activations: Sequence[str] = ()
+    ) -> "Network":
         """The network stored as `prefix.0.weight`, `prefix.0.bias`, ... Raises ValueError if it doesn't fit."""
         weights: list[Array] = []
         biases: list[Array] = []
         while (name := f"{prefix}.{len(weights)}") + ".weight" in tensors:
-            weight, bias = (np.array(tensors[f"{name}.{part}"], np.float32, order="C") for part in ("weight", "bias"))
-            if bias.ndim != 1 or weight.shape != (inputs, len(bias)):
-                raise ValueError(f"the layer {name} has the wrong shape")
-            if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-                raise ValueError(f"the layer {name} holds values that are not numbers")
-            weights.append(weight)
-            biases.append(bias)
-            inputs = len(bias)
-        if not weights or inputs != outputs:
+            width = tensors[f"{name}.bias"].size
+            weights.append(_stored(tensors, f"{name}.weight", (inputs, width)))
+            biases.append(_stored(tensors, f"{name}.bias", (width,)))
+            inputs = width
+        activations = tuple(activations) or usual_activations(len(weights))
+        if len(activations) != len(weights) or inputs != outputs or not set(activations) <= set(ACTIVATIONS):
             raise ValueError(f"the network {prefix} is missing or incomplete")
-        return cls(weights, biases)
+        return cls(weights, biases, activations)
 
     def tensors(self, prefix: str) -> dict[str, Array]:
         """The form that `from_tensors` reads."""
         parts = {"weight": self.weights, "bias": self.biases}
         return {f"{prefix}.{i}.{part}": array for part, arrays in parts.items() for i, array in enumerate(arrays)}
 
+    @property
+    def hidden(self) -> list[int]:
+        """The widths of the hidden layers."""
+        return [len(bias) for bias in self.biases[:-1]]
+
     def __call__(self, inputs: Array) -> Array:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
             x = inputs[start : start + _ROWS_AT_ONCE]
-            for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
+            for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
                 x = x @ weight
-                _add_and_rectify(x, bias)
-            outputs[start : start + _ROWS_AT_ONCE] = x @ self.weights[-1]
-        outputs += self.biases[-1]
+                if activation == "relu":
+                    _add_and_rectify(x, bias)
+                else:
+                    x += bias
+                    x = np.tanh(x, out=x) if activation == "tanh" else x
+            outputs[start : start + _ROWS_AT_ONCE] = x
         return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Lstm:
+    """Stacked LSTM layers. Each has `(inputs + width, 4 * width)` weights, for the gates in torch's order."""
+
+    weights: list[Array]
+    biases: list[Array]
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Array], inputs: int) -> "Lstm | None":
+        """The layers stored as `lstm.0.weight`, `lstm.0.bias`, ..., if there are any."""
+        weights: list[Array] = []
+        biases: list[Array] = []
+        while (name := f"lstm.{len(weights)}") + ".weight" in tensors:
+            width = tensors["lstm.0.bias"].size // 4
+            weights.append(_stored(tensors, f"{name}.weight", (inputs + width, 4 * width)))
+            biases.append(_stored(tensors, f"{name}.bias", (4 * width,)))
+            inputs = width
+        return cls(weights, biases) if weights else None
+
+    def tensors(self) -> dict[str, Array]:
+        """The form that `from_tensors` reads."""
+        return Network(self.weights, self.biases, ()).tensors("lstm")
+
+    @property
+    def width(self) -> int:
+        """The size of each layer's state."""
+        return len(self.biases[0]) // 4
+
+    def blank(self, games: int) -> Array:
+        """`(2, layers, games, width)`: the hidden and cell states before the first round."""
+        return np.zeros((2, len(self.weights), games, self.width), np.float32)
+
+    def advanced(self, state: Array, inputs: Array) -> Array:
+        """The state after one more round. `[0, -1]` of it is the output."""
+        following = np.empty_like(state)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            admit, keep, news, show = np.split(np.hstack([inputs, state[0, layer]]) @ weight + bias, 4, axis=1)
+            following[1, layer] = _sigmoid(keep) * state[1, layer] + _sigmoid(admit) * np.tanh(news)
+            following[0, layer] = inputs = _sigmoid(show) * np.tanh(following[1, layer])
+        return following
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """What `VecNormalize` does to observations: `(x - mean) / deviation`, clipped to `±limit`."""
+
+    mean: Array
+    deviation: Array
+    limit: float
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Array], inputs: int) -> "Standardiser | None":
+        """The statistics stored as `inputs.mean`, `inputs.deviation` and `inputs.limit`, if there are any."""
+        if "inputs.mean" not in tensors:
+            return None
+        mean, deviation = (_stored(tensors, f"inputs.{part}", (inputs,), np.float64) for part in ("mean", "deviation"))
+        if not (deviation > 0).all():
+            raise ValueError("its inputs' deviations are not above 0")
+        return cls(mean, deviation, float(_stored(tensors, "inputs.limit", (1,), np.float64)[0]))
+
+    def tensors(self) -> dict[str, Array]:
+        """The form that `from_tensors` reads."""
+        return {"inputs.mean": self.mean, "inputs.deviation": self.deviation, "inputs.limit": np.array([self.limit])}
+
+    def __call__(self, inputs: Array) -> Array:
+        return np.asarray(((inputs - self.mean) / self.deviation).clip(-self.limit, self.limit), np.float32)
+
+
+def _sigmoid(x: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The agent that a policy network makes."""
+"""The agent that a policy network or a Q-network makes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,21 +6,33 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.trained.network import Network
+from war_agents.trained.network import Lstm, Network, Standardiser, usual_activations
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
 from war_env.bidding.agent import require_own_rules
+from war_env.bidding.history import rounds_so_far
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 
 
 @dataclass(eq=False)
 class PolicyAgent:
-    """Bids by the softmax of a network's outputs, over the legal ones."""
+    """Bids by the softmax of a network's outputs.
+
+    Attributes:
+        masked: Whether only legal outputs count. If not, the weight on the others goes to the lowest card.
+        greedy: Whether it takes the largest output instead, as a Q-network does.
+        standardiser: What is done to the inputs first.
+        lstm: Reads each round's inputs in turn; the network then reads its output.
+    """
 
     spec: Spec
     inputs: str
     network: Network
+    masked: bool = True
+    greedy: bool = False
+    standardiser: Standardiser | None = None
+    lstm: Lstm | None = None
     name: str = "policy"
     fingerprint: str | None = None
     kind = "policy"
@@ -30,21 +42,66 @@ class PolicyAgent:
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "PolicyAgent":
         """The agent that `parts` describes."""
         size = INPUTS[settings["inputs"]].size(spec)
-        return cls(spec, settings["inputs"], Network.from_tensors(tensors, "policy", size, spec.cards))
+        lstm, activations = Lstm.from_tensors(tensors, size), settings.get("activations", ())
+        network = Network.from_tensors(tensors, "policy", lstm.width if lstm else size, spec.cards, activations)
+        masked, greedy = bool(settings.get("masked", True)), bool(settings.get("greedy", False))
+        return cls(spec, settings["inputs"], network, masked, greedy, Standardiser.from_tensors(tensors, size), lstm)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """The settings and tensors that its file holds."""
-        return {"inputs": self.inputs}, self.network.tensors("policy")
+        settings: dict[str, Any] = {"inputs": self.inputs}
+        if self.file_format > 1:
+            settings |= {"activations": self.network.activations, "masked": self.masked, "greedy": self.greedy}
+        extras = (part.tensors() for part in (self.standardiser, self.lstm) if part)
+        return settings, self.network.tensors("policy") | {k: v for tensors in extras for k, v in tensors.items()}
+
+    @property
+    def file_format(self) -> int:
+        """The oldest format that holds it."""
+        is_plain = self.masked and not (self.greedy or self.standardiser or self.lstm or self.inputs == "history")
+        return 1 if is_plain and self.network.activations == usual_activations(len(self.network.weights)) else 2
+
+    @property
+    def architecture(self) -> str:
+        """What another agent must share for its weights to fit, in words."""
+        parts = [f"{'standardised ' * bool(self.standardiser)}{self.inputs} inputs"]
+        parts += [f"an LSTM of {len(self.lstm.weights)} × {self.lstm.width}"] if self.lstm else []
+        activations = " and ".join(dict.fromkeys(self.network.activations[:-1])) or "no activation"
+        return ", ".join([*parts, f"layers {self.network.hidden} with {activations}"])
 
     @property
     def depends_on(self) -> str:
-        """`"order"` or `"position"`."""
-        return INPUTS[self.inputs].depends_on
+        """What its inputs show; or the history, if it has a memory."""
+        return "history" if self.lstm else INPUTS[self.inputs].depends_on
 
     def __call__(self, positions: Positions) -> Array:
         require_own_rules(self, positions.spec)
         inputs = INPUTS[self.inputs]
+        masks, outputs = inputs.masks(positions), self.network(self._features(positions))
         # With the games along the last axis, NumPy reduces over the few cards much faster.
-        logits = np.where(inputs.masks(positions), self.network(inputs.encode(positions)), -np.inf).T.copy()
-        weights = np.exp(logits - logits.max(axis=0))
-        return inputs.by_card(positions, (weights / weights.sum(axis=0)).T.copy())
+        logits = (np.where(masks, outputs, -np.inf) if self.masked else outputs).T.copy()
+        if self.greedy:
+            mixes = np.eye(len(logits))[logits.argmax(axis=0)]
+        else:
+            weights = np.exp(logits - logits.max(axis=0))
+            mixes = (weights / weights.sum(axis=0)).T.copy()
+        return inputs.by_card(positions, mixes if self.masked else spent_to_lowest(mixes, masks))
+
+    def _features(self, positions: Positions) -> Array:
+        if not self.lstm:
+            return self._seen(positions)
+        state = self.lstm.blank(len(positions))
+        for rows, earlier in rounds_so_far(positions):
+            state[:, :, rows] = self.lstm.advanced(state[:, :, rows], self._seen(earlier))
+        return np.asarray(state[0, -1])
+
+    def _seen(self, positions: Positions) -> Array:
+        encoded = INPUTS[self.inputs].encode(positions)
+        return self.standardiser(encoded) if self.standardiser else encoded
+
+
+def spent_to_lowest(mixes: Array, masks: Array) -> Array:
+    """`mixes` with the weight on illegal outputs moved to the lowest legal one, as the envs replace a spent card."""
+    legal = mixes * masks
+    legal[np.arange(len(legal)), masks.argmax(axis=1)] += (mixes * ~masks).sum(axis=1) * masks.any(axis=1)
+    return np.asarray(legal)

@@ -4,17 +4,23 @@ import numpy as np
 
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card
 from war_agents.trained.subset_sum_features import subset_sums, write_subset_sum_features
-from war_env.arrays import Array
+from war_env.arrays import Array, as_array
 from war_env.bidding.bits import size, spread, squeeze
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
 from war_env.bidding.rules import full_hand, prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
+from war_env.errors import WarError, one_of
 
 
-class Faces:
-    """The environments' observation in; a card's index out."""
+class Inputs:
+    """What a network is given, and what its outputs mean. Get one from `war_agents.inputs`.
+
+    Attributes:
+        name: `"order"`, `"faces"` or `"history"`.
+        depends_on: What an agent on these inputs depends on.
+    """
 
     name = "faces"
     depends_on = "position"
@@ -33,14 +39,28 @@ class Faces:
 
     def actions(self, positions: Positions, outputs: Array) -> Array:
         """The engine's actions for one chosen output in each position."""
-        return outputs
+        return _checked_outputs(positions, outputs)
 
     def by_card(self, positions: Positions, mixes: Array) -> Array:
         """Probabilities over outputs, as probabilities over cards."""
-        return mixes
+        return _checked_mixes(positions, mixes)
 
 
-class Order(Faces):
+class History(Inputs):
+    """The environments' observation with `history=True` in; a card's index out."""
+
+    name = depends_on = "history"
+
+    def size(self, spec: Spec) -> int:
+        """The number of inputs."""
+        return observation_size(spec, history=True)
+
+    def encode(self, positions: Positions) -> Array:
+        """`(n, size)` float32."""
+        return positions.observation(history=True)
+
+
+class Order(Inputs):
     """Only the hands' relative order in, beside the prizes and scores; a rank in the own hand out."""
 
     name = "order"
@@ -65,14 +85,48 @@ class Order(Faces):
 
     def actions(self, positions: Positions, outputs: Array) -> Array:
         """The engine's actions for one chosen rank in each position."""
-        return np.asarray(cards_by_rank(positions.spec.cards)[positions.hands[:, 0], outputs])
+        return np.asarray(
+            cards_by_rank(positions.spec.cards)[positions.hands[:, 0], _checked_outputs(positions, outputs)], np.int64
+        )
 
     def by_card(self, positions: Positions, mixes: Array) -> Array:
         """Probabilities over ranks, as probabilities over cards."""
-        return mixes_by_card(positions, mixes)
+        return mixes_by_card(positions, _checked_mixes(positions, mixes))
 
 
-INPUTS = {inputs.name: inputs for inputs in (Order(), Faces())}
+INPUTS = {each.name: each for each in (Order(), Inputs(), History())}
+
+
+def inputs(name: str = "order") -> Inputs:
+    """A network's inputs, for a learner of your own: from positions to inputs and legal outputs, and back to cards.
+
+    Args:
+        name: `"order"` shows only the hands' relative order, and an output is a rank in the hand. `"faces"` is the
+            environments' observation, and an output is a card. `"history"` adds the past rounds to that, so it
+            needs `positions(seat, history=True)`.
+
+    Example:
+        ```python
+        order, positions = war_agents.inputs("order"), games.positions(0)
+        logits = np.where(order.masks(positions), network(order.encode(positions)), -np.inf)
+        actions = order.actions(positions, logits.argmax(axis=1))
+        ```
+    """
+    return INPUTS[one_of("inputs", name, INPUTS)]
+
+
+def _checked_outputs(positions: Positions, outputs: Array) -> Array:
+    chosen, cards = as_array("outputs", outputs), positions.spec.cards
+    if chosen.shape != (len(positions),) or chosen.dtype.kind not in "iu" or ((chosen < 0) | (chosen >= cards)).any():
+        raise WarError(f"outputs must be {len(positions)} whole numbers from 0 to {cards - 1}, one for each position.")
+    return chosen
+
+
+def _checked_mixes(positions: Positions, mixes: Array) -> Array:
+    given, shape = as_array("mixes", mixes), (len(positions), positions.spec.cards)
+    if given.shape != shape or given.dtype.kind not in "biuf":
+        raise WarError(f"mixes must be numbers of shape {shape}, not {given.dtype} of shape {given.shape}.")
+    return np.ascontiguousarray(given, np.float64)
 
 
 @kernel

@@ -18,7 +18,7 @@ from war_env.bidding.spec import Spec
 
 SEARCHED_ROUNDS = 2
 STORED_AS = np.float16
-_HEADER_BYTES = 2**15
+HEADER_BYTES = 2**15  # room for an agent file's header
 
 
 def fitted_sizes(spec: Spec) -> range:
@@ -29,7 +29,7 @@ def fitted_sizes(spec: Spec) -> range:
 def file_size(spec: Spec, layers: Sequence[int]) -> int:
     """The most bytes that the file of an agent with these hidden layers has."""
     shapes = (shape for size in fitted_sizes(spec) for shape in pairwise([input_size(size), *layers, 1]))
-    return sum((inputs + 1) * outputs for inputs, outputs in shapes) * np.dtype(STORED_AS).itemsize + _HEADER_BYTES
+    return sum((inputs + 1) * outputs for inputs, outputs in shapes) * np.dtype(STORED_AS).itemsize + HEADER_BYTES
 
 
 @dataclass(eq=False)
@@ -43,6 +43,7 @@ class FittedAgent(ValueAgent):
     fingerprint: str | None = None
     kind = "value"
     thread_safe = True
+    file_format = 1
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "FittedAgent":
@@ -57,6 +58,16 @@ class FittedAgent(ValueAgent):
         """The settings and tensors that its file holds."""
         named = (item for size, network in self.networks.items() for item in network.tensors(f"value{size}").items())
         return {"optimism": self.optimism}, {name: tensor.astype(STORED_AS) for name, tensor in named}
+
+    @property
+    def architecture(self) -> str:
+        """What another agent must share for its weights to fit, in words."""
+        return f"value networks with layers {self.hidden}"
+
+    @property
+    def hidden(self) -> list[int]:
+        """The widths of each network's hidden layers."""
+        return next((network.hidden for network in self.networks.values()), [])
 
     def values(self, standings: Standings) -> Array:
         """The networks' estimates, and exact values in the last two rounds."""

@@ -1,0 +1,77 @@
+"""Playing past rounds again: for views, for records, and for agents with a memory."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from war_env.arrays import Array
+from war_env.bidding.bits import only
+from war_env.bidding.fields import unchecked
+from war_env.bidding.positions import Positions, past_of
+from war_env.bidding.rules import full_hand, next_carry, turn_up, winning_bid
+from war_env.bidding.spec import Spec, packed
+from war_env.compiling import kernel, shared
+
+
+class Replay(NamedTuple):
+    """What the rules make of some rounds."""
+
+    winning_bids: list[int]  # by round; 0 where no bid won
+    carries: list[int]  # after each round
+    scores: list[int]  # by seat, after the last
+
+
+def replayed(spec: Spec, prizes: Sequence[int] | Array, bids: Sequence[list[int]] | Array) -> Replay:
+    """Play the first rounds of a game again, from their prizes and their legal bids."""
+    winning_bids, carries = np.empty((2, len(prizes)), np.int64)
+    scores, by_round = np.zeros(spec.players, np.int64), np.array(bids, np.int64).reshape(len(prizes), spec.players)
+    _replay(packed(spec), np.array(prizes, np.int64), by_round, winning_bids, carries, scores)
+    return Replay(winning_bids.tolist(), carries.tolist(), scores.tolist())
+
+
+def rounds_so_far(positions: Positions) -> Iterator[tuple[Array, Positions]]:
+    """For each round from the first, the rows that have seen it, and their positions then. The present is last."""
+    spec, (prizes, bids) = positions.spec, past_of(positions)
+    played = np.count_nonzero(prizes, axis=1)
+    for turn in range(played.max(initial=0)):
+        rows = np.flatnonzero(played > turn)
+        (hands, scores), table = np.zeros((2, len(rows), spec.players), np.int32), np.empty((3, len(rows)), np.int32)
+        _rewind(packed(spec), prizes[rows], bids[rows], np.empty((2, turn), np.int64), hands, scores, table)
+        past = np.arange(spec.cards) < turn
+        yield rows, unchecked(Positions, spec, hands, scores, *table, prizes[rows] * past, bids[rows] * past[:, None])
+    yield np.arange(len(positions)), positions
+
+
+@shared
+def _play_rounds(rules: Any, prizes: Array, bids: Array, winning_bids: Array, carries: Array, scores: Array) -> int:
+    """Play as many rounds as `carries` has room for, and return the carry after them."""
+    carry = 0
+    for played in range(len(carries)):
+        stake, winner = prizes[played] + carry, winning_bid(rules, rules.players, bids[played])
+        for seat in range(len(scores)):
+            scores[seat] += stake * (bids[played, seat] == winner)
+        carry = next_carry(rules, stake, winner > 0)
+        winning_bids[played], carries[played] = winner, carry
+    return carry
+
+
+@kernel
+def _replay(spec: Array, prizes: Array, bids: Array, winning_bids: Array, carries: Array, scores: Array) -> None:
+    _play_rounds(spec[0], prizes, bids, winning_bids, carries, scores)
+
+
+@kernel
+def _rewind(spec: Array, prizes: Array, bids: Array, scratch: Array, hands: Array, scores: Array, table: Array) -> None:
+    """Write each game's position after as many rounds as `scratch` has columns."""
+    rules, turn = spec[0], scratch.shape[1]
+    for row in range(len(hands)):
+        carry = _play_rounds(rules, prizes[row], bids[row], scratch[0], scratch[1], scores[row])
+        deck = full_hand(rules.cards)
+        for past in range(turn + 1):
+            deck = turn_up(rules, deck, prizes[row, past])
+        for seat in range(rules.players):
+            hands[row, seat] = full_hand(rules.cards)
+            for past in range(turn):
+                hands[row, seat] ^= only(bids[row, past, seat])
+        table[0, row], table[1, row], table[2, row] = deck, prizes[row, turn], carry
