@@ -113,13 +113,13 @@ def deque_war() -> Work:
 def idle_training(rollouts: int) -> Work:
     """Steps of the `tactic` preset's MaskablePPO on a VecEnv that does nothing."""
     import war_training
-    from war_training.learners import make_learner
-    from war_training.learners.torch_state import isolated
+    from war_training.learners.ppo import PpoLearner
+    from war_training.networks.torch_state import isolated
 
     def work() -> int:
         config = war_training.load_config("tactic")
         with isolated(config.threads):
-            learner = make_learner(config)
+            learner = PpoLearner(config)
             env = learner.env
             step, masks = env.step(np.zeros(env.num_envs, int)), env.action_masks()
             env.reset, env.step, env.action_masks = lambda: step[0], lambda _: step, lambda: masks

@@ -1,10 +1,15 @@
-# The three learners on two-player Blitz, with five seeds each: exact exploitability against training time.
-# docs/experiments.md has the results.
+# Every learner on two-player Blitz, with five seeds each: exact exploitability against training time.
+# Each budget is about 15 seconds' worth. docs/experiments.md has the results.
 format: 1
 seeds: 5
 measure: exploitability
 
 base:
-  - {name: ppo, config: blitz, set: {steps: 1_000_000}}
-  - {name: self-play, config: blitz-self-play, set: {steps: 2_000_000}}
-  - {name: nash-value, config: blitz-expert, set: {steps: 4_000}}
+  - {name: ppo, config: blitz, set: {steps: 700_000}}
+  - {name: self-play, config: blitz-self-play, set: {steps: 1_400_000}}
+  - {name: nash-value, config: blitz-expert, set: {steps: 3_000}}
+  - {name: a2c, config: blitz-a2c}
+  - {name: trpo, config: blitz-trpo}
+  - {name: dqn, config: blitz-dqn}
+  - {name: qr-dqn, config: blitz-qr-dqn}
+  - {name: recurrent-ppo, config: blitz-recurrent-ppo}

@@ -34,6 +34,25 @@ TINY["self-play"] = TINY["ppo"] | {
         "average_steps": 300,
     },
 }
+REPLAYING = {
+    "buffer_size": 300,
+    "learning_starts": 100,
+    "batch_size": 8,
+    "train_freq": 2,
+    "target_update_interval": 120,
+}
+for name, own in {
+    "a2c": {"n_steps": 2, "learning_rate": "lin_0.01", "normalize": True},
+    "trpo": {"n_steps": 4, "batch_size": 40, "n_critic_updates": 1, "cg_max_steps": 2},
+    "recurrent-ppo": {"n_steps": 4, "batch_size": 40, "n_epochs": 1, "policy_kwargs": {"lstm_hidden_size": 4}},
+    "dqn": REPLAYING | {"exploration_fraction": 0.8, "normalize": True},
+    "qr-dqn": REPLAYING | {"n_steps": 2, "policy_kwargs": {"n_quantiles": 3}},
+}.items():
+    TINY[name] = TINY["ppo"] | {"learner": name, "sb3": {"n_envs": 20, **own}}
+TINY["own"] = TINY["ppo"] | {
+    "learner": f"{Path(__file__).parents[2]}/examples/magnetic_learner.py:MagneticLearner",
+    "options": {"games": 10},
+}
 
 
 @pytest.fixture(scope="session")

@@ -109,7 +109,7 @@ def test_switches(typed, meant, read):
         ("steps: 1\nppo: {clip_range: lin_0.2}", "ppo.clip_range has no schedule. Write clip_range: 0.2."),
         (
             f"steps: 1\nlearner: nash-value\ngame: {{cards: 8}}\nnetwork: {{layers: {[2048] * 8}}}",
-            "line 4: with these network.layers",
+            "line 2: with these network.layers",
         ),
         ("seed: 1", "the key 'steps' is missing"),
         ("# nothing", "holds no keys"),
@@ -158,7 +158,7 @@ def test_the_json_schema_takes_the_typed_forms():
         (keys["steps"], WHOLE_FORMS, "many"),
         (ppo["learning_rate"], REAL_FORMS, "0,1"),
         (ppo["normalize_advantage"], ["yes", "No", "TRUE"], "maybe"),
-        (keys["learner"]["anyOf"][1], ["PPO", "Self_Play"], "dqn"),
+        (keys["learner"]["anyOf"][1], ["PPO", "Self_Play", "QR_DQN"], "sac"),
         (keys["game"], ["Tactic"], "chess"),
     ]:
         assert "string" in schema.get("type", "string")

@@ -1,6 +1,8 @@
 import json
 
+import numpy as np
 import pytest
+from PIL import Image, ImageSequence
 
 from war_agents import evaluate, replay
 from war_env import WarError
@@ -127,3 +129,21 @@ def test_the_commands_record_and_show_a_game(cli, tmp_path):
 def test_the_stored_record_still_opens(samples):
     result = replay(samples / "games.jsonl", 3)
     assert (result["games"], result["game"]["scores"]) == (3, games_in(samples / "games.jsonl")[2]["scores"])
+
+
+def test_a_game_is_filmed_round_by_round_with_its_seats_names(cli, tmp_path):
+    def frames(opponent):
+        assert not cli(
+            "eval", "lowest", "--against", opponent, "--cards", 4, "--games", 1, "--record", "a.jsonl"
+        ).returncode
+        assert "The film is in a.gif" in cli("replay", "a.jsonl", "--out", "a.gif").stdout
+        with Image.open(tmp_path / "a.gif") as film:
+            return [np.array(frame.convert("L"), int) for frame in ImageSequence.Iterator(film)]
+
+    first, renamed = frames("highest"), frames("HIGHEST")
+    assert len({frame.tobytes() for frame in first}) == 5
+    rows, columns = np.nonzero(np.abs(first[0] - renamed[0]) > 60)
+    assert rows.min() > 258 and columns.max() < 124, "Only the second seat's name differs."
+    (tmp_path / "mine.gif").write_text("mine")
+    for out, message in (("mine.gif", "is not a GIF"), ("a.mp4", "must end in .gif")):
+        assert message in cli("replay", "a.jsonl", "--out", out).stderr

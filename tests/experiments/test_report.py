@@ -13,7 +13,9 @@ import war_agents
 from war_env import WarError
 from war_training import report, train
 from war_training.config.text import as_yaml
-from war_training.reports import tables
+from war_training.reports import drawing, tables
+from war_training.reports.cross_play import CrossPlay
+from war_training.reports.runs import find_groups
 from war_training.runs.run_folder import stored_config
 
 NAMES = ['<script>alert("x")<b> & $\\frac$', "=HYPERLINK(A1);@x", "_試験 é"]
@@ -188,3 +190,47 @@ def test_a_report_replaces_no_file_that_it_did_not_write(unbroken, tmp_path):
     with pytest.raises(WarError, match="later release"):
         report(unbroken(), tmp_path, games=0)
     assert (tmp_path / "ranking.csv").read_text() == "mine"
+
+
+def tournament_of(scores, games=1000, reach=0.03):
+    intervals = [[score and [score - reach, score + reach] for score in row] for row in scores]
+    return {"games": games, "scores": scores, "intervals": intervals}
+
+
+def test_cross_play_says_who_can_be_told_apart_by_games_and_by_seeds():
+    def table(*close_scores):
+        rounds = [tournament_of([[None, s, 0.9], [1 - s, None, 0.8], [0.1, 0.2, None]]) for s in close_scores]
+        return CrossPlay.of(["a", "b", "c"], rounds, 0)
+
+    for scores, level in [([0.52], ["b"]), ([0.55], []), ([0.52] * 4, []), ([0.75, 0.45, 0.6], ["b"])]:
+        assert table(*scores).ranking[0]["level_with"] == level
+    assert table(0.55).interval(0, 1) == pytest.approx((0.52, 0.58))
+    assert table(0.75, 0.45, 0.6).interval(0, 1) == pytest.approx((0.6 - 0.3726, 0.6 + 0.3726), abs=1e-4)
+    first, _, last = table(0.7).ranking
+    assert first["interval"] == [0, 0] and last["interval"] == pytest.approx([-0.86, -0.74], abs=0.015)
+
+
+def test_the_files_give_cross_play_and_ratings_their_intervals(written):
+    for name, column in (("cross-play.csv", "score"), ("ranking.csv", "rating")):
+        rows = rows_of(written[0] / name)
+        assert all(float(row["low"]) <= float(row[column]) <= float(row["high"]) for row in rows)
+        assert any(float(row["low"]) < float(row["high"]) for row in rows)
+    assert {row["level"] for row in rows_of(written[0] / "cross-play.csv")} == {"True", "False"}
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_charts_keep_kinds_of_step_apart_label_their_ticks_and_show_random(scale, unbroken, tiny, tmp_path):
+    train(tiny("nash-value", game={"name": "blitz", "cards": 4}), tmp_path / "value", quiet=True)
+    copied(
+        unbroken(), tmp_path / "long", f"steps,cpu_seconds,score_vs_random\n{800 * scale},1,0.5\n", steps=800 * scale
+    )
+    groups = find_groups([tmp_path, unbroken("self-play")], [])
+    curves, chart = drawing.learning(groups), drawing.exploitability(groups, 0.25)
+    by_unit = {axes.get_xlabel(): len(axes.lines) for axes in curves.axes if axes.get_title() == "score vs random"}
+    assert by_unit == {"bids": 2, "gradient steps": 1}
+    assert [0.25, 0.25] in [list(line.get_ydata()) for line in chart.axes[0].lines]
+    for figure in (curves, chart, drawing.exploitability(groups[-1:], None)):
+        figure.draw_without_rendering()
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            low, high = axis.get_view_interval()
+            assert len({t.label1.get_text() for t in axis.get_major_ticks() if low <= t.get_loc() <= high} - {""}) >= 2

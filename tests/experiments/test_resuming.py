@@ -11,13 +11,14 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from war_agents.trained.agent_file import save_agent
 from war_env import WarError
 from war_training import report, train
 from war_training.config.text import as_yaml
 from war_training.runs import run_folder
 from war_training.runs.metrics import read_metrics
 
-LEARNERS = ["ppo", "self-play", "nash-value"]
+LEARNERS = ["ppo", "self-play", "nash-value", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
 SIGNALLED = """
 import os, pathlib, sys
@@ -41,6 +42,10 @@ def agent_bytes(folder):
     return (folder / "agent.safetensors").read_bytes()
 
 
+def kept_agents(folder):
+    return {path.name: path.read_bytes() for path in (folder / "agents").iterdir()}
+
+
 def untimed(folder):
     return [{key: value for key, value in row.items() if "seconds" not in key} for row in read_metrics(folder)]
 
@@ -53,6 +58,7 @@ def logged_steps(folder):
 def assert_same_run(folder, reference):
     assert agent_bytes(folder) == agent_bytes(reference)
     assert untimed(folder) == untimed(reference)
+    assert kept_agents(folder) == kept_agents(reference)
     assert logged_steps(folder) == [row["steps"] for row in read_metrics(reference)]
     assert not list(folder.glob(".*partial"))
 
@@ -78,6 +84,8 @@ def interrupt(config, folder, after=4):
         ("ppo", "checkpoint.safetensors", signal.SIGKILL),
         ("self-play", "metrics.csv", signal.SIGKILL),
         ("nash-value", "checkpoint.safetensors", signal.SIGKILL),
+        ("dqn", "checkpoint.safetensors", signal.SIGKILL),
+        ("recurrent-ppo", "metrics.csv", signal.SIGKILL),
         ("ppo", "metrics.csv", signal.SIGTERM),
         ("ppo", "checkpoint.safetensors", signal.SIGINT),
     ],
@@ -167,8 +175,10 @@ def test_a_grown_budget_goes_on_as_one_long_run_would(tiny, tmp_path):
 def test_a_run_is_not_finished_until_its_newest_agent_is_saved(tiny, unbroken, tmp_path, monkeypatch):
     folder = shutil.copytree(unbroken(), tmp_path / "run")
 
-    def stop(*_):
-        raise KeyboardInterrupt
+    def stop(agent, path):
+        if path.name == "agent.safetensors":
+            raise KeyboardInterrupt
+        save_agent(agent, path)
 
     monkeypatch.setattr("war_training.runs.runner.save_agent", stop)
     with pytest.raises(KeyboardInterrupt):

@@ -288,9 +288,11 @@ def test_a_measure_is_taken_again_when_its_agent_changes(configured, trained_her
     assert before["value"] != after["value"] == war_agents.exploit(after["run"])["exploitability"]
 
 
-def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path):
-    result = sweep(configured(seeds=2, measure={"against": "lowest", "games": 25}), tmp_path / "out")
-    assert result["runs"][0]["value"] != result["runs"][1]["value"] and result["settings"][0]["interval"][1] == 1
+def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path, monkeypatch):
+    scores = iter([0.6, 0.9])
+    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: {"results": [{"score": next(scores)}]})
+    (setting,) = sweep(configured(seeds=2, measure="score"), tmp_path / "out")["settings"]
+    assert setting["value"] == 0.75 and setting["interval"] == [0, 1]
 
 
 def test_a_search_relies_on_none_of_optunas_changing_defaults(configured, monkeypatch):

@@ -26,7 +26,12 @@ def output_of(script, folder, *arguments):
 
 
 def test_no_example_is_left_out():
-    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {*QUICK, *TRAINING, *RUN_BY_HAND}
+    assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {
+        *QUICK,
+        *TRAINING,
+        *RUN_BY_HAND,
+        "magnetic_learner",
+    }  # see test_own_learner.py
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in TRAINING)])

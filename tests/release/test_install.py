@@ -62,7 +62,20 @@ def make_read_only(site, folder):
     return dict.fromkeys(BLOCKED, str(folder / "file/nothing"))
 
 
-@pytest.mark.parametrize(("source", "read_only"), [(wheel, True), (git_url, False)])
+def use_the_template(war, there):
+    """Copied out of the checkout, it trains, resumes, sweeps, reports and plays."""
+    for file in (ROOT / "examples").glob("magnetic_*"):
+        shutil.copy(file, there["cwd"])
+    assert not re.search(r"from war_|war_\w+\._|self\._", (there["cwd"] / "magnetic_learner.py").read_text())
+    small = ["--cards", 3, "--set", "checkpoints=10", "--set", "options.games=4", "--set"]
+    for steps in (48, 96):
+        run(war, "train", "magnetic_learner.yaml", "--out", "own", "--resume", *small, f"steps={steps}", **there)
+    run(war, "sweep", "magnetic_study.yaml", "--out", "study", "--workers", 1, *small, "steps=48", **there)
+    assert json.loads(run(war, "report", "own", "study", "--games", 10, "--json", **there))["runs"] == 6
+    assert re.search("You (win|lose|draw)", run(war, "play", "--against", "own@best", input="1\n2\n3\n", **there))
+
+
+@pytest.mark.parametrize(("source", "read_only"), [(wheel, False), (git_url, True)])
 def test_an_install_trains_evaluates_and_serves(source, read_only, tmp_path):
     site, war = install(source(tmp_path), tmp_path), tmp_path / "venv/bin/war"
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
@@ -75,6 +88,9 @@ def test_an_install_trains_evaluates_and_serves(source, read_only, tmp_path):
     assert (tmp_path / trained["agent"]).is_file()
     results = json.loads(run(war, "eval", "expert", "--against", "random", "--games", 200, "--json", **there))
     assert results["results"][0]["score"] > 0.7
+
+    if not read_only:
+        use_the_template(war, there)
 
     command = [war, "serve", "--port", "0", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **there) as server:

@@ -16,9 +16,9 @@ from war_agents.exact.agent_checks import check_order_claim
 from war_agents.lookahead.one_round import backed_up
 from war_agents.lookahead.standings import before_the_prize
 from war_training.config.loading import preset_names
-from war_training.learners import make_learner
 from war_training.learners.noisy_games import noisy_standings
-from war_training.learners.soap import Soap
+from war_training.networks.soap import Soap
+from war_training.runs.supervised import Supervised
 
 SMALL = {"game": "blitz", "checkpoints": 10, "network": {"layers": [16]}}
 PPO = SMALL | {"steps": 3000, "ppo": {"envs": 50}}
@@ -27,6 +27,10 @@ CONFIGS = {
     "self-play": PPO | {"learner": "self-play", "self_play": {"league_every": 600}},
     "nash-value": SMALL | {"learner": "nash-value", "steps": 60, "nash_value": {"batch": 32}},
 }
+
+
+def make_learner(config):
+    return Supervised(config).learner
 
 
 def train(folder, config, **overrides):

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import ARS, MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
@@ -144,11 +144,6 @@ def test_a_linear_policy_of_ars_plays(tmp_path):
     model.save(tmp_path / "ars")
     first = war_env.batch("blitz", 1).positions(0)
     assert war_agents.load(f"sb3:{tmp_path}/ars.zip")(first).argmax() == model.predict(first.observation())[0][0]
-
-
-def test_a_recurrent_model_is_refused_as_it_loads():
-    with pytest.raises(WarError, match="recurrent policy"):
-        war_agents.load(RecurrentPPO("MlpLstmPolicy", gym.make(BLITZ)))
 
 
 def test_new_statistics_are_not_taken_for_a_models_own(tmp_path):

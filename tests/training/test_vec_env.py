@@ -2,6 +2,7 @@
 
 import copy
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -114,3 +115,14 @@ def test_a_call_that_cannot_work_is_refused(call, message):
 def test_only_unseeded_copies_deal_their_own_games(seed):
     envs = WarVecEnv(Spec.of(cards=4), 30, seed=seed)
     assert (first_prizes(copy.deepcopy(envs).reset()) == first_prizes(envs.reset())) is (seed is not None)
+
+
+def test_history_is_the_environments_own():
+    ours = WarVecEnv(Spec.of("blitz"), 1, "highest", history=True, seed=0)
+    theirs = gym.make(BLITZ, opponent="highest", history=True)
+    theirs.reset()
+    assert ours.observation_space == theirs.observation_space
+    for card in (2, 4, 0):
+        np.testing.assert_array_equal(ours.step(np.array([card]))[0][0], theirs.step(card)[0])
+    with pytest.raises(WarError, match="needs inputs='faces'"):
+        WarVecEnv(Spec.of("blitz"), 1, inputs="order", history=True)

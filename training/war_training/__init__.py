@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from war_training.config.loading import load_config
+    from war_training.learners.base import Learner
+    from war_training.networks.exporting import as_agent
     from war_training.reports.page import report
     from war_training.runs.runner import train
     from war_training.sb3.vec_env import WarVecEnv
     from war_training.sweeps.running import sweep
 
-__all__ = ["WarVecEnv", "load_config", "report", "sweep", "train"]
+__all__ = ["Learner", "WarVecEnv", "as_agent", "load_config", "report", "sweep", "train"]
 _HOMES = {
+    "Learner": "learners.base",
+    "as_agent": "networks.exporting",
     "WarVecEnv": "sb3.vec_env",
     "load_config": "config.loading",
     "report": "reports.page",

@@ -96,21 +96,22 @@ def _show_report(result: Result) -> None:
 def replay(
     file: Annotated[Path, Argument(help="A record, from `war eval --record`.")],
     number: Annotated[int, Option(help="Which game to show, counting from 1.")] = 1,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Film that game into this .gif file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check every game of a record against the rules, and show one."""
     import war_agents
 
-    output.report(lambda: war_agents.replay(file, number), as_json, _show_game)
+    output.report(lambda: war_agents.replay(file, number, out=out), as_json, _show_game)
 
 
 def _show_game(result: Result) -> None:
+    from war_agents.matches.film import seat_names
     from war_agents.matches.records import final_view
 
     game = result["game"]
     view = final_view(game)
-    names = ["".join(letter if letter.isprintable() else "?" for letter in name) for name in game["seats"]]
-    names = [f"{name} (seat {seat})" if names.count(name) > 1 else name for seat, name in enumerate(names)]
+    names = seat_names(game)
     say(f"Games checked: {result['games']:,}. All follow the rules.")
     say(f"Game {result['number']:,}: {game_name(game['rules'])}", "bold")
     scores, rows = [0] * len(names), []
@@ -122,3 +123,5 @@ def _show_game(result: Result) -> None:
     table(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
     winners = " and ".join(names[seat] for seat in view.winners)
     say(f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.", "bold")
+    if result["film"]:
+        say(f"The film is in {result['film']}.")

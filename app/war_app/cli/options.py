@@ -22,7 +22,7 @@ AgentArgument = Annotated[
     str,
     Argument(
         metavar="AGENT",
-        help="A name, run folder, agent file, counter:AGENT, module:attribute, file.py:attribute or sb3:model.zip.",
+        help="A name, run folder, RUN@best, agent file, counter:AGENT, file.py:attribute or sb3:model.zip.",
     ),
 ]
 Seed = Annotated[int, Option(help="Decides everything that is random.")]

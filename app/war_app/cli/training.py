@@ -71,4 +71,5 @@ def _show_run(result: Result) -> None:
     say(f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}", "bold")
     say(f"  Its results:     war eval {run}")
     say(f"  Its weaknesses:  war exploit {run}")
+    say(f"  Its best so far: war eval {shlex.quote(result['run'] + '@best')}")
     say(f"  Play against it: war play --against {run}")

@@ -6,7 +6,8 @@ To write it anew: `python -m war_training.config.json_schema > configs/config.sc
 import json
 from typing import Any
 
-from war_training.config.schema import Config
+from war_training.config.model import Config
+from war_training.learners.finding import shipped
 
 Schema = dict[str, Any]
 # An editor's YAML reader makes text of 3e-4, 1_000_000, 2M and yes, or of some of them.
@@ -21,6 +22,14 @@ def config_schema() -> Schema:
     schema = Config.model_json_schema()
     definitions = schema.pop("$defs")
     schema = _loosened(schema, definitions)
+    keys, names = schema["properties"], list(shipped())
+    keys["learner"] |= {"anyOf": [{"enum": names}, {"pattern": _any_case(names)}, {"pattern": r":[\w.]+$"}]}
+    for kind in shipped().values():
+        if "properties" not in keys[kind.section]:  # Several learners share it, so its keys depend on `learner`.
+            own = kind.Settings.model_json_schema()
+            chosen = {"properties": {"learner": {"pattern": _any_case([kind.name])}}, "required": ["learner"]}
+            settings = {"properties": {kind.section: _loosened(own, own.pop("$defs", {}))}}
+            schema.setdefault("allOf", []).append({"if": chosen, "then": settings})
     game, opponents = schema["properties"]["game"], schema["properties"]["opponents"]
     game |= {
         "type": ["object", "string", "null"],
@@ -33,7 +42,7 @@ def config_schema() -> Schema:
 def _loosened(given: Schema, definitions: Schema) -> Schema:
     """`given`, also accepting the other spellings of its values."""
     schema = definitions[given["$ref"].rpartition("/")[2]] if "$ref" in given else given
-    schema = {key: value for key, value in schema.items() if key != "title"}
+    schema = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
     if "enum" in schema:
         words = schema.pop("enum")
         return schema | {"anyOf": [{"enum": words}, {"pattern": _any_case(words)}]}

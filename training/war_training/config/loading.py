@@ -1,7 +1,9 @@
 """From a file or a preset's name to a checked config, with errors that say where and what to fix."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,17 +11,20 @@ from pydantic import BaseModel, ValidationError
 
 from war_agents.naming import names
 from war_agents.naming.loading import load_parsed
-from war_agents.trained.value import file_size
-from war_env.bidding.agent import prepared
+from war_agents.naming.saving import trained_form
+from war_agents.trained.policy import PolicyAgent
+from war_env.bidding.agent import prepared, spec_of
 from war_env.errors import WarError, unknown
-from war_env.limits import MAX_AGENT_FILE_BYTES
 from war_env.typed_text import exists, is_file
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
 from war_training.config.messages import explained
-from war_training.config.schema import SECTIONS, Config
+from war_training.config.model import Config
+from war_training.learners.finding import learner_class, sections_of, shipped
+from war_training.schema.common import Game
 
 M = TypeVar("M", bound=BaseModel)
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
+CONFIG_FILE, CHECKPOINT_FILE = "config.yaml", "checkpoint.safetensors"  # in a run's folder
 _ERRORS_SHOWN = 5
 _PACKAGED = Path(__file__).parents[1] / "presets"
 # An editable install has no packaged copy, and reads the checkout's folder.
@@ -63,38 +68,61 @@ def override(document: Document, key: str, value: Any) -> None:
 
 
 def checked_config(document: Document) -> Config:
-    """The config in `document`, with its opponents' paths made absolute."""
+    """The config in `document`, with its learner's settings filled in and its paths made absolute."""
     config = validated(Config, document)
-    if config.learner == "nash-value" and (config.game.players != 2 or config.network.inputs != "order"):
-        raise WarError(
-            f"{document.place(('learner',))}: the learner nash-value needs game.players: 2 and "
-            "network.inputs: order. For more players, choose self-play."
-        )
+    if config.init:
+        with _at(document, "init"):
+            init = names.parse(config.init, document.folder_of(("init",)))
+            document = _filled_from(init, config, document)
+        config = validated(Config, document).model_copy(update={"init": str(init)})
+    with _at(document, "learner"):
+        if config.learner not in shipped():
+            config.learner = str(names.parse(config.learner, document.folder_of(("learner",))))
+        kind = learner_class(config.learner)
+    config = with_settings(config, document)
+    with _at(document, "learner", label=False):
+        kind.check(config)
     opponents: dict[str, float] = {}
-    for name, weight in config.opponents.items() if "opponents" in SECTIONS[config.learner] else ():
-        place = document.place(("opponents", name))
-        try:
+    for name, weight in config.opponents.items() if "opponents" in sections_of(config.learner) else ():
+        with _at(document, "opponents", name):
             parsed = names.parse(name, document.folder_of(("opponents", name)))
-            full_name = str(parsed)
-            if full_name in opponents:
+            if str(parsed) in opponents:
                 raise WarError(f"{name!r} is named twice. Keep one of them.")
             if parsed.is_cheap_to_check:
                 prepared(load_parsed(parsed), config.game.spec)
-        except WarError as error:
-            raise WarError(f"{place}: opponents: {error}") from None
-        opponents[full_name] = weight
-    _check_agent_size(config, document)
+        opponents[str(parsed)] = weight
     return config.model_copy(update={"opponents": opponents or config.opponents})
 
 
-def _check_agent_size(config: Config, document: Document) -> None:
-    """Refuse networks that no agent file may hold. A policy's single one always fits."""
-    size = file_size(config.game.spec, config.network.layers) if config.learner == "nash-value" else 0
-    if size > MAX_AGENT_FILE_BYTES:
-        raise WarError(
-            f"{document.place(('network', 'layers'))}: with these network.layers, the agent's file would have "
-            f"about {size:,} bytes, and it may have {MAX_AGENT_FILE_BYTES:,}. Use fewer or narrower layers."
-        )
+def with_settings(config: Config, document: Document) -> Config:
+    """`config` with its learner's section checked by that learner's own model, and every default written out."""
+    kind = learner_class(config.learner)
+    if not isinstance(getattr(config, kind.section), dict):
+        return config
+    settings = validated(kind.Settings, replace(document, data={kind.section: {}} | document.data), (kind.section,))
+    return config.model_copy(update={kind.section: settings.model_dump(mode="json")})
+
+
+def _filled_from(init: names.AgentName, config: Config, document: Document) -> Document:
+    """`document`, with the game and the network that it leaves out taken from the agent `init`."""
+    if exists(document.folder / CHECKPOINT_FILE) and Path(document.source).name == CONFIG_FILE:
+        return document  # This is a run's own config, and the run has left `init` behind.
+    loaded, data = load_parsed(init), dict(document.data)
+    if "game" not in data and (own := spec_of(loaded)):
+        data["game"] = {"name" if option == "game" else option: value for option, value in own.options.items()}
+    agent = trained_form(loaded, Game.model_validate(data.get("game")).spec)
+    inputs, layers = (agent.inputs, agent.network.hidden) if isinstance(agent, PolicyAgent) else ("order", agent.hidden)
+    data["network"] = {"inputs": inputs, "layers": layers or config.network.layers} | (data.get("network") or {})
+    return replace(document, data=data)
+
+
+@contextmanager
+def _at(document: Document, *path: str, label: bool = True) -> Iterator[None]:
+    """Say where in `document` the cause of a refusal stands."""
+    try:
+        yield
+    except WarError as error:
+        raise WarError(f"{document.place(path)}: {f'{path[0]}: ' * label}{error}") from error.__cause__
 
 
 def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:

@@ -1,5 +1,6 @@
 """Wording a config's mistakes, with the nearest fix."""
 
+import re
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -57,15 +58,16 @@ def explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str
         case "extra_forbidden":
             elsewhere = [other for other in _keys_of(model) if other.rpartition(".")[2] == location[-1]]
             if elsewhere:
-                return f"the key {key!r} is in the wrong section. Did you mean {elsewhere[0]!r}?"
-            if advice := _EQUIVALENTS.get(str(location[-1])):
-                return f"Unknown key {key!r}. {advice}"
+                meant = ".".join(map(str, (*path, elsewhere[0])))
+                return f"the key {key!r} is in the wrong section. Did you mean {meant!r}?"
+            if not path and (advice := _EQUIVALENTS.get(str(location[-1]))):
+                return f"Unknown key {key!r}. {advice} SB3's other algorithms take SB3's own keys, under 'sb3'."
             return str(unknown("key", key, _section_at(model, location[:-1]).model_fields, str(location[-1])))
         case "missing":
             return f"the key {key!r} is missing. Add it."
         case "literal_error":
             return str(unknown(key, given, get_args(_section_at(model, location))))
-        case "value_error" if isinstance(given, str) and given.lower().startswith("lin_") and location:
+        case "value_error" if re.match(r"lin_[\d.]", str(given).lower()) and "not a number" in str(context["error"]):
             name, start = location[-1], given[len("lin_") :]
             if f"final_{name}" not in getattr(_section_at(model, location[:-1]), "model_fields", ()):
                 return f"{key} has no schedule. Write {name}: {start}."

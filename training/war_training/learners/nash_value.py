@@ -7,23 +7,26 @@ estimates of the network below. The solver's tables are never read.
 from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
+from typing import Annotated, Any
 
 import numpy as np
-import torch
+from pydantic import Field
 
 from war_agents.exact.induction import fill_level, perfect_play, tabulated
 from war_agents.exact.layout import mirrored_layout
 from war_agents.lookahead.one_round import backed_up
 from war_agents.lookahead.standings import Values
-from war_agents.trained.network import Network
-from war_agents.trained.value import STORED_AS, FittedAgent, fitted_sizes
+from war_agents.trained.value import STORED_AS, FittedAgent, file_size, fitted_sizes
 from war_agents.trained.value_inputs import encode, input_size
 from war_env.arrays import Array
+from war_env.bidding.agent import Agent
 from war_env.chance import derived_seed
-from war_training.config.schema import Config
-from war_training.learners import torch_state
+from war_env.errors import WarError
+from war_env.limits import MAX_AGENT_FILE_BYTES
+from war_training.learners.base import Learner
 from war_training.learners.noisy_games import noisy_standings
-from war_training.learners.soap import Soap
+from war_training.schema.common import CommonKeys
+from war_training.schema.scalars import WHOLE, Rate, Share
 
 _MOST_STEPS_AT_ONCE = 64
 _WARM_UP = 0.03  # of a hand size's steps
@@ -32,11 +35,44 @@ _WEIGHT_DECAY = 0.01
 _MOST_TABULATED = 100_000_000  # standings
 
 
-class NashValueLearner:
+class NashValueLearner(Learner):
     """Each advance draws fresh positions for one hand size, and takes a few gradient steps on them."""
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.spec, self.settings, self.steps = config, config.game.spec, config.nash_value, 0
+    name, section, step_unit = "nash-value", "nash_value", "gradient steps"
+    reads_opponents = can_grow_its_budget = False
+
+    class Settings(Learner.Settings):
+        """Fitted Nash value iteration."""
+
+        batch: Annotated[int, Field(ge=1, le=16_384), WHOLE] = 1024
+        """Positions in each gradient step."""
+        reuse: Annotated[int, Field(ge=1, le=64), WHOLE] = 1
+        """How often each position is trained on. Raise it with 11 cards or more, where targets are slow."""
+        learning_rate: Rate = 1e-2
+        """The peak step size. It falls linearly to 0 for each hand size."""
+        optimism: Share = 0.002
+        """Roughly the most value that the agent gives up in a round to do better against weak play."""
+
+    @classmethod
+    def check(cls, config: CommonKeys) -> None:
+        """Refuse games and inputs that the method doesn't cover, and networks that no agent file may hold."""
+        if config.game.players != 2 or config.network.inputs != "order":
+            raise WarError(
+                "the learner nash-value needs game.players: 2 and network.inputs: order. For more players, choose "
+                "self-play."
+            )
+        if (size := file_size(config.game.spec, config.network.layers)) > MAX_AGENT_FILE_BYTES:
+            raise WarError(
+                f"with these network.layers, the agent's file would have about {size:,} bytes, and it may have "
+                f"{MAX_AGENT_FILE_BYTES:,}. Use fewer or narrower layers."
+            )
+
+    def __init__(self, config: CommonKeys) -> None:
+        import torch
+
+        from war_training.networks.soap import Soap
+
+        super().__init__(config)
         sizes = fitted_sizes(self.spec)
         # The first two rounds and the third from last have far fewer positions than the others.
         shares = [{1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.4 if size == sizes[0] else 1.0) for size in sizes]
@@ -65,7 +101,7 @@ class NashValueLearner:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
             wanted, estimates = targets[rows], module(inputs[rows])[:, 0]
             # The agent clips estimates to [-1, 1], so overshooting a certain result is no error.
-            errors = torch.where((wanted.abs() > 1 - 1e-6) & (estimates * wanted > 1), 0.0, estimates - wanted)
+            errors = (estimates - wanted).masked_fill((wanted.abs() > 1 - 1e-6) & (estimates * wanted > 1), 0.0)
             loss = errors.square().mean()
             optimizer.zero_grad()
             loss.backward()
@@ -76,30 +112,40 @@ class NashValueLearner:
 
     def save(self) -> dict[str, Array]:
         """Every network, and the optimiser of the one being fitted."""
-        state = torch_state.prefixed("networks", torch_state.module_arrays(self.modules))
-        if size := self._current_size():
-            state |= torch_state.prefixed("soap", torch_state.optimizer_arrays(self.optimizers[size]))
-        return state
+        return self.pack(**self._parts())
 
-    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+    def restore(self, state: Mapping[str, Array]) -> None:
         """Go on from what `save` returned."""
-        self.steps = steps
-        torch_state.load_module(self.modules, torch_state.under("networks", state))
-        if size := self._current_size():
-            torch_state.load_optimizer(self.optimizers[size], torch_state.under("soap", state))
+        self.unpack(state, **self._parts())
+
+    def start_from(self, agent: Agent) -> None:
+        """Take the agent's networks. Each is then fitted again, in turn."""
+        from war_training.networks.exporting import load_network
+
+        assert isinstance(agent, FittedAgent)
+        for size, network in agent.networks.items():
+            load_network(self.modules[str(size)], network)
 
     def export(self) -> FittedAgent:
         """The agent, with the weights rounded as its file will hold them. Networks not yet fitted say 0."""
-        networks: dict[int, Network] = {
-            int(size): torch_state.as_network(module.children(), STORED_AS) for size, module in self.modules.items()
-        }
+        from war_training.networks.exporting import as_network
+
+        networks = {int(size): as_network(module, STORED_AS) for size, module in self.modules.items()}
         return FittedAgent(self.spec, networks, self.settings.optimism)
+
+    def _parts(self) -> dict[str, Any]:
+        size = self._current_size()
+        return {"networks": self.modules} | ({"soap": self.optimizers[size]} if size else {})
 
     def _current_size(self) -> int | None:
         return next((size for size, span in self.spans.items() if self.steps in span), None)
 
-    def _untrained(self, size: int) -> torch.nn.Sequential:
-        torch_state.reseed(self.config.seed, size)
+    def _untrained(self, size: int) -> Any:
+        import torch
+
+        from war_training.networks.torch_state import reseed
+
+        reseed(self.config.seed, size)
         widths = [input_size(size), *self.config.network.layers]
         hidden = [part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
         last = torch.nn.Linear(widths[-1], 1)
@@ -107,7 +153,9 @@ class NashValueLearner:
             torch.nn.init.zeros_(parameter)
         return torch.nn.Sequential(*hidden, last)
 
-    def _examples(self, size: int, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    def _examples(self, size: int, count: int) -> tuple[Any, Any]:
+        import torch
+
         if size not in self._targets:
             self._targets = {size: self._targets_for(size)}
         standings = noisy_standings(self.spec, size, count, derived_seed(self.config.seed, self.steps, 0))
@@ -115,11 +163,11 @@ class NashValueLearner:
         targets = self._targets[size](standings) / np.where(factors, factors, 1)
         return torch.tensor(inputs), torch.tensor(targets, dtype=torch.float32)
 
-    def _picks(self, targets: Array, shape: tuple[int, int]) -> torch.Tensor:
+    def _picks(self, targets: Array, shape: tuple[int, int]) -> Array:
         """The examples of each step. Close games are picked most often, since lopsided ones are easy."""
         weights = np.maximum(1 - targets.astype(np.float64) ** 2, _LEAST_WEIGHT)
         chance = np.random.default_rng(derived_seed(self.config.seed, self.steps, 1))
-        return torch.tensor(chance.choice(len(targets), shape, p=weights / weights.sum()))
+        return chance.choice(len(targets), shape, p=weights / weights.sum())
 
     def _targets_for(self, size: int) -> Values:
         """Where it is cheaper, run the network below once on all its standings and back that table up."""

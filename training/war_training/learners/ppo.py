@@ -3,42 +3,82 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import ConstantSchedule
+from pydantic import Field
 
-from war_agents.naming.loading import load
 from war_agents.trained.policy import PolicyAgent
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent
-from war_training.config.schema import Config
-from war_training.learners import torch_state
-from war_training.learners.policy import LeanPolicy
-from war_training.learners.soap import Soap
-from war_training.sb3.vec_env import WarVecEnv
+from war_env.limits import MAX_TRAINING_ENVS
+from war_training.learners.base import Learner
+from war_training.schema.common import CommonKeys
+from war_training.schema.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 
 
-class PpoLearner:
+class PpoLearner(Learner):
     """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
 
-    def __init__(self, config: Config, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0) -> None:
-        self.config, self.steps = config, 0
-        self.callback: BaseCallback | None = None
-        spec, ppo = config.game.spec, config.ppo
-        self.pool = pool or [(load(name), weight) for name, weight in config.opponents.items()]
+    name = section = "ppo"
+
+    class Settings(Learner.Settings):
+        """MaskablePPO. Each rollout is one whole game in every env."""
+
+        envs: Annotated[int, Field(ge=1, le=MAX_TRAINING_ENVS), WHOLE] = 1024
+        """The learner's seats that play at once."""
+        minibatches: Annotated[int, Field(ge=1, le=1024), WHOLE] = 8
+        """Gradient steps in each pass over a rollout."""
+        epochs: Annotated[int, Field(ge=1, le=100), WHOLE] = 2
+        """Passes over each rollout."""
+        optimizer: Annotated[Literal["adam", "soap"], WORD] = "adam"
+        """SOAP's steps cost more than Adam's, and achieve far more."""
+        learning_rate: Rate = 1e-3
+        """The step size at the start."""
+        final_learning_rate: Share | None = None
+        """Its value at the end, reached linearly. By default it stays as it is."""
+        momentum: Annotated[float, Field(ge=0, le=0.999), REAL] = 0.9
+        """The optimiser's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
+        entropy: Weight = 0.01
+        """The entropy bonus at the start."""
+        final_entropy: Weight | None = None
+        """Its value at the end, reached linearly. By default it stays as it is."""
+        clip_range: Rate = 0.2
+        """PPO's clipping of the probability ratio."""
+        gae_lambda: Share = 0.9
+        """The lambda of generalised advantage estimation. Rewards are never discounted."""
+        normalize_advantage: bool = False
+        """Whether to standardise advantages in each minibatch, which weakens the entropy bonus."""
+
+    def __init__(
+        self, config: CommonKeys, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0
+    ) -> None:
+        import torch
+        from sb3_contrib import MaskablePPO
+        from stable_baselines3.common.logger import Logger
+
+        from war_training.networks.lean_policy import LeanPolicy
+        from war_training.networks.soap import Soap
+        from war_training.networks.torch_state import reseed
+        from war_training.sb3.policies import actor_of
+        from war_training.sb3.vec_env import WarVecEnv
+
+        super().__init__(config)
+        self.ppo = ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
+        self.callback: Any = None
         self.env = WarVecEnv(
-            spec, ppo.envs, self.pool, inputs=config.network.inputs, self_play=self_play, illegal="raise"
+            self.spec,
+            ppo.envs,
+            pool or self.opponents,
+            inputs=config.network.inputs,
+            self_play=self_play,
+            illegal="raise",
         )
-        self.rollout = ppo.envs * spec.cards
-        torch_state.reseed(config.seed)
+        self.rollout = ppo.envs * self.spec.cards
+        reseed(config.seed)
         self.model = MaskablePPO(
             LeanPolicy,
             self.env,
-            n_steps=spec.cards,
+            n_steps=self.spec.cards,
             batch_size=_minibatch_size(self.rollout, ppo.minibatches),
             n_epochs=ppo.epochs,
             gamma=1.0,
@@ -56,53 +96,52 @@ class PpoLearner:
         )
         self.model.set_logger(Logger(None, []))
         self.model.policy.regulariser = self.regulariser  # type: ignore[assignment]
+        self.actor = actor_of(self.model.policy)
 
     def advance(self) -> dict[str, float]:
         """One rollout, and the updates on it."""
-        ppo, model = self.config.ppo, self.model
-        self.env.seed(torch_state.reseed(self.config.seed, self.steps))
+        model, rate = self.model, self._scheduled(self.ppo.learning_rate, self.ppo.final_learning_rate)
+        self.env.seed(self.seed)
         # SB3's own schedules restart with every call of `learn`, so they are set from here.
-        model.lr_schedule = ConstantSchedule(self._scheduled(ppo.learning_rate, ppo.final_learning_rate))
+        model.lr_schedule = lambda _: rate
         model.learn(self.rollout, self.callback, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
+        logged = model.logger.name_to_value
         return {
             "mean_return": float(self.env.last_returns.mean()),
             "entropy": -float(model.rollout_buffer.log_probs.mean()),
-            "value_loss": float(model.logger.name_to_value["train/value_loss"]),
+            **{name: float(logged[f"train/{name}"]) for name in ("value_loss", "approx_kl", "clip_fraction")},
         }
 
-    def regulariser(self, observations: torch.Tensor, masks: Any, log_probs: torch.Tensor) -> torch.Tensor:
+    def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
         """What is added to PPO's objective for each sample: the entropy bonus."""
         entropy = -(log_probs.exp() * log_probs).sum(dim=0)
-        return self._scheduled(self.config.ppo.entropy, self.config.ppo.final_entropy) * entropy
+        return self._scheduled(self.ppo.entropy, self.ppo.final_entropy) * entropy
 
     def save(self) -> dict[str, Array]:
         """The weights and the optimiser's state."""
-        policy = self.model.policy
-        weights = torch_state.prefixed("policy", torch_state.module_arrays(policy))
-        return weights | torch_state.prefixed("optimizer", torch_state.optimizer_arrays(policy.optimizer))
+        return self.pack(policy=self.model.policy, optimizer=self.model.policy.optimizer)
 
-    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+    def restore(self, state: Mapping[str, Array]) -> None:
         """Go on from what `save` returned."""
-        self.steps = steps
-        torch_state.load_module(self.model.policy, torch_state.under("policy", state))
-        torch_state.load_optimizer(self.model.policy.optimizer, torch_state.under("optimizer", state))
+        self.unpack(state, policy=self.model.policy, optimizer=self.model.policy.optimizer)
+
+    def start_from(self, agent: Agent) -> None:
+        """Take the agent's policy. The critic starts afresh."""
+        self.load_weights(agent, self.actor)
 
     def export(self) -> PolicyAgent:
         """The policy as it stands."""
-        return self.agent_of(actor_of(self.model.policy))
+        return self.agent_of(self.actor)
 
-    def agent_of(self, actor: torch.nn.Sequential) -> PolicyAgent:
+    def agent_of(self, actor: Any) -> PolicyAgent:
         """A frozen copy of `actor`, as an agent."""
-        return PolicyAgent(self.config.game.spec, self.config.network.inputs, torch_state.as_network(actor))
+        from war_training.networks.exporting import as_agent
+
+        return as_agent(actor, self.spec, self.config.network.inputs)
 
     def _scheduled(self, first: float, last: float | None) -> float:
         return first if last is None else first + (last - first) * self.steps / self.config.steps
-
-
-def actor_of(policy: Any) -> torch.nn.Sequential:
-    """The layers of an SB3 policy that turn observations into logits."""
-    return torch.nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
 
 
 def _minibatch_size(rollout: int, minibatches: int) -> int:

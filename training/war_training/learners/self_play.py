@@ -6,51 +6,68 @@ the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 20
 
 import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Self
 
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
+from pydantic import Field, model_validator
 
 from war_agents.trained.policy import PolicyAgent
 from war_env.arrays import Array
-from war_training.config.schema import Config
-from war_training.learners import torch_state
-from war_training.learners.policy import masked_log_probs
-from war_training.learners.ppo import PpoLearner, actor_of
-
-
-class _WarmUp(BaseCallback):
-    """Leaves the first `rounds` bids of some envs out of the policy's gradient."""
-
-    def __init__(self, rounds: int, envs: slice) -> None:
-        super().__init__()
-        self._samples = (slice(rounds), envs)
-
-    def _on_step(self) -> bool:
-        return True
-
-    def _on_rollout_end(self) -> None:
-        self.locals["rollout_buffer"].advantages[self._samples] = 0
+from war_env.bidding.agent import Agent
+from war_env.bidding.spec import MAX_CARDS
+from war_env.limits import MAX_STEPS
+from war_training.learners.base import Learner
+from war_training.learners.ppo import PpoLearner
+from war_training.schema.common import CommonKeys
+from war_training.schema.scalars import WHOLE, Share, Weight
 
 
 class SelfPlayLearner(PpoLearner):
     """PPO whose opponents are mostly itself."""
 
-    def __init__(self, config: Config) -> None:
-        self.settings = config.self_play
-        super().__init__(config, self_play=1 - self.settings.league_share - self.settings.opponent_share)
-        self.callback = _WarmUp(self.settings.opponent_warm_up, self.env.facing_opponents)
-        self.actor = actor_of(self.model.policy)
+    name, section = "self-play", "self_play"
+
+    class Settings(Learner.Settings):
+        """PPO against itself, a league of its past versions, and `opponents`."""
+
+        league_share: Share = 0.0
+        """The share of the envs that face past versions."""
+        opponent_share: Share = 0.0
+        """The share of the envs that face `opponents`. The rest play the learner itself."""
+        opponent_warm_up: Annotated[int, Field(ge=0, le=MAX_CARDS), WHOLE] = 0
+        """The first rounds, in which only games against the learner itself teach it: others can't be told apart yet."""
+        league_size: Annotated[int, Field(ge=1, le=64), WHOLE] = 4
+        """How many of the latest past versions the league keeps."""
+        league_every: Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE] = 500_000
+        """The steps between two versions that join the league."""
+        pull: Weight = 0.0
+        """The weight of the KL divergence from the slowly moving copy of the policy."""
+        average_steps: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
+        """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
+
+        @model_validator(mode="after")
+        def _shares_fit(self) -> Self:
+            if self.league_share + self.opponent_share > 1:
+                raise ValueError("league_share and opponent_share add up to more than 1. Lower one of them")
+            return self
+
+    def __init__(self, config: CommonKeys) -> None:
+        from war_training.networks.lean_policy import WarmUp
+
+        settings = getattr(config, self.section)
+        super().__init__(config, self_play=1 - settings.league_share - settings.opponent_share)
+        self.callback = WarmUp(self.settings.opponent_warm_up, self.env.facing_opponents)
         self.average = copy.deepcopy(self.actor).requires_grad_(False)
         self.league = [self.agent_of(self.actor)]
 
     def advance(self) -> dict[str, float]:
         """One rollout, then the average and the league move on."""
         settings, before = self.settings, self.steps
-        fixed = settings.opponent_share / sum(weight for _, weight in self.pool)
+        fixed = settings.opponent_share / sum(weight for _, weight in self.opponents)
         # Seats that don't fill a table of the learner's own go to the league, even when it has no share.
         past = max(settings.league_share, 1e-9) / len(self.league)
-        self.env.set_opponents([*((a, w * fixed) for a, w in self.pool), *((agent, past) for agent in self.league)])
+        self.env.set_opponents(
+            [*((a, w * fixed) for a, w in self.opponents), *((agent, past) for agent in self.league)]
+        )
         metrics = super().advance()
         # Early on, the average looks back over a tenth of the run so far at most.
         rate = self.rollout / max(min(settings.average_steps, self.steps / 10), self.rollout)
@@ -60,26 +77,35 @@ class SelfPlayLearner(PpoLearner):
             self.league = [*self.league, self.agent_of(self.actor)][-settings.league_size :]
         return metrics
 
-    def regulariser(self, observations: torch.Tensor, masks: Any, log_probs: torch.Tensor) -> torch.Tensor:
+    def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
         """The entropy bonus − pull × KL(policy ‖ average)."""
+        from war_training.networks.lean_policy import masked_log_probs
+
         anchor = masked_log_probs(self.average(observations), masks)
         divergence = (log_probs.exp() * (log_probs - anchor)).sum(dim=0)
         return super().regulariser(observations, masks, log_probs) - self.settings.pull * divergence
 
     def save(self) -> dict[str, Array]:
         """PPO's state, the average and the league."""
-        state = super().save() | torch_state.prefixed("average", torch_state.module_arrays(self.average))
-        for place, agent in enumerate(self.league):
-            state |= torch_state.prefixed(f"league{place}", agent.parts()[1])
-        return state
+        league = {
+            f"league{n}.{key}": array for n, past in enumerate(self.league) for key, array in past.parts()[1].items()
+        }
+        return super().save() | self.pack(average=self.average) | league
 
-    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+    def restore(self, state: Mapping[str, Array]) -> None:
         """Go on from what `save` returned."""
-        super().restore(steps, state)
-        torch_state.load_module(self.average, torch_state.under("average", state))
-        saved = (torch_state.under(f"league{place}", state) for place in range(self.settings.league_size))
-        spec, settings = self.config.game.spec, self.league[0].parts()[0]
-        self.league = [PolicyAgent.from_parts(spec, settings, tensors) for tensors in saved if tensors]
+        from war_training.networks.torch_state import under
+
+        super().restore(state)
+        self.unpack(state, average=self.average)
+        saved = (under(f"league{place}", state) for place in range(self.settings.league_size))
+        settings = self.league[0].parts()[0]
+        self.league = [PolicyAgent.from_parts(self.spec, settings, tensors) for tensors in saved if tensors]
+
+    def start_from(self, agent: Agent) -> None:
+        """Take the agent as the policy, the average and the league."""
+        self.load_weights(agent, self.actor, self.average)
+        self.league = [self.agent_of(self.actor)]
 
     def export(self) -> PolicyAgent:
         """The average."""

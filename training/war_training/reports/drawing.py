@@ -5,20 +5,23 @@ import math
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from war_agents.analysis.figures import Opening, draw_opening
-from war_training.reports.play import CrossPlay
+from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import CLOCKS, Group
 
 # Okabe and Ito's colours, which stay apart for most colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_GREY = "#5b6475"
 _STYLE = {
     "text.parse_math": False,  # A dollar sign in a run's name is just that.
     "axes.spines.top": False,
@@ -27,7 +30,7 @@ _STYLE = {
     "grid.color": "#e4e6eb",
     "legend.frameon": False,
 }
-_FIRST_METRICS = ("score_vs_random", "exploitability", "mean_return")
+_FIRST_METRICS = ("score_vs_random", "score_vs_opponents", "exploitability", "mean_return")
 _MOST_METRICS = 9
 _MOST_STACKED_ROWS, _MOST_PANELS = 36, 12
 _LEAST_EXPLOITABILITY = 1e-5  # where a logarithmic axis draws an exact 0
@@ -45,24 +48,29 @@ def as_png(draw: Callable[[], Figure]) -> bytes:
 
 
 def learning(groups: Sequence[Group]) -> Figure:
-    """A panel for each metric, against the steps."""
-    logged = {metric for group in groups for metric in group.curves} - {*CLOCKS, "hand_size"}
-    metrics = [*(m for m in _FIRST_METRICS if m in logged), *sorted(logged - set(_FIRST_METRICS))][:_MOST_METRICS]
-    figure, panels = _panels(len(metrics), 3.7, 2.8, extra=0.25 * len(groups))
-    budgets = [group.runs[0].config.steps for group in groups]
-    for axes, metric in zip(panels, metrics, strict=True):
-        for place, group in enumerate(groups):
-            _curve(axes, group, place, metric, [point.steps for point in group.curves.get(metric, ())])
-        axes.set(title=_label(metric.replace("_", " ")), xlabel="steps")
-        axes.set_xscale("log" if max(budgets) > 20 * min(budgets) else "linear")
+    """A panel for each metric, against the steps. Learners whose steps count other things get other panels."""
+    shown = []
+    for unit in dict.fromkeys(group.step_unit for group in groups):
+        logged = {m for group in groups if group.step_unit == unit for m in group.curves} - {*CLOCKS, "hand_size"}
+        metrics = [*(m for m in _FIRST_METRICS if m in logged), *sorted(logged - set(_FIRST_METRICS))]
+        shown += [(unit, metric) for metric in metrics[:_MOST_METRICS]]
+    figure, panels = _panels(len(shown), 3.7, 2.8, extra=0.15 * len(groups) + 0.1)
+    for axes, (unit, metric) in zip(panels, shown, strict=True):
+        own = {place: g for place, g in enumerate(groups) if g.step_unit == unit and metric in g.curves}
+        for place, group in own.items():
+            _curve(axes, group, place, metric, [point.steps for point in group.curves[metric]])
+        axes.set(title=_label(metric.replace("_", " ")), xlabel=_label(unit))
+        budgets = [group.runs[0].config.steps for group in own.values()]
+        if max(budgets) > 20 * min(budgets):
+            axes.set_xscale("log")
+            _label_logarithmic(axes.xaxis)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.xaxis.set_minor_formatter(NullFormatter())
     _legend(figure, groups)
     return figure
 
 
-def exploitability(groups: Sequence[Group]) -> Figure:
-    """Exact exploitability against the processor time spent on training."""
+def exploitability(groups: Sequence[Group], of_random: float | None) -> Figure:
+    """Exact exploitability against the processor time spent on training, beside that of `random`."""
     figure = Figure((8, 4.6 + 0.2 * len(groups)), layout="constrained")
     axes = figure.subplots()
     means = []
@@ -72,27 +80,33 @@ def exploitability(groups: Sequence[Group]) -> Figure:
         along = [times.get(point.steps, math.nan) for point in points]
         _curve(axes, group, place, "exploitability", along, _LEAST_EXPLOITABILITY)
         means += [max(point.mean, _LEAST_EXPLOITABILITY) for point in points]
+    if of_random:
+        axes.axhline(of_random, color=_GREY, linestyle=":", linewidth=1.2)
+        where = axes.get_yaxis_transform()
+        axes.text(1.01, of_random, f"random\n{of_random:.3f}", transform=where, va="center", color=_GREY, fontsize=9)
+        means.append(of_random)
     axes.set(xlabel="CPU seconds of training", ylabel="exploitability (0 is perfect play)", yscale="log")
     axes.set(xlim=(0, None), ylim=(min(means) / 2, max(means) * 1.5))
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if max(means) < 1000 * min(means) else (1,)))
+    _label_logarithmic(axes.yaxis)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
-    _legend(figure, groups)
+    _legend(figure, groups, "exploitability")
     return figure
 
 
 def heat_map(table: CrossPlay, players: int) -> Figure:
     """The cross-play table: blue above an even share, and red below."""
     size, even = len(table.names), 1 / players
-    scores = np.array(table.scores, np.float64)
+    scores, is_level = table.scores, table.is_level
     reach = max(float(np.nanmax(np.abs(scores - even))), 0.01)
-    figure = Figure((3.6 + 0.62 * size, 1.0 + 0.55 * size), layout="constrained")
+    figure = Figure((3.6 + 0.78 * size, 1.0 + 0.62 * size), layout="constrained")
     axes = figure.subplots()
     axes.imshow(scores, cmap="RdBu", vmin=even - reach, vmax=even + reach, aspect="auto")
     for (row, column), score in np.ndenumerate(scores):
         if row != column:
             colour = "white" if abs(score - even) > 0.6 * reach else "#1d2330"
-            axes.text(column, row, f"{score:.2f}", ha="center", va="center", fontsize=9, color=colour)
+            style: dict[str, Any] = {"ha": "center", "va": "center", "color": colour}
+            axes.text(column, row - 0.14, f"{'≈ ' * int(is_level[row, column])}{score:.2f}", fontsize=9.5, **style)
+            axes.text(column, row + 0.2, "{:.2f}–{:.2f}".format(*table.interval(row, column)), fontsize=7, **style)
     axes.set_xticks(range(size), [f"#{number + 1}" for number in range(size)])
     axes.set_yticks(range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(table.names)], fontsize=9)
     axes.xaxis.tick_top()
@@ -142,14 +156,27 @@ def _curve(axes: Axes, group: Group, place: int, metric: str, along: Sequence[fl
         axes.set_axisbelow(True)
 
 
+def _label_logarithmic(axis: Axis) -> None:
+    """Tick a logarithmic axis at the roundest numbers that give it three labels."""
+    low, high = axis.get_view_interval()
+    for multiples in ((1,), (1, 2, 5), range(1, 10)):
+        ticks = [tick for tick in LogLocator(subs=multiples, numticks=30).tick_values(low, high) if low <= tick <= high]
+        if len(ticks) >= 3:
+            break
+    axis.set_major_locator(FixedLocator(ticks) if len(ticks) >= 3 else MaxNLocator(4))
+    axis.set_minor_formatter(NullFormatter())
+
+
 def _line(place: int) -> Line2D:
     return Line2D([], [], color=_COLOURS[place % len(_COLOURS)], linestyle="-" if place < len(_COLOURS) else "--")
 
 
-def _legend(figure: Figure, groups: Sequence[Group]) -> None:
-    labels = [f"{_label(g.name, 70)} ({len(g.runs)} seed{'s' * (len(g.runs) > 1)})" for g in groups]
+def _legend(figure: Figure, groups: Sequence[Group], metric: str | None = None) -> None:
+    """Name every group, or only those that have `metric`."""
+    drawn = {place: group for place, group in enumerate(groups) if metric is None or metric in group.curves}
+    labels = [f"{_label(g.name, 70)} ({len(g.runs)} seed{'s' * (len(g.runs) > 1)})" for g in drawn.values()]
     columns = max(int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8), 1)
-    figure.legend([_line(place) for place in range(len(groups))], labels, loc="outside lower center", ncols=columns)
+    figure.legend(list(map(_line, drawn)), labels, loc="outside lower center", ncols=columns)
 
 
 def _label(name: str, width: int = 36) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -25,6 +26,7 @@ from war_env.files import refuse_later_format, write_atomically
 from war_env.limits import MAX_GAMES
 from war_training.config.text import as_yaml
 from war_training.reports import drawing, play, tables
+from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import Group, find_groups
 from war_training.runs import run_folder
 
@@ -87,7 +89,7 @@ class _Contents:
             self.notes.append(f"The figures show the best {len(drawn)} settings. The CSV files have every curve.")
         self._figure("learning", lambda: drawing.learning(drawn))
         if any("exploitability" in group.curves for group in drawn):
-            self._figure("exploitability", lambda: drawing.exploitability(drawn))
+            self._figure("exploitability", lambda: drawing.exploitability(drawn, play.exploitability_of_random(spec)))
         if finished := [group for group in groups if group.finished]:
             if games:
                 self._add_cross_play(play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec)
@@ -103,13 +105,11 @@ class _Contents:
         numbers = {name: tables.as_csv(name, rows) for name, rows in self._rows.items()}
         return self._figures | numbers | {PAGE_FILE: page.encode(errors="replace")}
 
-    def _add_cross_play(self, table: play.CrossPlay, spec: Spec) -> None:
+    def _add_cross_play(self, table: CrossPlay, spec: Spec) -> None:
         self._sections[-1]["ranking"] = table.ranking
         self._figure("cross-play", lambda: drawing.heat_map(table, spec.players))
-        self._table("ranking.csv", ((e["agent"], e["rating"], e["weight"]) for e in table.ranking))
-        for name, scores in zip(table.names, table.scores, strict=True):
-            cells = zip(table.names, scores, strict=True)
-            self._table("cross-play.csv", ((name, other, score) for other, score in cells if score is not None))
+        self._table("ranking.csv", ((e["agent"], e["rating"], e["weight"], *e["interval"]) for e in table.ranking))
+        self._table("cross-play.csv", tables.cross_play_rows(table))
 
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
         most = drawing.most_openings(len(openings(spec)))
@@ -146,11 +146,11 @@ class _Contents:
 
 
 def _best_first(groups: list[Group]) -> list[Group]:
-    exact = all("exploitability" in group.curves for group in groups)
+    """By exploitability; and after those that have it, by the score against `random`."""
 
-    def badness(group: Group) -> float:
-        point = group.last("exploitability" if exact else "score_vs_random")
-        return (point.mean if exact else -point.mean) if point else 0.0
+    def badness(group: Group) -> tuple[float, float]:
+        exact, score = group.last("exploitability"), group.last("score_vs_random")
+        return exact.mean if exact else math.inf, -score.mean if score else 0.0
 
     return sorted(groups, key=badness)
 

@@ -1,33 +1,24 @@
 """What a report learns from the agents themselves: their cross-play and their openings."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import permutations
-from typing import Any, NamedTuple
 
 from war_agents import progress
 from war_agents.analysis.opening import opening_of
+from war_agents.exact.best_response import best_response, exploitability_in, response_layout
 from war_agents.exact.equilibrium import Nash, is_solved
 from war_agents.exact.feasibility import is_quick_to_solve
 from war_agents.heuristics import HEURISTICS
-from war_agents.matches.nash_averaging import nash_ranking
 from war_agents.matches.tournaments import tournament
 from war_env.bidding.spec import Spec
 from war_env.chance import derived_seed
+from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import Group
 
 _SECONDS_FOR_A_SOLVE = 1
 _MOST_TABLES = 100
 _MOST_ROUNDS = 5
-
-
-class CrossPlay(NamedTuple):
-    """Each row's mean share of the win at tables with each column."""
-
-    names: list[str]
-    scores: list[list[float | None]]
-    ranking: list[dict[str, Any]]
+_MOST_POSITIONS = 20_000_000
 
 
 def has_equilibrium(spec: Spec) -> bool:
@@ -53,16 +44,12 @@ def cross_play(groups: Sequence[Group], spec: Spec, games: int, seed: int, notes
         f"Playing {math.comb(size, spec.players) * games:,} games of {spec} for the cross-play table. "
         "Lower --games to save time, or skip the table with --games 0."
     )
-    totals: dict[tuple[int, int], float] = defaultdict(float)
+    results = []
     for turn in range(rounds):
         count = len(range(turn, games, rounds))
         agents = [group.finished[turn % len(group.finished)].agent() for group in field]
-        result = tournament([*agents, *built_in], count, derived_seed(seed, turn), **spec.options)
-        for row, column in permutations(range(size), 2):
-            totals[row, column] += result["scores"][row][column] * count / games
-    names = [group.name for group in field] + built_in
-    scores = [[totals.get((row, column)) for column in range(size)] for row in range(size)]
-    return CrossPlay(names, scores, nash_ranking(names, scores))
+        results.append(tournament([*agents, *built_in], count, derived_seed(seed, turn), **spec.options))
+    return CrossPlay.of([group.name for group in field] + built_in, results, seed)
 
 
 def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | None:
@@ -73,3 +60,11 @@ def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | No
         flags = " ".join(f"--{option} {value}" for option, value in spec.options.items())
         notes.append(f"The equilibrium is left out, as solving can take long. To add it, run `war solve {flags}`.")
     return None
+
+
+def exploitability_of_random(spec: Spec) -> float | None:
+    """The level that a learner starts from, unless that would take long to compute."""
+    layout = response_layout(HEURISTICS["random"], spec) if spec.players == 2 else None
+    if not layout or layout.positions > _MOST_POSITIONS:
+        return None
+    return exploitability_in(best_response(HEURISTICS["random"], layout), spec)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from war_agents.trained.agent_file import AGENT_FILE, TrainedAgent, read_agent
 from war_env.errors import WarError
 from war_env.limits import MAX_REPORT_RUNS
-from war_training.config.schema import Config
+from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.runs.metrics import METRICS_FILE, Row, range_of, whole_rows
 from war_training.runs.over_seeds import mean_and_interval
@@ -59,6 +59,11 @@ class Group:
     def finished(self) -> list[Run]:
         """The runs that have an agent."""
         return [run for run in self.runs if run.finished]
+
+    @cached_property
+    def step_unit(self) -> str:
+        """What its steps count."""
+        return run_folder.step_unit(self.runs[0].folder, self.runs[0].config)
 
     @cached_property
     def curves(self) -> dict[str, list[Point]]:

@@ -3,15 +3,17 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
+from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import Group
 
 Cells = Sequence[object]
 COLUMNS = {
     "runs.csv": ("game", "setting", "run", "seed", "finished", "steps", "metric", "value"),
     "curves.csv": ("game", "setting", "metric", "steps", "seeds", "mean", "low", "high"),
-    "cross-play.csv": ("game", "agent", "opponent", "score"),
-    "ranking.csv": ("game", "agent", "rating", "weight"),
+    "cross-play.csv": ("game", "agent", "opponent", "score", "low", "high", "level"),
+    "ranking.csv": ("game", "agent", "rating", "weight", "low", "high"),
     "openings.csv": ("game", "agent", "seed", "prize", "bid", "probability"),
 }
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -41,6 +43,13 @@ def curve_rows(group: Group) -> Iterator[Cells]:
     for metric, points in group.curves.items():
         for point in points:
             yield group.name, metric, point.steps, point.seeds, point.mean, *(point.interval or (None, None))
+
+
+def cross_play_rows(table: CrossPlay) -> Iterator[Cells]:
+    """Every cell of the cross-play table."""
+    for row, column in permutations(range(len(table.names)), 2):
+        score, is_level = float(table.scores[row, column]), bool(table.is_level[row, column])
+        yield table.names[row], table.names[column], score, *table.interval(row, column), is_level
 
 
 def _inert(text: str) -> str:

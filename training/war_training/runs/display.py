@@ -13,6 +13,7 @@ _SHOWN = {
     "hand_size": "{:.0f} cards",
     "value_error": "error {:.4f}",
     "score_vs_random": "vs random {:.2f}",
+    "score_vs_opponents": "vs opponents {:.2f}",
     "exploitability": "exploitability {:.3f}",
 }
 

@@ -12,7 +12,9 @@ from war_env.files import write_atomically
 
 METRICS_FILE = "metrics.csv"
 Row = dict[str, float]
-_NEVER_NEGATIVE = ("seconds", "cpu_seconds", "entropy", "value_loss", "value_error", "hand_size")
+RUNNERS_OWN = ("steps", "seconds", "cpu_seconds", "score_vs_random", "score_vs_opponents", "exploitability")
+_NEVER_NEGATIVE = ("seconds", "cpu_seconds", "entropy", "value_loss", "value_error", "hand_size", "approx_kl")
+_SHARES = ("score", "score_vs_random", "score_vs_opponents", "clip_fraction")
 
 
 def range_of(metric: str, spec: Spec) -> tuple[float, float]:
@@ -20,8 +22,8 @@ def range_of(metric: str, spec: Spec) -> tuple[float, float]:
     if metric in _NEVER_NEGATIVE:
         return 0.0, math.inf
     least, most = return_range(spec)
-    ranges = {"score": (0.0, 1.0), "score_vs_random": (0.0, 1.0), "exploitability": (0.0, most)}
-    return (ranges | {"mean_return": (least, most)}).get(metric, (-math.inf, math.inf))
+    ranges = dict.fromkeys(_SHARES, (0.0, 1.0)) | {"exploitability": (0.0, most), "mean_return": (least, most)}
+    return ranges.get(metric, (-math.inf, math.inf))
 
 
 def write_metrics(folder: Path, rows: list[Row]) -> None:

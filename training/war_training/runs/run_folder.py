@@ -4,7 +4,7 @@ import errno
 import json
 import platform
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,14 +18,17 @@ from war_env.errors import WarError
 from war_env.files import PARTIAL_SUFFIX, cannot_write, refuse_later_format, write_atomically
 from war_env.limits import MAX_CONFIG_BYTES
 from war_training.config.document import parse, read_document
-from war_training.config.loading import validated
-from war_training.config.schema import Config
+from war_training.config.loading import CHECKPOINT_FILE as CHECKPOINT_FILE
+from war_training.config.loading import CONFIG_FILE as CONFIG_FILE
+from war_training.config.loading import validated, with_settings
+from war_training.config.model import Config
 from war_training.config.text import as_yaml
+from war_training.learners.base import Learner
+from war_training.learners.finding import learner_class, shipped
 from war_training.runs.metrics import METRICS_FILE, Row, read_metrics
 
 RUN_FORMAT = 1
-CONFIG_FILE, INFO_FILE = "config.yaml", "run.json"
-CHECKPOINT_FILE = "checkpoint.safetensors"
+INFO_FILE = "run.json"
 _LOCK_FILE = ".lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 _PACKAGES = ("war-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
@@ -39,10 +42,22 @@ class Checkpoint(NamedTuple):
     rows: list[Row]
 
 
-def stored_config(folder: Path) -> Config:
-    """The config that the run in `folder` was made with."""
+def stored_config(folder: Path, trusted_learner: str = "") -> Config:
+    """The config that the run in `folder` was made with.
+
+    No user's code is run but `trusted_learner`, so the `options` of any other stay as text.
+    """
     refuse_later_format(folder / INFO_FILE, RUN_FORMAT)
-    return validated(Config, read_document(folder / CONFIG_FILE))
+    document = read_document(folder / CONFIG_FILE)
+    config = validated(Config, document)
+    return with_settings(config, document) if config.learner in (*shipped(), trusted_learner) else config
+
+
+def step_unit(folder: Path, config: Config) -> str:
+    """What the run's steps count."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return str(json.loads((folder / INFO_FILE).read_bytes())["step_unit"])
+    return shipped().get(config.learner, Learner).step_unit
 
 
 def names_in(folder: Path) -> list[str]:
@@ -103,13 +118,14 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
     with locked(folder, "training"):
         check_usable(folder, config, resume)
         checkpoint = read_checkpoint(folder)
-        for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        for leftover in folder.rglob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
         if not (folder / CONFIG_FILE).exists() or stored_config(folder).steps != config.steps:
             write_atomically(folder / CONFIG_FILE, _readable_text(config))
         if not (folder / INFO_FILE).exists():
             versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-            info = {"format": RUN_FORMAT, "seed": config.seed, "versions": versions}
+            unit = learner_class(config.learner).step_unit
+            info = {"format": RUN_FORMAT, "seed": config.seed, "step_unit": unit, "versions": versions}
             write_atomically(folder / INFO_FILE, json.dumps(info, indent=2) + "\n")
         yield checkpoint
 
@@ -166,18 +182,19 @@ def _readable_text(config: Config) -> str:
 
 
 def _check_unchanged(folder: Path, config: Config) -> None:
-    stored = stored_config(folder)
+    stored = stored_config(folder, config.learner)
     old, new = flat(stored.resolved()), flat(config.resolved())
     if "opponents" in config.resolved() and stored.opponents == config.opponents:
         # Each game draws its opponents by their places in the list.
         old["the order of opponents"] = list(stored.opponents)
         new["the order of opponents"] = list(config.opponents)
-    if config.learner != "nash-value" and new["steps"] > old["steps"]:
+    if learner_class(config.learner).can_grow_its_budget and new["steps"] > old["steps"]:
         old["steps"] = new["steps"]
     changed = [key for key in old | new if old.get(key) != new.get(key)]
     if changed:
         lines = "".join(f"\n  {key}: {old.get(key)} -> {new.get(key)}" for key in changed)
         raise WarError(
             f"The config differs from the one that {folder} was started with:{lines}\n"
-            f"Only PPO's steps may grow. Resume with {folder / CONFIG_FILE}, or give --out a new folder."
+            f"Only steps may grow, and not for nash-value. Resume with {folder / CONFIG_FILE}, or give --out a new "
+            "folder."
         )

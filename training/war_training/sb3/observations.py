@@ -7,7 +7,6 @@ from gymnasium import spaces
 
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
-from war_env.bidding.observation import observation_size
 from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
 from war_env.errors import WarError
 
@@ -25,8 +24,7 @@ class ObservationLayout(NamedTuple):
     @property
     def size(self) -> int:
         """The length of an observation."""
-        spec = Spec.of(players=self.players, cards=self.cards)
-        return INPUTS["order"].size(spec) if self.kind == "order" else observation_size(spec, self.kind == "history")
+        return INPUTS[self.kind].size(Spec.of(players=self.players, cards=self.cards))
 
     def has_bounds_of(self, space: spaces.Box) -> bool:
         """Whether `space` has this layout's own bounds. A wrapper that rescales observations changes them."""

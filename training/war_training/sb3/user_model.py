@@ -15,26 +15,31 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
 from war_agents import progress
+from war_agents.heuristics import HEURISTICS
 from war_agents.naming.names import AgentName, sb3_statistics_file
+from war_agents.trained.policy import PolicyAgent, spent_to_lowest
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
+from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.history import rounds_so_far
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
+from war_training.networks.exporting import cannot_hold
 from war_training.sb3.observations import ObservationLayout, layouts_for
+from war_training.sb3.policies import as_trained
 
 _WRAP_IT = "wrap it as an agent of your own, on positions.observation()"
+_COMPARED_GAMES, _SAME, _LEVEL_SHARE = 64, 1e-3, 0.1
 
 
 class Sb3Agent:
     """Samples as the policy would. Without masks, the weight on spent cards goes to the lowest, as in the env."""
 
     def __init__(self, name: str, policy: Any, layout: ObservationLayout, statistics: VecNormalize | None) -> None:
-        if isinstance(policy, RecurrentActorCriticPolicy):
-            raise WarError(f"{name} has a recurrent policy, whose memory no position holds. To play it, {_WRAP_IT}.")
         self.name, self._policy, self._layout, self._statistics = name, policy, layout, statistics
-        self._inputs = INPUTS["order" if layout.kind == "order" else "faces"]
-        self.depends_on = "history" if layout.kind == "history" else self._inputs.depends_on
+        self._inputs, self._is_recurrent = INPUTS[layout.kind], isinstance(policy, RecurrentActorCriticPolicy)
+        self.depends_on = "history" if self._is_recurrent else self._inputs.depends_on
 
     def prepare(self, spec: Spec) -> None:
         """Refuse a game with other spaces. The model doesn't record the rest of its rules."""
@@ -48,21 +53,45 @@ class Sb3Agent:
     def __call__(self, positions: Positions) -> Array:
         self.prepare(positions.spec)
         policy, masks = self._policy, self._inputs.masks(positions)
-        seen: Any = positions.observation(True) if self.depends_on == "history" else self._inputs.encode(positions)
-        seen = self._statistics.normalize_obs(seen) if self._statistics else seen
         policy.set_training_mode(False)
         with torch.no_grad():
-            tensor = policy.obs_to_tensor(seen)[0]
-            if isinstance(policy, MaskableActorCriticPolicy):
-                distribution: Any = policy.get_distribution(tensor, masks.copy())
-                mixes = distribution.distribution.probs.cpu().numpy()
+            if self._is_recurrent:
+                mixes = self._remembering(positions).distribution.probs.cpu().numpy()
             elif hasattr(policy, "get_distribution"):
-                mixes = policy.get_distribution(tensor).distribution.probs.cpu().numpy()
+                legal = [masks.copy()] * isinstance(policy, MaskableActorCriticPolicy)
+                mixes = policy.get_distribution(self._seen(positions), *legal).distribution.probs.cpu().numpy()
             else:  # Q-learners and ARS have no probabilities: they take their best action.
-                mixes = np.eye(self._layout.cards)[policy.predict(seen, deterministic=True)[0]]
-        legal = mixes * masks
-        legal[np.arange(len(legal)), masks.argmax(axis=1)] += (mixes * ~masks).sum(axis=1)
-        return self._inputs.by_card(positions, legal)
+                mixes = np.eye(self._layout.cards)[policy._predict(self._seen(positions), True).cpu().numpy()]
+        return self._inputs.by_card(positions, spent_to_lowest(mixes, masks))
+
+    def as_trained(self, spec: Spec) -> PolicyAgent:
+        """The same agent in NumPy, if a file can hold it."""
+        trained = as_trained(self._policy, spec, self._layout.kind, self._statistics)
+        games, random = BiddingBatch(spec, _COMPARED_GAMES, seed=0), HEURISTICS["random"]
+        for _ in range(spec.cards):
+            positions = games.positions(0, history=True)
+            # A Q-learner's two best actions can be level within rounding, so a few positions may differ.
+            if (
+                np.mean(np.abs(trained(positions) - self(positions)).max(axis=1) > _SAME)
+                > _LEVEL_SHARE * trained.greedy
+            ):
+                raise cannot_hold(f"{self.name}, whose policy does more than its layers show")
+            games.step(np.column_stack([games.act(random, seat) for seat in range(spec.players)]), seats=0)
+        return trained
+
+    def _seen(self, positions: Positions) -> Any:
+        encoded = self._inputs.encode(positions)
+        return self._policy.obs_to_tensor(self._statistics.normalize_obs(encoded) if self._statistics else encoded)[0]
+
+    def _remembering(self, positions: Positions) -> Any:
+        """The distribution of a recurrent policy that has been shown each round of these games."""
+        policy, (layers, _, width) = self._policy, self._policy.lstm_hidden_state_shape
+        state = torch.zeros(2, layers, len(positions), width, device=policy.device)
+        for rows, earlier in rounds_so_far(positions):
+            going_on = torch.zeros(len(rows), device=policy.device)
+            distribution, after = policy.get_distribution(self._seen(earlier), tuple(state[:, :, rows]), going_on)
+            state[:, :, rows] = torch.stack(after)
+        return distribution
 
 
 def load(model: Any) -> Sb3Agent:

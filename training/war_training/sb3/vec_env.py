@@ -19,11 +19,22 @@ from war_env.bidding.positions import joined
 from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
 from war_env.chance import unseeded
 from war_env.engine import checked_options
-from war_env.errors import WarError, one_of, whole_number
+from war_env.errors import WarError, one_of, switch, whole_number
 from war_env.limits import MAX_ENVS
 
 Pool = AgentLike | Mapping[Any, float] | Sequence[AgentLike | tuple[AgentLike, float]]
-_OPTIONS = (*RULE_OPTIONS, "spec", "game", "opponent", "opponents", "inputs", "self_play", "illegal", "max_cycles")
+_OPTIONS = (
+    *RULE_OPTIONS,
+    "spec",
+    "game",
+    "opponent",
+    "opponents",
+    "inputs",
+    "history",
+    "self_play",
+    "illegal",
+    "max_cycles",
+)
 _UNSET: Any = ...
 
 
@@ -38,6 +49,7 @@ class WarVecEnv(VecEnv):
         opponents: An agent, a list of them, or agents with their weights. Each other seat of each game draws one.
         inputs: `"faces"` for the environments' own observations and actions. With `"order"`, observations give
             only the hands' relative order, and an action is a rank in the hand.
+        history: Add the past rounds to the environments' observations.
         self_play: The share of `envs` that sit at tables where the learner has every seat.
         illegal: `"lowest"` or `"raise"`, as in the environments.
         seed: Decides the deals and the opponents.
@@ -57,6 +69,7 @@ class WarVecEnv(VecEnv):
         opponents: Pool = "random",
         *,
         inputs: str = "faces",
+        history: bool = False,
         self_play: float = 0.0,
         illegal: str = "lowest",
         seed: int | None = None,
@@ -65,7 +78,9 @@ class WarVecEnv(VecEnv):
         spec = checked_spec(spec)
         if not (isinstance(self_play, int | float | np.number) and 0 <= self_play <= 1):
             raise WarError(f"self_play is a share from 0 to 1, not {self_play!r}.")
-        self._inputs = INPUTS[one_of("inputs", inputs, INPUTS)]
+        if switch("history", history) and one_of("inputs", inputs, INPUTS) == "order":
+            raise WarError("The past bids are face values, so history=True needs inputs='faces'.")
+        self._inputs = INPUTS[one_of("inputs", "history" if history else inputs, INPUTS)]
         # The learner has seat 0 of every game, and all the seats of the first `_own_tables` games.
         self._own_tables = int(envs * self_play) // spec.players
         self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), 0, illegal=illegal)
@@ -75,7 +90,7 @@ class WarVecEnv(VecEnv):
         self._attributes: dict[str, list[Any]] = {}
         self.facing_opponents = slice(self._own_tables, len(self._games))
         self.last_returns = np.zeros(envs)
-        low = 0.0 if inputs == "faces" else -1.0
+        low = -1.0 if inputs == "order" else 0.0
         super().__init__(
             envs, spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32), spaces.Discrete(spec.cards)
         )
@@ -244,7 +259,8 @@ class WarVecEnv(VecEnv):
         ]
 
     def _observe(self) -> Array:
-        parts = [self._games.positions(seat, rows) for seat, rows in enumerate(self._rows) if len(rows)]
+        history = self._inputs.depends_on == "history"
+        parts = [self._games.positions(seat, rows, history) for seat, rows in enumerate(self._rows) if len(rows)]
         self._positions, self._actions = joined(parts), None
         return self._inputs.encode(self._positions)
 

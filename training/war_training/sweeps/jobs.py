@@ -17,7 +17,7 @@ from war_agents.naming.names import parse
 from war_agents.trained.agent_file import AGENT_FILE
 from war_env.errors import WarError
 from war_env.files import refuse_later_format, write_atomically
-from war_training.config.schema import Config
+from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
 

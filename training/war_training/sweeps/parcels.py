@@ -1,8 +1,9 @@
 """Taking a job to a machine that shares no disk with this one, and bringing its run back."""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,11 @@ from pathlib import Path
 import war_env
 from war_agents.naming.names import parse
 from war_agents.trained.agent_file import AGENT_FILE
+from war_agents.trained.run_agents import AGENTS_FOLDER
 from war_env.files import write_atomically
-from war_training.config.schema import Config
+from war_training.config.model import Config
 from war_training.config.text import as_yaml
+from war_training.learners.finding import shipped
 from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.metrics import METRICS_FILE
 from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE
@@ -22,6 +25,8 @@ from war_training.sweeps.worker import Worker
 
 # In the order of writing: the metrics are what marks a run as finished.
 _RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)
+_NAMING_KEYS = ("learner", "init")
+_KEPT_AGENT = re.compile(rf"{AGENTS_FOLDER}/\w+\.safetensors")
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,11 @@ def packed(job: Job) -> Parcel:
     """`job`, ready to go."""
     tables = job.measure["against"] if job.measure else []
     agents, digests = {}, job.opponent_digests()
-    for name in {*job.config.get("opponents", ()), *(name for table in tables for name in table)}:
+    others = [name for key in _NAMING_KEYS if (name := job.config.get(key)) and name not in shipped()]
+    for name in {*job.config.get("opponents", ()), *(name for table in tables for name in table), *others}:
         parsed = parse(name)
         agents[name] = parsed.beside_its_files, {place: file.read_bytes() for place, file in parsed.files.items()}
-    return Parcel(war_env.__version__, job, _contents(Path(job.folder), _RUN_FILES), agents, digests)
+    return Parcel(war_env.__version__, job, _contents(Path(job.folder)), agents, digests)
 
 
 def carry_out(parcel: Parcel, scratch: str) -> Reply:
@@ -71,7 +77,7 @@ def carry_out(parcel: Parcel, scratch: str) -> Reply:
         write_atomically(Path(job.folder, CONFIG_FILE), as_yaml(job.config))
         _write(Path(job.folder), parcel.run)
         error = worker.run(job)
-        return Reply(error, _contents(Path(job.folder), _RUN_FILES), job.measured(), parcel.opponent_digests)
+        return Reply(error, _contents(Path(job.folder)), job.measured(), parcel.opponent_digests)
 
 
 def unpack(job: Job, reply: Reply) -> None:
@@ -87,17 +93,19 @@ def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
     config, measure = dict(job.config), job.measure
     if "opponents" in config:
         config["opponents"] = {names.get(name, name): weight for name, weight in config["opponents"].items()}
+    config |= {key: names[config[key]] for key in _NAMING_KEYS if config.get(key) in names}
     if measure:
         measure = measure | {"against": [[names.get(name, name) for name in table] for table in measure["against"]]}
     return Job(str(folder), config, measure)
 
 
-def _contents(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+def _contents(folder: Path) -> dict[str, bytes]:
+    names = [*(f"{AGENTS_FOLDER}/{path.name}" for path in (folder / AGENTS_FOLDER).glob("*")), *_RUN_FILES]
     return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name in _RUN_FILES:
+    for name in [*filter(_KEPT_AGENT.fullmatch, files), *_RUN_FILES]:
         if name == EVENTS_FILE and name in files:
             tensorboard_log.bring_to(folder, files[name])
         elif name in files:

@@ -19,7 +19,7 @@ from war_env.limits import MAX_SWEEP_RUNS
 from war_env.typed_text import is_file, typed_path
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path
 from war_training.config.loading import PRESETS, checked_config, open_document, override, validated
-from war_training.config.schema import Config
+from war_training.config.model import Config
 from war_training.sweeps.schema import Range, SeedCount, Sweep
 
 SWEEPS = PRESETS / "sweeps"

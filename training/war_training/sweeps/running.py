@@ -12,7 +12,7 @@ from war_agents import progress
 from war_env.errors import WarError, whole_number
 from war_env.files import refuse_later_format, write_atomically
 from war_env.limits import MAX_THREADS
-from war_training.config.schema import Config
+from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.runs.metrics import range_of
 from war_training.runs.over_seeds import mean_and_interval

@@ -1,10 +1,11 @@
-"""MaskablePPO's policy, with less overhead and a regulariser of the learner's choice."""
+"""MaskablePPO's policy, with less overhead, and the learner's choice of regulariser and of bids to learn from."""
 
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.callbacks import BaseCallback
 
 _MASKED = -1e8  # the logit that sb3-contrib gives to illegal actions
 
@@ -39,3 +40,17 @@ class LeanPolicy(MaskableActorCriticPolicy):
     def _heads(self, observations: torch.Tensor, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
         for_policy, for_value = self.mlp_extractor(observations)
         return masked_log_probs(self.action_net(for_policy), masks), self.value_net(for_value)
+
+
+class WarmUp(BaseCallback):
+    """Leaves the first `rounds` bids of some envs out of the policy's gradient."""
+
+    def __init__(self, rounds: int, envs: slice) -> None:
+        super().__init__()
+        self._samples = (slice(rounds), envs)
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_end(self) -> None:
+        self.locals["rollout_buffer"].advantages[self._samples] = 0

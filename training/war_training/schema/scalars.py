@@ -39,24 +39,27 @@ def _decimal(value: Any, whole: bool) -> Decimal:
     return number
 
 
-def _whole(value: Any) -> int:
+def whole(value: Any) -> int:
+    """A whole number, as in 1e6, 1_000_000 or 2M."""
     number = _decimal(value, whole=True)
     if number != number.to_integral_value():
         raise ValueError(f"{value!r} is not a whole number. The nearest is {round(number)}")
     return int(number)
 
 
-def _real(value: Any) -> float:
+def real(value: Any) -> float:
+    """A real number, as in 3e-4."""
     return float(_decimal(value, whole=False))
 
 
-def _word(value: Any) -> Any:
+def word(value: Any) -> Any:
+    """A choice, in lower case and with hyphens."""
     return re.sub(r"[_ ]", "-", _plain(value)) if isinstance(value, str) else value
 
 
-WHOLE = BeforeValidator(_whole)
-REAL = BeforeValidator(_real)
-WORD = BeforeValidator(_word)
+WHOLE = BeforeValidator(whole)
+REAL = BeforeValidator(real)
+WORD = BeforeValidator(word)
 Share = Annotated[float, Field(ge=0, le=1), REAL]
 Weight = Annotated[float, Field(ge=0, le=1e9), REAL]
 Rate = Annotated[float, Field(gt=0, le=1), REAL]

@@ -1,0 +1,28 @@
+# A2C against the heuristics in two-player Blitz War.
+# The keys under sb3 are Stable-Baselines3's own. It takes no masks: a spent card becomes the lowest in hand.
+seed: 0
+steps: 800_000
+learner: a2c
+
+game:
+  name: blitz
+
+network:
+  inputs: order
+  layers: [64, 64]
+
+opponents:
+  random: 1
+  match: 1
+  one-up: 2
+  highest: 2
+  lowest: 1
+  hoard: 1
+
+sb3:
+  n_envs: 256
+  n_steps: 6
+  gamma: 1
+  gae_lambda: 0.9
+  learning_rate: lin_0.003
+  ent_coef: 0.01

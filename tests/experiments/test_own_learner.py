@@ -1,0 +1,189 @@
+"""A user's own learner gets all that ours get, and a clear message when it is at fault."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import war_agents
+from war_env import WarError
+from war_training import Learner, load_config, report, sweep, train
+from war_training.runs.metrics import read_metrics
+from war_training.runs.run_folder import read_checkpoint
+from war_training.sweeps import parcels
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.worker import Worker
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+# It goes wrong, in the way that a test fills in, once three checkpoints are saved.
+FAULTY = """import numpy as np, torch, war_training
+
+class Mine(war_training.Learner):
+    class Settings(war_training.Learner.Settings):
+        stride: int = 1
+        widths: list[int] = [1]
+        rate: float | None = None
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.net = torch.nn.Linear(20, 4)
+
+    def advance(self):
+        if self.steps == 3:
+            {advance}
+        self.steps += self.settings.stride
+        return {{"loss": torch.tensor(1.0, requires_grad=True)}}
+
+    def export(self):
+        if self.steps == 4:
+            {export}
+        return war_training.as_agent(self.net, self.spec)
+
+    def save(self):
+        if self.steps == 4:
+            {save}
+        return self.pack(net=self.net)
+
+    def restore(self, state):
+        self.unpack(state, net=self.net)
+"""
+
+
+@pytest.fixture
+def learner(tmp_path, monkeypatch):
+    """Writes mine.py, and returns a config for it."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(edit=lambda text: text, **faults):
+        Path("mine.py").write_text(edit(FAULTY.format(**dict.fromkeys(("advance", "export", "save"), "pass") | faults)))
+        return {"learner": "mine.py:Mine", "steps": 10, "checkpoints": 10, "game": {"name": "blitz", "cards": 4}}
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("fault", "line", "message"),
+    [
+        ({"advance": "1 / 0"}, 15, "Mine.advance failed with ZeroDivisionError"),
+        ({"advance": "self.net(torch.zeros(3))"}, 15, "Mine.advance failed with RuntimeError"),
+        ({"advance": "return {}"}, 13, "left self.steps at 3"),
+        ({"advance": "self.steps += 0.5; return {}"}, 13, "left self.steps at 3.5"),
+        ({"advance": "self.steps += 1; return {'loss': np.nan}"}, 13, "returned nan as loss"),
+        ({"advance": "self.steps += 1; return {'loss': [1, 2]}"}, 13, "Return one number"),
+        ({"advance": "self.steps += 1; return {'=1+1': 2}"}, 13, "Use a plain word"),
+        ({"advance": "self.steps += 1; return {'exploitability': 0}"}, 13, "Use a plain word"),
+        ({"advance": "self.steps += 1; return 0.5"}, 13, "must return a dict"),
+        ({"advance": "self.net.bias.data.fill_(np.nan)"}, 19, "Mine.export returned NaN"),
+        ({"export": "return self.net"}, 19, "must return war_training.as_agent"),
+        ({"export": "self.net = torch.nn.Linear(3, 4)"}, 22, "The module has 3 inputs"),
+        ({"save": "return {'net': self.net}"}, 24, "must return NumPy arrays"),
+        ({"save": "return self.pack(count=3)"}, 26, "count is a int"),
+        ({"save": "return {'x': np.array([np.nan])}"}, 24, "Mine.save returned NaN"),
+    ],
+)
+def test_a_fault_is_named_with_its_line_and_the_run_goes_on_once_it_is_mended(fault, line, message, learner, tmp_path):
+    with pytest.raises(WarError, match=rf"mine\.py, line {line}: .*{re.escape(message)}"):
+        train(learner(**fault), "run", quiet=True)
+    assert read_checkpoint(tmp_path / "run").steps == 3 == read_metrics(tmp_path / "run")[-1]["steps"]
+    assert war_agents.load("run@latest").fingerprint == war_agents.load("run@3").fingerprint
+    assert train(learner(), "run", resume=True, quiet=True)["steps"] == 10
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("def restore", "def load", r"mine\.py, line 3: Mine lacks the method restore"),
+        ("Mine(war_training.Learner)", "Mine", r"mine\.py, line 3: .* is not a learner"),
+        ("(war_training.Learner.Settings)", "", r"mine\.py, line 4: make Settings a subclass"),
+        ("super().__init__(config)", "pass", r"mine\.py, line 9: Mine.__init__ must call super"),
+        ("def export(self)", "def export(self", r"SyntaxError.*mine\.py, line 19"),
+        ("class Mine", "class Mines", "Did you mean 'Mines'"),
+    ],
+)
+def test_a_learner_that_cannot_start_writes_nothing(old, new, message, learner):
+    with pytest.raises(WarError, match=message):
+        train(learner(lambda text: text.replace(old, new)), "run")
+    assert not Path("run").exists()
+
+
+def test_options_are_typed_and_checked_as_our_own_keys_are(learner):
+    config = learner()
+    Path("a.yaml").write_text("learner: mine.py:Mine\nsteps: 1\noptions:\n  Stride: 1e3\n  widths: [2k]\n  rate: 3e-4")
+    assert load_config("a.yaml").resolved()["options"] == {"stride": 1000, "widths": [2000], "rate": 3e-4}
+    with pytest.raises(WarError, match=r"Unknown key 'options\.strid'\. Did you mean 'stride'"):
+        load_config("a.yaml", {"options.strid": 2})
+    with pytest.raises(WarError, match=r"Unknown learner 'pop'\. Did you mean 'ppo'.*my_file\.py:MyLearner"):
+        load_config(config, {"learner": "pop"})
+    train(config, "run", quiet=True)
+    with pytest.raises(WarError, match=r"options\.stride: 1 -> 2"):
+        train(config, "run", overrides={"options.stride": 2}, resume=True)
+
+
+def test_init_names_the_method_that_a_learner_lacks(learner):
+    train(learner(), "first", quiet=True)
+    with pytest.raises(WarError, match=r"mine\.py, line 3: .*start_from"):
+        train(learner() | {"init": "first"}, "second")
+
+
+def test_pack_restores_every_kind_of_part():
+    def parts():
+        net = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.BatchNorm1d(2))
+        optimizer = torch.optim.AdamW(net.parameters(), 0.1)
+        schedule = torch.optim.lr_scheduler.StepLR(optimizer, 2, 0.5)
+        return {"net": net, "optimizer": optimizer, "schedule": schedule, "tensor": torch.rand(2), "array": np.zeros(1)}
+
+    def step(net, optimizer, schedule, tensor, array):
+        optimizer.zero_grad()
+        net(torch.eye(2) * tensor + array.item()).exp().sum().backward()
+        optimizer.step()
+        schedule.step()
+        array += 1
+
+    first, second = parts(), parts()
+    for _ in range(3):
+        step(**first)
+    Learner.unpack(Learner.pack(**first), **second)
+    for each in (first, second, first, second):
+        step(**each)
+    np.testing.assert_equal(Learner.pack(**first), Learner.pack(**second))
+
+
+def test_the_template_is_swept_sent_to_a_worker_and_reported_without_its_file(tmp_path, monkeypatch, unbroken):
+    monkeypatch.setattr(Worker, "run", lambda _, job: job.run())
+    monkeypatch.setenv("WAR_THREADS", "1")
+    home = shutil.copytree(
+        EXAMPLES, tmp_path / "home", ignore=lambda _, names: [n for n in names if "magnetic" not in n]
+    )
+    shutil.copytree(unbroken("own"), home / "first")
+    small = {"steps": 160, "options.games": 2, "game.cards": 4, "network.layers": [8], "checkpoints": 10}
+    keys = {
+        "base": "magnetic_learner.yaml",
+        "set": small | {"init": "first@best"},
+        "grid": {"options.pull": [0, "5e-1"]},
+    }
+    (home / "sweep.yaml").write_text(json.dumps(keys))
+    result = sweep(home / "sweep.yaml", tmp_path / "out")
+    assert [setting["values"] for setting in result["settings"]] == [{"options.pull": 0.0}, {"options.pull": 0.5}]
+    here = Path(result["runs"][1]["run"])
+    job = Job(str(tmp_path / "there"), load_config(here / "config.yaml").resolved(), None)
+    parcel = parcels.packed(job)
+    home.rename(tmp_path / "gone")
+    reply = parcels.carry_out(parcel, str(tmp_path))
+    assert report(tmp_path / "out", tmp_path / "report", games=10)["settings"] == 2
+    (tmp_path / "gone").rename(home)
+    parcels.unpack(job, reply)
+    for which in ("", "@best", "@16"):
+        assert len({war_agents.load(f"{run}{which}").fingerprint for run in (here, job.folder)}) == 1
+
+
+def test_the_template_learns(tmp_path):
+    small = {"steps": 600_000, "game.cards": 4, "checkpoints": 10, "options.magnet_rate": 0.05}
+    result = train(EXAMPLES / "magnetic_learner.yaml", tmp_path, overrides=small, quiet=True)
+    assert (
+        result["metrics"]["exploitability"]
+        < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
+    )

@@ -1,0 +1,140 @@
+"""A run's other agents, warm starts, and watching a run."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import war_agents
+import war_env
+from war_env import WarError, compiling
+from war_training import load_config, train
+from war_training.runs.metrics import read_metrics
+from war_training.runs.supervised import Supervised
+
+
+class StopError(Exception):
+    pass
+
+
+def same(*names):
+    return len({war_agents.load(name).fingerprint for name in names}) == 1
+
+
+def test_each_checkpoint_keeps_its_agent_and_the_best_is_the_least_exploitable(tiny, tmp_path):
+    train(tiny(), tmp_path, overrides={"ppo.learning_rate": 0.05}, quiet=True)
+    rows = read_metrics(tmp_path)
+    for row in rows[::4]:
+        assert war_agents.exploit(f"{tmp_path}@{row['steps']:.0f}")["exploitability"] == row["exploitability"]
+    best = min(rows, key=lambda row: row["exploitability"])["steps"]
+    assert best < 800 and same(f"{tmp_path}@best", f"{tmp_path}@{best:.0f}")
+    assert same(tmp_path, f"{tmp_path}@latest", f"{tmp_path}@Latest", f"{tmp_path}@8_00")
+
+
+@pytest.mark.parametrize("keys", [{"best": "score"}, {"game": {"name": "tactic", "cards": 9}}])
+def test_otherwise_the_best_has_the_highest_score_against_the_runs_opponents(keys, tiny, tmp_path):
+    train(tiny(**keys), tmp_path, overrides={"ppo.learning_rate": 0.05}, quiet=True)
+    best = max(read_metrics(tmp_path), key=lambda row: (row["score_vs_opponents"], row["steps"]))
+    assert same(f"{tmp_path}@best", f"{tmp_path}@{best['steps']:.0f}")
+    random, highest = (m["score"] for m in war_agents.evaluate(f"{tmp_path}@best", "random,highest", 4000)["results"])
+    assert best["score_vs_opponents"] == pytest.approx((random + 2 * highest) / 3, abs=0.04)
+
+
+def test_a_best_that_cannot_be_measured_is_refused_before_training(tiny, tmp_path):
+    with pytest.raises(WarError, match="Write best: score"):
+        train(tiny(best="exploitability", game={"name": "tactic", "cards": 13}), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_callback_sees_each_row_while_the_run_can_be_evaluated_and_may_stop_it(tiny, unbroken, tmp_path, cli):
+    seen, run = [], tmp_path / "run"
+
+    def watch(row):
+        seen.append(dict(row))
+        assert same(f"{run}@latest", f"{run}@{row.pop('steps')}")
+        np.random.rand()  # noqa: NPY002
+        if len(seen) == 4:
+            raise StopError
+
+    with pytest.raises(StopError):
+        train(tiny(), run, quiet=True, callback=watch)
+    result = cli("eval", "run", "--games", 10, "--json")
+    assert json.loads(result.stdout)["results"] and "unfinished, so this is its latest agent, run@320" in result.stderr
+    train(tiny(), run, resume=True, quiet=True, callback=watch)
+    assert seen == read_metrics(run) and same(run, unbroken())
+    assert all(row["approx_kl"] > 0 and 0 <= row["clip_fraction"] <= 1 for row in seen)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("run@81", "no agent @81. After the @, write one of: best, latest, 80, 160"),
+        ("run@bets", "write one of: best"),
+        ("rn@best", "no run folder or agent file at rn"),
+        ("run/agent.safetensors@best", "a single file"),
+    ],
+)
+def test_a_wrong_choice_among_a_runs_agents_is_explained(name, message, unbroken, tmp_path, cli):
+    shutil.copytree(unbroken(), tmp_path / "run")
+    assert message in cli("eval", name).stderr
+
+
+def test_a_folder_with_an_at_in_its_name_is_that_folder_and_configs_take_these_names(unbroken, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(unbroken(), "run")
+    shutil.copytree(unbroken("a2c"), "run@best")
+    assert same("run@best", unbroken("a2c")) and same("run@best@80", f"{unbroken('a2c')}@80")
+    config = load_config(
+        {"steps": 1, "game": {"name": "blitz", "cards": 4}, "opponents": ["run@160", "counter:run@80"]}
+    )
+    assert list(config.opponents) == [f"{tmp_path}/run@160", f"counter:{tmp_path}/run@80"]
+
+
+@pytest.mark.parametrize(
+    "learner", ["ppo", "self-play", "nash-value", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
+)
+def test_init_starts_from_an_agents_weights(learner, tiny, unbroken):
+    source = war_agents.load(unbroken(learner))
+    fresh = Supervised(load_config(tiny(learner, seed=5, init=str(unbroken(learner)))))
+    assert any(not np.array_equal(array, source.parts()[1][key]) for key, array in fresh.export().parts()[1].items())
+    fresh.start_from(str(unbroken(learner)))
+    for key, array in fresh.export().parts()[1].items():
+        np.testing.assert_allclose(array, source.parts()[1][key], atol=1e-6)
+
+
+def test_init_brings_its_game_and_network_and_is_not_needed_to_resume(unbroken, tmp_path):
+    first = shutil.copytree(unbroken(), tmp_path / "first")
+    config = {"init": f"{first}@best", "steps": 80, "opponents": "lowest", "ppo": {"envs": 20, "learning_rate": 1e-9}}
+    train(config, tmp_path / "tuned", quiet=True)
+    positions = war_env.batch("blitz", 1, cards=4).positions(0)
+    np.testing.assert_allclose(
+        *(war_agents.load(n)(positions) for n in (config["init"], tmp_path / "tuned")), atol=1e-6
+    )
+    with pytest.raises(WarError, match=r"has order inputs, layers \[8\] with relu, but .* layers \[9\]"):
+        train(config | {"network": {"layers": [9]}}, tmp_path / "other")
+    with pytest.raises(WarError, match="init: match is code"):
+        load_config(config | {"init": "match"})
+    shutil.rmtree(first)
+    assert (
+        train(tmp_path / "tuned/config.yaml", tmp_path / "tuned", overrides={"steps": 160}, resume=True)["steps"] == 160
+    )
+
+
+def test_a_runs_clocks_stand_still_while_kernels_compile(tiny, tmp_path, monkeypatch):
+    """Every advance seems to compile for a thousand seconds."""
+    from war_training.learners.ppo import PpoLearner
+
+    advance, spent = PpoLearner.advance, [0.0, 0.0]
+
+    def compiles(learner):
+        spent[:] = spent[0] + 1000, spent[1] + 1000
+        return advance(learner)
+
+    monkeypatch.setattr(compiling, "_spent", spent)
+    monkeypatch.setattr(PpoLearner, "advance", compiles)
+    monkeypatch.setattr("time.process_time", lambda: spent[1])
+    assert train(tiny(), tmp_path, quiet=True)["metrics"]["cpu_seconds"] == 0 and spent[1] >= 10_000
+    before = compiling.compile_times()
+    compiling.kernel(lambda x: x * 3)(1)
+    assert all(now > then for now, then in zip(compiling.compile_times(), before, strict=True))

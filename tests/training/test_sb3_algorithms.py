@@ -1,0 +1,68 @@
+"""Stable-Baselines3's other algorithms, from a config."""
+
+import inspect
+import pkgutil
+
+import pytest
+
+import war_agents
+from war_env import WarError
+from war_training import load_config, train
+from war_training.learners.finding import shipped
+from war_training.runs.supervised import Supervised
+
+NAMES = ["a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_keys_and_their_defaults_are_the_algorithms_own(name):
+    settings = load_config({"steps": 1, "learner": name}).resolved()["sb3"]
+    algorithm = pkgutil.resolve_name(shipped()[name].algorithm)
+    theirs = inspect.signature(algorithm).parameters
+    for key in settings.keys() - {"n_envs", "normalize", "policy_kwargs"}:
+        assert settings[key] == theirs[key].default, key
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_preset_learns_to_beat_highest(name, tmp_path):
+    small = {"steps": 40_000, "game.cards": 4, "opponents": "highest", "checkpoints": 10, "sb3.n_envs": 128}
+    small |= {"sb3.batch_size": 768} if name == "trpo" else {}
+    train(f"blitz-{name}", tmp_path, overrides=small, quiet=True)
+    assert war_agents.evaluate(tmp_path, "highest", 500)["results"][0]["score"] > 0.9
+
+
+def test_schedules_span_the_whole_run_and_whole_games_are_played():
+    sb3 = {"n_envs": 2, "learning_rate": "lin_0.01", "learning_starts": 0, "buffer_size": 50, "exploration_fraction": 1}
+    learner, seen = Supervised(load_config({"steps": 96, "learner": "dqn", "game": "blitz", "sb3": sb3})), []
+    model = learner.learner.model
+    while learner.steps < 96:
+        learner.advance()
+        seen += [learner.steps, model.policy.optimizer.param_groups[0]["lr"], model.exploration_rate]
+    assert seen == pytest.approx([part for n in (1, 2, 3, 4) for part in (24 * n, 0.01 - 0.0025 * n, 1 - 0.2375 * n)])
+
+
+@pytest.mark.parametrize("learner", ["ppo", "self-play", "a2c"])
+def test_a_learner_can_see_the_history(learner, tmp_path):
+    keys = {"steps": 1, "learner": learner, "game": "blitz", "network": {"inputs": "history"}, "ppo": {"envs": 4}}
+    assert "score_vs_opponents" in train(keys, tmp_path, quiet=True)["metrics"]
+    agent = war_agents.load(tmp_path)
+    assert agent.depends_on == "history" and len(agent.network.weights[0]) == 28 + 18
+
+
+@pytest.mark.parametrize(
+    ("learner", "sb3", "message"),
+    [
+        ("a2c", {"ent_coeff": 0}, r"Unknown key 'sb3\.ent_coeff'\. Did you mean 'ent_coef'"),
+        ("a2c", {"buffer_size": 5}, r"Unknown key 'sb3\.buffer_size'\. Choose from"),
+        ("a2c", {"activation_fn": "relu"}, r"Did you mean 'sb3\.policy_kwargs\.activation_fn'"),
+        ("a2c", {"policy_kwargs": {"activation_fn": "nn.ELU"}}, "Choose from: relu, tanh"),
+        ("dqn", {"learning_rate": "lin_x"}, "is not a number"),
+        ("dqn", {"buffer_size": "1e12"}, "doesn't fit in memory"),
+        ("trpo", {"batch_size": 1}, "more than one sample"),
+        ("recurrent-ppo", {"policy_kwargs": {"shared_lstm": True}}, "Stable-Baselines3 refuses"),
+    ],
+)
+def test_a_wrong_key_is_explained(learner, sb3, message, tmp_path):
+    with pytest.raises(WarError, match=message):
+        train({"steps": 1, "learner": learner, "sb3": sb3}, tmp_path / "run")
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,122 @@
+"""The interface between the runner and a way of learning. Ours and users' are the same."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar, get_args, get_origin
+
+from pydantic import ValidationInfo, field_validator
+
+from war_agents.naming.loading import load
+from war_env.arrays import Array
+from war_env.bidding.agent import Agent, prepared
+from war_env.chance import derived_seed
+from war_training.schema.common import CommonKeys, Section
+from war_training.schema.scalars import real, whole
+
+
+class Learner(ABC):
+    """A way to learn. Subclass it, and name the class in a config as `learner: my_file.py:MyLearner`.
+
+    The runner calls `advance` until `steps` reaches the config's budget. At each checkpoint it calls `export` and
+    `save`. To resume, it builds the learner anew, sets `steps`, and calls `restore`.
+
+    The global generators of torch, NumPy and `random` are seeded before the learner is built, and before each
+    `advance`, from the config's seed and `steps`. So a run repeats exactly, killed or not, if `save` returns
+    everything else that one `advance` hands on to the next. `examples/magnetic_learner.py` is a template.
+
+    Attributes:
+        config: The checked config, with its `steps`, `seed`, `network.inputs` and `network.layers`.
+        spec: The rules.
+        settings: The config's `options`, as an instance of the class's own `Settings`.
+        steps: The budget spent so far.
+        step_unit: What a step is, for the axes of reports.
+    """
+
+    class Settings(Section):
+        """A learner's own keys, as a pydantic model. Subclass it, and give each key a type and a default."""
+
+        @field_validator("*", mode="before")
+        @classmethod
+        def _numbers_as_typed(cls, value: Any, field: ValidationInfo) -> Any:
+            return _as_typed(value, cls.model_fields[str(field.field_name)].annotation)
+
+    step_unit: ClassVar[str] = "bids"
+    # A config chooses one of ours by its `name`, and keeps its settings under `section`. Users' are under `options`.
+    name: ClassVar[str] = ""
+    section: ClassVar[str] = "options"
+    reads_opponents: ClassVar[bool] = True
+    can_grow_its_budget: ClassVar[bool] = True
+    settings: Any
+
+    def __init__(self, config: CommonKeys) -> None:
+        self.config, self.spec, self.steps = config, config.game.spec, 0
+        self.settings = self.Settings.model_validate(getattr(config, self.section))
+
+    @abstractmethod
+    def advance(self) -> Mapping[str, float]:
+        """Learn for a moment, and add to `steps`. Returns that moment's metrics, by name."""
+
+    @abstractmethod
+    def export(self) -> Agent:
+        """The agent as it stands, from `war_training.as_agent`."""
+
+    @abstractmethod
+    def save(self) -> Mapping[str, Array]:
+        """Everything beside `steps` that decides the rest of the run, as arrays by name. See `pack`."""
+
+    @abstractmethod
+    def restore(self, state: Mapping[str, Array]) -> None:
+        """Go on from what `save` returned. See `unpack`."""
+
+    def start_from(self, agent: Agent) -> None:
+        """Take the weights of the config's `init`, whose architecture is that of `export`'s. See `load_weights`."""
+        raise NotImplementedError("for `init`, give it a method start_from(self, agent) that calls self.load_weights")
+
+    @classmethod  # noqa: B027 - most learners need no check
+    def check(cls, config: CommonKeys) -> None:
+        """Raise `WarError` for a config that this learner can't train. It is called before anything is written."""
+
+    @property
+    def seed(self) -> int:
+        """A seed for the present `advance`, for games and generators that the learner makes in it."""
+        return derived_seed(self.config.seed, self.steps)
+
+    @cached_property
+    def opponents(self) -> list[tuple[Agent, float]]:
+        """The config's opponents, ready to play, each with its weight."""
+        weights = self.config.opponents if self.reads_opponents else {"random": 1.0}
+        return [(prepared(load(name), self.spec), weight) for name, weight in weights.items()]
+
+    @staticmethod
+    def pack(**parts: Any) -> dict[str, Array]:
+        """The state of torch modules, optimisers, schedulers, tensors and NumPy arrays, for `save` to return."""
+        from war_training.networks.torch_state import packed
+
+        return {f"{name}.{key}": array for name, part in parts.items() for key, array in packed(name, part).items()}
+
+    @staticmethod
+    def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
+        """Put what `pack` made back into the same `parts`, in place."""
+        from war_training.networks.torch_state import under, unpack_into
+
+        for name, part in parts.items():
+            unpack_into(part, under(name, state))
+
+    @staticmethod
+    def load_weights(agent: Agent, *modules: Any) -> None:
+        """Copy the weights of `agent` into each torch module, from inputs to logits, of the same architecture."""
+        from war_training.networks.exporting import load_network
+
+        for module in modules:
+            load_network(module, agent.network)  # type: ignore[attr-defined]
+
+
+def _as_typed(value: Any, annotation: Any) -> Any:
+    """`value` with text such as 1e6 read as the number that `annotation` asks for."""
+    kinds = {annotation, *get_args(annotation)} - {type(None)}
+    if isinstance(value, list) and get_origin(annotation) in (list, tuple):
+        return [_as_typed(item, get_args(annotation)[0]) for item in value]
+    if not isinstance(value, str) or str in kinds or get_origin(annotation) in (list, tuple, dict):
+        return value
+    return real(value) if float in kinds else whole(value) if int in kinds else value

@@ -1,0 +1,289 @@
+"""Stable-Baselines3's other algorithms, through one adapter. The keys under `sb3` and their defaults are SB3's own.
+
+None of them takes masks. In training and in play alike, a spent card is replaced by the lowest in hand.
+"""
+
+import math
+import pkgutil
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from war_agents.trained.policy import PolicyAgent
+from war_agents.trained.policy_inputs import INPUTS
+from war_env.arrays import Array
+from war_env.bidding.agent import Agent
+from war_env.errors import WarError
+from war_env.limits import MAX_STEPS, MAX_TRAINING_ENVS
+from war_env.machine import memory
+from war_training.learners.base import Learner
+from war_training.schema.common import CommonKeys, Layers
+from war_training.schema.scalars import WHOLE, Rate, Share, Weight, real
+
+_LINEAR = "lin_"  # RL Zoo's mark for a value that falls linearly to 0
+_LOGGED = ("loss", "value_loss", "approx_kl", "clip_fraction", "kl_divergence_loss")
+_REPLAYED = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
+_WARM_STATISTICS = 1e6  # the samples that the statistics of `init` count as
+
+
+def _scheduled(value: Any) -> float | str:
+    text = str(value).strip().lower()
+    if not 0 < (start := real(text.removeprefix(_LINEAR))) <= 1:
+        raise ValueError(f"{start:g} is not above 0 and at most 1")
+    return f"{_LINEAR}{start}" if text.startswith(_LINEAR) else start
+
+
+Count = Annotated[int, Field(ge=1, le=1_000_000), WHOLE]
+Steps = Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]
+Schedule = Annotated[float | str, BeforeValidator(_scheduled)]
+Activation = Annotated[Literal["relu", "tanh"], BeforeValidator(lambda name: str(name).rpartition(".")[2].lower())]
+
+
+class _Policy(Learner.Settings):
+    """SB3's policy_kwargs."""
+
+    net_arch: Layers | None = None
+    """The hidden layers. By default, network.layers."""
+    activation_fn: Activation = "tanh"
+
+
+class _ActorCritic(_Policy):
+    ortho_init: bool = True
+
+
+class _Recurrent(_ActorCritic):
+    lstm_hidden_size: Annotated[int, Field(ge=1, le=1024), WHOLE] = 256
+    n_lstm_layers: Annotated[int, Field(ge=1, le=4), WHOLE] = 1
+    shared_lstm: bool = False
+    enable_critic_lstm: bool = True
+
+
+class _QNetwork(_Policy):
+    activation_fn: Activation = "relu"
+
+
+class _Quantiles(_QNetwork):
+    n_quantiles: Annotated[int, Field(ge=1, le=1024), WHOLE] = 200
+
+
+class _Shared(Learner.Settings):
+    n_envs: Annotated[int, Field(ge=1, le=MAX_TRAINING_ENVS), WHOLE] = 16
+    """The games that are played at once."""
+    normalize: bool = False
+    """Whether to train behind VecNormalize."""
+    gamma: Share = 0.99
+
+
+class _OffPolicy(_Shared):
+    buffer_size: Steps = 1_000_000
+    learning_starts: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 100
+    batch_size: Count = 32
+    tau: Rate = 1.0
+    train_freq: Count = 4
+    gradient_steps: Annotated[int, Field(ge=-1, le=1_000_000), WHOLE] = 1
+    n_steps: Count = 1
+    target_update_interval: Steps = 10_000
+    exploration_initial_eps: Share = 1.0
+
+
+class Sb3Learner(Learner):
+    """Each advance plays whole games and makes whole updates, so that a save finds neither half done."""
+
+    section = "sb3"
+    algorithm: ClassVar[str]
+    policy: ClassVar[str] = "MlpPolicy"
+
+    @classmethod
+    def check(cls, config: CommonKeys) -> None:
+        """Refuse a buffer that can't fit in memory, or that would leave a minibatch of one sample."""
+        own, size = getattr(config, cls.section), INPUTS[config.network.inputs].size(config.game.spec)
+        key, samples = ("buffer_size", 2 * own["buffer_size"]) if "buffer_size" in own else ("n_steps", 0)
+        samples = samples or own["n_steps"] * own["n_envs"]
+        if 3 * 4 * size * samples > memory():  # A checkpoint makes two more copies of it.
+            raise WarError(f"with this sb3.{key}, the buffer doesn't fit in memory. Lower it.")
+        if own.get("normalize_advantage") and 1 in (samples, own.get("batch_size")):
+            raise WarError("sb3.normalize_advantage needs more than one sample. Raise sb3.n_steps or sb3.batch_size.")
+
+    def __init__(self, config: CommonKeys) -> None:
+        import torch
+        from stable_baselines3.common.logger import Logger
+        from stable_baselines3.common.vec_env import VecNormalize
+
+        from war_training.sb3.vec_env import WarVecEnv
+
+        super().__init__(config)
+        arguments = {key: _as_argument(value) for key, value in self.settings.model_dump().items()}
+        self.env = WarVecEnv(self.spec, arguments.pop("n_envs"), self.opponents, inputs=config.network.inputs)
+        self.statistics = VecNormalize(self.env, gamma=arguments["gamma"]) if arguments.pop("normalize") else None
+        network = arguments["policy_kwargs"]
+        network["net_arch"] = network["net_arch"] or config.network.layers
+        network["activation_fn"] = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}[network["activation_fn"]]
+        try:
+            algorithm = pkgutil.resolve_name(self.algorithm)
+            self.model = model = algorithm(self.policy, self.statistics or self.env, device="cpu", **arguments)
+        except (AssertionError, ValueError) as error:
+            raise WarError(f"Stable-Baselines3 refuses the keys under sb3: {error}") from error
+        model.set_logger(Logger(None, []))
+        # SB3 would count each call of `learn` as the whole run, and so restart its schedules.
+        model._update_current_progress_remaining = lambda steps, _: self._set_progress(steps)
+        between_updates = arguments.get("train_freq", arguments["n_steps"])
+        self.stride = math.lcm(between_updates, self.spec.cards) * self.env.num_envs
+
+    def advance(self) -> dict[str, float]:
+        """Whole games in every env, and the updates on them."""
+        model = self.model
+        self.env.seed(self.seed)
+        model.action_space.seed(self.seed)
+        # All that SB3 counts follows from `steps`. Without a last observation, it resets the envs.
+        model.num_timesteps, model._n_calls, model._last_obs = self.steps, self.steps // self.env.num_envs, None
+        self._set_progress(self.steps)
+        if hasattr(model, "exploration_schedule"):
+            model.exploration_rate = model.exploration_schedule(model._current_progress_remaining)
+        model.logger.name_to_value.clear()
+        model.learn(self.stride, log_interval=None, reset_num_timesteps=False)
+        self.steps += self.stride
+        logged = model.logger.name_to_value
+        metrics = {name: float(logged[f"train/{name}"]) for name in _LOGGED if f"train/{name}" in logged}
+        return {"mean_return": float(self.env.last_returns.mean())} | metrics
+
+    def save(self) -> dict[str, Array]:
+        """The weights, the optimiser's state, and any replay buffer and statistics."""
+        state = self.pack(policy=self.model.policy, optimizer=self.model.policy.optimizer, **self._replayed())
+        return state | {f"{name}.{part}": np.array(vars(m)[part]) for name, m in self._moments() for part in vars(m)}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        """Go on from what `save` returned."""
+        self.unpack(state, policy=self.model.policy, optimizer=self.model.policy.optimizer, **self._replayed())
+        if buffer := getattr(self.model, "replay_buffer", None):
+            laps, buffer.pos = divmod(self.steps // self.env.num_envs, buffer.buffer_size)
+            buffer.full = laps > 0
+        for name, moments in self._moments():
+            vars(moments).update({part: state[f"{name}.{part}"][()] for part in vars(moments)})
+
+    def start_from(self, agent: Agent) -> None:
+        """Take the agent's policy or Q-network, and its statistics. A critic starts afresh."""
+        from war_training.sb3.policies import load_trained
+
+        assert isinstance(agent, PolicyAgent)
+        load_trained(self.model.policy, agent, self.statistics, _WARM_STATISTICS)
+
+    def export(self) -> PolicyAgent:
+        """The policy as it stands. A Q-learner's takes its best action."""
+        from war_training.sb3.policies import as_trained
+
+        return as_trained(self.model.policy, self.spec, self.config.network.inputs, self.statistics)
+
+    def _set_progress(self, steps: int) -> None:
+        self.model._current_progress_remaining = max(1 - steps / self.config.steps, 0.0)
+
+    def _replayed(self) -> dict[str, Array]:
+        """The part of the replay buffer that is filled."""
+        buffer, filled = getattr(self.model, "replay_buffer", None), self.steps // self.env.num_envs
+        return {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED} if buffer else {}
+
+    def _moments(self) -> list[tuple[str, Any]]:
+        return [(name, getattr(self.statistics, name)) for name in ("obs_rms", "ret_rms") if self.statistics]
+
+
+def _as_argument(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith(_LINEAR):
+        return lambda remaining: remaining * float(value.removeprefix(_LINEAR))
+    return value
+
+
+class A2cLearner(Sb3Learner):
+    """Advantage actor-critic."""
+
+    name, algorithm = "a2c", "stable_baselines3:A2C"
+
+    class Settings(_Shared):
+        """The arguments of A2C."""
+
+        learning_rate: Schedule = 7e-4
+        n_steps: Count = 5
+        gae_lambda: Share = 1.0
+        ent_coef: Weight = 0.0
+        vf_coef: Weight = 0.5
+        max_grad_norm: Weight = 0.5
+        rms_prop_eps: Rate = 1e-5
+        use_rms_prop: bool = True
+        normalize_advantage: bool = False
+        policy_kwargs: _ActorCritic = _ActorCritic()
+
+
+class TrpoLearner(Sb3Learner):
+    """Trust region policy optimisation."""
+
+    name, algorithm = "trpo", "sb3_contrib:TRPO"
+
+    class Settings(_Shared):
+        """The arguments of TRPO."""
+
+        learning_rate: Schedule = 1e-3
+        n_steps: Count = 2048
+        batch_size: Count = 128
+        cg_max_steps: Count = 15
+        cg_damping: Weight = 0.1
+        line_search_shrinking_factor: Rate = 0.8
+        line_search_max_iter: Count = 10
+        n_critic_updates: Count = 10
+        gae_lambda: Share = 0.95
+        normalize_advantage: bool = True
+        target_kl: Rate = 0.01
+        sub_sampling_factor: Count = 1
+        policy_kwargs: _ActorCritic = _ActorCritic()
+
+
+class RecurrentPpoLearner(Sb3Learner):
+    """PPO with an LSTM."""
+
+    name, algorithm, policy = "recurrent-ppo", "sb3_contrib:RecurrentPPO", "MlpLstmPolicy"
+
+    class Settings(_Shared):
+        """The arguments of RecurrentPPO."""
+
+        learning_rate: Schedule = 3e-4
+        n_steps: Count = 128
+        batch_size: Count = 128
+        n_epochs: Count = 10
+        gae_lambda: Share = 0.95
+        clip_range: Schedule = 0.2
+        clip_range_vf: Schedule | None = None
+        normalize_advantage: bool = True
+        ent_coef: Weight = 0.0
+        vf_coef: Weight = 0.5
+        max_grad_norm: Weight = 0.5
+        target_kl: Rate | None = None
+        policy_kwargs: _Recurrent = _Recurrent()
+
+
+class DqnLearner(Sb3Learner):
+    """Deep Q-learning."""
+
+    name, algorithm = "dqn", "stable_baselines3:DQN"
+
+    class Settings(_OffPolicy):
+        """The arguments of DQN."""
+
+        learning_rate: Schedule = 1e-4
+        exploration_fraction: Rate = 0.1
+        exploration_final_eps: Share = 0.05
+        max_grad_norm: Weight = 10.0
+        policy_kwargs: _QNetwork = _QNetwork()
+
+
+class QrDqnLearner(Sb3Learner):
+    """Deep Q-learning with quantile regression."""
+
+    name, algorithm = "qr-dqn", "sb3_contrib:QRDQN"
+
+    class Settings(_OffPolicy):
+        """The arguments of QRDQN."""
+
+        learning_rate: Schedule = 5e-5
+        exploration_fraction: Rate = 0.005
+        exploration_final_eps: Share = 0.01
+        max_grad_norm: Weight | None = None
+        policy_kwargs: _Quantiles = _Quantiles()

@@ -1,0 +1,77 @@
+"""A report's cross-play table and ranking, with their uncertainty."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+
+from war_agents.matches.nash_averaging import nash_ranking
+from war_env.arrays import Array
+from war_training.runs.over_seeds import mean_and_interval
+
+_Z = 1.959964
+_REDRAWN_TABLES = 200
+
+
+@dataclass(frozen=True)
+class CrossPlay:
+    """Each row's mean share of the win at tables with each column. The diagonal is NaN.
+
+    Attributes:
+        scores: `(n, n)`.
+        reach: `(n, n)`, half the width of each score's 95% interval.
+        ranking: As `nash_ranking`'s, each with its rating's `interval`, and the agents that it is `level_with`.
+    """
+
+    names: list[str]
+    scores: Array
+    reach: Array
+    ranking: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, names: list[str], rounds: Sequence[Mapping[str, Any]], seed: int) -> "CrossPlay":
+        """The table of some tournaments between the same settings, each with other seeds of theirs.
+
+        An interval is the wider of two: from the games' noise, and by Student's t over the tournaments.
+        """
+        shares = np.array([each["games"] for each in rounds]) / sum(each["games"] for each in rounds)
+        scores, reach = np.full((2, len(names), len(names)), np.nan)
+        for row, column in permutations(range(len(names)), 2):
+            own = [each["scores"][row][column] for each in rounds]
+            ends = np.array([each["intervals"][row][column] for each in rounds])
+            by_games = np.linalg.norm(shares * np.abs(ends - np.array(own)[:, None]).max(axis=1))
+            low, high = mean_and_interval(own, -np.inf, np.inf)[1] or (0.0, 0.0)
+            scores[row, column], reach[row, column] = shares @ own, max(by_games, (high - low) / 2)
+        table = cls(names, scores, reach, [])
+        table.ranking.extend(table._ranked(seed))
+        return table
+
+    def interval(self, row: int, column: int) -> tuple[float, float]:
+        """A score's 95% interval."""
+        score, reach = float(self.scores[row, column]), float(self.reach[row, column])
+        return max(score - reach, 0.0), min(score + reach, 1.0)
+
+    @property
+    def is_level(self) -> Array:
+        """`(n, n)` bool: the pairs whose scores against each other can't be told apart."""
+        return np.asarray(np.abs(self.scores - self.scores.T) <= self.reach + self.reach.T)
+
+    def _ranked(self, seed: int) -> list[dict[str, Any]]:
+        """A rating's interval holds 95% of its values in tables that are redrawn from the scores' uncertainty."""
+        places, chance = [str(place) for place in range(len(self.names))], np.random.default_rng(seed)
+        redrawn: dict[str, list[float]] = {place: [] for place in places}
+        for _ in range(_REDRAWN_TABLES):
+            noise = np.zeros_like(self.scores)
+            for row, column in combinations(range(len(places)), 2):
+                noise[row, column] = chance.normal()
+            for entry in nash_ranking(places, (self.scores + (noise - noise.T) * self.reach / _Z).clip(0, 1).tolist()):
+                redrawn[entry["agent"]].append(entry["rating"])
+        ranking = []
+        for entry in nash_ranking(places, self.scores.tolist()):
+            place, (low, high) = int(entry["agent"]), np.percentile(redrawn[entry["agent"]], [2.5, 97.5]).tolist()
+            interval = [min(low, entry["rating"]), max(high, entry["rating"])]
+            level = [self.names[other] for other in np.flatnonzero(self.is_level[place])]
+            ranking.append(entry | {"agent": self.names[place], "interval": interval, "level_with": level})
+        return ranking
