@@ -18,7 +18,7 @@ test: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-all: test
-	$(BIN)/pytest -n 2 --dist loadfile -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # The env, agent-file and command tests, on the lowest release of each dependency that pyproject.toml allows.
 test-lowest: .venv/lowest/ready
