@@ -1,7 +1,7 @@
-# The bundled Tactic expert for 3 players: PPO self-play, with some tables of heuristics.
+# The bundled Tactic expert for 3 players: self-play with a one-round lookahead. It never meets a heuristic.
 seed: 0
-steps: 20_000_000
-learner: self-play
+steps: 24_000_000
+learner: nash-policy
 
 game:
   name: tactic
@@ -9,24 +9,12 @@ game:
 
 network:
   inputs: order
-  layers: [128, 128]
+  layers: [192, 192]
 
-opponents: {random: 1, match: 3, one-up: 2, highest: 1, lowest: 1, hoard: 1, stake: 1}
-
-ppo:
-  envs: 1200
-  epochs: 1
-  minibatches: 2
-  optimizer: soap
-  momentum: 0
+nash_policy:
+  games: 512
+  minibatches: 4
+  solved_cards: 3 # One more would make a move several times slower.
+  critic_layers: [128, 128, 128]
   learning_rate: 6e-3
-  final_learning_rate: 0
-  entropy: 0.06
-  final_entropy: 0.035
-  gae_lambda: 0.3
-
-self_play:
-  opponent_share: 0.15 # More wins more from the heuristics, and loses more to an exploiter.
-  opponent_warm_up: 3
-  pull: 0.2
-  average_steps: 1_000_000
+  final_barrier: 0.0005

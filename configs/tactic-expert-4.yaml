@@ -1,7 +1,7 @@
-# The bundled Tactic expert for 4 players: PPO self-play, with some tables of heuristics.
+# The bundled Tactic expert for 4 players: self-play with a one-round lookahead. It never meets a heuristic.
 seed: 0
-steps: 20_000_000
-learner: self-play
+steps: 24_000_000
+learner: nash-policy
 
 game:
   name: tactic
@@ -9,23 +9,12 @@ game:
 
 network:
   inputs: order
-  layers: [128, 128]
+  layers: [192, 192]
 
-opponents: {random: 1, match: 3, one-up: 2, highest: 1, lowest: 1, hoard: 1, stake: 1}
-
-ppo:
-  envs: 1200
-  epochs: 1
-  minibatches: 2
-  optimizer: soap
-  momentum: 0
+nash_policy:
+  games: 384
+  minibatches: 4
+  solved_cards: 2 # One more would make a move several times slower.
+  critic_layers: [128, 128, 128]
   learning_rate: 6e-3
-  final_learning_rate: 0
-  entropy: 0.04
-  final_entropy: 0.012
-  gae_lambda: 0.3
-
-self_play:
-  opponent_share: 0.13 # More wins more from the heuristics, and loses more to an exploiter.
-  pull: 0.2
-  average_steps: 1_000_000
+  final_barrier: 0.0005

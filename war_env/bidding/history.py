@@ -36,11 +36,16 @@ def rounds_so_far(positions: Positions) -> Iterator[tuple[Array, Positions]]:
     played = np.count_nonzero(prizes, axis=1)
     for turn in range(played.max(initial=0)):
         rows = np.flatnonzero(played > turn)
-        (hands, scores), table = np.zeros((2, len(rows), spec.players), np.int32), np.empty((3, len(rows)), np.int32)
-        _rewind(packed(spec), prizes[rows], bids[rows], np.empty((2, turn), np.int64), hands, scores, table)
-        past = np.arange(spec.cards) < turn
-        yield rows, unchecked(Positions, spec, hands, scores, *table, prizes[rows] * past, bids[rows] * past[:, None])
+        yield rows, positions_after(spec, turn, prizes[rows], bids[rows])
     yield np.arange(len(positions)), positions
+
+
+def positions_after(spec: Spec, rounds: int, prizes: Array, bids: Array) -> Positions:
+    """The positions, with their past, after the first `rounds` of these games. `prizes` must have the next one too."""
+    (hands, scores), table = np.zeros((2, len(bids), spec.players), np.int32), np.empty((3, len(bids)), np.int32)
+    _rewind(packed(spec), prizes, bids, np.empty((2, rounds), np.int64), hands, scores, table)
+    past = np.arange(spec.cards) < rounds
+    return unchecked(Positions, spec, hands, scores, *table, prizes * past, bids * past[:, None])
 
 
 @shared

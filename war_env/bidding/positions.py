@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from war_env.bidding.rules import deck_of, full_hand
 from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel
 from war_env.errors import WarError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,12 +132,12 @@ def joined(parts: Sequence[Positions]) -> Positions:
     )
 
 
-def from_the_other_seat(positions: Positions) -> Positions:
-    """Two-player positions as the opponent sees them."""
-    bids = None if positions.past_bids is None else positions.past_bids[..., ::-1].copy()
-    return altered(
-        positions, hands=positions.hands[:, ::-1].copy(), scores=positions.scores[:, ::-1].copy(), past_bids=bids
-    )
+def from_seat(games: T, seat: int) -> T:
+    """The same positions, or standings, as `seat` sees them."""
+    fields = vars(games)
+    seats = (np.arange(fields["spec"].players) + seat) % fields["spec"].players
+    by_seat = (name for name in ("hands", "scores", "past_bids") if fields.get(name) is not None)
+    return altered(games, **{name: fields[name].take(seats, -1) for name in by_seat})
 
 
 @kernel

@@ -45,6 +45,15 @@ def winning_bid(rules: Any, players: int, bids: Array) -> int:
 
 
 @shared
+def taking_seat(rules: Any, players: int, bids: Array) -> int:
+    """The seat that takes the stake, or -1 if none does."""
+    winner, taker = winning_bid(rules, players, bids), -1
+    for seat in range(players):
+        taker = seat if bids[seat] == winner else taker
+    return taker
+
+
+@shared
 def next_carry(rules: Any, stake: int, taken: bool) -> int:
     """The carry after a round for `stake`."""
     return stake if rules.carries and not taken else 0

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, equilibrium, is_solved, solved
-from war_agents.exact.feasibility import require_room, require_two_players
+from war_agents.exact.feasibility import require_room
 from war_agents.exact.hands import HandDetail
 from war_agents.exact.layout import Layout, UnreachableError, ValueTable
+from war_agents.exact.multiplayer.solution import solution
 from war_agents.lookahead.matrix_game import solve_all
 from war_agents.lookahead.one_round import payoffs
 from war_agents.lookahead.ranks import mixes_by_rank
@@ -18,7 +19,7 @@ from war_agents.lookahead.standings import before_the_deal, before_the_prize
 from war_agents.lookahead.value_agent import equilibrium_mixes
 from war_agents.naming.loading import rules_of
 from war_env.bidding.bits import to_cards, to_hand
-from war_env.bidding.positions import Positions, from_the_other_seat, one_position
+from war_env.bidding.positions import Positions, from_seat, one_position
 from war_env.bidding.spec import MAX_CARDS, Spec
 from war_env.errors import WarError, is_just, whole_number
 
@@ -36,7 +37,7 @@ def solve(
     lead: int = 0,
     **rules: Any,
 ) -> dict[str, Any]:
-    """The exact equilibrium of a two-player game, which is solved once and cached; or of one position.
+    """An equilibrium of a game, which is solved once and cached; or with two players, of one position.
 
     Args:
         game: `"tactic"` (the default) or `"blitz"`.
@@ -46,19 +47,35 @@ def solve(
         deck: The prizes still face down.
         carry: The carry.
         lead: Own score minus the opponent's.
-        **rules: `cards`, `ties` and `objective`.
+        **rules: `players`, `cards`, `ties` and `objective`.
 
     Returns:
         `rules` and `value`: the expected final reward under `win`, or the expected points still to be gained
         over the opponent under `points`. For a game, also `positions` and `opening`, which maps each first
         prize (as text) to the probability of each card. For a position, `mix`, the probability of each card of
         the game, and `bid_values`, what each card gets against the mix that `nash` plays in the other seat (None
-        if spent).
+        if spent). With three or more seats, `value` is what each seat expects among copies of `nash`, and
+        `exploitability` and `nash_conv` say how exact the equilibrium is, as in `exploit`.
     """
     spec = rules_of([], {"game": game, **rules})
-    require_two_players(spec)
     is_level = all(number is None or is_just(number, 0) for number in (carry, lead))
-    if is_level and all(part is None for part in (hand, opponent_hand, prize, deck)):
+    is_whole_game = is_level and all(part is None for part in (hand, opponent_hand, prize, deck))
+    if spec.players > 2:
+        if not is_whole_game:
+            raise WarError(
+                f"Solving one position needs 2 players, not {spec.players}: with more, its answer depends on the "
+                "equilibrium that the table plays. Leave the position out, to solve the whole game."
+            )
+        found = solution(spec)
+        return {
+            "rules": spec.options,
+            "value": 0.0,  # The seats are alike, and their rewards add up to 0.
+            "positions": found.positions,
+            "opening": opening_of(found.agent, spec),
+            "exploitability": found.exploitability,
+            "nash_conv": spec.players * found.exploitability,
+        }
+    if is_whole_game:
         table = equilibrium(spec)
         return {
             "rules": spec.options,
@@ -77,7 +94,7 @@ def solve(
 
 def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     """What `solve` says of one position, from the equilibrium's `table`."""
-    matrix, other_seat = payoffs(position, table), from_the_other_seat(position)
+    matrix, other_seat = payoffs(position, table), from_seat(position, 1)
     # A side that is lost has many equilibria, and most of them don't punish a blunder. `nash` plays one that does.
     reply = mixes_by_rank(other_seat, equilibrium_mixes(other_seat, table, Nash.optimism))[0, : matrix.shape[2]]
     by_card = dict(zip(to_cards(position.hands[0, 0]), (matrix[0] @ reply).tolist(), strict=True))

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from itertools import starmap
+from operator import or_
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from war_agents.lookahead.ranks import mixes_by_rank
 from war_agents.lookahead.standings import Values, settled_or
 from war_agents.lookahead.value_agent import ValueAgent, equilibrium_mixes, optimism_of, values_of
 from war_env.arrays import Array
-from war_env.bidding.agent import Agent, ask, name_of
+from war_env.bidding.agent import Agent, ask, dependency_of, name_of
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import squeeze, to_cards
 from war_env.bidding.fields import altered
@@ -30,13 +32,17 @@ _MOST_JUMPS = 0.01
 _MOST_DRIFTS = 0.05  # the share of samples that may differ by more than _SAME
 
 
-def _samples(spec: Spec) -> Iterator[Positions]:
-    """Positions of each round of games between a sensible and a random player, from both seats."""
+class NotAFunctionError(WarError):
+    """An agent's answers depend on more than it declares."""
+
+
+def _samples(spec: Spec, history: bool = False) -> Iterator[Positions]:
+    """Positions of each round of games among sensible and random players, from the first two seats."""
     games = BiddingBatch(spec, _GAMES, seed=0)
     for _ in range(spec.cards):
-        yield games.positions(0)
-        yield games.positions(1)
-        bids = [games._act(HEURISTICS["random"], 0), games._act(HEURISTICS["random"], 1)]
+        yield games.positions(0, history=history)
+        yield games.positions(1, history=history)
+        bids = [games._act(HEURISTICS["random"], seat) for seat in range(spec.players)]
         bids[1][::2] = games._act(HEURISTICS["stake"], 1)[::2]
         games.step(np.column_stack(bids), seats=0)
 
@@ -46,8 +52,8 @@ def _differences(first: Array, second: Array) -> Array:
 
 
 def _pooled(positions: Positions, mixes: Array) -> Array:
-    """The mixes with cards that play alike added up: those that beat and tie the same cards of the other hand."""
-    other = positions.held[:, 1]
+    """The mixes with cards that play alike added up: those that beat and tie the same cards of the other hands."""
+    other = positions.held[:, 1:].any(axis=1)
     kinds = 2 * other.cumsum(axis=1) - other
     pooled = np.zeros((len(mixes), 2 * mixes.shape[1] + 1))
     np.add.at(pooled, (np.arange(len(mixes))[:, None], kinds), mixes)
@@ -69,10 +75,10 @@ def _other_batches(positions: Positions) -> list[Array]:
 @contextmanager
 def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iterator[None]:
     """Refuse an agent whose answer for a position changes during the block, or `in_any_batch` with the others."""
-    samples = [(positions, ask(agent, positions)) for positions in _samples(spec)]
+    samples = [(positions, ask(agent, positions)) for positions in _samples(spec, dependency_of(agent) == "history")]
 
     def refusal(cause: str, fix: str) -> WarError:
-        return WarError(
+        return NotAFunctionError(
             f"{name_of(agent)} gave two different answers for one position, {cause}, so it can't be measured "
             f"exactly. {fix}, or use --quick for a lower bound."
         )
@@ -102,13 +108,13 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
     for positions in _samples(spec):
-        pairs = [[squeeze(hand, own | other) for hand in (own, other)] for own, other in positions.hands.tolist()]
-        squeezed = altered(positions, hands=np.array(pairs, np.int32))
+        tables = [[squeeze(hand, reduce(or_, hands)) for hand in hands] for hands in positions.hands.tolist()]
+        squeezed = altered(positions, hands=np.array(tables, np.int32))
         answers = [(batch, ask(agent, batch)) for batch in (positions, squeezed)]
         gaps = _differences(*starmap(mixes_by_rank, answers))
         if not (_play_alike(*starmap(_pooled, answers)) if isinstance(agent, ValueAgent) else gaps.max() <= _SAME):
             real, same_order = ([to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed))
-            raise WarError(
+            raise NotAFunctionError(
                 f'{name_of(agent)} declares depends_on = "order", but it plays the hands {real} differently from '
                 f'{same_order}, which have the same order. Declare "position" instead.'
             )

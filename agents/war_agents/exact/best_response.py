@@ -1,4 +1,4 @@
-"""The table of what an agent gets, in every standing, against the best response to it."""
+"""The table of what an agent gets, in every standing of a two-player game, against the best response to it."""
 
 import hashlib
 from functools import partial
@@ -16,12 +16,10 @@ from war_agents.exact.induction import QUERIES_AT_ONCE, RowFiller, fill_table, l
 from war_agents.exact.layout import Layout, ValueTable, mirrored_layout
 from war_agents.lookahead import matrix_game
 from war_agents.lookahead.ranks import cards_by_rank
-from war_agents.lookahead.standings import Values, before_the_deal
 from war_agents.lookahead.value_agent import ValueAgent, optimism_of, values_of
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of
 from war_env.bidding.fields import altered
-from war_env.bidding.rules import return_range
 from war_env.bidding.spec import Spec, packed
 
 # The most positions to go through: a little over those of 10-card Tactic by order, or 8-card by faces.
@@ -42,10 +40,7 @@ def _offers_values(agent: Agent, spec: Spec) -> bool:
 
 def response_layout(agent: Agent, spec: Spec) -> Layout | None:
     """The standings that the best response to `agent` must tell apart; None if they are too many."""
-    dependency = dependency_of(agent)
-    if dependency == "history":
-        return None
-    detail = HandDetail.ORDER if dependency == "order" else HandDetail.FACES
+    detail = HandDetail.ORDER if dependency_of(agent) == "order" else HandDetail.FACES
     layout = Layout(spec, detail, keeps_scores=not _offers_values(agent, spec))
     slow = isinstance(agent, ValueAgent) and not _offers_values(agent, spec)
     too_many = layout.positions > (_MOST_LOOKAHEADS if slow else _MOST_POSITIONS[detail])
@@ -64,11 +59,6 @@ def best_response(agent: Agent, layout: Layout) -> ValueTable:
     values = cached(table_path(f"counter-{digest}", layout.spec), layout.length, partial(_computed, agent, layout))
     keep_newest("counter", _COUNTERS_KEPT)
     return ValueTable(layout, values)
-
-
-def exploitability_in(values: Values, spec: Spec) -> float:
-    """What the best response wins from the agent whose `values` against it these are."""
-    return float(np.clip(-values(before_the_deal(spec))[0], 0, return_range(spec)[1])) + 0.0
 
 
 def _computed(agent: Agent, layout: Layout) -> Array:

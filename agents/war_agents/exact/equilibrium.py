@@ -5,13 +5,16 @@ from pathlib import Path
 
 from war_agents import progress
 from war_agents.exact.cache import cached, table_path
-from war_agents.exact.feasibility import require_room, require_two_players
+from war_agents.exact.feasibility import require_room
 from war_agents.exact.induction import fill_table, perfect_play
 from war_agents.exact.layout import Layout, ValueTable, mirrored_layout
+from war_agents.exact.multiplayer.solution import solution
 from war_agents.lookahead.standings import Standings
 from war_agents.lookahead.value_agent import ValueAgent
 from war_env.arrays import Array
+from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
+from war_env.errors import WarError
 
 _WORTH_A_NOTE = 5_000_000  # standings
 
@@ -25,12 +28,13 @@ def solved(layout: Layout) -> Array:
 
 def is_solved(spec: Spec) -> bool:
     """Whether the cache holds a table for `spec`."""
-    return spec.players == 2 and table_path("nash", spec).is_file()
+    return table_path("nash", spec).is_file()
 
 
 def equilibrium(spec: Spec) -> ValueTable:
-    """The values of the whole game, from the cache if they are there."""
-    require_two_players(spec)
+    """The values of a whole two-player game, from the cache if they are there."""
+    if spec.players != 2:
+        raise WarError(f"A game has values only with 2 players, not {spec.players}: with more, equilibria differ.")
     return _equilibrium(spec, table_path("nash", spec))
 
 
@@ -42,15 +46,18 @@ def _equilibrium(spec: Spec, path: Path) -> ValueTable:
 
 
 class Nash(ValueAgent):
-    """Perfect play in any two-player game that can be solved."""
+    """The equilibrium of any game that can be solved. With two players, that is perfect play."""
 
     name = fingerprint = "nash"
     thread_safe = True
 
     def prepare(self, spec: Spec) -> None:
         """Solve the game, unless that has been done."""
-        equilibrium(spec)
+        (equilibrium if spec.players == 2 else solution)(spec)
 
     def values(self, standings: Standings) -> Array:
         """The equilibrium's values."""
         return equilibrium(standings.spec)(standings)
+
+    def _with_more_seats(self, positions: Positions) -> Array:
+        return solution(positions.spec).agent(positions)

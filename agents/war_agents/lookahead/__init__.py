@@ -1,1 +1,1 @@
-"""Looking one round ahead in a two-player game: standings, the round's matrix game, and agents that play it."""
+"""Looking one round ahead: standings, the game of one round and its solvers, and agents that play it."""

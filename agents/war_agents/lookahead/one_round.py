@@ -1,24 +1,29 @@
-"""The matrix game of one round: where each pair of bids leads, and what that is worth."""
+"""The game of one round: where each combination of bids leads, and what that is worth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.ranks import cards_by_rank
+from war_agents.lookahead.ranks import cards_by_rank, rank_combinations
 from war_agents.lookahead.standings import Standings, Values, with_each_prize
 from war_env.arrays import Array
 from war_env.bidding.bits import only
 from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, hand_size
-from war_env.bidding.rules import next_carry, winning_bid
-from war_env.bidding.spec import packed
+from war_env.bidding.rules import next_carry, points_reward, taking_seat, winning_bid
+from war_env.bidding.spec import Spec, packed
 from war_env.compiling import kernel, shared
 
 WON, LOST, TIED = 0, 1, 2
 SIGNS = (1, -1, 0)  # what each of those outcomes does to the lead, in stakes
 _CELLS_AT_ONCE = 32768
+
+
+def positions_at_once(spec: Spec, size: int) -> int:
+    """How many positions to look ahead from together, so that what follows them stays in the processor's cache."""
+    return max(_CELLS_AT_ONCE // int(size**spec.players), 1)
 
 
 def by_hand_size(positions: Positions) -> Iterator[tuple[Array, Positions]]:
@@ -29,7 +34,7 @@ def by_hand_size(positions: Positions) -> Iterator[tuple[Array, Positions]]:
     sizes = np.bitwise_count(positions.hands[:, 0])
     for size in np.unique(sizes[sizes > 0]).tolist():
         rows = np.flatnonzero(sizes == size)
-        at_once = _CELLS_AT_ONCE // size**2
+        at_once = positions_at_once(positions.spec, size)
         for start in range(0, len(rows), at_once):
             yield rows[start : start + at_once], positions[rows[start : start + at_once]]
 
@@ -43,14 +48,40 @@ def without_repeats(positions: Positions) -> tuple[Positions, Array]:
 
 
 def after_bids(positions: Positions) -> tuple[Standings, Array]:
-    """The standings after each pair of bids, and the round's rewards, `(n, own rank, other's rank)`."""
+    """The standings after each combination of bids, and the own rewards, `(n, own rank, next seat's rank, ...)`."""
     spec, size = positions.spec, hand_size(positions.hands)
-    cells = size * size
-    hands, scores = np.repeat(positions.hands, cells, axis=0), np.repeat(positions.scores, cells, axis=0)
-    carry = np.repeat(positions.stake, cells)
-    rewards = np.empty((len(positions), size, size))
-    _play_each_pair(packed(spec), cards_by_rank(spec.cards), hands, scores, carry, np.empty(2, np.int64), rewards)
-    return unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, cells), carry), rewards
+    ranks = rank_combinations(spec.players, size)
+    hands, scores = np.empty((2, len(positions) * len(ranks), spec.players), np.int32)
+    carry, rewards = np.empty(len(hands), np.int32), np.empty(len(hands))
+    before, bids = (positions.hands, positions.scores, positions.stake), np.empty(spec.players, np.int64)
+    _play_each(packed(spec), cards_by_rank(spec.cards), ranks, *before, bids, hands, scores, carry, rewards)
+    standings = unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, len(ranks)), carry)
+    return standings, rewards.reshape(len(positions), *[size] * spec.players)
+
+
+def rewards_by_seat(positions: Positions, following: Standings) -> Array:
+    """`(n, combinations of bids, players)`: every seat's reward on the way to the standings of `after_bids`."""
+    spec = positions.spec
+    gains = following.scores.reshape(len(positions), -1, spec.players) - positions.scores[:, None]
+    if spec.objective != "points":
+        return np.zeros(gains.shape)
+    return np.asarray(points_reward(spec.players, gains, gains.sum(axis=2, keepdims=True)))
+
+
+def bid_values_by_seat(payoffs: Array, mixes: Array) -> Array:
+    """`(n, players, size)`: what each bid gets in `(n, combinations of bids, players)` games, against these mixes."""
+    (count, players, size), values = mixes.shape, np.empty(mixes.shape)
+    for seat in range(players):
+        own = np.moveaxis(payoffs[..., seat].reshape(count, *[size] * players), 1 + seat, 1)
+        values[:, seat] = against_mixes(own, [mixes[:, other] for other in range(players) if other != seat])
+    return values
+
+
+def against_mixes(payoffs: Array, rivals: Sequence[Array]) -> Array:
+    """`(n, own rank)`: the mean of `(n, own rank, next seat's rank, ...)` payoffs under the rivals' mixes."""
+    for mixes in reversed(rivals):
+        payoffs = np.einsum("n...j,nj->n...", payoffs, mixes)
+    return payoffs
 
 
 def payoffs(positions: Positions, values: Values) -> Array:
@@ -77,21 +108,28 @@ def outcome(rules: Any, own: int, other: int, bids: Array) -> int:
 
 
 @kernel
-def _play_each_pair(
-    spec: Array, cards: Array, hands: Array, scores: Array, stakes: Array, bids: Array, rewards: Array
+def _play_each(
+    spec: Array,
+    cards: Array,
+    ranks: Array,
+    old_hands: Array,
+    old_scores: Array,
+    stakes: Array,
+    bids: Array,
+    hands: Array,
+    scores: Array,
+    carry: Array,
+    rewards: Array,
 ) -> None:
-    """Turn copies of each position into its standings, in place. `stakes` becomes the carry."""
-    count, size, _ = rewards.shape
-    cell = 0
-    for row in range(count):
-        for own_rank in range(size):
-            for other_rank in range(size):
-                own, other = cards[hands[cell, 0], own_rank] + 1, cards[hands[cell, 1], other_rank] + 1
-                result, stake = outcome(spec[0], own, other, bids), stakes[cell]
-                hands[cell, 0] ^= only(own)
-                hands[cell, 1] ^= only(other)
-                scores[cell, 0] += stake * (result == WON)
-                scores[cell, 1] += stake * (result == LOST)
-                stakes[cell] = next_carry(spec[0], stake, result != TIED)
-                rewards[row, own_rank, other_rank] = SIGNS[result] * stake * spec[0].points
-                cell += 1
+    rules, players = spec[0], len(bids)
+    for row in range(len(stakes)):
+        for cell in range(len(ranks)):
+            out, stake = row * len(ranks) + cell, stakes[row]
+            for seat in range(players):
+                bids[seat] = cards[np.uint64(old_hands[row, seat]), ranks[cell, seat]] + 1
+            taker = taking_seat(rules, players, bids)
+            for seat in range(players):
+                hands[out, seat] = old_hands[row, seat] ^ only(bids[seat])
+                scores[out, seat] = old_scores[row, seat] + stake * (seat == taker)
+            carry[out] = next_carry(rules, stake, taker >= 0)
+            rewards[out] = points_reward(players, stake * (taker == 0), stake * (taker >= 0)) if rules.points else 0.0

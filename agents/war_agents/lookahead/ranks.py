@@ -16,6 +16,12 @@ def cards_by_rank(cards: int) -> Array:
     return np.argsort(~to_flags(np.arange(1 << cards), cards), axis=1, kind="stable").astype(np.int8)
 
 
+@cache
+def rank_combinations(players: int, size: int) -> Array:
+    """`(size**players, players)`: every combination of the seats' ranks. The last seat's changes fastest."""
+    return np.ascontiguousarray(np.indices([size] * players, np.uint8).reshape(players, -1).T)
+
+
 def mixes_by_card(positions: Positions, by_rank: Array) -> Array:
     """Probabilities over the ranks in the own hand, as `(n, cards)` probabilities over cards."""
     mixes = np.empty((len(positions), positions.spec.cards))

@@ -1,4 +1,7 @@
-"""Two-player games between rounds, and the positions that their next prizes make."""
+"""Games between rounds, and the positions that their next prizes make.
+
+Users' `Standings` have two seats. The solvers for more seats make theirs with `unchecked`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -52,9 +52,14 @@ class ValueAgent(ABC):
         """`(n, cards)` probabilities."""
         require_own_rules(self, positions.spec)
         rules = self.rules_for(positions.spec)
-        if rules.players != 2 or replace(rules, objective=positions.spec.objective) != positions.spec:
-            raise WarError(f"{name_of(self)} is a ValueAgent for two players, and can't play {positions.spec}.")
+        if positions.spec.players > 2:
+            return self._with_more_seats(positions)
+        if replace(rules, objective=positions.spec.objective) != positions.spec:
+            raise WarError(f"{name_of(self)} is a ValueAgent for {rules}, and can't play {positions.spec}.")
         return equilibrium_mixes(altered(positions, spec=rules), values_of(self), optimism_of(self))
+
+    def _with_more_seats(self, positions: Positions) -> Array:
+        raise WarError(f"{name_of(self)} is a ValueAgent for two players, and can't play {positions.spec}.")
 
 
 def values_of(agent: ValueAgent) -> Values:

@@ -4,9 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from war_agents.exact.best_response import best_response, response_layout
+from war_agents import progress
+from war_agents.exact.agent_checks import NotAFunctionError
 from war_agents.exact.equilibrium import equilibrium
-from war_agents.exact.feasibility import is_quick_to_solve, require_two_players
+from war_agents.exact.exploitability import exact_levels, exact_response
+from war_agents.exact.feasibility import is_quick_to_solve
+from war_agents.exact.layout import Layout, ValueTable
+from war_agents.exact.walk import Response
 from war_agents.lookahead.one_round import after_bids, by_hand_size, payoffs
 from war_agents.lookahead.ranks import cards_by_rank, mixes_by_card, mixes_by_rank
 from war_agents.lookahead.standings import Standings, Values, settled_or, with_each_prize
@@ -16,18 +20,19 @@ from war_env.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, is_thread_safe, name_of, prepared, spec_of
 from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import altered
-from war_env.bidding.positions import Positions, from_the_other_seat, hand_size
+from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec
+from war_env.errors import WarError
 
 _SEARCHED_CARDS = 4
 
 
 class Counter:
-    """Plays the bid that does best against `target`'s mix.
+    """Plays the bid that does best against `target`'s mix, or against copies of it in every other seat.
 
-    Where the exact table is out of reach, or with `quick`, it looks one round ahead and assumes perfect play
-    after that. It then searches the last four rounds in full against the target.
+    With two players, where no exact response is in reach or with `quick`, it looks one round ahead and assumes perfect
+    play after that. It then searches the last four rounds in full against the target.
     """
 
     def __init__(self, target: Agent, quick: bool = False) -> None:
@@ -36,28 +41,39 @@ class Counter:
         self.spec = spec_of(target)
         self.depends_on = "history" if dependency_of(target) == "history" else "position"
         self.thread_safe = is_thread_safe(target)
-        self._plans: dict[Spec, tuple[Values, bool]] = {}
+        self._responses: dict[Spec, ValueTable | Response | None] = {}
 
     def prepare(self, spec: Spec) -> None:
         """Work out the reply for `spec`."""
-        self.plan(spec)
+        if self.response(spec) is not None:
+            return
+        if spec.players > 2:
+            raise WarError(
+                f"No exact best response to {name_of(self.target)} is in reach in {spec}, and with three or more seats "
+                f"{self.name} has no other. Try fewer --cards, or train a reply with `war train` against it."
+            )
+        quick_values(self._player(spec), spec)
 
-    def plan(self, spec: Spec) -> tuple[Values, bool]:
-        """What standings are worth to the target against this reply, and whether that is exact."""
-        if spec not in self._plans:
-            require_two_players(spec)
-            target = agent_for(prepared(self.target, spec), spec)
-            layout = None if self.quick else response_layout(target, spec)
-            self._plans[spec] = (best_response(target, layout), True) if layout else (quick_values(target, spec), False)
-        return self._plans[spec]
+    def response(self, spec: Spec) -> ValueTable | Response | None:
+        """The exact best response, if it is wanted and in reach."""
+        if spec not in self._responses:
+            self._responses[spec] = None if self.quick else _exact(self._player(spec), spec)
+        return self._responses[spec]
 
     def __call__(self, positions: Positions) -> Array:
-        values, exact = self.plan(positions.spec)
-        by_rank = np.zeros((len(positions), positions.spec.cards))
-        for rows, group in by_hand_size(from_the_other_seat(positions)):
-            search = not exact and hand_size(group.hands) <= _SEARCHED_CARDS
+        spec = positions.spec
+        if isinstance(response := self.response(spec), Response):
+            return mixes_by_card(positions, np.eye(spec.cards)[response.bid_values(positions).argmax(axis=1)])
+        self.prepare(spec)
+        values = response or quick_values(self._player(spec), spec)
+        by_rank = np.zeros((len(positions), spec.cards))
+        for rows, group in by_hand_size(from_seat(positions, 1)):
+            search = not response and hand_size(group.hands) <= _SEARCHED_CARDS
             by_rank[rows, self._target_gets(group, None if search else values).argmin(axis=1)] = 1
         return mixes_by_card(positions, by_rank)
+
+    def _player(self, spec: Spec) -> Agent:
+        return agent_for(prepared(self.target, spec), spec)
 
     def _target_gets(self, positions: Positions, values: Values | None) -> Array:
         """`(n, reply's rank)`, from the target's seat. Without `values`, by a search to the end."""
@@ -77,6 +93,18 @@ class Counter:
                 best[rows] = self._target_gets(group, None).min(axis=1)
             values[cells] = best.reshape(len(cells), -1).mean(axis=1)
         return np.asarray(rewards + np.nan_to_num(values).reshape(rewards.shape))
+
+
+def _exact(target: Agent, spec: Spec) -> ValueTable | Response | None:
+    levels = exact_levels(target, spec)
+    try:
+        return exact_response(target, levels) if levels else None
+    except NotAFunctionError as error:
+        # The first release gave such agents a bound wherever it had no table, so its users still get one there.
+        if isinstance(levels, Layout):
+            raise
+        progress.note(str(error))
+        return None
 
 
 def quick_values(target: Agent, spec: Spec) -> Values:

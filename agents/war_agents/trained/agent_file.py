@@ -1,10 +1,13 @@
 """Agent files: weights, rules and a format version in one safetensors file. docs/formats.md describes it."""
 
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
+from war_agents.exact.multiplayer.table_agent import TableAgent
 from war_agents.trained import tensor_file
+from war_agents.trained.actor_critic import ActorCritic
 from war_agents.trained.policy import PolicyAgent
 from war_agents.trained.value import HEADER_BYTES, FittedAgent
 from war_env.bidding.spec import Spec
@@ -13,8 +16,8 @@ from war_env.limits import MAX_AGENT_FILE_BYTES
 
 AGENT_FORMAT = 2
 AGENT_FILE = "agent.safetensors"
-TrainedAgent = PolicyAgent | FittedAgent
-_KINDS: dict[str, type[TrainedAgent]] = {PolicyAgent.kind: PolicyAgent, FittedAgent.kind: FittedAgent}
+TrainedAgent = PolicyAgent | FittedAgent | ActorCritic | TableAgent
+_KINDS: dict[str, type[TrainedAgent]] = {each.kind: each for each in get_args(TrainedAgent)}
 
 
 def save_agent(agent: TrainedAgent, path: Path) -> None:

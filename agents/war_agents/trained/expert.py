@@ -4,6 +4,8 @@ from functools import cache
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 
+from war_agents.exact.equilibrium import Nash
+from war_agents.exact.multiplayer.solution import solution
 from war_agents.trained.agent_file import TrainedAgent, read_agent
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent
@@ -52,4 +54,6 @@ class Expert:
 
 def agent_for(agent: Agent, spec: Spec) -> Agent:
     """The agent that actually plays `spec` for `agent`."""
+    if type(agent) is Nash and spec.players > 2:
+        return solution(spec).agent
     return expert_for(spec) if isinstance(agent, Expert) else agent

@@ -114,8 +114,8 @@ class Lstm:
         following = np.empty_like(state)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             admit, keep, news, show = np.split(np.hstack([inputs, state[0, layer]]) @ weight + bias, 4, axis=1)
-            following[1, layer] = _sigmoid(keep) * state[1, layer] + _sigmoid(admit) * np.tanh(news)
-            following[0, layer] = inputs = _sigmoid(show) * np.tanh(following[1, layer])
+            following[1, layer] = sigmoid(keep) * state[1, layer] + sigmoid(admit) * np.tanh(news)
+            following[0, layer] = inputs = sigmoid(show) * np.tanh(following[1, layer])
         return following
 
 
@@ -145,7 +145,15 @@ class Standardiser:
         return np.asarray(((inputs - self.mean) / self.deviation).clip(-self.limit, self.limit), np.float32)
 
 
-def _sigmoid(x: Array) -> Array:
+def softmax(logits: Array) -> Array:
+    """The probabilities that each row of `logits` stands for."""
+    by_game = logits.T.copy()  # With the games along the last axis, NumPy reduces over the few cards much faster.
+    weights = np.exp(by_game - by_game.max(axis=0))
+    return np.asarray((weights / weights.sum(axis=0)).T.copy())
+
+
+def sigmoid(x: Array) -> Array:
+    """The logistic function, which never overflows."""
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 

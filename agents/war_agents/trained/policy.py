@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.trained.network import Lstm, Network, Standardiser, usual_activations
+from war_agents.trained.network import Lstm, Network, Standardiser, softmax, usual_activations
 from war_agents.trained.policy_inputs import INPUTS
 from war_env.arrays import Array
 from war_env.bidding.agent import require_own_rules
@@ -78,13 +78,8 @@ class PolicyAgent:
         require_own_rules(self, positions.spec)
         inputs = INPUTS[self.inputs]
         masks, outputs = inputs.masks(positions), self.network(self._features(positions))
-        # With the games along the last axis, NumPy reduces over the few cards much faster.
-        logits = (np.where(masks, outputs, -np.inf) if self.masked else outputs).T.copy()
-        if self.greedy:
-            mixes = np.eye(len(logits))[logits.argmax(axis=0)]
-        else:
-            weights = np.exp(logits - logits.max(axis=0))
-            mixes = (weights / weights.sum(axis=0)).T.copy()
+        logits = np.where(masks, outputs, -np.inf) if self.masked else outputs
+        mixes = np.eye(logits.shape[1])[logits.argmax(axis=1)] if self.greedy else softmax(logits)
         return inputs.by_card(positions, mixes if self.masked else spent_to_lowest(mixes, masks))
 
     def _features(self, positions: Positions) -> Array:

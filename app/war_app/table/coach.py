@@ -12,7 +12,7 @@ from war_agents.lookahead.standings import before_the_prize
 from war_app.table.tables import YOU, BiddingTable
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import altered
-from war_env.bidding.positions import Positions, from_the_other_seat
+from war_env.bidding.positions import Positions, from_seat
 from war_env.bidding.spec import Spec
 
 _DIGITS = 6  # The solver's tables are float32.
@@ -83,7 +83,7 @@ def review(table: BiddingTable, values: ValueTable) -> list[RoundReview]:
     """Each round that has been played, with skill told apart from luck."""
     reviews = []
     for position, played in zip(map(_coached, table.positions), table.view.rounds, strict=False):
-        own, other = _advice(position, values), _advice(from_the_other_seat(position), values)
+        own, other = _advice(position, values), _advice(from_seat(position, 1), values)
         ranks = [to_cards(hand).index(card) for hand, card in zip(position.hands[0], played.bids, strict=True)]
         before = _chance(values(before_the_prize(position))[0])
         after = _chance(payoffs(position, values)[0, ranks[0], ranks[1]])

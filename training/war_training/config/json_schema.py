@@ -43,6 +43,8 @@ def _loosened(given: Schema, definitions: Schema) -> Schema:
     """`given`, also accepting the other spellings of its values."""
     schema = definitions[given["$ref"].rpartition("/")[2]] if "$ref" in given else given
     schema = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
+    if schema.get("additionalProperties") is True:  # the default, which only some versions of pydantic state
+        del schema["additionalProperties"]
     if "enum" in schema:
         words = schema.pop("enum")
         return schema | {"anyOf": [{"enum": words}, {"pattern": _any_case(words)}]}

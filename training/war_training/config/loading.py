@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from war_agents.exact.multiplayer.table_agent import TableAgent
 from war_agents.naming import names
 from war_agents.naming.loading import load_parsed
 from war_agents.naming.saving import trained_form
 from war_agents.trained.policy import PolicyAgent
-from war_env.bidding.agent import prepared, spec_of
+from war_env.bidding.agent import name_of, prepared, spec_of
 from war_env.errors import WarError, unknown
 from war_env.typed_text import exists, is_file
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
@@ -111,6 +112,8 @@ def _filled_from(init: names.AgentName, config: Config, document: Document) -> D
     if "game" not in data and (own := spec_of(loaded)):
         data["game"] = {"name" if option == "game" else option: value for option, value in own.options.items()}
     agent = trained_form(loaded, Game.model_validate(data.get("game")).spec)
+    if isinstance(agent, TableAgent):
+        raise WarError(f"{name_of(loaded)} is a table of mixes in this game, and has no weights. Start from a network.")
     inputs, layers = (agent.inputs, agent.network.hidden) if isinstance(agent, PolicyAgent) else ("order", agent.hidden)
     data["network"] = {"inputs": inputs, "layers": layers or config.network.layers} | (data.get("network") or {})
     return replace(document, data=data)

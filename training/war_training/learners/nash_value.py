@@ -59,7 +59,7 @@ class NashValueLearner(Learner):
         if config.game.players != 2 or config.network.inputs != "order":
             raise WarError(
                 "the learner nash-value needs game.players: 2 and network.inputs: order. For more players, choose "
-                "self-play."
+                "nash-policy."
             )
         if (size := file_size(config.game.spec, config.network.layers)) > MAX_AGENT_FILE_BYTES:
             raise WarError(
@@ -141,17 +141,11 @@ class NashValueLearner(Learner):
         return next((size for size, span in self.spans.items() if self.steps in span), None)
 
     def _untrained(self, size: int) -> Any:
-        import torch
-
+        from war_training.networks.exporting import relu_network
         from war_training.networks.torch_state import reseed
 
         reseed(self.config.seed, size)
-        widths = [input_size(size), *self.config.network.layers]
-        hidden = [part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
-        last = torch.nn.Linear(widths[-1], 1)
-        for parameter in last.parameters():
-            torch.nn.init.zeros_(parameter)
-        return torch.nn.Sequential(*hidden, last)
+        return relu_network(input_size(size), *self.config.network.layers, 1)
 
     def _examples(self, size: int, count: int) -> tuple[Any, Any]:
         import torch

@@ -1,6 +1,7 @@
 """From torch modules to agents that run in NumPy, and back."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,15 @@ def cannot_hold(what: str) -> WarError:
         "after it; and, from Stable-Baselines3, the LSTM of RecurrentPPO and the statistics of VecNormalize. Any other "
         "network can play as an agent of your own, file.py:attribute."
     )
+
+
+def relu_network(*widths: int) -> nn.Sequential:
+    """Linear layers of these widths, with a ReLU between each two. It starts by giving 0 for every input."""
+    hidden = [part for ins, outs in pairwise(widths[:-1]) for part in (nn.Linear(ins, outs), nn.ReLU())]
+    last = nn.Linear(widths[-2], widths[-1])
+    for parameter in last.parameters():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(*hidden, last)
 
 
 def as_network(module: nn.Module, precision: type = np.float32) -> Network:

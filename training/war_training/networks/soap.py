@@ -17,7 +17,7 @@ class Soap(torch.optim.Optimizer):
 
     def __init__(
         self,
-        parameters: Iterable[torch.nn.Parameter],
+        parameters: Iterable[torch.nn.Parameter] | Iterable[dict[str, Any]],
         lr: float,
         betas: tuple[float, float] = (0.95, 0.99),
         weight_decay: float = 0.0,
@@ -26,9 +26,9 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        """Update every parameter from its gradient."""
+        """Update every parameter that has a gradient."""
         for group in self.param_groups:
-            for parameter in group["params"]:
+            for parameter in (each for each in group["params"] if each.grad is not None):
                 parameter.mul_(1 - group["lr"] * group["weight_decay"])
                 parameter.sub_(_direction(parameter.grad, self.state[parameter], *group["betas"]), alpha=group["lr"])
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from war_agents import progress
 from war_agents.analysis.opening import opening_of
-from war_agents.exact.best_response import best_response, exploitability_in, response_layout
 from war_agents.exact.equilibrium import Nash, is_solved
-from war_agents.exact.feasibility import is_quick_to_solve
+from war_agents.exact.exploitability import exact_levels, exact_response, exploitability_in
+from war_agents.exact.feasibility import is_quick_to_solve, positions_in
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.tournaments import tournament
 from war_env.bidding.spec import Spec
@@ -18,7 +18,7 @@ from war_training.reports.runs import Group
 _SECONDS_FOR_A_SOLVE = 1
 _MOST_TABLES = 100
 _MOST_ROUNDS = 5
-_MOST_POSITIONS = 20_000_000
+_MOST_POSITIONS, _MOST_WITH_MORE_SEATS = 20_000_000, 2_000_000
 
 
 def has_equilibrium(spec: Spec) -> bool:
@@ -64,7 +64,7 @@ def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | No
 
 def exploitability_of_random(spec: Spec) -> float | None:
     """The level that a learner starts from, unless that would take long to compute."""
-    layout = response_layout(HEURISTICS["random"], spec) if spec.players == 2 else None
-    if not layout or layout.positions > _MOST_POSITIONS:
+    levels = exact_levels(HEURISTICS["random"], spec)
+    if not levels or positions_in(levels) > (_MOST_POSITIONS if spec.players == 2 else _MOST_WITH_MORE_SEATS):
         return None
-    return exploitability_in(best_response(HEURISTICS["random"], layout), spec)
+    return exploitability_in(exact_response(HEURISTICS["random"], levels), spec)

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from war_agents.exact.best_response import best_response, exploitability_in, response_layout
+from war_agents.exact.exploitability import exact_levels, exact_response, exploitability_in
+from war_agents.exact.feasibility import Levels, cells_of, positions_in
 from war_agents.exact.layout import Layout
+from war_agents.exact.multiplayer.graph import StandingGraph
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.evaluation import summary
 from war_agents.matches.play import play
@@ -20,27 +22,29 @@ from war_training.config.model import Config
 from war_training.runs.metrics import Row
 
 _GAMES_AGAINST_RANDOM, _GAMES_AGAINST_OPPONENTS = 500, 2000
-_CHEAP_POSITIONS, _CHEAP_CARDS = 200_000, 7
+_CHEAP_POSITIONS, _CHEAP_CELLS, _CHEAP_CARDS = 200_000, 30_000_000, 7
 
 
-def exact_layout(agent: TrainedAgent, config: Config) -> Layout | None:
-    """The table for the agent's exploitability, if that is cheap or the config asks for it."""
+def levels_to_measure(agent: TrainedAgent, config: Config) -> Layout | Levels | None:
+    """What the agent's exact exploitability covers, if that is cheap or the config asks for it."""
     spec, is_needed = agent.spec, config.best == "exploitability"
-    layout = response_layout(agent, spec) if spec.players == 2 and (is_needed or spec.cards <= _CHEAP_CARDS) else None
-    if is_needed and not layout:
+    levels = exact_levels(agent, spec) if is_needed or spec.cards <= _CHEAP_CARDS else None
+    if is_needed and not levels:
         raise WarError(f"best: no exact exploitability is in reach for this agent in {spec}. Write best: score.")
-    return layout if layout and (is_needed or layout.positions <= _CHEAP_POSITIONS) else None
+    if isinstance(levels, StandingGraph):
+        return levels if is_needed or cells_of(levels) <= _CHEAP_CELLS else None
+    return levels if levels and (is_needed or positions_in(levels) <= _CHEAP_POSITIONS) else None
 
 
 def measured(agent: TrainedAgent, config: Config, opponents: Sequence[tuple[Agent, float]]) -> Row:
     """The agent's figures. Every checkpoint plays the same deals, so that they can be compared."""
-    spec, layout = agent.spec, exact_layout(agent, config)
+    spec, levels = agent.spec, levels_to_measure(agent, config)
     games = play([agent, *[HEURISTICS["random"]] * (spec.players - 1)], spec, _GAMES_AGAINST_RANDOM, config.seed)
     row = {"score_vs_random": summary(games, spec)["score"]}
-    if not layout or config.best == "score":
+    if not levels or config.best == "score":
         row["score_vs_opponents"] = _score_against(opponents, agent, config.seed)
-    if layout:
-        row["exploitability"] = exploitability_in(best_response(agent, layout), spec)
+    if levels:
+        row["exploitability"] = exploitability_in(exact_response(agent, levels), spec)
     return row
 
 

@@ -15,7 +15,7 @@ from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
 from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.display import Display, displayed
-from war_training.runs.measuring import exact_layout, keep_best, measured
+from war_training.runs.measuring import keep_best, levels_to_measure, measured
 from war_training.runs.metrics import METRICS_FILE, Row, read_metrics, write_metrics
 from war_training.runs.run_folder import Checkpoint
 
@@ -73,7 +73,7 @@ def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: 
             if config.init:
                 learner.start_from(config.init)
             # What would fail at the first checkpoint fails now, before anything is written.
-            exact_layout(learner.export(), config)
+            levels_to_measure(learner.export(), config)
             learner.save()
         with run_folder.claimed(folder, config, resume) as checkpoint:
             rows, refusal = checkpoint.rows if checkpoint else [], None

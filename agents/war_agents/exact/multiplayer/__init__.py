@@ -1,0 +1,1 @@
+"""Games with three or more seats: their reachable standings, and an equilibrium over them."""

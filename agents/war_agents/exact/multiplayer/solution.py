@@ -1,0 +1,88 @@
+"""An equilibrium for three or more seats, by backward induction with an equilibrium of each round's game.
+
+Such a game has many equilibria and no value. One table serves every seat, so that copies of the agent play the same
+one. Beside it, the induction finds each seat's best response to that table, and so its exact exploitability.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from war_agents import progress
+from war_agents.exact.cache import cached, table_path
+from war_agents.exact.feasibility import can_be_walked, is_quick_to_solve, positions_in
+from war_agents.exact.multiplayer.graph import StandingGraph, blocks
+from war_agents.exact.multiplayer.keys import Detail
+from war_agents.exact.multiplayer.table_agent import TableAgent
+from war_agents.lookahead.normal_form import solve_rounds
+from war_agents.lookahead.one_round import after_bids, bid_values_by_seat, rewards_by_seat
+from war_env.arrays import Array
+from war_env.bidding.rules import prize_choices
+from war_env.bidding.spec import Spec
+from war_env.errors import WarError
+from war_env.threads import in_order
+
+_SECONDS_WITHOUT_A_NOTE = 3
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The agent that plays the equilibrium, what the best response wins from it, and the positions in its table."""
+
+    agent: TableAgent
+    exploitability: float
+    positions: int
+
+
+def solution(spec: Spec) -> Solution:
+    """The game's solution, from the cache if it is there."""
+    return _solution(spec, table_path("nash", spec))
+
+
+@lru_cache(maxsize=4)
+def _solution(spec: Spec, path: Path) -> Solution:
+    graph = StandingGraph(spec, Detail.MERGED)
+    if not can_be_walked(graph):
+        raise WarError(
+            f"{spec} is out of reach: it has up to {positions_in(graph):.1e} positions. Try fewer --cards or "
+            "--players, or the agent expert, or train the learner nash-policy."
+        )
+    shapes = {s: (graph.count(s) * prize_choices(spec, s), spec.players, s) for s in range(2, spec.cards + 1)}
+    ends = np.cumsum([1, *map(np.prod, shapes.values())])
+    exploitability, *parts = np.split(cached(path, ends[-1], partial(_solved, graph)), ends[:-1])
+    mixes = {size: np.asarray(part).reshape(shape) for (size, shape), part in zip(shapes.items(), parts, strict=True)}
+    return Solution(TableAgent(spec, graph.keys, mixes), float(exploitability[0]), sum(map(len, mixes.values())))
+
+
+def _solved(graph: StandingGraph) -> Array:
+    """The exploitability, and then the mixes of each level."""
+    spec, sizes = graph.spec, range(2, graph.spec.cards + 1)
+    counts = {size: graph.count(size) * prize_choices(spec, size) for size in sizes}
+    if not is_quick_to_solve(spec, _SECONDS_WITHOUT_A_NOTE):
+        progress.note(f"Solving {spec}: {sum(counts.values()):,} positions.")
+    values, mixes = np.empty((2, 0, spec.players)), []
+    with progress.task("Solving the game", sum(count * size**2 for size, count in counts.items())) as advance:
+        for size in sizes:
+            below, values = values, np.empty((2, graph.count(size), spec.players))
+            parts = blocks(spec, size, graph.count(size))
+            solved = in_order(partial(_solve_block, graph, size, below), parts)
+            for part, (found, by_position) in zip(parts, solved, strict=True):
+                values[:, part] = by_position.reshape(2, -1, prize_choices(spec, size), spec.players).mean(axis=2)
+                mixes.append(found.ravel())
+                advance(len(found) * size**2)
+    return np.concatenate([[max(values[1, 0, 0], 0)], *mixes], dtype=np.float32)
+
+
+def _solve_block(graph: StandingGraph, size: int, below: Array, standings: slice) -> tuple[Array, Array]:
+    """The mixes `(n, players, size)`, and `(2, n, players)`: what each seat gets by them and by its best response."""
+    positions = graph.positions_of(size, standings)
+    following = after_bids(positions)[0]
+    rewards = rewards_by_seat(positions, following)
+    own, response = (rewards + graph.look_up(following, values).reshape(rewards.shape) for values in below)
+    states = positions.scores << graph.spec.cards | positions.hands
+    stored = solve_rounds(own, (np.diff(states, prepend=states[:, :1]) != 0).cumsum(axis=1), size).astype(np.float32)
+    mixes = stored / stored.sum(axis=2, keepdims=True, dtype=np.float64)
+    values = (bid_values_by_seat(own, mixes) * mixes).sum(axis=2), bid_values_by_seat(response, mixes).max(axis=2)
+    return stored, np.stack(values)
