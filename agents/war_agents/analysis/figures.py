@@ -48,6 +48,6 @@ def opening_figure(opening: Opening, game: str) -> Figure:
     figure = Figure((6.4, 1.5 + 4.9 * len(opening) / len(next(iter(opening.values())))), layout="constrained")
     axes = figure.subplots()
     draw_opening(axes, opening)
-    figure.suptitle("Perfect play's first bid, in percent", fontweight="bold")
+    figure.suptitle("The equilibrium's first bid, in percent", fontweight="bold")
     axes.set_title(game, fontsize=10)
     return figure

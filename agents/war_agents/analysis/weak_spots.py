@@ -23,7 +23,7 @@ from war_env.bidding.spec import Spec
 
 _GAMES = 2000
 _SHOWN = 5
-_NEGLIGIBLE = 1e-5
+_NEGLIGIBLE = 5e-5  # Less is 0 to four places.
 
 
 def weak_spots(agent: Agent, counter: Counter, spec: Spec, seed: int) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ Levels = StandingGraph | GameTree
 
 _USABLE_SHARE = 0.6
 _STANDINGS_PER_SECOND = 2_000_000  # roughly, on two cores
-_MERGED_CELLS_PER_SECOND = 500_000  # likewise, with three or more seats
+_MERGED_CELLS_PER_SECOND = 1_000_000  # likewise, with three or more seats
 # A little over what the histories of 6-card Tactic take, and the standings of 8-card Blitz for three.
 _MOST_POSITIONS, _MOST_CELLS = 100_000_000, 3_000_000_000
 _BYTES_FOR_A_POSITION = 48
@@ -41,8 +41,8 @@ def positions_in(levels: Layout | Levels) -> int:
 
 def cells_of(levels: Levels, sizes: Iterable[int] = ()) -> int:
     """The combinations of bids in all positions of the levels `sizes`, or of every level, at most."""
-    spec = levels.spec
-    return sum(levels.most_positions(size) * int(size**spec.players) for size in sizes or range(2, spec.cards + 1))
+    sizes = sizes or range(2, levels.spec.cards + 1)
+    return sum(levels.most_positions(size) * int(size**levels.spec.players) for size in sizes)
 
 
 def can_be_walked(levels: Levels) -> bool:

@@ -65,7 +65,8 @@ def rewards_by_seat(positions: Positions, following: Standings) -> Array:
     gains = following.scores.reshape(len(positions), -1, spec.players) - positions.scores[:, None]
     if spec.objective != "points":
         return np.zeros(gains.shape)
-    return np.asarray(points_reward(spec.players, gains, gains.sum(axis=2, keepdims=True)))
+    one_point = points_reward(spec.players, 1, 1), points_reward(spec.players, 0, 1)  # won, and won by another
+    return np.asarray(gains * one_point[0] + (gains.sum(axis=2, keepdims=True) - gains) * one_point[1])
 
 
 def bid_values_by_seat(payoffs: Array, mixes: Array) -> Array:

@@ -21,7 +21,8 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
 
     Args:
         agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` returned, or any trained
-            agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs `"faces"`.
+            agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs `"faces"`. With three
+            or more seats, `"nash"` is saved as a table of its mixes.
         path: The file. It replaces an earlier agent file, and nothing else.
         **rules: `game`, `players`, `cards`, `ties` and `objective`, for an agent that has none of its own.
 

@@ -16,7 +16,7 @@ from war_env.errors import WarError, unknown
 _LADDER = {
     "random": ("Easy", "Bids any card, at random."),
     "stake": ("Medium", "Bids high for high stakes and low for low ones."),
-    "expert": ("Expert", "A trained network that mixes its bids."),
+    "expert": ("Expert", "Mixes its bids, and is hard to read."),
     "nash": ("Perfect", "The exact equilibrium: nobody beats it in the long run."),
 }
 _HABITS = {

@@ -25,7 +25,7 @@ def solve(
     seed: Annotated[int, Option(hidden=True)] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Compute the exact equilibrium of a two-player game, or of one position in it."""
+    """Compute an exact equilibrium of a game; or with two players, of one position in it."""
     import war_agents
     from war_env.errors import WarError
 
@@ -65,12 +65,13 @@ def _percent(share: float) -> str:
 
 def _show_solution(result: Result) -> None:
     say(game_name(result["rules"]), "bold")
-    unit = (
-        "the expected final reward"
-        if result["rules"]["objective"] == "win"
-        else "points still to gain over the opponent"
-    )
-    say(f"Value: {round(result['value'], 4) + 0.0:+.4f} ({unit})")
+    if "exploitability" in result:
+        say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
+        say("This is one equilibrium of many. It promises an even share only among copies of itself.", "dim")
+    else:
+        is_win = result["rules"]["objective"] == "win"
+        unit = "the expected final reward" if is_win else "points still to gain over the opponent"
+        say(f"Value: {round(result['value'], 4) + 0.0:+.4f} ({unit})")
     if "opening" in result:
         say(f"The first bid, in percent, from {result['positions']:,} positions solved:")
         bids = map(str, range(1, result["rules"]["cards"] + 1))
@@ -88,8 +89,10 @@ def exploit(
     rules: Rules,
     agent: AgentArgument,
     quick: Annotated[bool, Option("--quick", help="Settle for a quick lower bound.")] = False,
-    ppo: Annotated[bool, Option("--ppo", help="Train a PPO exploiter, as is done with three or more seats.")] = False,
-    steps: Annotated[int | None, Option(help="The PPO exploiter's budget.")] = None,
+    ppo: Annotated[bool, Option("--ppo", help="Settle for the lower bound of a PPO exploiter.")] = False,
+    steps: Annotated[
+        int | None, Option(help="The PPO exploiter's budget. With three or more seats it implies --ppo.")
+    ] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -111,21 +114,33 @@ def _mix(shares: Sequence[float]) -> str:
 
 def _show_exploitability(result: Result) -> None:
     say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
+    is_duel = result["rules"]["players"] == 2
     if result["exact"]:
-        say(f"Exploitability: {result['exploitability']:.6f}, exact.")
+        say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
     else:
         say(f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])}).")
         reply = f"a {result['method']} reply got {result['mean_return']:+.3f} in {result['games']:,} games"
         say(f"This is a lower bound: {reply}.")
+    meaning = ": 0 is perfect play" if is_duel else " against copies of the agent: 0 is an equilibrium"
     scale = ", and 1 means losing every game" if result["rules"]["objective"] == "win" else ""
-    say(f"It is the reply's expected return: 0 is perfect play{scale}.", "dim")
+    say(f"It is the reply's expected return{meaning}{scale}.", "dim")
     if result["weak_spots"]:
-        say("\nWhere it loses most, against that reply:", "bold")
+        say(f"\nWhere it loses most, {'against that reply' if is_duel else 'among copies of itself'}:", "bold")
     for spot in result["weak_spots"]:
-        own, other, deck = (",".join(map(str, spot[key])) or "none" for key in ("hand", "opponent_hand", "deck"))
-        numbers = ", ".join(f"{key} {spot[key]}" for key in ("prize", "carry", "lead"))
-        say(f"\n  Hand {own} against {other}; {numbers}; to come {deck}")
-        say(f"    it bids       {_mix(spot['mix'])}\n    perfect play  {_mix(spot['equilibrium_mix'])}")
-        say(f"    The reply bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games.")
-    if result["rules"]["players"] == 2 and result["method"] != "ppo":
+        _show_weak_spot(spot, is_duel)
+    if result["method"] != "ppo":
         say(f"\nThe best response is itself an agent: counter:{result['agent']}", "dim")
+
+
+def _show_weak_spot(spot: Result, is_duel: bool) -> None:
+    own, deck, scores, *others = (
+        ",".join(map(str, numbers)) or "none"
+        for numbers in (spot["hand"], spot["deck"], spot["scores"], *spot["opponent_hands"])
+    )
+    standing = f"lead {spot['lead']}" if is_duel else f"scores {scores}"
+    numbers = f"prize {spot['prize']}, carry {spot['carry']}, {standing}"
+    say(f"\n  Hand {own} against {' and '.join(others)}; {numbers}; to come {deck}")
+    say(f"    it bids       {_mix(spot['mix'])}")
+    if is_duel:
+        say(f"    perfect play  {_mix(spot['equilibrium_mix'])}")
+    say(f"    The reply bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games.")

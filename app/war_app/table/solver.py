@@ -20,7 +20,7 @@ from war_env.errors import WarError
 def out_of_reach(spec: Spec) -> str:
     """Why the table has no perfect play for `spec`; empty if it has."""
     if spec.players != 2:
-        return "Perfect play is known only for two players."
+        return "Perfect play exists only for two players: with more, no mix is safe against every table."
     if not (is_solved(spec) or is_quick_to_solve(spec)):
         flags = f"--game {spec.game} --cards {spec.cards} --ties {spec.ties} --objective {spec.objective}"
         return (

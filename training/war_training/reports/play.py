@@ -7,7 +7,9 @@ from war_agents import progress
 from war_agents.analysis.opening import opening_of
 from war_agents.exact.equilibrium import Nash, is_solved
 from war_agents.exact.exploitability import exact_levels, exact_response, exploitability_in
-from war_agents.exact.feasibility import is_quick_to_solve, positions_in
+from war_agents.exact.feasibility import can_be_walked, is_quick_to_solve, positions_in
+from war_agents.exact.multiplayer.graph import StandingGraph
+from war_agents.exact.multiplayer.keys import Detail
 from war_agents.heuristics import HEURISTICS
 from war_agents.matches.tournaments import tournament
 from war_env.bidding.spec import Spec
@@ -22,7 +24,7 @@ _MOST_POSITIONS, _MOST_WITH_MORE_SEATS = 20_000_000, 2_000_000
 
 
 def has_equilibrium(spec: Spec) -> bool:
-    """Whether perfect play is at hand: cached, or solved in a moment."""
+    """Whether an equilibrium is at hand: cached, or solved in a moment."""
     return is_solved(spec) or is_quick_to_solve(spec, _SECONDS_FOR_A_SOLVE)
 
 
@@ -56,7 +58,7 @@ def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | No
     """The equilibrium's opening, unless that would take long to compute."""
     if has_equilibrium(spec):
         return opening_of(Nash(), spec)
-    if spec.players == 2:
+    if spec.players == 2 or can_be_walked(StandingGraph(spec, Detail.MERGED)):
         flags = " ".join(f"--{option} {value}" for option, value in spec.options.items())
         notes.append(f"The equilibrium is left out, as solving can take long. To add it, run `war solve {flags}`.")
     return None
