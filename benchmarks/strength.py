@@ -5,6 +5,8 @@ import csv
 import time
 from pathlib import Path
 
+import numpy as np
+
 import war_agents
 import war_env
 from timing import print_header, print_row, rate
@@ -28,6 +30,15 @@ def move_time(name, rules):
     return f"{slowest:.2f}"
 
 
+def batch_time(name, rules):
+    """Microseconds for a position in batches of 4,096, over whole games among copies of the agent."""
+    agent, games, rounds = war_agents.load(name), war_env.batch(games=4096, seed=0, **rules), []
+    for _ in range(rules["cards"]):
+        rounds.append(games.positions(0, history=True))
+        games.step(np.column_stack([games.act(agent, seat) for seat in range(rules["players"])]))
+    return f"{1e6 / rate(lambda: sum(len(agent(positions)) for positions in rounds), 0.5):.1f}"
+
+
 def main():
     """Print a row for each agent."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -41,7 +52,15 @@ def main():
         result = war_agents.evaluate(name, games=given.games, game=given.game, players=given.players)
         if not place:
             opponents = (match["opponent"] for match in result["results"])
-            print_header("agent", *opponents, "exploitability", "processor s to measure", "training", "ms a move")
+            print_header(
+                "agent",
+                *opponents,
+                "exploitability",
+                "processor s to measure",
+                "training",
+                "ms a move",
+                "µs a position",
+            )
         start, figure = time.process_time(), ""
         if given.exploit != "no":
             found = war_agents.exploit(name, quick=given.exploit == "quick", **result["rules"])
@@ -50,7 +69,14 @@ def main():
                 figure = "≥ {:.3f} ({:.3f} to {:.3f})".format(found["exploitability"], *found["interval"])
         scores = (f"{match['score']:.3f}" for match in result["results"])
         seconds = f"{time.process_time() - start:.0f}"
-        print_row(name, *scores, figure, seconds, training_time(name), move_time(name, result["rules"]))
+        print_row(
+            name,
+            *scores,
+            figure,
+            seconds,
+            training_time(name),
+            *(each(name, result["rules"]) for each in (move_time, batch_time)),
+        )
 
 
 if __name__ == "__main__":

@@ -21,15 +21,22 @@ POLICY = SAMPLES / "order-v1.safetensors"
 
 def probe(agent):
     """The agent's mixes through one game with a tie in it."""
-    games, mixes = war_env.batch("tactic", 1, cards=5), []
-    games.reset(options={"prizes": [2, 3, 5, 1, 4]})
-    for bids in ([2, 2], [4, 0], [0, 3], [1, 1]):
+    games, mixes, (cards, players) = (
+        war_env.batch(games=1, **agent.spec.options),
+        [],
+        (agent.spec.cards, agent.spec.players),
+    )
+    games.reset(options={"prizes": [prize for prize in (2, 3, 5, 1, 4) if prize <= cards]})
+    for bids in ([2, 2, 2], [4, 0, 1], [0, 3, 3], [1, 1, 0])[: cards - 1]:
         mixes.append(agent(games.positions(0, history=True))[0].tolist())
-        games.step([bids])
+        games.step([np.minimum(bids[:players], cards - 1)])
     return mixes
 
 
-@pytest.mark.parametrize(("kind", "version"), [("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2)])
+@pytest.mark.parametrize(
+    ("kind", "version"),
+    [("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
+)
 def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
     agent, mixes = war_agents.load(SAMPLES / f"{kind}-v{version}.safetensors"), SAMPLES / f"mixes-v{version}.json"
     np.testing.assert_allclose(probe(agent), json.loads(mixes.read_text())[kind], atol=1e-3)
@@ -86,12 +93,13 @@ def test_an_agent_brings_its_rules_and_only_the_objective_may_differ():
 @pytest.mark.parametrize("game", ["tactic", "blitz"])
 def test_each_bundled_expert_is_small_and_beats_random(game, players):
     (path,) = WEIGHTS.glob(f"{game}-{players}p-*")
-    assert path.stat().st_size <= 2_000_000
+    assert path.stat().st_size <= (5_500_000 if (game, players) == ("blitz", 4) else 2_000_000)  # a whole solution
     games = 400_000 if (game, players) == ("blitz", 3) else 20_000 if players > 2 else 1000  # to resolve its margin
     (result,) = war_agents.evaluate("expert", "random", games, game=game, players=players)["results"]
     assert result["interval"][0] > 1 / players
 
 
-def test_the_blitz_expert_is_almost_perfect():
-    result = war_agents.exploit("expert", game="blitz")
+@pytest.mark.parametrize("players", [2, 3, pytest.param(4, marks=pytest.mark.slow)])
+def test_each_blitz_expert_is_almost_an_equilibrium(players):
+    result = war_agents.exploit("expert", game="blitz", players=players)
     assert result["exact"] and result["exploitability"] <= 0.005

@@ -131,7 +131,7 @@ def test_games_out_of_reach_are_refused_with_the_estimate(monkeypatch):
     monkeypatch.setattr(feasibility, "usable_memory", lambda: 1e9)
     with pytest.raises(WarError, match=r"407,787,685 positions, which need 1.6 GB.*Try fewer"):
         war_agents.solve(cards=11)
-    with pytest.raises(WarError, match="needs 2 players"):
+    with pytest.raises(WarError, match="out of reach"):
         war_agents.evaluate("nash", players=3)
 
 

@@ -235,7 +235,7 @@ def test_damage_is_told_and_a_new_game_begins(play, sql, whole_file, flags):
         ("--against match,random", "Write A+B"),
         ("--against match+random --players 2", "--players 3"),
         ("--against expert --cards 4", "No expert"),
-        ("--against nash --players 3", "needs 2 players"),
+        ("--against nash --players 3", "out of reach"),
         ("--game classic --against match", "--against doesn't apply"),
         ("--game blitz --mode quick", "--mode belongs"),
         ("--players 9", "from 2 to 8"),

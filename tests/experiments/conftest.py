@@ -22,6 +22,14 @@ TINY = {
         "checkpoints": 10,
         "nash_value": {"batch": 16},
     },
+    "nash-policy": {
+        "steps": 960,
+        "learner": "nash-policy",
+        "game": {"name": "blitz", "cards": 4, "players": 3},
+        "network": {"layers": [8]},
+        "checkpoints": 10,
+        "nash_policy": {"games": 8, "minibatches": 2, "critic_layers": [8]},
+    },
 }
 TINY["self-play"] = TINY["ppo"] | {
     "learner": "self-play",

@@ -18,7 +18,7 @@ from war_training.config.text import as_yaml
 from war_training.runs import run_folder
 from war_training.runs.metrics import read_metrics
 
-LEARNERS = ["ppo", "self-play", "nash-value", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
+LEARNERS = ["ppo", "self-play", "nash-value", "nash-policy", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
 SIGNALLED = """
 import os, pathlib, sys

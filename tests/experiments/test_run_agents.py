@@ -92,7 +92,7 @@ def test_a_folder_with_an_at_in_its_name_is_that_folder_and_configs_take_these_n
 
 
 @pytest.mark.parametrize(
-    "learner", ["ppo", "self-play", "nash-value", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
+    "learner", ["ppo", "self-play", "nash-value", "nash-policy", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
 )
 def test_init_starts_from_an_agents_weights(learner, tiny, unbroken):
     source = war_agents.load(unbroken(learner))

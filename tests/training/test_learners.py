@@ -26,6 +26,7 @@ CONFIGS = {
     "ppo": PPO,
     "self-play": PPO | {"learner": "self-play", "self_play": {"league_every": 600}},
     "nash-value": SMALL | {"learner": "nash-value", "steps": 60, "nash_value": {"batch": 32}},
+    "nash-policy": SMALL | {"learner": "nash-policy", "steps": 2000, "nash_policy": {"games": 16}},
 }
 
 
@@ -87,6 +88,42 @@ def test_nash_value_nears_perfect_play_without_the_solver(objective, most, tmp_p
     assert result["exact"] and result["exploitability"] < most
 
 
+@pytest.mark.parametrize(("objective", "solved_cards"), [("win", 4), ("points", 2)])
+def test_nash_policy_nears_an_equilibrium_of_three(objective, solved_cards, tmp_path):
+    rules = {"players": 3, "cards": 4, "objective": objective}
+    settings = {"games": 128, "solved_cards": solved_cards, "critic_layers": [48, 48], "average_rate": 0.05}
+    changes = {"game": {"name": "tactic", **rules}, "nash_policy": settings, "network__layers": [48, 48]}
+    logged = train(tmp_path, CONFIGS["nash-policy"], steps=250_000, **changes)["metrics"]["exploitability"]
+    assert logged == pytest.approx(war_agents.exploit(tmp_path)["exploitability"], abs=1e-6)
+    assert logged < 0.4 * war_agents.exploit("random", **rules)["exploitability"]
+
+
+@pytest.mark.parametrize("rules", [{"players": 8, "cards": 13}, {"players": 4, "cards": 10, "ties": "discard"}])
+def test_nash_policy_trains_in_large_games(rules, tmp_path):
+    train(tmp_path, CONFIGS["nash-policy"], game={"name": "tactic", **rules}, steps=1)
+    assert 0 < war_agents.evaluate(tmp_path, "random", 200)["results"][0]["score"] < 1
+
+
+def test_nash_policy_resumes_with_a_policy_that_never_learns():
+    config = war_training.load_config(CONFIGS["nash-policy"], {"game.cards": 3, "nash_policy.solved_cards": 3})
+    first, second = make_learner(config), make_learner(config)
+    first.advance()
+    second.restore(first.save())
+    np.testing.assert_equal(second.save(), first.save())
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"network.inputs": "faces"}, "needs network.inputs: order"),
+        ({"game.players": 6, "nash_policy.solved_cards": 5}, "15,625 combinations.*Lower it"),
+    ],
+)
+def test_nash_policy_refuses_what_it_cannot_do(changes, message):
+    with pytest.raises(war_env.WarError, match=message):
+        war_training.load_config(CONFIGS["nash-policy"], changes)
+
+
 def test_nash_value_targets_are_the_same_with_and_without_a_table():
     learner = make_learner(
         war_training.load_config(CONFIGS["nash-value"], {"game": "tactic", "game.cards": 6, "steps": 400})
@@ -116,7 +153,13 @@ def test_the_shortest_game_trains(name, tmp_path):
         games.reset(options={"prizes": [first, 3 - first]})
         strays.append(1 - agent(games.positions(0))[0, first - 1])
     assert logged == pytest.approx(np.mean(strays), abs=1e-6)
-    assert logged < 1e-5 if name == "nash-value" else logged == pytest.approx(0.5, abs=0.1)
+    assert (
+        logged < 1e-5
+        if name == "nash-value"
+        else logged < 0.01
+        if name == "nash-policy"
+        else logged == pytest.approx(0.5, abs=0.1)
+    )
 
 
 @pytest.mark.parametrize("inputs", ["order", "faces"])

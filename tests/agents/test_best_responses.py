@@ -1,0 +1,165 @@
+"""Exact best responses with three or more seats, and to agents that read the history."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python import policy
+from open_spiel.python.algorithms import exploitability
+
+import war_agents
+from recursion import gain_against_copies
+from referee import KNOWN
+from war_agents.analysis import exploitability as analysis
+from war_agents.exact.game_tree import GameTree
+from war_agents.exact.walk import walked
+from war_env import Spec, WarError
+
+RULES = ("game", "players", "cards", "ties", "objective")
+
+
+def _by_mood(positions, mood):
+    weights = (1.1 + np.sin(mood[:, None] * np.arange(1, positions.spec.cards + 1))) * positions.legal
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def quirky(positions):
+    """A mix that depends on everything in a position, and on which rival has what."""
+    seats = 2 + np.arange(positions.spec.players) ** 2
+    table = positions.deck + 11 * positions.prize + positions.carry
+    return _by_mood(positions, (3 * positions.scores + positions.hands) @ seats + table)
+
+
+def brooding(positions):
+    """A mix that depends on the order of everything that has happened."""
+    turns, seats = 1 + np.arange(positions.spec.cards) ** 2, 2 + np.arange(positions.spec.players) ** 2
+    return _by_mood(positions, (positions.past_bids @ seats + 5 * positions.past_prizes) @ turns + positions.prize)
+
+
+brooding.depends_on = "history"
+
+
+def _cases(name):
+    return [
+        pytest.param(case, marks=[pytest.mark.slow] * (case["players"] * case["cards"] > 20)) for case in KNOWN[name]
+    ]
+
+
+@pytest.mark.parametrize("case", _cases("crowded_exploitability") + _cases("open_spiel_exploitability"))
+def test_known_exploitability(case):
+    result = war_agents.exploit(case["agent"], **{key: case[key] for key in RULES})
+    assert result["exact"] and round(result["exploitability"], 6) == case["value"]
+
+
+@pytest.mark.parametrize("objective", ["win", "points"])
+@pytest.mark.parametrize("ties", ["carry", "discard"])
+@pytest.mark.parametrize(
+    ("game", "players", "cards", "agent"),
+    [
+        ("tactic", 3, 3, quirky),
+        ("tactic", 3, 3, brooding),
+        ("tactic", 2, 4, brooding),
+        ("tactic", 3, 4, "stake"),
+        ("tactic", 5, 2, quirky),
+        ("blitz", 3, 4, quirky),
+        ("blitz", 4, 3, quirky),
+        ("blitz", 4, 3, brooding),
+    ],
+)
+def test_equal_to_a_plain_recursion(game, players, cards, agent, ties, objective):
+    spec, agent = Spec.of(game, players=players, cards=cards, ties=ties, objective=objective), war_agents.load(agent)
+    result = war_agents.exploit(agent, **spec.options)
+    assert result["exact"] and result["exploitability"] == pytest.approx(gain_against_copies(spec, agent), abs=1e-6)
+
+
+def test_equal_to_openspiels_nash_conv():
+    options = {"num_cards": 3, "players": 3, "returns_type": "point_difference"}
+    game = pyspiel.convert_to_turn_based(pyspiel.load_game("goofspiel", options))
+    theirs = exploitability.nash_conv(game, policy.UniformRandomPolicy(game))
+    ours = war_agents.exploit("random", players=3, cards=3, ties="discard", objective="points")
+    assert ours["nash_conv"] == pytest.approx(theirs * 3 / 2, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("stake", {"game": "blitz", "players": 3, "cards": 5}),
+        (f"{__name__}:quirky", {"players": 4, "cards": 3, "objective": "points"}),
+        (f"{__name__}:brooding", {"cards": 4}),
+        (f"{__name__}:brooding", {"game": "blitz", "players": 3, "cards": 4}),
+    ],
+)
+def test_the_counter_earns_the_figure(name, rules):
+    exact = war_agents.exploit(name, **rules)["exploitability"]
+    played = war_agents.evaluate(f"counter:{name}", name, 100_000, **rules)["results"][0]
+    low, high = played["return_interval"]
+    assert low > 0.05 and abs(played["mean_return"] - exact) < high - low
+
+
+def test_the_walk_asks_once_for_each_history_in_large_batches():
+    asked, batches = Counter(), []
+
+    def watched(positions):
+        batches.append(len(positions))
+        past = positions.past_bids.reshape(len(positions), -1)
+        asked.update(map(bytes, np.column_stack([positions.prize, positions.past_prizes, past])))
+        return brooding(positions)
+
+    watched.depends_on = "history"
+    walked(watched, GameTree(Spec.of("tactic", cards=4)))
+    assert batches == [4 * 3 * 2 * 12**2, 4 * 3 * 4**2, 4] and set(asked.values()) == {1}
+
+
+@pytest.mark.parametrize("rules", [{"players": 3, "cards": 3}, {"cards": 3}])
+def test_an_exact_result_keeps_the_keys_of_a_bound(rules):
+    result = war_agents.exploit(brooding, **rules)
+    figure = result["exploitability"]
+    assert result["interval"] == result["return_interval"] == [figure, figure] and result["mean_return"] == figure
+    assert (result["games"], result["steps"], result["nash_conv"]) == (0, 0, rules.get("players", 2) * figure)
+
+
+@pytest.fixture
+def untrained_exploiter(monkeypatch):
+    monkeypatch.setattr(analysis, "_EXPLOITER", f"{__name__}:no_training")
+
+
+def no_training(target, spec, steps, seed, quick):
+    return war_agents.load("stake"), 1
+
+
+@pytest.mark.parametrize("flags", [["--ppo"], ["--quick"], ["--steps", 1], ["--cards", 10], ["--players", 8]])
+def test_the_exploiter_is_used_when_asked_for_or_out_of_reach(flags, cli, untrained_exploiter):
+    printed = cli("exploit", "random", "--players", 3, "--cards", 4, "--games", 50, "--json", *flags)
+    result = json.loads(printed.stdout)
+    assert (result["exact"], result["method"], result["games"]) == (False, "ppo", 50)
+    assert ("No exact figure is in reach" in printed.stderr) == (flags[0] in ("--cards", "--players"))
+
+
+def test_a_counter_out_of_reach_is_refused():
+    with pytest.raises(WarError, match=r"No exact best response to stake is in reach.*fewer --cards"):
+        war_agents.evaluate("counter:stake", "stake", players=3)
+
+
+def test_an_agent_that_is_no_function_gets_no_exact_figure(untrained_exploiter):
+    def samples_by_itself(positions, chance=np.random.default_rng(0)):  # noqa: B008
+        return np.eye(4)[(positions.legal * chance.random(positions.legal.shape)).argmax(axis=1)]
+
+    def claims_order(positions):
+        return quirky(positions)
+
+    claims_order.depends_on = "order"
+    for agent in (samples_by_itself, claims_order):
+        assert not war_agents.exploit(agent, game="blitz", players=3, cards=4, games=50)["exact"]
+
+
+def test_weak_spots_show_every_rival(cli):
+    (spot, *_) = war_agents.exploit("highest", game="blitz", players=3, cards=2)["weak_spots"]
+    # All three bid their 2, and then their 1, and share the win. A 1 takes the first point, and the 2 the second.
+    assert (spot["opponent_hands"], spot["scores"], spot["reply"]) == ([[1, 2], [1, 2]], [0, 0, 0], 1)
+    assert (spot["frequency"], spot["loss"]) == (1, 1)
+    printed = cli("exploit", "highest", "--game", "blitz", "--players", 3, "--cards", 2).stdout
+    assert (
+        "Hand 1,2 against 1,2 and 1,2" in printed and "NashConv: 3.000000" in printed and "counter:highest" in printed
+    )
