@@ -42,7 +42,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
 
 def test_seats_rotate_evenly():
     batches = play([war_agents.load("random")] * 3, Spec.of(players=3), 100, seed=0)
-    assert [(batch.seats[0], len(batch.games)) for batch in batches] == [(0, 34), (1, 33), (2, 33)]
+    assert [(batch.seats[0], len(batch.games[0])) for batch in batches] == [(0, 34), (1, 33), (2, 33)]
 
 
 def test_results_depend_on_the_seed_and_not_on_threads(monkeypatch):

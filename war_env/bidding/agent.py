@@ -1,16 +1,19 @@
 """The agent protocol, and the checks on what an agent declares and answers."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from war_env.arrays import Array
+from war_env.bidding.fields import altered
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 from war_env.compiling import kernel
 from war_env.errors import WarError, one_of
+from war_env.limits import MAX_MEMORY_BYTES
 
 DEPENDENCIES = ("order", "position", "history")
 _SUM_TOLERANCE = 1e-3
@@ -28,6 +31,9 @@ class Agent(Protocol):
     - `spec`: the only rules that it can play; `objective` may differ.
     - `prepare(spec)`: called before play, to load what it needs or to refuse the game.
     - `thread_safe`: True if several threads may call it at once.
+    - `initial_memory(spec)` and `remember(games)`: a memory from game to game. The first returns the array that a
+      series starts with. The second gets finished games as `Positions`, with their past rounds and their `memory`,
+      and returns the new memories.
     """
 
     def __call__(self, positions: Positions, /) -> Array:
@@ -47,6 +53,30 @@ def dependency_of(agent: Agent) -> str:
 def is_thread_safe(agent: Agent) -> bool:
     """Whether several threads may call the agent at once."""
     return bool(getattr(agent, "thread_safe", False))
+
+
+def has_memory(agent: Agent) -> bool:
+    """Whether the agent remembers earlier games."""
+    return hasattr(agent, "initial_memory")
+
+
+def initial_memories(agent: Any, spec: Spec, count: int) -> Array:
+    """The read-only memories with which an agent that has one starts `count` series."""
+    with blamed_on(agent):
+        memory = np.asarray(agent.initial_memory(spec))
+    if memory.dtype.hasobject or memory.dtype.kind not in "biufV" or memory.nbytes > MAX_MEMORY_BYTES:
+        raise WarError(
+            f"initial_memory of {name_of(agent)} must return an array of numbers, of {MAX_MEMORY_BYTES:,} bytes at "
+            f"most, not {memory.dtype} of shape {memory.shape}."
+        )
+    return np.broadcast_to(memory, (count, *memory.shape))
+
+
+def with_memory(agent: Agent, positions: Positions) -> Positions:
+    """`positions` as a first game's, if the agent has a memory and they bring none."""
+    if positions.memory is not None or not has_memory(agent):
+        return positions
+    return altered(positions, memory=initial_memories(agent, positions.spec, len(positions)))
 
 
 def spec_of(agent: Agent) -> Spec | None:
@@ -81,13 +111,23 @@ def blamed_on(agent: Agent) -> Iterator[None]:
         yield
     except (WarError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, ValueError) and "read-only" in str(error):
             raise WarError(
                 f"The agent {name_of(agent)} tried to edit its input in place, which is read-only ({error}). "
                 "Have it work on a copy, such as positions.legal.copy()."
             ) from error
-        raise WarError(f"The agent {name_of(agent)} failed with {type(error).__name__}: {error}") from error
+        raise WarError(
+            f"The agent {name_of(agent)} failed with {type(error).__name__}: {error}{_place_in_agent(error)}"
+        ) from error
+
+
+def _place_in_agent(error: BaseException) -> str:
+    """The last line that `error` passed through in the first file outside this package and `contextlib`."""
+    own = ("war_env", "contextlib")
+    steps = traceback.walk_tb(error.__traceback__)
+    lines = [(f.f_code.co_filename, n) for f, n in steps if str(f.f_globals.get("__name__")).split(".")[0] not in own]
+    return next((f" ({file}, line {line})" for file, line in reversed(lines) if file == lines[0][0]), "")
 
 
 def prepared(agent: Agent, spec: Spec) -> Agent:
@@ -99,6 +139,10 @@ def prepared(agent: Agent, spec: Spec) -> Agent:
     if prepare := getattr(agent, "prepare", None):
         with blamed_on(agent):
             prepare(spec)
+    if has_memory(agent):
+        initial_memories(agent, spec, 0)
+        if not hasattr(agent, "remember"):
+            raise WarError(f"{name_of(agent)} has initial_memory, so it needs remember(games) too.")
     return agent
 
 
@@ -106,7 +150,7 @@ def ask(agent: Agent, positions: Positions) -> Array:
     """The agent's probabilities as float64, after checking that they are a legal mix for each position."""
     wanted = (len(positions), positions.spec.cards)
     with blamed_on(agent):
-        answer = agent(positions)
+        answer = agent(with_memory(agent, positions))
     try:
         mixes = np.array(answer, np.float64, order="C")
     except (TypeError, ValueError, RuntimeError, OverflowError):

@@ -12,7 +12,7 @@ from war_env.arrays import Array, as_array
 from war_env.bidding import kernels
 from war_env.bidding.agent import Agent, ask, dependency_of, prepared
 from war_env.bidding.bits import to_cards, to_flags
-from war_env.bidding.fields import unchecked
+from war_env.bidding.fields import altered, unchecked
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
 from war_env.bidding.rules import full_hand, prizes_in
@@ -78,7 +78,7 @@ class BiddingBatch(Batch):
         """Sample `agent`'s action at `seat`, in every game or in those at the indices `rows`.
 
         The draw comes from each game's own chance. A finished game gets action 0, and the agent isn't asked.
-        An agent that was made for other rules is refused.
+        An agent that was made for other rules is refused. One with a memory plays each game as its first.
         """
         seat, rows = whole_number("seat", seat, 0, self.players - 1), self._indices(rows)
         if id(agent) not in self._prepared:
@@ -86,16 +86,17 @@ class BiddingBatch(Batch):
             self._prepared = known | {id(agent): prepared(agent, self.spec)}
         return self._act(agent, seat, rows)
 
-    def _act(self, agent: Agent, seat: int, rows: Array | None = None) -> Array:
-        """`act`, for an agent that has been prepared for these rules."""
+    def _act(self, agent: Agent, seat: int, rows: Array | None = None, memories: Array | None = None) -> Array:
+        """`act`, for an agent that has been prepared for these rules. `memories` has a row for every game."""
         rows = np.arange(len(self)) if rows is None else rows
         over = self._games["over"].take(rows)
         if over.any() or not len(rows):
             actions = np.zeros(len(rows), np.int64)
             if not over.all():
-                actions[~over] = self._act(agent, seat, rows[~over])
+                actions[~over] = self._act(agent, seat, rows[~over], memories)
             return actions
-        mixes = ask(agent, self._positions(seat, rows, dependency_of(agent) == "history"))
+        positions = self._positions(seat, rows, dependency_of(agent) == "history")
+        mixes = ask(agent, positions if memories is None else altered(positions, memory=memories[rows]))
         actions = np.empty(len(rows), np.int64)
         kernels.sample(self._games, rows, seat, mixes, actions)
         return actions

@@ -75,12 +75,22 @@ def check_fields(games: Any) -> None:
     has_past = any(given.get(name) is not None for name in ("past_prizes", "past_bids"))
     for name in array_names(type(games)):  # type: ignore[arg-type]
         is_past = name.startswith("past_")
-        if has_past or not is_past:
+        if name == "memory":
+            given[name] = _checked_memory(given[name], count)
+        elif has_past or not is_past:
             copy = exact_copy(name, given[name], np.int8 if is_past else np.int32, shapes.get(name, (count,)))
             given[name] = read_only(copy)
     _check_table(spec, games.hands, games.scores, games.deck, given.get("prize"), games.carry)
     if has_past:
         _check_past(games)
+
+
+def _checked_memory(given: Any, count: int) -> Array | None:
+    if given is None:
+        return None
+    if (memory := as_array("memory", given)).shape[:1] != (count,):
+        raise WarError(f"memory must have a row for each of the {count} positions, not the shape {memory.shape}.")
+    return read_only(memory.copy())
 
 
 def _require(holds: Array, name: str, values: Array, rule: str) -> None:

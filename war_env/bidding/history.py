@@ -40,6 +40,18 @@ def rounds_so_far(positions: Positions) -> Iterator[tuple[Array, Positions]]:
     yield np.arange(len(positions)), positions
 
 
+def prize_slots(positions: Positions) -> Array:
+    """`(n,)`: which of `spec.prizes` is on the table. Equal prizes come up from the last to the first."""
+    slots = packed(positions.spec)["slots"][0, positions.prize] & ~positions.deck
+    return np.asarray(np.bitwise_count((slots & -slots) - 1) * (slots > 0), np.int64)
+
+
+def bids_by_slot(finished: Positions, seat: int) -> Array:
+    """`(n, cards)`: what `seat` bid for each of `spec.prizes` in finished games."""
+    prizes, bids = past_of(finished)
+    return np.take_along_axis(bids[:, ::-1, seat], np.argsort(prizes[:, ::-1], axis=1, kind="stable"), axis=1)
+
+
 def positions_after(spec: Spec, rounds: int, prizes: Array, bids: Array) -> Positions:
     """The positions, with their past, after the first `rounds` of these games. `prizes` must have the next one too."""
     (hands, scores), table = np.zeros((2, len(bids), spec.players), np.int32), np.empty((3, len(bids)), np.int32)

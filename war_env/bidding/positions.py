@@ -36,6 +36,7 @@ class Positions:
         carry: `(n,)` int32.
         past_prizes: `(n, cards)` int8, zero for rounds to come. None unless the agent depends on `history`.
         past_bids: `(n, cards, players)` int8, likewise.
+        memory: `(n, ...)`: what the agent remembers of each row's earlier games. None unless it has a memory.
     """
 
     spec: Spec
@@ -46,6 +47,7 @@ class Positions:
     carry: Array
     past_prizes: Array | None = None
     past_bids: Array | None = None
+    memory: Array | None = None
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -133,11 +135,11 @@ def joined(parts: Sequence[Positions]) -> Positions:
 
 
 def from_seat(games: T, seat: int) -> T:
-    """The same positions, or standings, as `seat` sees them."""
+    """The same positions, or standings, as `seat` sees them. A memory stays behind."""
     fields = vars(games)
     seats = (np.arange(fields["spec"].players) + seat) % fields["spec"].players
     by_seat = (name for name in ("hands", "scores", "past_bids") if fields.get(name) is not None)
-    return altered(games, **{name: fields[name].take(seats, -1) for name in by_seat})
+    return altered(games, memory=None, **{name: fields[name].take(seats, -1) for name in by_seat})
 
 
 @kernel

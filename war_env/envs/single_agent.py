@@ -10,7 +10,8 @@ from gymnasium import spaces
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.batch import BiddingBatch
-from war_env.chance import checked_seed
+from war_env.bidding.memory import Player
+from war_env.chance import Seed, checked_seed
 from war_env.engine import Step
 from war_env.envs.base import METADATA, Adapter, no_game
 from war_env.envs.bids import Bids, NoBids
@@ -29,22 +30,36 @@ class AgainstAgents(Adapter):
         if not isinstance(games, BiddingBatch):
             if opponent is not None:
                 raise WarError("Classic War has no choices, so it takes no opponent. Leave that option out.")
-            self._opponents: list[Agent] = []
+            self._opponents: list[Player] = []
             return
         others = games.players - 1
         agents: list[Any] = list(opponent) if isinstance(opponent, Sequence) else [opponent] * others
         if len(agents) != others:
             raise WarError(f"{games.players} players need 1 opponent or a list of {others}, not {len(agents)}.")
-        self._opponents = [prepared(agent, games.spec) for agent in agents]
+        self._opponents = [Player(prepared(agent, games.spec), seat) for seat, agent in enumerate(agents, start=1)]
 
     def _play(self, own: Any) -> Step:
-        games = self._games
+        games: Any = self._games
         actions = np.zeros((len(games), games.players), np.int64)
         actions[:, 0] = own
-        if isinstance(games, BiddingBatch):
-            for seat, agent in enumerate(self._opponents, start=1):
-                actions[:, seat] = games._act(agent, seat)
-        return games.step(actions, seats=1)
+        for player in self._opponents:
+            actions[:, player.seat] = player.act(games)
+        step: Step = games.step(actions, seats=1)
+        for player in self._opponents:
+            player.remember(games, step.done)
+        return step
+
+    def _reset(self, seed: Seed, options: dict[str, Any] | None, rows: Array | None = None) -> None:
+        """Deal again. A seed also makes the opponents forget, so that it decides everything from there on."""
+        games: Any = self._games
+        self._before_dealing(True if rows is None else rows)
+        games.reset(seed, options, rows)
+        for player in self._opponents if seed is not None else ():
+            player.forget(games, games._every_row if rows is None else rows)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._opponents = [player.twin() for player in self._opponents]
 
 
 class WarEnv(AgainstAgents, gym.Env[Array, Any]):
@@ -69,8 +84,7 @@ class WarEnv(AgainstAgents, gym.Env[Array, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Deal a new game; `options` may fix the deal."""
         seed = None if seed is None else checked_seed(seed)
-        self._before_dealing()
-        self._games.reset(seed, options)
+        self._reset(seed, options)
         super().reset(seed=seed)
         self._cycles = 0
         observation, mask = self._games.observe(1)

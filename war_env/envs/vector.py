@@ -97,8 +97,7 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         return tuple(self._draw(row) for row in range(self.num_envs)) if self.render_mode else None
 
     def _deal(self, rows: Array, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Array]:
-        self._before_dealing(rows)
-        self._games.reset(seed, options, rows)
+        self._reset(seed, options, rows)
         self._cycles[rows], self._ended = 0, self._ended & ~rows
         observation, mask = self._games.observe(1)
         return observation[:, 0], mask[:, 0]

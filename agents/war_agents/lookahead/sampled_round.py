@@ -17,13 +17,12 @@ from war_env.bidding.rules import next_carry, points_reward, taking_seat
 from war_env.bidding.spec import packed
 from war_env.compiling import kernel
 
-_DRAWS = 48
+DRAWS = 48
 
 
-def drawn_ranks(mixes: Array, chance: np.random.Generator) -> Array:
-    """`(n, draws, players)`: bids drawn from `(n, players, size)` mixes over ranks."""
-    luck = chance.random((len(mixes), _DRAWS, mixes.shape[1]), np.float32)
-    ranks = np.zeros(luck.shape, np.uint8)
+def drawn_ranks(mixes: Array, luck: Array) -> Array:
+    """`(n, DRAWS, players)`: bids drawn from `(n, players, size)` mixes over ranks, by as many uniform numbers."""
+    ranks = np.zeros((len(mixes), *luck.shape[1:]), np.uint8)
     for below in np.moveaxis(mixes.cumsum(axis=2)[..., :-1], 2, 0):
         ranks += luck >= below[:, None]
     return ranks

@@ -8,45 +8,60 @@ import numpy as np
 from war_env.arrays import Array
 from war_env.bidding.agent import Agent, is_thread_safe
 from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.memory import Player
 from war_env.bidding.spec import Spec
 from war_env.chance import derived_seed
+from war_env.errors import whole_number
+from war_env.limits import MAX_GAMES, MAX_SERIES
 from war_env.threads import in_order
 
-_GAMES_PER_BATCH = 8192
+_SERIES_PER_BATCH, _GAMES_PER_BATCH = 8192, 2**18
 
 
 class Played(NamedTuple):
-    """A batch of finished games. The columns of its arrays follow the agents as given, not the seats."""
+    """A batch of finished series. The last axis of its arrays follows the agents as given, not the seats."""
 
-    games: BiddingBatch
+    games: list[BiddingBatch]  # by place in the series
     seats: list[int]  # where each agent sat
-    shares: Array  # (n, players)
+    shares: Array  # (place in the series, n, players)
     scores: Array
     returns: Array
 
 
-def play(agents: Sequence[Agent], spec: Spec, games: int, seed: int) -> Iterator[Played]:
-    """Play `games` games, a batch at a time, with the seats rotated evenly.
+def whole_series(games: int, series: int) -> tuple[int, int]:
+    """The checked `games`, rounded up to whole series, and `series`."""
+    games, series = whole_number("games", games, 1, MAX_GAMES), whole_number("series", series, 1, MAX_SERIES)
+    return -(-games // series) * series, series
+
+
+def play(agents: Sequence[Agent], spec: Spec, games: int, seed: int, series: int = 1) -> Iterator[Played]:
+    """Play `games` games in series of this length, a batch at a time. The seats rotate evenly from series to series.
 
     The results depend on the seed alone, not on the number of threads.
     """
-    players = spec.players
+    players, at_once = spec.players, min(_SERIES_PER_BATCH, _GAMES_PER_BATCH // series)
 
     def batches() -> Iterator[tuple[int, int, int]]:
         for rotation in range(players):
-            count = len(range(rotation, games, players))
-            for start in range(0, count, _GAMES_PER_BATCH):
-                yield rotation, start, min(_GAMES_PER_BATCH, count - start)
+            count = len(range(rotation, games // series, players))
+            for start in range(0, count, at_once):
+                yield rotation, start, min(at_once, count - start)
 
     def play_batch(job: tuple[int, int, int]) -> Played:
         rotation, start, count = job
-        batch = BiddingBatch(spec, count, derived_seed(seed, rotation, start), illegal="raise")
         seats = [(place + rotation) % players for place in range(players)]
-        actions, returns = np.empty((count, players), np.int64), np.zeros((count, players))
-        for _ in range(spec.cards):
-            for seat, agent in zip(seats, agents, strict=True):
-                actions[:, seat] = batch._act(agent, seat)
-            returns += batch.step(actions, seats=0).reward
-        return Played(batch, seats, batch.shares[:, seats], batch.scores[:, seats], returns[:, seats])
+        table, finished = list(map(Player, agents, seats)), list[BiddingBatch]()
+        actions, returns = np.empty((count, players), np.int64), np.zeros((series, count, players))
+        for place in range(series):
+            for player in table if finished else ():
+                player.remember(finished[-1], finished[-1].done)
+            deals = derived_seed(seed, rotation, start, *[place] * bool(place))
+            finished.append(batch := BiddingBatch(spec, count, deals, illegal="raise"))
+            for _ in range(spec.cards):
+                for player in table:
+                    actions[:, player.seat] = player.act(batch)
+                returns[place] += batch.step(actions, seats=0).reward
+        shares, scores = np.stack([batch.shares for batch in finished]), np.stack([batch.scores for batch in finished])
+        return Played(finished, seats, shares[..., seats], scores[..., seats], returns[..., seats])
 
     return in_order(play_batch, batches(), threaded=all(map(is_thread_safe, agents)))

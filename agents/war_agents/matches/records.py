@@ -17,6 +17,7 @@ from war_agents.matches.play import Played
 from war_agents.naming.loading import rules_of
 from war_env.arrays import Array
 from war_env.bidding.history import replayed
+from war_env.bidding.positions import past_of
 from war_env.bidding.rules import winners
 from war_env.bidding.spec import Spec
 from war_env.bidding.view import BiddingView, past_rounds
@@ -44,13 +45,12 @@ def recorded(batches: Iterable[Played], names: Sequence[str], file: BinaryIO) ->
     """Pass `batches` on, writing their games to `file`. `names` follow the agents as given."""
     encode = json.JSONEncoder(separators=(",", ":")).encode
     for batch in batches:
-        games, past = batch.games, batch.games.positions(0, history=True)
-        assert past.past_prizes is not None and past.past_bids is not None
-        seats = [names[place] for place in np.argsort(batch.seats)]
-        start = {"format": RECORD_FORMAT, "rules": games.spec.options, "seats": seats}
-        for prizes, bids, scores, shares in zip(
-            past.past_prizes, past.past_bids, games.scores, games.shares, strict=True
-        ):
+        start = {"format": RECORD_FORMAT, "rules": batch.games[0].spec.options}
+        start["seats"] = [names[place] for place in np.argsort(batch.seats)]
+        by_place = [(*past_of(games.positions(0, history=True)), games.scores, games.shares) for games in batch.games]
+        # The games of a series follow one another.
+        columns = (np.concatenate(np.stack(column, axis=1)) for column in zip(*by_place, strict=True))
+        for prizes, bids, scores, shares in zip(*columns, strict=True):
             rounds = {"prizes": prizes.tolist(), "bids": bids.tolist()}
             end = {"scores": scores.tolist(), "winners": shares.nonzero()[0].tolist()}
             file.write(f"{encode(start | rounds | end)}\n".encode())

@@ -1,9 +1,10 @@
 """A tournament: every agent against every other."""
 
 import math
+import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import combinations, permutations
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,81 +13,124 @@ from war_agents import progress
 from war_agents.matches.copies import originals_of
 from war_agents.matches.intervals import Tally
 from war_agents.matches.nash_averaging import nash_ranking
-from war_agents.matches.play import play
+from war_agents.matches.play import play, whole_series
+from war_agents.naming.entrants import Field, entries_of
 from war_agents.naming.loading import AgentLike, rules_of
-from war_agents.naming.seating import load_tables
-from war_env.arrays import Array
-from war_env.bidding.agent import prepared
+from war_env.bidding.spec import Spec
 from war_env.chance import checked_seed, derived_seed
-from war_env.errors import WarError, whole_number
-from war_env.limits import MAX_GAMES, MAX_TOURNAMENT_TABLES
+from war_env.errors import WarError
+from war_env.limits import MAX_TOURNAMENT_TABLES
+
+# For each table, as its entrants' indices, the shares of each.
+Tallies = dict[tuple[int, ...], list[Tally]]
 
 
-def tournament(agents: Sequence[AgentLike], games: int = 10_000, seed: int = 0, **rules: Any) -> dict[str, Any]:
+def tournament(
+    agents: Sequence[AgentLike] | str | os.PathLike[str],
+    games: int = 10_000,
+    seed: int = 0,
+    *,
+    series: int = 1,
+    time_limit: float | None = None,
+    **rules: Any,
+) -> dict[str, Any]:
     """Play `games` games at every table that different agents can fill.
 
     Args:
-        agents: At least as many as there are seats; anything that `load` takes.
+        agents: At least as many as there are seats: anything that `load` takes, or `"population"`. A folder stands for
+            its agent files, its runs and each `.py` file's `agent`, and any of those that fails forfeits.
         games: The number of games at each table.
         seed: Decides the deals and the sampled bids.
+        series: As for `evaluate`.
+        time_limit: The seconds that loading a `.py` file, and each call of it, may take; 30 by default. If it is
+            given, code that is named by itself is held to it too, and forfeits likewise.
         **rules: As for `evaluate`.
 
     Returns:
-        `agents`, `rules`, `seed`, `games`; `scores[i][j]`, the mean share of the win of agent `i` at tables
+        `agents`, `rules`, `seed`, `games`, `series`; `scores[i][j]`, the mean share of the win of agent `i` at tables
         with agent `j` (None on the diagonal), with `intervals`; `ranking`, best first, with each `agent`,
-        its mean `score` and that score's `interval`; and `nash_ranking`, best first, with each `agent`, its
-        `weight` in the maximum-entropy equilibrium of the table, and its `rating` against that mix.
+        its mean `score`, that score's `interval`, and `by_game`; `nash_ranking`, best first, with each `agent`, its
+        `weight` in the maximum-entropy equilibrium of the table, and its `rating` against that mix; and `forfeits`,
+        each with its `agent` and `reason`. None of their games count.
     """
-    games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    (field,) = load_tables([[agents] if isinstance(agents, str) else agents])
-    spec = rules_of([seat.agent for seat in field], rules)
-    count = math.comb(len(field), spec.players)
-    if not count:
-        raise WarError(
-            f"A tournament for {spec.players} players needs {spec.players} agents or more, not {len(field)}."
-        )
-    if count > MAX_TOURNAMENT_TABLES:
+    (games, series), seed = whole_series(games, series), checked_seed(seed)
+    entries = entries_of(agents, time_limit)
+    _require_few_tables(len(entries), rules_of([], rules).players)
+    with Field(entries, time_limit) as field:
+        spec = field.load(rules)
+        _require_enough(field, spec)
+        _require_few_tables(len(field.seats), spec.players)
+        by_table, originals = _played(field, spec, games, seed, series), None
+        while originals is None:
+            _require_enough(field, spec)
+            with field.forfeiting():
+                originals = originals_of(list(field.seats.values()), spec, seed, series)
+    places = {index: place for place, index in enumerate(field.seats)}
+    by_table = {tuple(map(places.__getitem__, t)): tallies for t, tallies in by_table.items() if {*t} <= places.keys()}
+    names = [seat.name for seat in field.seats.values()]
+    asked = {"agents": names, "rules": spec.options, "seed": seed, "games": games, "series": series}
+    forfeits = [field.forfeits[index] for index in sorted(field.forfeits)]
+    return asked | _standings(names, by_table, originals) | {"forfeits": forfeits}
+
+
+def _require_few_tables(agents: int, players: int) -> None:
+    if (count := math.comb(agents, players)) > MAX_TOURNAMENT_TABLES:
         raise WarError(f"That makes {count:,} tables, and the limit is {MAX_TOURNAMENT_TABLES:,}. Name fewer agents.")
-    for seat in field:
-        prepared(seat.agent, spec)
-    overall = [Tally() for _ in field]
+
+
+def _require_enough(field: Field, spec: Spec) -> None:
+    if len(field.seats) < spec.players:
+        raise WarError(
+            f"A tournament for {spec.players} players needs {spec.players} agents or more, not {len(field.seats)}."
+            + "".join(f"\n{each['agent']} forfeits: {each['reason']}" for each in field.forfeits.values())
+        )
+
+
+def _played(field: Field, spec: Spec, games: int, seed: int, series: int) -> Tallies:
+    by_table, tables = {}, list(combinations(field.seats, spec.players))
+    with progress.task("Playing", games * len(tables)) as advance:
+        for table in tables:
+            if field.seats.keys() >= set(table):
+                with field.forfeiting():
+                    agents = [field.seats[index].for_a_match(spec) for index in table]
+                    tallies = [Tally() for _ in table]
+                    for batch in play(agents, spec, games, derived_seed(seed, *table), series):
+                        for place, tally in enumerate(tallies):
+                            tally.add(batch.shares[..., place])
+                        advance(batch.shares[..., 0].size)
+                    by_table[table] = tallies
+            else:
+                advance(games)
+    return by_table
+
+
+def _standings(names: list[str], by_table: Tallies, originals: list[int]) -> dict[str, Any]:
+    overall = [Tally() for _ in names]
     beside: dict[tuple[int, int], Tally] = defaultdict(Tally)
-    by_table: dict[tuple[int, ...], Array] = defaultdict(lambda: np.zeros(spec.players))
-    with progress.task("Playing", games * count) as advance:
-        for table in combinations(range(len(field)), spec.players):
-            for batch in play([field[index].agent for index in table], spec, games, derived_seed(seed, *table)):
-                for place, index in enumerate(table):
-                    overall[index].add(batch.shares[:, place])
-                for place, other in permutations(range(spec.players), 2):
-                    beside[table[place], table[other]].add(batch.shares[:, place])
-                by_table[table] += batch.shares.sum(axis=0) / games
-                advance(len(batch.shares))
-    originals = originals_of([seat.agent for seat in field], spec, seed)
-    cells = [[beside.get((row, column)) for column in range(len(field))] for row in range(len(field))]
+    for table, tallies in by_table.items():
+        for index, tally in zip(table, tallies, strict=True):
+            overall[index] += tally
+            for other in set(table) - {index}:
+                beside[index, other] += tally
+    cells = [[beside.get((row, column)) for column in range(len(names))] for row in range(len(names))]
     ranking = [
-        {"agent": field[index].name, "score": overall[index].mean, "interval": overall[index].interval}
-        for index in np.argsort([-tally.mean for tally in overall], kind="stable")
+        {"agent": name, "score": tally.mean, "interval": tally.interval, "by_game": tally.by_place}
+        for name, tally in sorted(zip(names, overall, strict=True), key=lambda entry: -entry[1].mean)
     ]
-    names = [seat.name for seat in field]
-    scores = [[cell.mean if cell else None for cell in row] for row in cells]
     return {
-        "agents": names,
-        "rules": spec.options,
-        "seed": seed,
-        "games": games,
-        "scores": scores,
+        "scores": [[cell.mean if cell else None for cell in row] for row in cells],
         "intervals": [[cell.interval if cell else None for cell in row] for row in cells],
         "ranking": ranking,
         "nash_ranking": nash_ranking(names, _scores_without_copies(by_table, originals), originals),
     }
 
 
-def _scores_without_copies(by_table: Mapping[tuple[int, ...], Array], originals: list[int]) -> list[list[float]]:
+def _scores_without_copies(by_table: Tallies, originals: list[int]) -> list[list[float]]:
     """Each agent's mean score beside each other, at the tables that seat no copy, if there are any."""
     tables = [table for table in by_table if all(originals[index] == index for index in table)] or list(by_table)
     totals, counts = np.zeros((2, len(originals), len(originals)))
     for table in tables:
-        totals[np.ix_(table, table)] += by_table[table][:, None]
+        totals[np.ix_(table, table)] += [[tally.mean] for tally in by_table[table]]
         counts[np.ix_(table, table)] += 1
     scores: list[list[float]] = (totals / np.maximum(counts, 1)).tolist()
     return scores

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from war_agents import progress
-from war_agents.naming.names import BUILT_IN, AgentName, parse
+from war_agents.naming.names import BUILT_IN, LATER_BUILT_IN, WHOLE_POPULATION, AgentName, parse
 from war_agents.naming.user_code import import_agent, module_file
+from war_agents.population import POPULATION
+from war_agents.responses.adaptive import Adaptive
 from war_agents.responses.counter import Counter
 from war_agents.trained.agent_file import AGENT_FILE, read_agent
 from war_agents.trained.expert import WEIGHTS, Expert
@@ -36,8 +38,9 @@ def load(agent: AgentLike) -> Agent:
     """The agent that `agent` names, or `agent` itself if it already is one.
 
     Args:
-        agent: A built-in name, a run folder, `RUN@best`, `RUN@latest`, `RUN@STEPS`, an agent file, `counter:AGENT`,
-            `module:attribute`, `file.py:attribute`, `sb3:model.zip` (which unpickles it), or a Stable-Baselines3 model.
+        agent: A built-in name, `adaptive:BUDGET`, a run folder, `RUN@best`, `RUN@latest`, `RUN@STEPS`, an agent file,
+            `counter:AGENT`, `module:attribute`, `file.py:attribute`, `sb3:model.zip` (which unpickles it), or
+            a Stable-Baselines3 model.
     """
     if not isinstance(agent, str | os.PathLike):
         if hasattr(agent, "policy") and hasattr(agent, "predict"):
@@ -90,16 +93,25 @@ def _innermost(name: AgentName) -> Agent:
     """The agent that any `counter:` in the name stands in front of."""
     match name.kind:
         case "built-in":
-            return BUILT_IN[name.source]
+            return _built_in(name)
         case "trained":
             return _trained(name)
         case "sb3":
             return _from_sb3(name)
         case "script" | "module":
             return import_agent(name)
+    choices = BUILT_IN | LATER_BUILT_IN
     raise WarError(
-        f"{unknown('agent', name.source, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute."
+        f"{unknown('agent', name.source, choices)} Or give a run folder, an agent file or file.py:attribute."
     )
+
+
+def _built_in(name: AgentName) -> Agent:
+    if name.source == WHOLE_POPULATION:
+        raise WarError(
+            f"{name.source} is a dozen agents, and here one is needed. Name one of: {', '.join(POPULATION)}."
+        )
+    return Adaptive(float(name.attribute)) if name.attribute else (BUILT_IN | LATER_BUILT_IN)[name.source]
 
 
 def _trained(name: AgentName) -> Agent:

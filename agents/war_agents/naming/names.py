@@ -1,5 +1,6 @@
 """The one parser of agent names. Commands, configs, sweeps and saves all read them through `parse`."""
 
+import math
 import os
 import re
 from dataclasses import dataclass, replace
@@ -8,6 +9,8 @@ from typing import Literal
 
 from war_agents.exact.equilibrium import Nash
 from war_agents.heuristics import HEURISTICS
+from war_agents.population import POPULATION
+from war_agents.responses.adaptive import Adaptive
 from war_agents.trained.agent_file import AGENT_FILE
 from war_agents.trained.expert import Expert
 from war_agents.trained.run_agents import BEST, LATEST, file_of
@@ -17,6 +20,9 @@ from war_env.limits import MAX_COUNTERS, MAX_NAME_LENGTH
 from war_env.typed_text import PLAIN, exists, is_file, typed_path
 
 BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert()}
+# These came after the first release, whose users may have runs of the same names. Such a run comes first.
+LATER_BUILT_IN: dict[str, Agent] = {"adaptive": Adaptive(), **POPULATION}
+WHOLE_POPULATION = "population"
 _COUNTER, _SB3 = "counter:", "sb3:"
 _SB3_STATISTICS = "vecnormalize.pkl"
 
@@ -28,7 +34,7 @@ class AgentName:
     Attributes:
         kind: `"trained"` is a run folder or an agent file, and `"script"` a user's Python file.
         source: The path, for those two and `"sb3"`; otherwise the name of the agent or the module.
-        attribute: What to take from a script or a module.
+        attribute: What to take from a script or a module, or `adaptive`'s budget.
         which: The part after the `@`, which picks one of a run's agents.
         counters: How many times `counter:` stands in front.
     """
@@ -89,9 +95,9 @@ class AgentName:
 def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
     """What `given` means, with relative paths starting from `folder`. The first of these that fits wins:
 
-    1. a built-in agent's name, in lower case
-    2. a path to something
-    3. a built-in agent's name, in any case
+    1. the name of a heuristic, `nash` or `expert`, in lower case
+    2. a path to something; under a built-in agent's name, only to a run or a file
+    3. a built-in agent's name, in any case, or `adaptive:BUDGET`
     4. `counter:AGENT`, `sb3:PATH`, `RUN@WHICH`, `FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`
     """
     text = os.fspath(given)
@@ -121,6 +127,21 @@ def sb3_statistics_file(model: Path) -> Path | None:
     return next(filter(is_file, places), None)
 
 
+def holds_an_agent(path: Path) -> bool:
+    """Whether `path` is a file, or a run's folder with an agent in it."""
+    return is_file(path) or is_file(file_of(path, ""))
+
+
+def _budget(text: str) -> float:
+    try:
+        budget = float(text)
+    except ValueError:
+        budget = math.nan
+    if not 0 <= budget < math.inf:
+        raise WarError(f"The budget of adaptive is a number from 0 up, as in adaptive:0.05, not {text!r:.40}.")
+    return budget + 0.0
+
+
 def _could_be_a_path(text: str) -> bool:
     try:
         return b"\0" not in os.fsencode(text)
@@ -132,10 +153,13 @@ def _parsed(text: str, folder: Path, is_path: bool = False) -> AgentName:
     if text in BUILT_IN and not is_path:
         return AgentName("built-in", text)
     path, word = typed_path(text, folder), text.translate(PLAIN).strip().lower()
-    if text and exists(path):
+    is_later_name = (word in LATER_BUILT_IN or word == WHOLE_POPULATION) and not is_path
+    if text and exists(path) and (not is_later_name or holds_an_agent(path)):
         return AgentName("trained", str(path))
-    if word in BUILT_IN and not is_path:
+    if is_later_name or (word in BUILT_IN and not is_path):
         return AgentName("built-in", word)
+    if (budget := re.fullmatch(r"adaptive:\s*((?![^\W\d])[^/\\]*)", word, re.DOTALL)) and not is_path:
+        return AgentName("built-in", Adaptive.name, repr(_budget(budget[1])))
     if text.startswith(_COUNTER):
         target = _parsed(text.removeprefix(_COUNTER), folder)
         return replace(target, counters=target.counters + 1)

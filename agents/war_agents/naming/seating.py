@@ -1,13 +1,15 @@
 """Who sits at a table: `A+B` seats agents together, and commas separate tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from war_agents.heuristics import HEURISTICS
 from war_agents.naming.loading import AgentLike, label, load
-from war_agents.naming.names import parse
+from war_agents.naming.names import WHOLE_POPULATION, AgentName, parse
+from war_agents.naming.user_code import built, import_attribute
+from war_agents.population import POPULATION
 from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
@@ -18,10 +20,26 @@ TableLike = AgentLike | Sequence[AgentLike]
 
 
 class Seated(NamedTuple):
-    """An agent, with its name in results."""
+    """An agent, with its name in results. For a class that was given by name, `build` makes another instance ready."""
 
     name: str
     agent: Agent
+    build: Callable[[Spec], Agent] | None = None
+
+    def for_a_match(self, spec: Spec) -> Agent:
+        """The agent for one seat of one match. A class is built afresh, so that no other match has left state in it."""
+        return self.build(spec) if self.build else self.agent
+
+
+def seated(given: AgentLike) -> Seated:
+    """Load an agent."""
+    name = parse(given) if isinstance(given, str) else None
+    if name and name.kind in ("script", "module") and not name.counters:
+        found = import_attribute(name)
+        build = (lambda spec: prepared(built(found, name), spec)) if isinstance(found, type) else None
+        return Seated(str(given), built(found, name), build)
+    agent = load(given)
+    return Seated(label(given, agent), agent)
 
 
 def _split(text: str, separator: str, folder: Path = Path()) -> list[str]:
@@ -55,11 +73,23 @@ def default_tables(players: int) -> list[list[str]]:
 
     Copies of one deterministic agent would cancel each other's bids.
     """
-    names = list(HEURISTICS)
-    if players == 2:
-        return [[name] for name in names]
-    starts = range(len(names) if players <= len(names) else 1)
-    return [["random"], *(list(islice(cycle(names), start, start + players - 1)) for start in starts)]
+    return [["random"]] * (players > 2) + _mixed_tables(list(HEURISTICS), players)
+
+
+def is_population(table: Sequence[Any], folder: Path = Path()) -> bool:
+    """Whether a table, as it was given, is the one word that stands for all the bots."""
+    whole = AgentName("built-in", WHOLE_POPULATION)
+    return len(table) == 1 and isinstance(table[0], str) and parse(table[0], folder) == whole
+
+
+def population_tables(players: int) -> list[list[Agent]]:
+    """A table for each of the population's bots, with the next ones in any further seats."""
+    return _mixed_tables(list(POPULATION.values()), players)
+
+
+def _mixed_tables(agents: list[Any], players: int) -> list[list[Any]]:
+    starts = range(len(agents) if players <= len(agents) else 1)
+    return [list(islice(cycle(agents), start, start + players - 1)) for start in starts]
 
 
 def load_tables(tables: Sequence[Sequence[AgentLike]]) -> list[list[Seated]]:
@@ -69,8 +99,7 @@ def load_tables(tables: Sequence[Sequence[AgentLike]]) -> list[list[Seated]]:
     def seat(given: AgentLike) -> Seated:
         key = given if isinstance(given, str) else id(given)
         if key not in loaded:
-            agent = load(given)
-            loaded[key] = Seated(label(given, agent), agent)
+            loaded[key] = seated(given)
         return loaded[key]
 
     return [[seat(given) for given in table] for table in tables]

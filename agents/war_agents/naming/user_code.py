@@ -31,7 +31,11 @@ def import_attribute(name: AgentName) -> Any:
 
 def import_agent(name: AgentName) -> Agent:
     """The function or object that a script's or a module's name points at. A class is called with no arguments."""
-    found = import_attribute(name)
+    return built(import_attribute(name), name)
+
+
+def built(found: Any, name: AgentName) -> Agent:
+    """What `name` was `found` to point at, as an agent: a new instance, if it is a class."""
     with _loading(name):
         agent: Agent = found() if isinstance(found, type) else found
     if not callable(agent):
@@ -55,7 +59,7 @@ def _loading(name: AgentName) -> Iterator[None]:
         yield
     except WarError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = place_of(error, name.path or module_file(name.source))
         cause = f"{type(error).__name__}: {error}" + f" ({place})" * bool(place)
         raise WarError(f"Loading {name.source}:{name.attribute} failed with {cause}") from error

@@ -8,6 +8,9 @@ from typer import Argument, Option
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, report, say, span, table
 
+Series = Annotated[int, Option(help="Games in a row in which agents with a memory keep it.")]
+_PLACES_SHOWN = 10
+
 
 @with_rule_flags()
 def evaluate(
@@ -15,9 +18,10 @@ def evaluate(
     agent: AgentArgument,
     against: Annotated[
         list[str] | None,
-        Option(help="Opponents: commas separate matches, and A+B share a table. Default: the heuristics."),
+        Option(help="Opponents, or population: commas separate matches, A+B share a table. Default: the heuristics."),
     ] = None,
     games: Annotated[int, Option(help="Games in each match.")] = 10_000,
+    series: Series = 1,
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Write every game to this file, for `war replay`.")
     ] = None,
@@ -29,7 +33,11 @@ def evaluate(
     from war_agents.naming.seating import tables_in
 
     tables = [seats for given in against for seats in tables_in(given)] if against else None
-    report(lambda: war_agents.evaluate(agent, tables, games, seed, record=record, **rules), as_json, show_evaluation)
+    report(
+        lambda: war_agents.evaluate(agent, tables, games, seed, series=series, record=record, **rules),
+        as_json,
+        show_evaluation,
+    )
 
 
 def show_evaluation(result: Result) -> None:
@@ -50,20 +58,39 @@ def show_evaluation(result: Result) -> None:
         ),
     )
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
+    _show_series(result["series"], "opponent", result["results"])
+
+
+def _show_series(series: int, name: str, entries: list[Result]) -> None:
+    if series > 1:
+        say(f"The score by place in a series of {series:,}. The intervals above are taken over whole series.", "bold")
+        places = sorted({round(step * (series - 1) / (_PLACES_SHOWN - 1)) for step in range(_PLACES_SHOWN)})
+        rows = ([entry[name], *(f"{entry['by_game'][place]:.2f}" for place in places)] for entry in entries)
+        table([name, *(str(place + 1) for place in places)], rows)
 
 
 @with_rule_flags()
 def tournament(
     rules: Rules,
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help="At least as many agents as seats.")],
+    agents: Annotated[
+        list[str], Argument(metavar="AGENT...", help="At least as many agents as seats, or a folder of them.")
+    ],
     games: Annotated[int, Option(help="Games at each table.")] = 10_000,
+    series: Series = 1,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="For loading a .py file, and for each call of it. Default: 30.")
+    ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Play every agent against every other, and rank them."""
     import war_agents
 
-    report(lambda: war_agents.tournament(agents, games, seed, **rules), as_json, _show_tournament)
+    report(
+        lambda: war_agents.tournament(agents, games, seed, series=series, time_limit=time_limit, **rules),
+        as_json,
+        _show_tournament,
+    )
 
 
 def _show_tournament(result: Result) -> None:
@@ -84,6 +111,7 @@ def _show_tournament(result: Result) -> None:
         ),
         left=2,
     )
+    _show_series(result["series"], "agent", result["ranking"])
     say("Nash averaging: each agent against the mix of them that none beats", "bold")
     table(
         ["rank", "agent", "rating", "weight in the mix"],
@@ -94,6 +122,8 @@ def _show_tournament(result: Result) -> None:
         left=2,
     )
     say("The rating is the own score minus the mix's. The best is 0.", "dim")
+    for forfeit in result["forfeits"]:
+        say(f"{forfeit['agent']} forfeits. {forfeit['reason']}")
 
 
 def simulate(

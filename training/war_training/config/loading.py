@@ -13,6 +13,7 @@ from war_agents.exact.multiplayer.table_agent import TableAgent
 from war_agents.naming import names
 from war_agents.naming.loading import load_parsed
 from war_agents.naming.saving import trained_form
+from war_agents.population import POPULATION
 from war_agents.trained.policy import PolicyAgent
 from war_env.bidding.agent import name_of, prepared, spec_of
 from war_env.errors import WarError, unknown
@@ -91,7 +92,8 @@ def checked_config(document: Document) -> Config:
                 raise WarError(f"{name!r} is named twice. Keep one of them.")
             if parsed.is_cheap_to_check:
                 prepared(load_parsed(parsed), config.game.spec)
-        opponents[str(parsed)] = weight
+        bots = list(POPULATION) if str(parsed) == names.WHOLE_POPULATION else [str(parsed)]
+        opponents |= {bot: opponents.get(bot, 0) + weight / len(bots) for bot in bots}
     return config.model_copy(update={"opponents": opponents or config.opponents})
 
 

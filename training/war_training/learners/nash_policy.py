@@ -15,7 +15,7 @@ from pydantic import Field
 
 from war_agents.lookahead.endings import ending_values
 from war_agents.lookahead.ranks import cards_by_rank
-from war_agents.lookahead.sampled_round import drawn_ranks, sampled_bid_values
+from war_agents.lookahead.sampled_round import DRAWS, drawn_ranks, sampled_bid_values
 from war_agents.lookahead.standings import Standings, before_the_prize
 from war_agents.trained.actor_critic import MOST_SOLVED_CELLS, ActorCritic
 from war_agents.trained.actor_critic_inputs import encode, input_size
@@ -192,7 +192,7 @@ class NashPolicyLearner(Learner):
         mixes, average = (
             softmax(net(inputs)[:, :size]).reshape(len(views), -1, size) for net in (policy, agent.policy)
         )
-        draws = drawn_ranks(mixes.swapaxes(0, 1), chance)
+        draws = drawn_ranks(mixes.swapaxes(0, 1), chance.random((len(views[0]), DRAWS, len(views)), np.float32))
         by_seat = ((view, np.roll(draws, -seat, axis=2)) for seat, view in enumerate(views))
         bid_values = np.stack([sampled_bid_values(view, own_first, agent.critic) for view, own_first in by_seat])
         values = (mixes * bid_values).sum(axis=2)

@@ -19,6 +19,7 @@ from war_agents.exact.multiplayer.table_agent import TableAgent
 from war_agents.lookahead.normal_form import solve_rounds
 from war_agents.lookahead.one_round import after_bids, bid_values_by_seat, rewards_by_seat
 from war_env.arrays import Array
+from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec
 from war_env.errors import WarError
@@ -34,6 +35,14 @@ class Solution:
     agent: TableAgent
     exploitability: float
     positions: int
+    graph: StandingGraph
+    expected: dict[int, Array]  # by hand size: `(standings, place in the key)`
+
+    def bid_values(self, positions: Positions, mixes: Array) -> Array:
+        """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if all then play as the agent."""
+        following = after_bids(positions)[0]
+        rewards, below = rewards_by_seat(positions, following), self.expected[max(following.size, 2)]
+        return bid_values_by_seat(rewards + self.graph.look_up(following, below).reshape(rewards.shape), mixes)[:, 0]
 
 
 def solution(spec: Spec) -> Solution:
@@ -49,20 +58,22 @@ def _solution(spec: Spec, path: Path) -> Solution:
             f"{spec} is out of reach: it has up to {positions_in(graph):.1e} positions. Try fewer --cards or "
             "--players, or the agent expert, or train the learner nash-policy."
         )
-    shapes = {s: (graph.count(s) * prize_choices(spec, s), spec.players, s) for s in range(2, spec.cards + 1)}
-    ends = np.cumsum([1, *map(np.prod, shapes.values())])
-    exploitability, *parts = np.split(cached(path, ends[-1], partial(_solved, graph)), ends[:-1])
-    mixes = {size: np.asarray(part).reshape(shape) for (size, shape), part in zip(shapes.items(), parts, strict=True)}
-    return Solution(TableAgent(spec, graph.keys, mixes), float(exploitability[0]), sum(map(len, mixes.values())))
+    sizes, seats = range(2, spec.cards + 1), spec.players
+    ends = np.cumsum([1, *(graph.count(s) * seats * each for s in sizes for each in (prize_choices(spec, s) * s, 1))])
+    exploitability, *parts = np.split(np.asarray(cached(path, ends[-1], partial(_solved, graph))), ends[:-1])
+    mixes = {size: part.reshape(-1, seats, size) for size, part in zip(sizes, parts[::2], strict=True)}
+    expected = {size: part.reshape(-1, seats) for size, part in zip(sizes, parts[1::2], strict=True)}
+    positions = sum(map(len, mixes.values()))
+    return Solution(TableAgent(spec, graph.keys, mixes), float(exploitability[0]), positions, graph, expected)
 
 
 def _solved(graph: StandingGraph) -> Array:
-    """The exploitability, and then the mixes of each level."""
+    """The exploitability, and then the mixes and the values of each level."""
     spec, sizes = graph.spec, range(2, graph.spec.cards + 1)
     counts = {size: graph.count(size) * prize_choices(spec, size) for size in sizes}
     if not is_quick_to_solve(spec, _SECONDS_WITHOUT_A_NOTE):
         progress.note(f"Solving {spec}: {sum(counts.values()):,} positions.")
-    values, mixes = np.empty((2, 0, spec.players)), []
+    values, stored = np.empty((2, 0, spec.players)), []
     with progress.task("Solving the game", sum(count * size**2 for size, count in counts.items())) as advance:
         for size in sizes:
             below, values = values, np.empty((2, graph.count(size), spec.players))
@@ -70,9 +81,10 @@ def _solved(graph: StandingGraph) -> Array:
             solved = in_order(partial(_solve_block, graph, size, below), parts)
             for part, (found, by_position) in zip(parts, solved, strict=True):
                 values[:, part] = by_position.reshape(2, -1, prize_choices(spec, size), spec.players).mean(axis=2)
-                mixes.append(found.ravel())
+                stored.append(found.ravel())
                 advance(len(found) * size**2)
-    return np.concatenate([[max(values[1, 0, 0], 0)], *mixes], dtype=np.float32)
+            stored.append(values[0].ravel())
+    return np.concatenate([[max(values[1, 0, 0], 0)], *stored], dtype=np.float32)
 
 
 def _solve_block(graph: StandingGraph, size: int, below: Array, standings: slice) -> tuple[Array, Array]:

@@ -1,0 +1,121 @@
+"""The `adaptive` agent, which predicts its rivals' bids and bets on that only what it can afford."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from war_agents.exact.equilibrium import equilibrium
+from war_agents.lookahead.one_round import payoffs, without_repeats
+from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
+from war_agents.lookahead.standings import settled_or
+from war_agents.responses.reading import Reader
+from war_agents.responses.safe_bets import safe_bets
+from war_agents.responses.several_rivals import departure, good_play
+from war_env.arrays import Array
+from war_env.bidding.agent import with_memory
+from war_env.bidding.fields import altered
+from war_env.bidding.history import bids_by_slot, positions_after, prize_slots
+from war_env.bidding.positions import Positions, from_seat, hand_size, joined, past_of
+from war_env.bidding.spec import Spec
+
+_ROWS_AT_ONCE = 512
+_TRUST, _TRUST_AMONG_SEVERAL = 0.05, 0.5  # the prior probability that a rival plays well
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """With two players, no opponent can expect more than `budget` a game from it, over a series.
+
+    It is a function of the history and of its memory, so each call follows the game so far again.
+    """
+
+    budget: float = 0.02
+    name = "adaptive"
+    depends_on = "history"
+    thread_safe = True
+
+    def prepare(self, spec: Spec) -> None:
+        """Load or solve good play in `spec`, or refuse it."""
+        good_play(spec)
+
+    def initial_memory(self, spec: Spec) -> Array:
+        """An empty purse, a blank record of each rival, and its own bids in the last game."""
+        return _initial_memory(spec)
+
+    def __call__(self, positions: Positions) -> Array:
+        mixes = positions.legal.astype(np.float64)
+        for rows, group in self._groups(positions):
+            if hand_size(group.hands) > 1:
+                mixes[rows] = mixes_by_card(group, self._followed(group)[1])
+        return mixes
+
+    def remember(self, games: Positions) -> Array:
+        """The memories after these finished games."""
+        memories = self._memories_at(games)
+        _reader(games.spec).after_a_game(memories["rivals"])
+        memories["last_bids"] = bids_by_slot(games, 0)
+        return memories
+
+    def noticed(self, positions: Positions) -> list[list[str]]:
+        """For each position and rival, the clearest habit so far, as in "bids one above the prize, 8 times in 10"."""
+        return [list(map(_reader(positions.spec).noticed, rivals)) for rivals in self._memories_at(positions)["rivals"]]
+
+    def _memories_at(self, positions: Positions) -> Array:
+        memories = np.empty(len(positions), _initial_memory(positions.spec).dtype)
+        for rows, group in self._groups(positions):
+            memories[rows] = self._followed(group)[0]
+        return memories
+
+    def _groups(self, positions: Positions) -> Iterator[tuple[Array, Positions]]:
+        sizes = np.bitwise_count(positions.hands[:, 0])
+        for size in np.unique(sizes):
+            alike = np.flatnonzero(sizes == size)
+            for start in range(0, len(alike), _ROWS_AT_ONCE):
+                yield (rows := alike[start : start + _ROWS_AT_ONCE]), with_memory(self, positions[rows])
+
+    def _followed(self, now: Positions) -> tuple[Array, Array]:
+        """The memories after the rounds so far, and the mixes by rank in the last round that had a choice."""
+        spec, (prizes, bids), memories = now.spec, past_of(now), np.array(now.memory)
+        played, reader = spec.cards - hand_size(now.hands), _reader(spec)
+        rounds = [positions_after(spec, turn, prizes, bids) for turn in range(min(played, spec.cards - 1))]
+        rounds += [now] * (played < spec.cards - 1)
+        rounds = [altered(each, past_prizes=None, past_bids=None, memory=None) for each in rounds]
+        seen, made = joined(rounds), np.ascontiguousarray(bids[:, : len(rounds)].T)  # (seat, round, n)
+        ours = memories["last_bids"][np.tile(np.arange(len(now)), len(rounds)), prize_slots(seen)]
+        predictions = [
+            reader.read(memories["rivals"][:, seat - 1], from_seat(seen, seat), ours, made[seat])
+            for seat in range(1, spec.players)
+        ]
+        if spec.players > 2:
+            latest = [each[-1] for each in predictions]
+            return memories, departure(rounds[-1], latest, reader.doubt(memories["rivals"]))
+        memories["purse"] += self.budget
+        for positions, prediction, bid in zip(rounds, predictions[0], made[1], strict=True):
+            mixes, left = _bet(positions, prediction, memories["purse"])
+            ranks = np.bitwise_count(positions.hands[:, 1] & (1 << bid.astype(np.int32) >> 1) - 1) * (bid > 0)
+            memories["purse"] = np.where(bid > 0, left[np.arange(len(now)), ranks], memories["purse"])
+        return memories, mixes
+
+
+def _bet(positions: Positions, prediction: Array, purses: Array) -> tuple[Array, Array]:
+    distinct, copies = without_repeats(positions)
+    matrices = payoffs(distinct, partial(settled_or, estimate=equilibrium(positions.spec)))[copies]
+    by_rank = mixes_by_rank(from_seat(positions, 1), prediction)[:, : matrices.shape[2]]
+    return safe_bets(matrices, by_rank, purses)
+
+
+@lru_cache(maxsize=8)
+def _reader(spec: Spec) -> Reader:
+    return Reader(spec, good_play(spec), _TRUST if spec.players == 2 else _TRUST_AMONG_SEVERAL)
+
+
+@lru_cache(maxsize=8)
+def _initial_memory(spec: Spec) -> Array:
+    blank = _reader(spec).blank
+    memory = np.zeros(
+        (), [("purse", float), ("last_bids", int, spec.cards), ("rivals", blank.dtype, (spec.players - 1,))]
+    )
+    memory["last_bids"], memory["rivals"] = np.arange(1, spec.cards + 1), blank
+    return memory

@@ -1,0 +1,59 @@
+"""How `adaptive` bids with three or more seats, where no mix is safe: as good play does, until its reading is sure."""
+
+import numpy as np
+
+from war_agents.exact.equilibrium import Nash
+from war_agents.exact.multiplayer.solution import solution
+from war_agents.lookahead.ranks import mixes_by_rank
+from war_agents.lookahead.sampled_round import DRAWS, drawn_ranks, sampled_bid_values
+from war_agents.trained.actor_critic import ActorCritic
+from war_agents.trained.expert import expert_for, has_expert
+from war_env.arrays import Array
+from war_env.bidding.agent import Agent
+from war_env.bidding.fields import altered
+from war_env.bidding.positions import Positions, from_seat, hand_size
+from war_env.bidding.spec import MAX_PLAYERS, Spec
+from war_env.errors import WarError
+
+_UNSURE, _SURE = 0.8, 0.98  # the doubts about a rival between which it goes over from good play to its own reply
+_ESTIMATES = 2
+# The same draws serve every position, so that the agent is a function.
+_LUCK = np.random.default_rng(0).random((_ESTIMATES, 1, DRAWS, MAX_PLAYERS))
+
+
+def good_play(spec: Spec) -> Agent:
+    """`nash`, made ready; or the bundled network, in a game with more seats that is too large for that."""
+    if network := _network(spec):
+        return network
+    try:
+        Nash().prepare(spec)
+    except WarError as error:
+        raise WarError(f"adaptive plays only where nash or expert does. {error}") from None
+    return Nash()
+
+
+def departure(positions: Positions, predictions: list[Array], doubts: Array) -> Array:
+    """`(n, size)`: the mixes by rank, given each rival's predicted cards and the chance that it isn't playing well."""
+    spec, size = positions.spec, hand_size(positions.hands)
+    mixes = mixes_by_rank(positions, good_play(spec)(positions))[:, :size]
+    sureness = np.interp(doubts.max(axis=1), (_UNSURE, _SURE), (0, 1))
+    if len(rows := np.flatnonzero(sureness)):
+        rivals = [mixes_by_rank(from_seat(positions, seat), each)[:, :size] for seat, each in enumerate(predictions, 1)]
+        values = _bid_values(positions[rows], np.stack([mixes, *rivals], axis=1)[rows])
+        mixes[rows] += sureness[rows, None] * (np.eye(size)[values.argmax(axis=1)] - mixes[rows])
+    return mixes
+
+
+def _bid_values(positions: Positions, mixes: Array) -> Array:
+    if not (network := _network(spec := positions.spec)):
+        return solution(spec).bid_values(positions, mixes)
+    judged, draws = (
+        altered(positions, spec=network.spec),
+        (drawn_ranks(mixes, luck[..., : spec.players]) for luck in _LUCK),
+    )
+    return np.asarray(np.mean([sampled_bid_values(judged, each, network.critic) for each in draws], axis=0))
+
+
+def _network(spec: Spec) -> ActorCritic | None:
+    expert = expert_for(spec) if spec.players > 2 and has_expert(spec) else None
+    return expert if isinstance(expert, ActorCritic) else None

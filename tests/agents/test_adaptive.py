@@ -1,0 +1,149 @@
+import dataclasses
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import war_agents
+import war_env
+from war_agents.exact.equilibrium import equilibrium
+from war_agents.lookahead.matrix_game import solve_all
+from war_agents.lookahead.one_round import payoffs
+from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
+from war_agents.responses.safe_bets import safe_bets
+from war_env import WarError
+from war_env.bidding.fields import altered
+from war_env.bidding.positions import from_seat
+
+
+def mean_score(agent, against=None, **options):
+    return np.mean([each["score"] for each in war_agents.evaluate(agent, against, **options)["results"]])
+
+
+def test_no_bet_risks_more_than_the_purse():
+    chance = np.random.default_rng(0)
+    matrices = np.round(chance.uniform(-1, 1, (3000, 5, 5)), 1)
+    predictions, purses = chance.dirichlet([0.2] * 5, 3000), chance.choice([0, 0.02, 0.5], 3000)
+    (mixes, left), (values, equilibria) = safe_bets(matrices, predictions, purses), solve_all(matrices)
+    earned = np.einsum("ni,nij->nj", mixes, matrices) - values[:, None]
+    assert mixes.min() >= 0 and np.allclose(mixes.sum(axis=1), 1)
+    assert np.allclose(left, purses[:, None] + earned, atol=2e-6) and left.min() >= 0
+    assert np.einsum("ni,nij,nj->", mixes - equilibria, matrices, predictions) / 3000 > 0.03
+
+
+@pytest.mark.parametrize(
+    ("budget", "rules"),
+    [
+        (0, {}),
+        (0.02, {"game": "blitz", "cards": 5}),
+        (0.1, {}),
+        (0.05, {"ties": "discard"}),
+        (0.05, {"objective": "points"}),
+    ],
+)
+def test_its_exploitability_is_within_the_budget(budget, rules):
+    result = war_agents.exploit(f"adaptive:{budget}", **{"cards": 4} | rules)
+    assert result["exact"] and budget / 4 <= result["exploitability"] <= budget + 1e-4
+
+
+class Feint:
+    """Plays `habit` for some games, and then answers the very mix that `adaptive` is about to play."""
+
+    depends_on = "history"
+
+    def __init__(self, habit, games):
+        self.habit, self.games, self.victim = war_agents.load(habit), games, war_agents.load("adaptive")
+
+    def initial_memory(self, spec):
+        theirs = self.victim.initial_memory(spec)
+        memory = np.zeros((), [("games", int), ("theirs", theirs.dtype)])
+        memory["theirs"] = theirs
+        return memory
+
+    def remember(self, games):
+        memories = games.memory.copy()
+        memories["games"] += 1
+        memories["theirs"] = self.victim.remember(self.as_they_see(games))
+        return memories
+
+    def as_they_see(self, positions):
+        return altered(from_seat(positions, 1), memory=positions.memory["theirs"])
+
+    def __call__(self, positions):
+        if positions.memory["games"][0] < self.games:
+            return self.habit(positions)
+        theirs = self.as_they_see(positions)
+        matrices = payoffs(altered(theirs, memory=None), equilibrium(positions.spec))
+        mixes = mixes_by_rank(theirs, self.victim(theirs))[:, : matrices.shape[1]]
+        return mixes_by_card(
+            positions, np.eye(positions.spec.cards)[np.einsum("ni,nij->nj", mixes, matrices).argmin(1)]
+        )
+
+
+def test_a_bot_that_feigns_a_habit_and_then_turns_wins_no_more_than_the_budget():
+    (result,) = war_agents.evaluate(Feint("one-up", 2), "adaptive", 12_000, series=6, cards=4)["results"]
+    assert result["by_game"][2] > 0.6  # The trap does spring.
+    assert result["return_interval"][0] <= 0.02 and result["mean_return"] <= 0.02 + 0.01
+
+
+def test_it_punishes_habits_the_more_the_larger_its_budget():
+    scores = [mean_score(name, game="blitz", games=300) for name in ("nash", "adaptive:0", "adaptive", "adaptive:0.2")]
+    assert (np.diff(scores) > 0.03).all() and scores[2] > 0.76
+
+
+def test_it_learns_an_unknown_bot_from_game_to_game():
+    (result,) = war_agents.evaluate("adaptive", "swapped-pairs", games=500, series=5, cards=6)["results"]
+    assert result["by_game"][-1] > max(0.95, result["by_game"][0] + 0.05)
+
+
+def test_with_three_seats_it_beats_habits_and_holds_its_share_among_experts():
+    rules = {"game": "blitz", "players": 3, "games": 1500}
+    assert mean_score("adaptive", "match+one-up", **rules) > mean_score("expert", "match+one-up", **rules) + 0.1
+    assert abs(mean_score("adaptive", "expert", **rules) - 1 / 3) < 0.04
+    assert mean_score("adaptive", "one-up+highest", players=3, games=60) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("rival", "words"),
+    [("one-up", "bids one above the prize, "), ("two-up", "bids two above the prize, "), ("random", "")],
+)
+def test_it_says_what_it_has_noticed(rival, words):
+    adaptive, games = war_agents.load("adaptive"), war_env.batch("tactic", cards=7, games=1, seed=0)
+    memory = adaptive.initial_memory(games.spec)[None]
+    for _ in range(4):
+        games.reset()
+        for _ in range(7):
+            games.step(
+                [[games.act(agent, seat)[0] for seat, agent in enumerate(map(war_agents.load, ("random", rival)))]]
+            )
+        finished = dataclasses.replace(games.positions(0, history=True), memory=memory)
+        memory = adaptive.remember(finished)
+    ((sentence,),) = adaptive.noticed(finished)
+    assert re.fullmatch(words + r"\d+ times in 10" * bool(words), sentence)
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "message"),
+    [
+        ("adaptive", {"players": 5}, "only where nash or expert does"),
+        ("adaptive", {"cards": 13}, "only where nash or expert does"),
+        ("adaptive:-0.1", {}, "a number from 0 up"),
+        ("adaptive:5%", {}, "a number from 0 up"),
+        ("adaptive:", {}, "a number from 0 up"),
+        ("adaptve", {}, "Did you mean 'adaptive'"),
+        ("population", {}, "a dozen agents"),
+    ],
+)
+def test_mistakes_are_explained(name, rules, message):
+    with pytest.raises(WarError, match=message):
+        war_agents.evaluate(name, "random", games=2, **rules)
+
+
+def test_a_run_that_has_its_name_comes_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "adaptive").mkdir()
+    assert war_agents.load("adaptive").budget == 0.02
+    shutil.copy(Path(__file__).parents[1] / "samples/order-v1.safetensors", "adaptive/agent.safetensors")
+    assert not hasattr(war_agents.load("adaptive"), "budget") and war_agents.load("Adaptive:0.1").budget == 0.1
