@@ -1,8 +1,8 @@
-# Three players with 5 cards: small enough to measure nash-policy exactly. It solves every round on its critic's values.
+# Three players with 5 cards: small enough to measure nash-policy exactly. All rounds but the first are solved on its critic's values.
 seed: 0
-steps: 12_000_000
+steps: 5_000_000
 learner: nash-policy
-checkpoints: 10
+checkpoints: 5
 
 game:
   name: tactic
@@ -14,10 +14,8 @@ network:
   layers: [64]
 
 nash_policy:
-  games: 4096
-  minibatches: 32
-  epochs: 2
-  solved_cards: 5
+  games: 192
+  solved_cards: 4
   critic_layers: [128, 128, 128]
-  learning_rate: 6e-3
-  average_rate: 0.003
+  learning_rate: 8e-3
+  exploration: 0.3

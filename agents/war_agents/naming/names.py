@@ -173,7 +173,7 @@ def _parsed(text: str, folder: Path, is_path: bool = False) -> AgentName:
     drive, rest = os.path.splitdrive(text)
     source, _, attribute = rest.rpartition(":")
     if source and attribute.replace(".", "").isidentifier():
-        if source.endswith(".py"):
+        if source.lower().endswith(".py"):
             return AgentName("script", str(typed_path(drive + source, folder)), attribute)
         if _is_one_word(drive + source):
             return AgentName("module", source, attribute)

@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -93,7 +93,7 @@ def _from_file(path: Path) -> ModuleType:
     name = f"_war_agent_{hashlib.sha256(bytes(path) + code).hexdigest()[:12]}"
     if name not in sys.modules:
         _search_also(path.parent)
-        spec = importlib.util.spec_from_file_location(name, path)
+        spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
         assert spec
         sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
