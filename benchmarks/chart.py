@@ -10,7 +10,7 @@ from war_agents.analysis.figures import save
 from war_agents.heuristics import HEURISTICS
 
 DOCS = Path(__file__).parents[1] / "docs"
-_COLOURS = {"heuristics": "#7a8190", "trained presets": "#d9730d", "equilibria": "#2563b0", "adaptive": "#188a4c"}
+_COLOURS = {"heuristics": "#7a8190", "trained presets": "#d9730d", "nash and expert": "#2563b0", "adaptive": "#188a4c"}
 _LINE = 0.022  # the least distance between two labels, in units of the score
 _CROWDED = 0.8  # Agents that are more exploitable than this are labelled in the margin.
 
@@ -24,8 +24,11 @@ def table(page, heading):
 def points(game):
     """Each agent's name, kind, exploitability and mean score."""
     for label, exploitability, _, *scores in table("results.md", f"{game} War"):
-        name = re.search("`(.+?)`", label)[1]
-        kind = "heuristics" if name in HEURISTICS else "equilibria" if name in ("nash", "expert") else "trained presets"
+        names = re.findall("`(.+?)`", label)
+        if names[0] in ("nash", "expert"):
+            name, kind = names[0], "nash and expert"
+        else:
+            name, kind = ", ".join(names), "heuristics" if names[0] in HEURISTICS else "trained presets"
         yield name, kind, 0.0 if name == "nash" else float(exploitability), np.mean([*map(float, scores)])
 
 
@@ -34,7 +37,9 @@ def draw(axes, game, curve):
     colour, below = _COLOURS["adaptive"], 0
     axes.plot(*zip(*curve.items(), strict=True), "o-", color=colour, label="adaptive, by its budget")
     for budget, score in curve.items():
-        axes.annotate(f"{budget:g}", (budget, score), (-4, 6), textcoords="offset points", color=colour, ha="right")
+        axes.annotate(
+            f"{budget:g}", (budget, score), (0, 7), textcoords="offset points", color=colour, ha="right", size=8.5
+        )
     for name, kind, x, y in sorted(points(game), key=lambda point: point[3]):
         axes.plot(x, y, "o", color=_COLOURS[kind], label=kind)
         style = {"color": _COLOURS[kind], "fontsize": 8.5, "va": "center"}

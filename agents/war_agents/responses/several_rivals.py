@@ -39,12 +39,13 @@ def departure(positions: Positions, predictions: list[Array], doubts: Array) -> 
     sureness = np.interp(doubts.max(axis=1), (_UNSURE, _SURE), (0, 1))
     if len(rows := np.flatnonzero(sureness)):
         rivals = [mixes_by_rank(from_seat(positions, seat), each)[:, :size] for seat, each in enumerate(predictions, 1)]
-        values = _bid_values(positions[rows], np.stack([mixes, *rivals], axis=1)[rows])
+        values = bid_values(positions[rows], np.stack([mixes, *rivals], axis=1)[rows])
         mixes[rows] += sureness[rows, None] * (np.eye(size)[values.argmax(axis=1)] - mixes[rows])
     return mixes
 
 
-def _bid_values(positions: Positions, mixes: Array) -> Array:
+def bid_values(positions: Positions, mixes: Array) -> Array:
+    """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if good play follows."""
     if not (network := _network(spec := positions.spec)):
         return solution(spec).bid_values(positions, mixes)
     judged, draws = (
