@@ -2,7 +2,7 @@
 seed: 0
 steps: 5_000_000
 learner: nash-policy
-checkpoints: 5
+checkpoints: 10
 
 game:
   name: tactic
