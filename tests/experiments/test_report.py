@@ -234,3 +234,10 @@ def test_charts_keep_kinds_of_step_apart_label_their_ticks_and_show_random(scale
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
             low, high = axis.get_view_interval()
             assert len({t.label1.get_text() for t in axis.get_major_ticks() if low <= t.get_loc() <= high} - {""}) >= 2
+
+
+def test_agents_that_read_the_history_are_reported_too(tmp_path, unbroken, tiny):
+    train(tiny(network={"layers": [8], "inputs": "history"}), tmp_path / "history", quiet=True)
+    report([tmp_path / "history", unbroken("recurrent-ppo")], tmp_path / "out", games=20)
+    assert len({row["agent"] for row in rows_of(tmp_path / "out/openings.csv")} - {"equilibrium"}) == 2
+    assert len({row["agent"] for row in rows_of(tmp_path / "out/cross-play.csv")} - {"random", "nash"}) == 2
