@@ -1,7 +1,7 @@
-# A network that nears an equilibrium of Blitz for 4 players. The bundled expert is the solution itself.
+# Blitz for 4 players by PPO self-play, with some tables of heuristics. The bundled expert is the exact solution, and stronger.
 seed: 0
-steps: 3_000_000
-learner: nash-policy
+steps: 4_000_000
+learner: self-play
 checkpoints: 10
 
 game:
@@ -12,8 +12,21 @@ network:
   inputs: order
   layers: [64, 64]
 
-nash_policy:
-  games: 256
-  solved_cards: 2
-  learning_rate: 8e-3
-  exploration: 0.3
+opponents: {random: 0.5, match: 1, one-up: 1, highest: 1}
+
+ppo:
+  envs: 1200
+  epochs: 1
+  minibatches: 2
+  optimizer: soap
+  momentum: 0
+  learning_rate: 6e-3
+  final_learning_rate: 0
+  entropy: 0.08 # Random play is near an equilibrium here, and a sharper policy is easier to exploit.
+  gae_lambda: 0.3
+
+self_play:
+  opponent_share: 0.15 # More wins more from the heuristics, and loses more to an exploiter.
+  opponent_warm_up: 1
+  pull: 0.2
+  average_steps: 1_000_000

@@ -1,6 +1,6 @@
-# Three players with 5 cards: small enough to measure nash-policy exactly. All rounds but the first are solved on its critic's values.
+# Three players with 5 cards: small enough to measure nash-policy exactly. It solves every round on its critic's values.
 seed: 0
-steps: 5_000_000
+steps: 3_400_000
 learner: nash-policy
 checkpoints: 10
 
@@ -14,8 +14,9 @@ network:
   layers: [64]
 
 nash_policy:
-  games: 192
-  solved_cards: 4
+  games: 1024
+  minibatches: 16
+  epochs: 3
+  solved_cards: 5
   critic_layers: [128, 128, 128]
-  learning_rate: 8e-3
-  exploration: 0.3
+  learning_rate: 3e-3

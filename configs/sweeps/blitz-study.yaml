@@ -8,7 +8,7 @@ base:
   - {name: ppo, config: blitz, set: {steps: 700_000}}
   - {name: self-play, config: blitz-self-play, set: {steps: 1_400_000}}
   - {name: nash-value, config: blitz-expert, set: {steps: 3_000}}
-  - {name: nash-policy, config: blitz-expert-3, set: {steps: 500_000, game.players: 2}}
+  - {name: nash-policy, config: blitz-nash-policy}
   - {name: a2c, config: blitz-a2c}
   - {name: trpo, config: blitz-trpo}
   - {name: dqn, config: blitz-dqn}

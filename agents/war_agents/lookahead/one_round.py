@@ -41,6 +41,8 @@ def by_hand_size(positions: Positions) -> Iterator[tuple[Array, Positions]]:
 
 def without_repeats(positions: Positions) -> tuple[Positions, Array]:
     """The different positions, and each given one's index among them. Early in a batch, most are the same."""
+    if len(positions) == 1:  # At a table, the search would take a fifth of the move.
+        return positions, np.zeros(1, np.int64)
     fields = np.column_stack([positions.hands, positions.scores, positions.deck, positions.prize, positions.carry])
     keys = np.ascontiguousarray(fields).view(f"V{fields.itemsize * fields.shape[1]}")[:, 0]
     _, first, copies = np.unique(keys, return_index=True, return_inverse=True)

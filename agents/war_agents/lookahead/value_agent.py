@@ -94,11 +94,15 @@ def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> 
     by_rank = np.zeros((len(distinct), positions.spec.cards))
     for rows, group in by_hand_size(distinct):
         matrices = payoffs(group, partial(settled_or, estimate=values))
-        mixes = np.empty(matrices.shape[:2])
-        rounds = (group.deck, group.stake, group.lead)
-        _choose_each(packed(group.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)
-        by_rank[rows, : matrices.shape[1]] = mixes
+        by_rank[rows, : matrices.shape[1]] = chosen_mixes(group, matrices, optimism)
     return np.asarray(mixes_by_card(distinct, by_rank)[copies])
+
+
+def chosen_mixes(positions: Positions, matrices: Array, optimism: float) -> Array:
+    """`(n, size)`: the mixes by rank in these positions' matrix games."""
+    mixes, rounds = np.empty(matrices.shape[:2]), (positions.deck, positions.stake, positions.lead)
+    _choose_each(packed(positions.spec), matrices, *rounds, optimism, matrix_game.workspace(), mixes)
+    return mixes
 
 
 @shared

@@ -6,10 +6,11 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from war_agents.exact.equilibrium import equilibrium
+from war_agents.exact.equilibrium import Nash, equilibrium
 from war_agents.lookahead.one_round import payoffs, without_repeats
 from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
-from war_agents.lookahead.standings import settled_or
+from war_agents.lookahead.standings import Values, settled_or
+from war_agents.lookahead.value_agent import chosen_mixes
 from war_agents.responses.reading import Reader
 from war_agents.responses.safe_bets import safe_bets
 from war_agents.responses.several_rivals import departure, good_play
@@ -84,31 +85,37 @@ class Adaptive:
         rounds = [altered(each, past_prizes=None, past_bids=None, memory=None) for each in rounds]
         seen, made = joined(rounds), np.ascontiguousarray(bids[:, : len(rounds)].T)  # (seat, round, n)
         ours = memories["last_bids"][np.tile(np.arange(len(now)), len(rounds)), prize_slots(seen)]
-        predictions = [
-            reader.read(memories["rivals"][:, seat - 1], from_seat(seen, seat), ours, made[seat])
-            for seat in range(1, spec.players)
-        ]
         if spec.players > 2:
-            latest = [each[-1] for each in predictions]
+            views = {seat: from_seat(seen, seat) for seat in range(1, spec.players)}
+            latest = [
+                reader.read(memories["rivals"][:, seat - 1], view, good_play(spec)(view), ours, made[seat])[-1]
+                for seat, view in views.items()
+            ]
             return memories, departure(rounds[-1], latest, reader.doubt(memories["rivals"]))
+        values, theirs = partial(settled_or, estimate=equilibrium(spec)), from_seat(seen, 1)
+        games, perfect = zip(*(_round(from_seat(each, 1), values) for each in rounds), strict=True)
+        good = mixes_by_card(theirs, np.concatenate(perfect))
+        predictions = reader.read(memories["rivals"][:, 0], theirs, good, ours, made[1])
+        by_rank = mixes_by_rank(theirs, predictions.reshape(len(seen), -1)).reshape(predictions.shape)
         memories["purse"] += self.budget
-        for positions, prediction, bid in zip(rounds, predictions[0], made[1], strict=True):
-            mixes, left = _bet(positions, prediction, memories["purse"])
+        for positions, matrices, prediction, bid in zip(rounds, games, by_rank, made[1], strict=True):
+            mixes, left = safe_bets(matrices, prediction[:, : matrices.shape[2]], memories["purse"])
             ranks = np.bitwise_count(positions.hands[:, 1] & (1 << bid.astype(np.int32) >> 1) - 1) * (bid > 0)
             memories["purse"] = np.where(bid > 0, left[np.arange(len(now)), ranks], memories["purse"])
         return memories, mixes
 
 
-def _bet(positions: Positions, prediction: Array, purses: Array) -> tuple[Array, Array]:
-    distinct, copies = without_repeats(positions)
-    matrices = payoffs(distinct, partial(settled_or, estimate=equilibrium(positions.spec)))[copies]
-    by_rank = mixes_by_rank(from_seat(positions, 1), prediction)[:, : matrices.shape[2]]
-    return safe_bets(matrices, by_rank, purses)
+def _round(theirs: Positions, values: Values) -> tuple[Array, Array]:
+    """From the rival's positions: our matrix games, and the `(n, cards)` mixes by rank that `nash` would bid there."""
+    distinct, copies = without_repeats(theirs)
+    matrices, perfect = payoffs(distinct, values), np.zeros((len(distinct), theirs.spec.cards))
+    perfect[:, : matrices.shape[1]] = chosen_mixes(distinct, matrices, Nash.optimism)
+    return np.ascontiguousarray(-matrices.swapaxes(1, 2)[copies]), perfect[copies]
 
 
 @lru_cache(maxsize=8)
 def _reader(spec: Spec) -> Reader:
-    return Reader(spec, good_play(spec), _TRUST if spec.players == 2 else _TRUST_AMONG_SEVERAL)
+    return Reader(spec, _TRUST if spec.players == 2 else _TRUST_AMONG_SEVERAL)
 
 
 @lru_cache(maxsize=8)

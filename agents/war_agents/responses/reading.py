@@ -14,7 +14,6 @@ from war_agents.heuristics import HEURISTICS
 from war_agents.responses import habits
 from war_agents.responses.habits import GOOD_PLAY, HABITS, KNOWN
 from war_env.arrays import Array
-from war_env.bidding.agent import Agent
 from war_env.bidding.bits import size
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
@@ -28,10 +27,9 @@ _CHOSEN, _OFFERED, _KEPT_CHOSEN, _EXPOSURE = range(4)
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads rivals in one game. `good_play` is the suspect that has no habits, and `trust` its prior probability."""
+    """Reads rivals in one game. `trust` is the prior probability of good play, the suspect that has no habits."""
 
     spec: Spec
-    good_play: Agent
     trust: float
 
     @cached_property
@@ -48,16 +46,17 @@ class Reader:
         record["beliefs"] = self._priors
         return record
 
-    def read(self, records: Array, seen: Positions, ours: Array, bids: Array) -> Array:
+    def read(self, records: Array, seen: Positions, good_play: Array, ours: Array, bids: Array) -> Array:
         """`(rounds, n, cards)`: the prediction in each round. Each bid then updates the `n` records, in place.
 
         Args:
             records: Like `blank`.
             seen: The positions from the rival's seat, round after round.
+            good_play: For each of them, the mix by card that good play would bid.
             ours: For each of them, what we bid for that prize in the last game.
             bids: `(rounds, n)`: the rival's cards, and 0 for one that is still to come.
         """
-        guesses = np.stack([(self.good_play if name == GOOD_PLAY else HEURISTICS[name])(seen) for name in KNOWN], 1)
+        guesses = np.stack([good_play if name == GOOD_PLAY else HEURISTICS[name](seen) for name in KNOWN], 1)
         marks = np.empty((len(seen), len(HABITS), 2), np.int64)
         for index, habit in enumerate(HABITS.values()):
             marks[:, index, 0], marks[:, index, 1] = habit.situation(seen), habit.anchor(seen, ours)
