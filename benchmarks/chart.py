@@ -13,6 +13,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 _COLOURS = {"heuristics": "#7a8190", "trained presets": "#d9730d", "nash and expert": "#2563b0", "adaptive": "#188a4c"}
 _LINE = 0.022  # the least distance between two labels, in units of the score
 _CROWDED = 0.8  # Agents that are more exploitable than this are labelled in the margin.
+_OFFSETS = {"nash": (0, 9), "blitz-nash-policy": (0, 10), "magnetic": (27, 0)}  # of labels that can't go below
 
 
 def table(page, heading):
@@ -45,11 +46,10 @@ def draw(axes, game, curve):
         style = {"color": _COLOURS[kind], "fontsize": 8.5, "va": "center"}
         if x > _CROWDED:
             below = max(y, below + _LINE)
-            axes.annotate(name, (x, y), (1.12, below), arrowprops={"arrowstyle": "-", "lw": 0.3}, **style)
+            line = {"arrowstyle": "-", "lw": 0.3, "relpos": (0, 0.5)}
+            axes.annotate(name, (x, y), (1.2, below), arrowprops=line, **style)
         else:
-            axes.annotate(
-                name, (x, y), (0, 9 if name == "nash" else -10), textcoords="offset points", ha="center", **style
-            )
+            axes.annotate(name, (x, y), _OFFSETS.get(name, (0, -10)), textcoords="offset points", ha="center", **style)
     axes.set_xscale("function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: np.sign(x) * x**2))
     axes.set_xticks(ticks := (0, 0.02, 0.1, 0.2, 0.5, 1), [f"{tick:g}" for tick in ticks])
     axes.set(title=f"{game} War", xlabel="exploitability (square-root scale)", xlim=(-0.008, 2.0), ylim=(0.25, 1.02))
