@@ -8,7 +8,7 @@ import war_env
 from recursion import gain_against_copies
 from war_agents.lookahead.normal_form import solve_rounds
 from war_agents.lookahead.one_round import after_bids, against_mixes
-from war_agents.lookahead.sampled_round import drawn_ranks, sampled_bid_values
+from war_agents.lookahead.sampled_round import DRAWS, drawn_ranks, sampled_bid_values
 from war_agents.trained import tensor_file
 from war_env import Spec, WarError
 
@@ -83,6 +83,8 @@ def test_sampled_bid_values_are_unbiased(objective):
     following, rewards = after_bids(position)
     (exact,) = against_mixes(rewards + values(following).reshape(rewards.shape), [mixes[:, 1], mixes[:, 2]])
     rows = np.zeros(40_000, int)
-    estimates = sampled_bid_values(position[rows], drawn_ranks(mixes[rows], chance), values)
+    estimates = sampled_bid_values(
+        position[rows], drawn_ranks(mixes[rows], chance.random((len(rows), DRAWS, 3))), values
+    )
     errors = estimates.std(axis=0) / np.sqrt(len(rows))
     assert (abs(estimates.mean(axis=0) - exact) < 4 * errors).all() and errors.max() < 0.005

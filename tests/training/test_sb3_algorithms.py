@@ -44,7 +44,7 @@ def test_schedules_span_the_whole_run_and_whole_games_are_played():
 @pytest.mark.parametrize("learner", ["ppo", "self-play", "a2c"])
 def test_a_learner_can_see_the_history(learner, tmp_path):
     keys = {"steps": 1, "learner": learner, "game": "blitz", "network": {"inputs": "history"}, "ppo": {"envs": 4}}
-    assert "score_vs_opponents" in train(keys, tmp_path, quiet=True)["metrics"]
+    assert "exploitability" in train(keys, tmp_path, quiet=True)["metrics"]
     agent = war_agents.load(tmp_path)
     assert agent.depends_on == "history" and len(agent.network.weights[0]) == 28 + 18
 

@@ -36,7 +36,7 @@ def test_a_users_model_plays_as_it_samples(algorithm, history, tmp_path):
     games.step(np.column_stack([actions, actions]))
     assert mix == pytest.approx(np.bincount(games.info(0)["bids"][:, 0] - 1, minlength=6) / 8000, abs=0.025)
 
-    assert war_agents.exploit(model, game="blitz", games=20)["exact"] is not history
+    assert war_agents.exploit(model, game="blitz", games=20)["exact"]
     with pytest.raises(WarError, match="--cards 6"):
         war_agents.evaluate(agent)
 
