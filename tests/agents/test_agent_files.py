@@ -99,7 +99,8 @@ def test_each_bundled_expert_is_small_and_beats_random(game, players):
     assert result["interval"][0] > 1 / players
 
 
-@pytest.mark.parametrize("players", [2, 3, pytest.param(4, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("players", [2, 3])
 def test_each_blitz_expert_is_almost_an_equilibrium(players):
+    """With four seats this takes minutes, so benchmarks/strength.py measures that."""
     result = war_agents.exploit("expert", game="blitz", players=players)
     assert result["exact"] and result["exploitability"] <= 0.005
