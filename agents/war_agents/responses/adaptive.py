@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,26 @@ from war_env.bidding.spec import Spec
 
 _ROWS_AT_ONCE = 512
 _TRUST, _TRUST_AMONG_SEVERAL = 0.05, 0.5  # the prior probability that a rival plays well
+
+
+class _Game(NamedTuple):
+    """Games so far, as their rounds that had a choice, up to the present one."""
+
+    rounds: list[Positions]
+    seen: Positions  # all of those, round after round
+    bids: Array  # (seat, round, n), and 0 where still to come
+    ours: Array  # for each of `seen`, what we bid for that prize in the last game
+
+    @classmethod
+    def of(cls, now: Positions) -> "_Game":
+        """The games that led to positions with one hand size."""
+        spec, (prizes, bids), played = now.spec, past_of(now), now.spec.cards - hand_size(now.hands)
+        rounds = [positions_after(spec, turn, prizes, bids) for turn in range(min(played, spec.cards - 1))]
+        rounds += [now] * (played < spec.cards - 1)
+        rounds = [altered(each, past_prizes=None, past_bids=None, memory=None) for each in rounds]
+        seen = joined(rounds)
+        ours = np.asarray(now.memory)["last_bids"][np.tile(np.arange(len(now)), len(rounds)), prize_slots(seen)]
+        return cls(rounds, seen, np.ascontiguousarray(bids[:, : len(rounds)].T), ours)
 
 
 @dataclass(frozen=True)
@@ -49,7 +70,13 @@ class Adaptive:
         mixes = positions.legal.astype(np.float64)
         for rows, group in self._groups(positions):
             if hand_size(group.hands) > 1:
-                mixes[rows] = mixes_by_card(group, self._followed(group)[1])
+                memories, game = np.array(group.memory), _Game.of(group)
+                if group.spec.players == 2:
+                    by_rank = self._bets(game, memories)
+                else:
+                    predictions = _read_rivals(game, memories)
+                    by_rank = departure(game.rounds[-1], predictions, _reader(group.spec).doubt(memories["rivals"]))
+                mixes[rows] = mixes_by_card(group, by_rank)
         return mixes
 
     def remember(self, games: Positions) -> Array:
@@ -66,7 +93,9 @@ class Adaptive:
     def _memories_at(self, positions: Positions) -> Array:
         memories = np.empty(len(positions), _initial_memory(positions.spec).dtype)
         for rows, group in self._groups(positions):
-            memories[rows] = self._followed(group)[0]
+            follow = self._bets if group.spec.players == 2 else _read_rivals
+            follow(_Game.of(group), followed := np.array(group.memory))
+            memories[rows] = followed
         return memories
 
     def _groups(self, positions: Positions) -> Iterator[tuple[Array, Positions]]:
@@ -76,33 +105,29 @@ class Adaptive:
             for start in range(0, len(alike), _ROWS_AT_ONCE):
                 yield (rows := alike[start : start + _ROWS_AT_ONCE]), with_memory(self, positions[rows])
 
-    def _followed(self, now: Positions) -> tuple[Array, Array]:
-        """The memories after the rounds so far, and the mixes by rank in the last round that had a choice."""
-        spec, (prizes, bids), memories = now.spec, past_of(now), np.array(now.memory)
-        played, reader = spec.cards - hand_size(now.hands), _reader(spec)
-        rounds = [positions_after(spec, turn, prizes, bids) for turn in range(min(played, spec.cards - 1))]
-        rounds += [now] * (played < spec.cards - 1)
-        rounds = [altered(each, past_prizes=None, past_bids=None, memory=None) for each in rounds]
-        seen, made = joined(rounds), np.ascontiguousarray(bids[:, : len(rounds)].T)  # (seat, round, n)
-        ours = memories["last_bids"][np.tile(np.arange(len(now)), len(rounds)), prize_slots(seen)]
-        if spec.players > 2:
-            views = {seat: from_seat(seen, seat) for seat in range(1, spec.players)}
-            latest = [
-                reader.read(memories["rivals"][:, seat - 1], view, good_play(spec)(view), ours, made[seat])[-1]
-                for seat, view in views.items()
-            ]
-            return memories, departure(rounds[-1], latest, reader.doubt(memories["rivals"]))
-        values, theirs = partial(settled_or, estimate=equilibrium(spec)), from_seat(seen, 1)
-        games, perfect = zip(*(_round(from_seat(each, 1), values) for each in rounds), strict=True)
+    def _bets(self, game: _Game, memories: Array) -> Array:
+        """With two players, the mixes by rank in the last of the rounds. `memories` follow the game, in place."""
+        spec, theirs = game.seen.spec, from_seat(game.seen, 1)
+        values = partial(settled_or, estimate=equilibrium(spec))
+        games, perfect = zip(*(_round(from_seat(each, 1), values) for each in game.rounds), strict=True)
         good = mixes_by_card(theirs, np.concatenate(perfect))
-        predictions = reader.read(memories["rivals"][:, 0], theirs, good, ours, made[1])
-        by_rank = mixes_by_rank(theirs, predictions.reshape(len(seen), -1)).reshape(predictions.shape)
+        predictions = _reader(spec).read(memories["rivals"][:, 0], theirs, good, game.ours, game.bids[1])
+        by_rank = mixes_by_rank(theirs, predictions.reshape(len(theirs), -1)).reshape(predictions.shape)
         memories["purse"] += self.budget
-        for positions, matrices, prediction, bid in zip(rounds, games, by_rank, made[1], strict=True):
+        for positions, matrices, prediction, bid in zip(game.rounds, games, by_rank, game.bids[1], strict=True):
             mixes, left = safe_bets(matrices, prediction[:, : matrices.shape[2]], memories["purse"])
             ranks = np.bitwise_count(positions.hands[:, 1] & (1 << bid.astype(np.int32) >> 1) - 1) * (bid > 0)
-            memories["purse"] = np.where(bid > 0, left[np.arange(len(now)), ranks], memories["purse"])
-        return memories, mixes
+            memories["purse"] = np.where(bid > 0, left[np.arange(len(left)), ranks], memories["purse"])
+        return mixes
+
+
+def _read_rivals(game: _Game, memories: Array) -> list[Array]:
+    """With more seats, each rival's predicted cards in the last of the rounds. `memories` follow the game, in place."""
+    spec, latest = game.seen.spec, []
+    for seat in range(1, spec.players):
+        theirs, records = from_seat(game.seen, seat), memories["rivals"][:, seat - 1]
+        latest.append(_reader(spec).read(records, theirs, good_play(spec)(theirs), game.ours, game.bids[seat])[-1])
+    return latest
 
 
 def _round(theirs: Positions, values: Values) -> tuple[Array, Array]:

@@ -48,10 +48,8 @@ def bid_values(positions: Positions, mixes: Array) -> Array:
     """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if good play follows."""
     if not (network := _network(spec := positions.spec)):
         return solution(spec).bid_values(positions, mixes)
-    judged, draws = (
-        altered(positions, spec=network.spec),
-        (drawn_ranks(mixes, luck[..., : spec.players]) for luck in _LUCK),
-    )
+    judged = altered(positions, spec=network.spec)
+    draws = (drawn_ranks(mixes, luck[..., : spec.players]) for luck in _LUCK)
     return np.asarray(np.mean([sampled_bid_values(judged, each, network.critic) for each in draws], axis=0))
 
 
