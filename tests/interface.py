@@ -41,14 +41,27 @@ COMMAND_LINES = [
     "exploit match --cards 3 --ppo --steps 1 --games 10",
     "sweep sweep.yaml --dry-run",
     "report run --games 10",
+    "eval adaptive --against population --cards 3 --games 4 --series 2",
+    "tournament run random match --games 4 --series 2 --time-limit 5",
+    "solve --game blitz --cards 3 --players 3",
+    "exploit match --cards 3 --players 3",
+    "exploit match --cards 3 --hidden-bids --ties discard --prize-order descending",
+    "replay games.jsonl --out game.gif",
 ]
 GAMES = [
     ("TacticWar", {}),
     ("TacticWar", {"players": 4, "cards": 7, "ties": "discard", "objective": "points", "history": True}),
+    ("TacticWar", {"players": 3, "cards": 5, "hidden_bids": True, "prize_order": "descending"}),
     ("BlitzWar", {}),
     ("BlitzWar", {"players": 3}),
     ("ClassicWar", {}),
     ("ClassicWar", {"mode": "quick"}),
+]
+
+
+MATCHES = [
+    ("stake", "random,population", {"cards": 5, "series": 2}),
+    ("hoard", "match+random", {"cards": 4, "players": 3, "hidden_bids": True, "objective": "points"}),
 ]
 
 
@@ -128,7 +141,7 @@ def route_keys():
     def call(method, route, game=None, body=None, query=None):
         for _ in range(600):
             answer = client.request(method, route.format(id=game), json=body, params=query)
-            if not route.endswith(("advice", "review")) or answer.json().get("solving") is None:
+            if not route.endswith(("advice", "review", "rounds")) or answer.json().get("solving") is None:
                 break
             time.sleep(0.2)
         keys = dict.fromkeys(sorted(_keys(answer.json())), True)
@@ -144,6 +157,21 @@ def route_keys():
         call("POST", "/api/games/{id}/moves", game, {"turn": turn, "bid": 3 - turn})
     call("POST", "/api/games/{id}/moves", game, {"turn": 0, "bid": 1})
     call("GET", "/api/games/{id}/review", game)
+    call("GET", "/api/games/{id}/rounds", game)
+    call("POST", "/api/games/{id}/replays", game, {"turn": 1})
+    call("GET", "/api/opponents", query={"game": "tactic", "hidden_bids": True, "watch": True, "seated": "match,"})
+    house_rules = {"game": "tactic", "cards": 3, "prize_order": "descending"}
+    watched = call("POST", "/api/games", body=house_rules | {"opponents": ["match", "adaptive"], "watch": True})["id"]
+    call("GET", "/api/games/{id}/advice", watched)
+    call("GET", "/api/games/{id}", watched)
+    call("POST", "/api/games/{id}/moves", watched, {"turn": 0, "to_the_end": True})
+    hidden = house_rules | {"hidden_bids": True, "opponents": ["match"], "replace": False}
+    call("POST", "/api/games/{id}/moves", call("POST", "/api/games", body=hidden)["id"], {"turn": 0, "bid": 1})
+    call("POST", "/api/games", body=hidden)
+    call("POST", "/api/games", body={"game": "classic", "mode": "daily"})
+    call("GET", "/api/past-games", query={"offset": 0})
+    call("GET", "/api/memories")
+    call("DELETE", "/api/memories")
     classic = call("POST", "/api/games", body={"game": "classic", "mode": "quick"})["id"]
     call("POST", "/api/games/{id}/moves", classic, {"turn": 0, "guess": "you"})
     for each in (game, classic):
@@ -235,7 +263,13 @@ def seeded_games():
     return described
 
 
-PARTS = {part.__name__: part for part in (signatures, commands, command_keys, route_keys, seeded_games)}
+def seeded_matches():
+    """The wins and the losses in each of a few seeded matches."""
+    results = {str(match): war_agents.evaluate(*match[:2], 200, 7, **match[2])["results"] for match in MATCHES}
+    return {name: {each["opponent"]: [each["wins"], each["losses"]] for each in own} for name, own in results.items()}
+
+
+PARTS = {part.__name__: part for part in (signatures, commands, command_keys, route_keys, seeded_games, seeded_matches)}
 
 if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()

@@ -31,9 +31,9 @@ def is_required(facts):
 def test_every_release_still_works(part, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     today = PARTS[part]()
-    assert RELEASES
+    assert len(RELEASES) >= 2 and today
     for release in RELEASES:
-        assert breaks(json.loads(release.read_text())[part], today) == [], release.name
+        assert breaks(json.loads(release.read_text()).get(part, {}), today) == [], release.name
 
 
 @pytest.mark.parametrize(
