@@ -7,7 +7,7 @@ from statistics import fmean
 import war_agents
 from recording import report
 from strength import move_time
-from war_agents.population import POPULATION
+from war_agents.bots.population import POPULATION
 
 
 def scores(agent, against=None, **options):

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from reading import Reader, times
 from recording import Figures
 from tables import agents_in
-from war_agents.analysis.figures import save
-from war_agents.heuristics import HEURISTICS
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.evaluation.figures import save
 
 _COLOURS = {"heuristics": "#7a8190", "trained presets": "#d9730d", "nash and expert": "#2563b0", "adaptive": "#188a4c"}
 _LINE = 0.022  # the least distance between two labels, in units of the score

@@ -4,9 +4,9 @@ import numpy as np
 
 import war_agents
 from recording import report
-from war_agents.lookahead.one_round import by_hand_size
-from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
-from war_agents.responses.several_rivals import bid_values
+from war_agents.bots.adaptive.several_rivals import bid_values
+from war_agents.solvers.one_round.grouping import by_hand_size
+from war_agents.solvers.one_round.ranks import mixes_by_card, mixes_by_rank
 from war_env.bidding.positions import from_seat, hand_size
 
 

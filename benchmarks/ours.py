@@ -121,15 +121,15 @@ def solver_matrices(count: int) -> list[np.ndarray]:
     """Matrices of standings drawn uniformly from the 10-card solve, in a stack for each size."""
     from dataclasses import replace
 
-    from war_agents.exact.equilibrium import equilibrium
-    from war_agents.exact.score_states import FIRST_SLOT
-    from war_agents.lookahead.one_round import payoffs
-    from war_agents.lookahead.standings import with_each_prize
+    from war_agents.solvers.nash import equilibrium
+    from war_agents.solvers.one_round.payoffs import payoffs
+    from war_agents.solvers.one_round.standings import with_each_prize
+    from war_agents.solvers.two_seats.score_states import FIRST_SLOT
 
-    table, chance, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
+    table, rng, stacks = equilibrium(war_env.Spec.of()), np.random.default_rng(0), []
     for level in table.layout.levels[2:]:
         if wanted := round(count * level.standings / table.layout.positions):
-            entries = chance.integers(level.length, size=wanted)
+            entries = rng.integers(level.length, size=wanted)
             pairs = np.searchsorted(level.starts, entries, side="right") - 1
             states = level.score_states.standings()[np.maximum(entries - level.starts[pairs] - FIRST_SLOT, 0)]
             stacks.append(payoffs(with_each_prize(replace(states, hands=level.hands.pairs[pairs])), table))
@@ -138,6 +138,6 @@ def solver_matrices(count: int) -> list[np.ndarray]:
 
 def simplex(stacks: list[np.ndarray]) -> Work:
     """Matrix games solved."""
-    from war_agents.lookahead.matrix_game import solve_all
+    from war_agents.solvers.one_round.matrix_game import solve_all
 
     return lambda: sum(len(solve_all(stack)[0]) for stack in stacks)

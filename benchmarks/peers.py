@@ -91,10 +91,10 @@ def highs(stacks: list[np.ndarray]) -> Work:
 
 def deque_war() -> Work:
     """Battles in plain Python. It looks for no cycles, and only gives up after 5,000 battles."""
-    chance, deck = random.Random(0), list(range(2, 15)) * 4
+    rng, deck = random.Random(0), list(range(2, 15)) * 4
 
     def game() -> int:
-        chance.shuffle(deck)
+        rng.shuffle(deck)
         first, second = deque(deck[:26]), deque(deck[26:])
         battles = 0
         while first and second and battles < 5000:
@@ -116,7 +116,7 @@ def idle_training(rollouts: int) -> Work:
     """Steps of the `tactic` preset's MaskablePPO on a VecEnv that does nothing."""
     import war_training
     from war_training.learners.ppo import PpoLearner
-    from war_training.networks.torch_state import isolated
+    from war_training.nn.torch_state import isolated
 
     def work() -> int:
         config = war_training.load_config("tactic")

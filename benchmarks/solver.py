@@ -13,7 +13,7 @@ import numpy as np
 import war_agents
 from recording import report
 from timing import in_new_process, print_header, print_row
-from war_agents.exact.equilibrium import Nash
+from war_agents.solvers.nash import Nash
 
 KNOWN = json.loads((Path(__file__).parents[1] / "tests/known_answers.json").read_text())
 _NASH_MOVE = "import war_agents, war_env; war_env.batch('tactic', 1).act(war_agents.load('nash'), 0)"

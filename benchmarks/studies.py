@@ -10,7 +10,7 @@ from statistics import fmean
 
 import war_training
 from recording import report
-from war_training.runs.over_seeds import mean_and_interval
+from war_training.runs.metrics import mean_and_interval
 
 _TEMPLATE = Path(__file__).parents[1] / "examples/magnetic_study.yaml"
 

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from reading import number, rounded, span, times
-from war_agents.heuristics import HEURISTICS
+from war_agents.bots.heuristics import HEURISTICS
 
 TABLES = {}
 # The agents of these presets stand in the tables as `expert`.
@@ -121,8 +121,8 @@ def thirteen_cards(reader):
 def small_games(reader):
     yield ["game", "`random`", "preset", "learner", "its exploitability", "training, CPU min"]
     for name, game, preset, learner in (
-        ("Blitz, 3 seats", "blitz players=3", "blitz-expert-3", "self-play"),
-        ("Blitz, 4 seats", "blitz players=4", "blitz-expert-4", "self-play"),
+        ("Blitz, 3 seats", "blitz players=3", "blitz-self-play-3", "self-play"),
+        ("Blitz, 4 seats", "blitz players=4", "blitz-self-play-4", "self-play"),
         ("5-card Tactic, 3 seats", "tactic players=3 cards=5", "tactic-3-small", "nash-policy"),
     ):
         row, baseline = f"{preset} in {game}", _exploitability(reader, f"random in {game}")

@@ -63,7 +63,9 @@ def _members(owner: str, node: ast.ClassDef) -> Iterator[str]:
     public = [
         member
         for member in node.body
-        if isinstance(member, ast.FunctionDef | ast.ClassDef) and (member.name[0] != "_" or member.name == "__call__")
+        if isinstance(member, ast.FunctionDef | ast.ClassDef)
+        and (member.name[0] != "_" or member.name == "__call__")
+        and not (ast.get_docstring(member) or "").startswith("Internal:")
     ]
     properties = [member for member in public if {"property", "cached_property"} & _decorators(member)]
     if properties:

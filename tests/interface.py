@@ -23,8 +23,8 @@ from fastapi.testclient import TestClient
 import war_agents
 import war_env
 import war_training
-from war_app.browser.server import create_app
 from war_app.cli import app
+from war_app.web.server import create_app
 
 TINY_RUN = "{steps: 40, checkpoints: 10, game: {name: blitz, cards: 3}, network: {layers: [4]}, ppo: {envs: 4}}"
 COMMAND_LINES = [
@@ -94,6 +94,8 @@ def signatures():
                 for key in vars(owner):
                     if key[0] != "_" or key in ("__init__", "__call__", "__len__", "__getitem__"):
                         member = getattr(thing, key)
+                        if (inspect.getdoc(member) or "").startswith("Internal:"):
+                            continue
                         is_ours = (
                             inspect.isfunction(member) or inspect.ismethod(member)
                         ) and "war_" in member.__module__

@@ -18,7 +18,7 @@ import war_agents
 import war_env
 import war_training
 from calls import answer, deal, play, send
-from war_app.browser.server import create_app
+from war_app.web.server import create_app
 
 READINGS = "readings.json"
 _RUN = {"steps": 400, "checkpoints": 10, "game": {"name": "blitz", "cards": 4}, "network": {"layers": [4]}}

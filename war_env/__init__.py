@@ -2,16 +2,16 @@
 
 from importlib.metadata import version
 
+from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
 from war_env.classic.batch import ClassicBatch
 from war_env.engine import Batch, Step
-from war_env.envs import registration as _registration
 from war_env.envs.multi_agent import env, parallel_env
-from war_env.errors import WarError
 from war_env.games import batch
+from war_env.games import register as _register
 
 __all__ = [
     "Agent",
@@ -28,4 +28,4 @@ __all__ = [
 ]
 __version__ = version("war-env")
 
-_registration.register()
+_register()

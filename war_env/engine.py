@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from war_env.arrays import Array, as_array, exact_copy
-from war_env.chance import Seed, row_keys, unseeded
-from war_env.errors import WarError, one_of, whole_number
-from war_env.limits import MAX_ENVS
+from war_env._util.arrays import Array, as_array, exact_copy
+from war_env._util.errors import WarError, one_of, whole_number
+from war_env._util.limits import MAX_ENVS
+from war_env._util.rng import Seed, row_keys, unseeded
 
 
 class Step(NamedTuple):
@@ -66,7 +66,7 @@ class Batch(ABC):
         this one deal, and keys that mean nothing to the game are ignored.
         """
         chosen = self._every_row if rows is None else self._chosen(rows, "reset")
-        deal = None if options is None else self._fixed_deal(checked_options(options))
+        deal = None if options is None else self.fixed_deal(checked_options(options))
         if seed is not None:
             self._games["key"][chosen] = row_keys(seed, len(self))[chosen]
             unseeded.discard(self)
@@ -149,8 +149,8 @@ class Batch(ABC):
         """`(n, size)`: all that any seat has seen, for a centralised critic."""
         return np.asarray(self.observe(1)[0][:, 0])
 
-    def _draw_own_chance(self, rows: Array | None = None) -> None:
-        """Give fresh chance to every row, or to those where the booleans `rows` are True."""
+    def _reseed_copy(self, rows: Array | None = None) -> None:
+        """Give new random streams to every row, or to those where the booleans `rows` are True."""
         chosen = self._every_row if rows is None else rows
         self._games["key"][chosen] = row_keys(None, int(chosen.sum()))
 
@@ -194,8 +194,8 @@ class Batch(ABC):
         """One game as plain data, for drawing: what `seat` is shown, or by default the whole table."""
 
     @abstractmethod
-    def _fixed_deal(self, options: Mapping[str, Any]) -> Any:
-        """The checked deal that `options` asks for, or None."""
+    def fixed_deal(self, options: Mapping[str, Any]) -> Any:
+        """Internal: the checked deal that `options` asks for, or None."""
 
     @abstractmethod
     def _deal(self, rows: Array, deal: Any) -> None: ...

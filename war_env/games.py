@@ -1,18 +1,21 @@
-"""Building a batch of any of the three games from its name and options."""
+"""The three games by name: their batches, and their ids in Gymnasium and PettingZoo."""
 
 from typing import Any, Literal, overload
 
+import gymnasium as gym
+import pettingzoo
+
+from war_env._util.errors import WarError, is_just, one_of, unknown
+from war_env._util.rng import Seed
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.spec import RULE_OPTIONS, Spec
-from war_env.chance import Seed
 from war_env.classic.batch import ClassicBatch
 from war_env.engine import Batch
-from war_env.errors import WarError, is_just, one_of, unknown
 
 ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
 _BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")
 _CLASSIC_OPTIONS = ("mode", "players", "illegal")
-_DOOR_OPTIONS = ("autoreset", "render_mode", "max_cycles", "flat", "opponent")
+_CALLERS_OPTIONS = ("autoreset", "render_mode", "max_cycles", "flat", "opponent")
 
 
 @overload
@@ -34,12 +37,16 @@ def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch:
     return batch_for(("autoreset",), game, games, seed, options)
 
 
-def batch_for(door: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
-    """`batch`, for a caller that takes the options `door` beside the game's own."""
+def batch_for(own_options: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
+    """`batch`, for a caller that takes the options `own_options` beside the game's own."""
     classic = one_of("game", game, ENV_NAMES) == "classic"
-    choices = (*_CLASSIC_OPTIONS, *(n for n in door if n != "opponent")) if classic else (*_BIDDING_OPTIONS, *door)
+    choices = (
+        (*_CLASSIC_OPTIONS, *(n for n in own_options if n != "opponent"))
+        if classic
+        else (*_BIDDING_OPTIONS, *own_options)
+    )
     for name in options:
-        if name not in choices and name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_DOOR_OPTIONS):
+        if name not in choices and name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_CALLERS_OPTIONS):
             raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(choices)}.")
         if name not in choices:
             raise unknown("option", name, choices)
@@ -50,3 +57,19 @@ def batch_for(door: tuple[str, ...], game: str, games: int, seed: Seed, options:
         return ClassicBatch(games, seed, **options)
     spec = Spec.of(game, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
     return BiddingBatch(spec, games, seed, **options)
+
+
+def register() -> None:
+    """Register every game in both libraries."""
+    for game, name in ENV_NAMES.items():
+        env_id, kwargs = f"war_env/{name}-v0", {"game": game}
+        if hasattr(pettingzoo, "register"):  # Its registry came with release 1.27.
+            pettingzoo.register("parallel", env_id, "war_env:parallel_env", kwargs=kwargs)
+            pettingzoo.register("aec", env_id, "war_env:env", kwargs=kwargs)
+        # These factories turn opponents' names into agents, which this package knows nothing about.
+        gym.register(
+            env_id,
+            "war_agents.gym_envs:make_env",
+            vector_entry_point="war_agents.gym_envs:make_vector_env",
+            kwargs=kwargs,
+        )

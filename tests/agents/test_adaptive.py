@@ -8,13 +8,13 @@ import pytest
 
 import war_agents
 import war_env
-from war_agents.exact.equilibrium import equilibrium
-from war_agents.lookahead.matrix_game import solve_all
-from war_agents.lookahead.one_round import payoffs
-from war_agents.lookahead.ranks import mixes_by_card, mixes_by_rank
-from war_agents.responses.safe_bets import safe_bets
+from war_agents.bots.adaptive.safe_bets import safe_bets
+from war_agents.solvers.nash import equilibrium
+from war_agents.solvers.one_round.matrix_game import solve_all
+from war_agents.solvers.one_round.payoffs import payoffs
+from war_agents.solvers.one_round.ranks import mixes_by_card, mixes_by_rank
 from war_env import WarError
-from war_env.bidding.fields import altered
+from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import from_seat
 
 
@@ -23,9 +23,9 @@ def mean_score(agent, against=None, **options):
 
 
 def test_no_bet_risks_more_than_the_purse():
-    chance = np.random.default_rng(0)
-    matrices = np.round(chance.uniform(-1, 1, (3000, 5, 5)), 1)
-    predictions, purses = chance.dirichlet([0.2] * 5, 3000), chance.choice([0, 0.02, 0.5], 3000)
+    rng = np.random.default_rng(0)
+    matrices = np.round(rng.uniform(-1, 1, (3000, 5, 5)), 1)
+    predictions, purses = rng.dirichlet([0.2] * 5, 3000), rng.choice([0, 0.02, 0.5], 3000)
     (mixes, left), (values, equilibria) = safe_bets(matrices, predictions, purses), solve_all(matrices)
     earned = np.einsum("ni,nij->nj", mixes, matrices) - values[:, None]
     assert mixes.min() >= 0 and np.allclose(mixes.sum(axis=1), 1)
@@ -69,13 +69,13 @@ class Feint:
         return memories
 
     def as_they_see(self, positions):
-        return altered(from_seat(positions, 1), memory=positions.memory["theirs"])
+        return replace_unchecked(from_seat(positions, 1), memory=positions.memory["theirs"])
 
     def __call__(self, positions):
         if positions.memory["games"][0] < self.games:
             return self.habit(positions)
         theirs = self.as_they_see(positions)
-        matrices = payoffs(altered(theirs, memory=None), equilibrium(positions.spec))
+        matrices = payoffs(replace_unchecked(theirs, memory=None), equilibrium(positions.spec))
         mixes = mixes_by_rank(theirs, self.victim(theirs))[:, : matrices.shape[1]]
         return mixes_by_card(
             positions, np.eye(positions.spec.cards)[np.einsum("ni,nij->nj", mixes, matrices).argmin(1)]

@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 
 import war_agents
 import war_env
-from war_agents.trained import agent_file, tensor_file
-from war_agents.trained.expert import WEIGHTS
+from war_agents.networks import agent_file, tensor_file
+from war_agents.networks.expert import WEIGHTS
 from war_env import WarError
 
 SAMPLES = Path(__file__).parents[1] / "samples"

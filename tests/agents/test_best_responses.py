@@ -12,9 +12,9 @@ from open_spiel.python.algorithms import exploitability
 import war_agents
 from recursion import gain_against_copies
 from referee import KNOWN
-from war_agents.analysis import exploitability as analysis
-from war_agents.exact.game_tree import GameTree
-from war_agents.exact.walk import walked
+from war_agents.evaluation import exploitability as analysis
+from war_agents.solvers.more_seats.game_tree import GameTree
+from war_agents.solvers.more_seats.response import walked
 from war_env import Spec, WarError
 
 RULE_NAMES = ("game", "players", "cards", "ties", "objective", "prize_order", "hidden_bids")
@@ -142,8 +142,8 @@ def test_a_counter_out_of_reach_is_refused():
 
 
 def test_an_agent_that_is_no_function_gets_no_exact_figure(untrained_exploiter):
-    def samples_by_itself(positions, chance=np.random.default_rng(0)):  # noqa: B008
-        return np.eye(4)[(positions.legal * chance.random(positions.legal.shape)).argmax(axis=1)]
+    def samples_by_itself(positions, rng=np.random.default_rng(0)):  # noqa: B008
+        return np.eye(4)[(positions.legal * rng.random(positions.legal.shape)).argmax(axis=1)]
 
     def claims_order(positions):
         return quirky(positions)

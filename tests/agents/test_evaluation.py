@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import war_agents
-from war_agents.matches.intervals import Tally
-from war_agents.matches.play import play
+from war_agents.evaluation.intervals import Tally
+from war_agents.evaluation.play import play
 from war_env import Spec, WarError
 
 OWN_AGENTS = """
@@ -32,10 +32,10 @@ def test_a_certain_result_is_counted_exactly():
 
 
 def test_intervals_cover_the_truth_95_times_in_100():
-    chance, covered = np.random.default_rng(0), 0
+    rng, covered = np.random.default_rng(0), 0
     for _ in range(2000):
         tally = Tally()
-        tally.add(chance.choice([0, 0.5, 1], 200, p=[0.15, 0.1, 0.75]))
+        tally.add(rng.choice([0, 0.5, 1], 200, p=[0.15, 0.1, 0.75]))
         covered += tally.interval[0] <= 0.8 <= tally.interval[1]
     assert 0.935 < covered / 2000 < 0.97
 

@@ -6,6 +6,7 @@ import pytest
 import war_agents
 import war_env
 from war_agents import ValueAgent
+from war_agents.solvers import costs
 from war_env import WarError
 
 NASH = war_agents.load("nash")
@@ -91,7 +92,7 @@ def test_a_wrapper_does_not_get_the_cached_figure_of_what_it_wraps(monkeypatch):
         def __call__(self, positions):
             return war_agents.load("lowest")(positions)
 
-    monkeypatch.setattr("war_agents.exact.best_response._TAKES_MINUTES", 10)
+    monkeypatch.setitem(costs._LIMITS, "positions_by_order", (10, 10, 1e9))
     assert war_agents.exploit("random", game="blitz")["exploitability"] < 0.4
     assert war_agents.exploit(Wrapper(), game="blitz")["exploitability"] == 1
 
@@ -137,7 +138,7 @@ def test_every_door_checks_an_agents_rules(tmp_path):
 
     games, choosy = war_env.batch("tactic", 4, cards=6, players=3), Choosy()
     for rules in ("blitz-2p-6", "blitz-3p-6"):
-        agent = war_agents.load(str(war_agents.trained.expert.WEIGHTS / f"{rules}-carry.safetensors"))
+        agent = war_agents.load(str(war_agents.networks.expert.WEIGHTS / f"{rules}-carry.safetensors"))
         for door in (lambda agent: games.act(agent, 0), lambda agent: agent(games.positions(0))):
             with pytest.raises(WarError, match="was made for game=blitz, but this game has game=tactic"):
                 door(agent)

@@ -8,8 +8,8 @@ import pytest
 import war_agents
 import war_env
 from recursion import gain_with_hidden_bids
-from war_agents.exact.exploitability import exact_levels, exact_response
-from war_agents.heuristics import HEURISTICS
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.solvers.best_response import exact_response
 from war_env import Spec, WarError
 
 
@@ -53,13 +53,15 @@ def test_the_counter_earns_the_figure(rules):
     assert low > 0.05 and abs(played["mean_return"] - exact) < high - low
 
 
-def test_the_losses_add_up_to_the_exploitability():
-    response = exact_response(brooding, exact_levels(brooding, Spec.of(cards=4, hidden_bids=True)))
-    losses = list(response.losses(10**6))
+def test_the_losses_add_up_to_the_exploitability(monkeypatch):
+    (response := exact_response(brooding, Spec.of(cards=4, hidden_bids=True))).solve()
+    with monkeypatch.context() as patch:
+        patch.setattr("war_agents.solvers.hidden_bids.response._LARGEST_LOSSES", 10**6)
+        losses = list(response.losses(0, 0))
     assert sum(each.frequency for each in losses) == pytest.approx(3)
-    assert sum(each.frequency * each.loss for each in losses) == pytest.approx(response.gain)
+    assert sum(each.frequency * each.losses[0] for each in losses) == pytest.approx(response.gain)
     worst = war_agents.exploit(brooding, cards=4, hidden_bids=True)["weak_spots"][0]
-    assert worst["frequency"] * worst["loss"] == pytest.approx(max(each.frequency * each.loss for each in losses))
+    assert worst["frequency"] * worst["loss"] == pytest.approx(max(each.frequency * each.losses[0] for each in losses))
 
 
 def test_the_command_shows_weak_spots_without_a_rivals_hand(cli):
@@ -72,13 +74,13 @@ def test_the_command_shows_weak_spots_without_a_rivals_hand(cli):
 
 
 def test_an_agent_that_samples_gets_no_exact_figure():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
 
     def sampler(positions):
-        return np.eye(4)[(chance.random(positions.legal.shape) * positions.legal).argmax(axis=1)]
+        return np.eye(4)[(rng.random(positions.legal.shape) * positions.legal).argmax(axis=1)]
 
     with pytest.raises(WarError, match="two different answers"):
-        exact_response(sampler, exact_levels(sampler, Spec.of(cards=4, hidden_bids=True)))
+        exact_response(sampler, Spec.of(cards=4, hidden_bids=True)).solve()
 
 
 @pytest.mark.parametrize("name", HEURISTICS)

@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 
 from highs import highs_value
-from war_agents.lookahead.matrix_game import solve_all
+from war_agents.solvers.one_round.matrix_game import solve_all
 
 
 def matrices(kind, count, rows, columns):
-    chance = np.random.default_rng(rows * columns)
-    games = chance.uniform(-1, 1, (count, rows, columns))
+    rng = np.random.default_rng(rows * columns)
+    games = rng.uniform(-1, 1, (count, rows, columns))
     if kind == "generic":
         return games
     if kind == "three values":
         return games.round()
-    games = np.take_along_axis(games.round(1), chance.integers(0, rows, (count, rows, 1)), axis=1)
-    games = np.take_along_axis(games, chance.integers(0, columns, (count, 1, columns)), axis=2)
-    noise = chance.normal(size=games.shape) * 10 ** chance.uniform(-14, -4, (count, 1, 1))
+    games = np.take_along_axis(games.round(1), rng.integers(0, rows, (count, rows, 1)), axis=1)
+    games = np.take_along_axis(games, rng.integers(0, columns, (count, 1, columns)), axis=2)
+    noise = rng.normal(size=games.shape) * 10 ** rng.uniform(-14, -4, (count, 1, 1))
     return games if kind == "equal rows" else games + noise
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import war_agents
-from war_agents.population import POPULATION
+from war_agents.bots.population import POPULATION
 from war_env import WarError
 
 HIGHEST, LOWEST, ONE_UP = map(war_agents.load, ("highest", "lowest", "one-up"))

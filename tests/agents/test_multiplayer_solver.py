@@ -6,10 +6,10 @@ import pytest
 import war_agents
 import war_env
 from recursion import gain_against_copies
-from war_agents.lookahead.normal_form import solve_rounds
-from war_agents.lookahead.one_round import after_bids, against_mixes
-from war_agents.lookahead.sampled_round import DRAWS, drawn_ranks, sampled_bid_values
-from war_agents.trained import tensor_file
+from war_agents.networks import tensor_file
+from war_agents.solvers.one_round.normal_form import solve_rounds
+from war_agents.solvers.one_round.payoffs import after_bids, against_mixes
+from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
 from war_env import Spec, WarError
 
 
@@ -74,17 +74,15 @@ def test_sampled_bid_values_are_unbiased(objective):
     def values(standings):
         return np.sin(standings.hands @ [1, 2, 3] + standings.carry) / 4 + standings.scores @ [0.2, -0.1, -0.05]
 
-    chance, games = (
+    rng, games = (
         np.random.default_rng(0),
         war_env.batch("tactic", 1, seed=0, players=3, cards=5, objective=objective),
     )
     games.step([[1, 1, 4]])
-    position, mixes = games.positions(0), chance.dirichlet(np.ones(4), (1, 3))
+    position, mixes = games.positions(0), rng.dirichlet(np.ones(4), (1, 3))
     following, rewards = after_bids(position)
     (exact,) = against_mixes(rewards + values(following).reshape(rewards.shape), [mixes[:, 1], mixes[:, 2]])
     rows = np.zeros(40_000, int)
-    estimates = sampled_bid_values(
-        position[rows], drawn_ranks(mixes[rows], chance.random((len(rows), DRAWS, 3))), values
-    )
+    estimates = sampled_bid_values(position[rows], drawn_ranks(mixes[rows], rng.random((len(rows), DRAWS, 3))), values)
     errors = estimates.std(axis=0) / np.sqrt(len(rows))
     assert (abs(estimates.mean(axis=0) - exact) < 4 * errors).all() and errors.max() < 0.005

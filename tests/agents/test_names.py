@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import war_agents
-from war_agents.naming.names import parse
-from war_agents.trained.expert import WEIGHTS
-from war_app.table.saves import Saves
+from war_agents.loading.names import parse
+from war_agents.networks.expert import WEIGHTS
+from war_app.play.saves import Saves
 from war_env import WarError
 from war_training import load_config
 

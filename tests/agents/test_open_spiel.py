@@ -6,7 +6,7 @@ import pytest
 from open_spiel.python import policy as policies
 
 import war_agents
-from war_agents.foreign.stand_in_bids import stand_in_bids
+from war_agents.loading.stand_in_bids import stand_in_bids
 from war_env import Spec, WarError
 from war_env.bidding.positions import takers_of
 
@@ -69,8 +69,8 @@ def test_the_policy_is_shown_its_own_players_state(form):
 
 @pytest.mark.parametrize(("players", "cards"), [(2, 13), (3, 4), (3, 9), (4, 6), (8, 5)])
 def test_stand_in_bids_fit_any_game(players, cards):
-    spec, chance = Spec.of(players=players, cards=cards, ties="discard"), np.random.default_rng(0)
-    games = chance.permuted(np.tile(np.arange(1, cards + 1)[:, None], (40, 1, players)), axis=1)[:, :-1]
+    spec, rng = Spec.of(players=players, cards=cards, ties="discard"), np.random.default_rng(0)
+    games = rng.permuted(np.tile(np.arange(1, cards + 1)[:, None], (40, 1, players)), axis=1)[:, :-1]
     for bids, takers in zip(games, takers_of(spec, games), strict=True):
         found = np.array(stand_in_bids(players, cards, bids[:, 0].tolist(), takers.tolist()))
         assert (takers_of(spec, found[None]) == takers).all() and (found[:, 0] == bids[:, 0]).all()

@@ -10,11 +10,11 @@ import war_agents
 import war_env
 from highs import highs_value
 from recursion import gain_against_copies, game_value
-from war_agents.exact.equilibrium import equilibrium
-from war_agents.lookahead.standings import before_the_prize
-from war_agents.trained import tensor_file
-from war_agents.trained.network import Network
-from war_agents.trained.policy import PolicyAgent
+from war_agents.networks import tensor_file
+from war_agents.networks.network import Network
+from war_agents.networks.policy import PolicyAgent
+from war_agents.solvers.nash import equilibrium
+from war_agents.solvers.one_round.standings import before_the_prize
 from war_env import Spec, WarError
 
 ORDERS = ["descending", "ascending"]

@@ -10,14 +10,14 @@ import pytest
 
 import war_agents
 import war_env
-from war_agents.exact.equilibrium import Nash, equilibrium
-from war_agents.lookahead.repeats import without_repeats
-from war_agents.lookahead.value_agent import equilibrium_mixes
-from war_agents.trained.network import Network
-from war_agents.trained.policy import PolicyAgent
+from war_agents.networks.network import Network
+from war_agents.networks.policy import PolicyAgent
+from war_agents.solvers.nash import Nash, equilibrium
+from war_agents.solvers.one_round.grouping import without_repeats
+from war_agents.solvers.one_round.value_agent import equilibrium_mixes
 from war_env import Spec, WarError
+from war_env._util.rng import branch, uniform
 from war_env.bidding.positions import joined, one_position
-from war_env.chance import branch, uniform
 
 RANDOM = war_agents.load("random")
 
@@ -69,8 +69,8 @@ def test_repeats_are_exactly_the_equal_positions(players):
 @pytest.mark.parametrize("inputs", ["order", "faces"])
 @pytest.mark.parametrize("style", [{}, {"masked": False}, {"greedy": True}])
 def test_a_policy_answers_a_large_batch_as_it_does_small_ones(inputs, style):
-    spec, chance = Spec.of(cards=4), np.random.default_rng(0)
-    weights = chance.standard_normal((war_agents.inputs(inputs).size(spec), 4), np.float32)
+    spec, rng = Spec.of(cards=4), np.random.default_rng(0)
+    weights = rng.standard_normal((war_agents.inputs(inputs).size(spec), 4), np.float32)
     agent = PolicyAgent(spec, inputs, Network([weights], [np.zeros(4, np.float32)], ("none",)), **style)
     for positions in list(rounds_of(600, cards=4))[:-1]:
         in_parts = np.concatenate([agent(positions[:300]), agent(positions[300:])])
@@ -79,11 +79,11 @@ def test_a_policy_answers_a_large_batch_as_it_does_small_ones(inputs, style):
 
 @pytest.mark.parametrize("cards", [2, 3, 5, 8, 13])
 def test_a_bid_is_the_first_card_whose_running_total_passes_the_draw(cards):
-    batch, chance = war_env.batch("tactic", 200, seed=1, cards=cards), np.random.default_rng(0)
+    batch, rng = war_env.batch("tactic", 200, seed=1, cards=cards), np.random.default_rng(0)
     state = batch.get_state()
     for played in range(cards):
         legal = batch.positions(1).legal
-        mixes = legal * chance.random(legal.shape) * (chance.random(legal.shape) < 0.5)
+        mixes = legal * rng.random(legal.shape) * (rng.random(legal.shape) < 0.5)
         mixes[np.arange(200), legal.argmax(axis=1)] += ~mixes.any(axis=1)
         mixes /= mixes.sum(axis=1, keepdims=True)
         with np.errstate(over="ignore"):

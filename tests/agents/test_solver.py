@@ -12,8 +12,8 @@ import war_agents
 from highs import highs_value
 from recursion import game_value
 from referee import KNOWN
-from war_agents.exact import cache as table_cache
-from war_agents.exact import equilibrium, feasibility
+from war_agents.solvers import cache as table_cache
+from war_agents.solvers import costs, nash
 from war_env import Spec, WarError
 
 RULES = ("game", "cards", "ties", "objective")
@@ -26,7 +26,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 def solve_again(**rules):
-    equilibrium._equilibrium.cache_clear()
+    nash._equilibrium.cache_clear()
     return war_agents.solve(**rules)
 
 
@@ -79,9 +79,9 @@ def test_a_position_that_no_game_reaches_is_still_answered():
 
 def test_the_cache_is_used_and_memory_mapped(empty_cache, monkeypatch):
     first = solve_again(game="blitz")
-    monkeypatch.setattr(equilibrium, "solved", lambda layout: pytest.fail("solved again"))
+    monkeypatch.setattr(nash, "solved", lambda layout: pytest.fail("solved again"))
     assert solve_again(game="blitz") == first
-    assert isinstance(equilibrium.equilibrium(Spec.of("blitz")).values, np.memmap)
+    assert isinstance(nash.equilibrium(Spec.of("blitz")).values, np.memmap)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_two_processes_may_ask_at_once(empty_cache):
 
 
 def test_games_out_of_reach_are_refused_with_the_estimate(monkeypatch):
-    monkeypatch.setattr(feasibility, "usable_memory", lambda: 1e9)
+    monkeypatch.setattr(costs, "memory", lambda: 1e9 / 0.6)
     with pytest.raises(WarError, match=r"407,787,685 positions, which need 1.6 GB.*Try fewer"):
         war_agents.solve(cards=11)
     with pytest.raises(WarError, match="out of reach"):

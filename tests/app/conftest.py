@@ -11,11 +11,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 import war_agents
-from war_agents.trained.expert import WEIGHTS
-from war_app.browser.server import create_app
-from war_app.table.database import database_path
-from war_app.table.saves import Saves
-from war_app.table.setup import Setup
+from war_agents.networks.expert import WEIGHTS
+from war_app.play.database import database_path
+from war_app.play.saves import Saves
+from war_app.play.setup import Setup
+from war_app.web.server import create_app
 from war_env.bidding.spec import Spec
 
 LOWEST_CARD = """

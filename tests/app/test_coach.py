@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import war_agents
-from war_agents.exact.equilibrium import equilibrium, is_solved
-from war_agents.lookahead.one_round import payoffs
-from war_agents.lookahead.ranks import mixes_by_rank
-from war_app.table import coach, solver
-from war_app.table.review import review
-from war_app.table.setup import Setup
-from war_app.table.tables import Table
+from war_agents.solvers.nash import equilibrium, is_solved
+from war_agents.solvers.one_round.payoffs import payoffs
+from war_agents.solvers.one_round.ranks import mixes_by_rank
+from war_app.play import coach, solver
+from war_app.play.games import Game
+from war_app.play.review import review
+from war_app.play.setup import Setup
 from war_env import WarError
 from war_env.bidding.positions import from_seat
 from war_env.bidding.spec import Spec
@@ -24,7 +24,7 @@ CLOSE = 1e-4
 
 def random_game(spec, seed, opponent="random"):
     """Yields the table before each bid of a human who bids at random, and at the end."""
-    table, generator = Table.of(Setup(spec, (opponent,)), seed), np.random.default_rng(seed)
+    table, generator = Game.of(Setup(spec, (opponent,)), seed), np.random.default_rng(seed)
     while not table.view.over:
         yield table
         table.play(int(generator.choice(table.view.hands[0])), [war_agents.load(opponent)])
@@ -60,7 +60,7 @@ def test_advice_is_the_solvers_answer(spec):
 def test_advice_on_a_position_worked_by_hand():
     """With two cards and the prize 2 showing, the 2 draws against the other 2, and the 1 loses to it."""
     spec = Spec.of(cards=2)
-    tables = (Table.of(Setup(spec, ("nash",)), seed) for seed in range(20))
+    tables = (Game.of(Setup(spec, ("nash",)), seed) for seed in range(20))
     advice = coach.advise(next(table for table in tables if table.view.prize == 2).positions[0], equilibrium(spec))
     assert advice == coach.Advice(0.5, [coach.Option(1, 0.0, 0.5), coach.Option(2, 1.0, 0.0)])
 
@@ -88,20 +88,20 @@ def test_a_perfect_opponent_gives_nothing_away():
 def test_luck_averages_nothing_and_a_bids_cost_ignores_the_card_it_met():
     spec = Spec.of(cards=5)
     setup, values = Setup(spec, ("nash",)), equilibrium(spec)
-    seeds = {Table.of(setup, seed).view.prize: seed for seed in range(40)}
+    seeds = {Game.of(setup, seed).view.prize: seed for seed in range(40)}
     assert len(seeds) == 5
     past = [[1, 2]]  # A lopsided position, where the next prize matters.
-    after_one = [Table.of(setup, seed, past) for seed in range(200)]
+    after_one = [Game.of(setup, seed, past) for seed in range(200)]
     by_next_prize = {table.view.prize: table for table in after_one if table.view.rounds[0].prize == 3}
     prize_luck = [
-        review(Table.of(setup, table.seed, [*past, [2, 1]]), values)[1].prize_luck for table in by_next_prize.values()
+        review(Game.of(setup, table.seed, [*past, [2, 1]]), values)[1].prize_luck for table in by_next_prize.values()
     ]
     assert len(prize_luck) == 4 and max(prize_luck) > 0.001
     assert sum(prize_luck) == pytest.approx(0, abs=CLOSE)
     for prize, seed in seeds.items():
         mix = war_agents.solve(cards=5)["opening"][str(prize)]
         for own in range(1, 6):
-            meetings = [review(Table.of(setup, seed, [[own, bid]]), values)[0] for bid in range(1, 6)]
+            meetings = [review(Game.of(setup, seed, [[own, bid]]), values)[0] for bid in range(1, 6)]
             assert len({each.cost for each in meetings}) == 1
             assert np.dot(mix, [each.bid_luck for each in meetings]) == pytest.approx(0, abs=1e-3)
 
@@ -150,7 +150,7 @@ def test_against_nash_no_blunder_passes_for_luck():
     for table in (table for seed in range(25) for table in random_game(spec, seed) if not table.view.over):
         (own, other), mix = table.view.hands, nash(table._batch.positions(1))[0]
         for card in own:
-            games = (Table.of(table.setup, table.seed, [*table.moves, [card, bid]]) for bid in other)
+            games = (Game.of(table.setup, table.seed, [*table.moves, [card, bid]]) for bid in other)
             rounds = [review(game, values)[-1] for game in games]
             assert np.dot(mix[np.array(other) - 1], [each.bid_luck for each in rounds]) == pytest.approx(0, abs=1e-3)
             blunders += rounds[0].cost == 1
@@ -178,7 +178,7 @@ def test_with_three_seats_the_chances_add_up_and_the_mix_costs_nothing():
     spec = Spec.of(players=3, cards=4)
     solved, costs = solver.solved(spec), []
     for moves in ([], [[1, 4, 2]], [[1, 4, 2], [3, 3, 1]], [[4, 1, 1], [3, 2, 2], [2, 3, 3]]):
-        position = Table.of(Setup(spec, ("random",) * 2), len(moves), moves).positions[-1]
+        position = Game.of(Setup(spec, ("random",) * 2), len(moves), moves).positions[-1]
         advice = [coach.advise(from_seat(position, seat), solved) for seat in range(3)]
         assert sum(each.chance for each in advice) == pytest.approx(1, abs=CLOSE)
         assert max(option.share * option.cost for each in advice for option in each.options) < 1e-3
@@ -188,7 +188,7 @@ def test_with_three_seats_the_chances_add_up_and_the_mix_costs_nothing():
 
 def test_without_a_solution_the_coach_gives_the_experts_mix_and_no_figures():
     spec = Spec.of(players=4)
-    position = Table.of(Setup(spec, ("random",) * 3), 0, [[1, 2, 3, 4]]).positions[-1]
+    position = Game.of(Setup(spec, ("random",) * 3), 0, [[1, 2, 3, 4]]).positions[-1]
     advice = coach.advise(position, None)
     assert (coach.no_coach(spec), coach.rules_to_solve(spec), advice.source, advice.chance) == (
         "",

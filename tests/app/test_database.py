@@ -12,11 +12,11 @@ import pytest
 from platformdirs import user_data_path
 
 import war_agents
-from war_app.table import memories, past_games, statistics
-from war_app.table.database import StorageError, database_path
-from war_app.table.saves import Saves
-from war_app.table.schema import VERSION as SCHEMA_VERSION
-from war_app.table.setup import Setup
+from war_app.play import memories, past_games, statistics
+from war_app.play.database import StorageError, database_path
+from war_app.play.saves import Saves
+from war_app.play.schema import VERSION as SCHEMA_VERSION
+from war_app.play.setup import Setup
 
 # Never write this file again: a new schema adds a sample of its own, and must still open this one.
 SAMPLE = Path(__file__).parent / "samples" / "war-v1.sqlite3"
@@ -41,7 +41,7 @@ def test_the_sample_of_version_1_opens_whole(sql):
     saves = Saves(pytest.fail)
     ids = [save.id for save in saves.newest_first()]
     games = [
-        (table.setup.title, table.setup.variant, table.names[1:], table.turn, table.standing, table.outcome)
+        (table.setup.title, table.setup.variant, table.names[1:], table.turn, table.scores, table.outcome)
         for table in map(saves.open, ids)
     ]
     assert games == [
@@ -143,7 +143,7 @@ KILLED_UPGRADE = """
 import os, sqlite3, sys
 from itertools import count
 from pathlib import Path
-from war_app.table.database import Database
+from war_app.play.database import Database
 
 def connect(*arguments, real=sqlite3.connect, **keywords):
     db, steps = real(*arguments, **keywords), count()

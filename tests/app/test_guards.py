@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from war_app.browser import server
-from war_app.browser.guards import MAX_REQUEST_BYTES
+from war_app.web import server
+from war_app.web.guards import MAX_REQUEST_BYTES
 
 JSON = {"Content-Type": "application/json"}
 BLITZ = {"game": "blitz", "opponents": ["lowest"]}

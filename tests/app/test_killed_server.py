@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from war_app.table.database import database_path
+from war_app.play.database import database_path
 
 pytestmark = pytest.mark.slow
 SHORT = {"game": "blitz", "cards": 3, "opponents": ["lowest"]}

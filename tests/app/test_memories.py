@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import war_agents
-from war_app.table import memories
-from war_app.table.saves import Saves
-from war_app.table.setup import Setup
+from war_app.play import memories
+from war_app.play.saves import Saves
+from war_app.play.setup import Setup
 from war_env import Spec, WarError
 
 SETUP = Setup(Spec.of("blitz", cards=3), ("counter.py:Tally",))

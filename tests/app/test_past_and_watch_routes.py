@@ -6,7 +6,7 @@ from calls import SHORT, answer, deal, once_solved, play, records, send
 
 
 def test_a_past_game_outlives_its_save_and_is_listed_page_by_page(client, monkeypatch):
-    monkeypatch.setattr("war_app.browser.routes.records._GAMES_ON_A_PAGE", 2)
+    monkeypatch.setattr("war_app.web.routes.records._GAMES_ON_A_PAGE", 2)
     games = [play(client, deal(client, **SHORT), *bids) for bids in ([2, 3, 1], [1, 2, 3], [3, 1, 2])]
     first = answer(client.get("/api/past-games"))
     second = answer(client.get("/api/past-games", params={"offset": first["next"]}))

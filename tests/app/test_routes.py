@@ -8,11 +8,11 @@ import pytest
 
 import war_agents
 from calls import SHORT, answer, deal, once_solved, play, records, send
-from war_agents.trained.expert import has_expert
-from war_app.table import solver
-from war_app.table.database import database_path
-from war_app.table.setup import Setup
-from war_app.table.tables import Table
+from war_agents.networks.expert import has_expert
+from war_app.play import solver
+from war_app.play.database import database_path
+from war_app.play.games import Game
+from war_app.play.setup import Setup
 from war_env.bidding.spec import Spec
 
 
@@ -82,7 +82,7 @@ def test_each_classic_mode_deals(client, mode, limit):
 
 def test_deals_that_differ_only_in_what_is_hidden_look_the_same(client, saves):
     def prizes(seed):
-        table = Table.of(Setup(Spec.of(cards=5), ("match",)), seed, [[card, card] for card in range(1, 6)])
+        table = Game.of(Setup(Spec.of(cards=5), ("match",)), seed, [[card, card] for card in range(1, 6)])
         return [each.prize for each in table.view.rounds]
 
     def all_that_is_told(seed):

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import war_agents
-from war_app.table import statistics
-from war_app.table.saves import NoSuchGameError, Saves, StaleMoveError
-from war_app.table.setup import Setup
+from war_app.play import statistics
+from war_app.play.saves import NoSuchGameError, Saves, StaleMoveError
+from war_app.play.setup import Setup
 from war_env import WarError
 
 LOWEST = [war_agents.load("lowest")]
@@ -71,7 +71,7 @@ def test_a_deal_replaces_only_the_begun_game_of_its_own_setup(saves, saved_game)
 
 
 def test_only_the_newest_finished_games_are_kept_but_all_count(saves, saved_game, monkeypatch):
-    monkeypatch.setattr("war_app.table.saves._FINISHED_KEPT", 2)
+    monkeypatch.setattr("war_app.play.saves._FINISHED_KEPT", 2)
     unfinished = saved_game(1)
     finished = [saved_game(1, 2, cards=2, seed=seed) for seed in range(4)]
     assert [save.id for save in saves.newest_first()] == [*finished[:0:-1], unfinished]

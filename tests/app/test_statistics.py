@@ -2,8 +2,8 @@
 
 from dataclasses import astuple
 
-from war_app.table import statistics
-from war_app.table.setup import Setup
+from war_app.play import statistics
+from war_app.play.setup import Setup
 
 
 def test_results_are_kept_by_game_mode_and_opponents(saves, saved_game):

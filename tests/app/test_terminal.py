@@ -9,10 +9,10 @@ from datetime import date
 import pytest
 
 from notes import without_waits
-from war_agents.trained.expert import has_expert
-from war_app.table import statistics
-from war_app.table.database import database_path
-from war_app.table.setup import Setup
+from war_agents.networks.expert import has_expert
+from war_app.play import statistics
+from war_app.play.database import database_path
+from war_app.play.setup import Setup
 from war_env.bidding.spec import Spec
 
 SHORT = ("--game", "blitz", "--cards", 3, "--against", "lowest")

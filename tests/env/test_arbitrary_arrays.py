@@ -94,7 +94,7 @@ def test_standings(data, rounds, field):
         standings = dataclasses.replace(standings, **{field: spoiled(data, getattr(standings, field))})
     with suppress(WarError):
         standings = standings[data.draw(ANYTHING)]
-    for agent in (war_agents.load("nash"), war_agents.trained.expert.expert_for(SPEC)):
+    for agent in (war_agents.load("nash"), war_agents.networks.expert.expert_for(SPEC)):
         with suppress(WarError):
             assert (np.abs(agent.values(standings)) <= 1).all()
 

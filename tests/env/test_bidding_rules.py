@@ -23,9 +23,9 @@ def referee_for(rules, prizes):
     return Bidding(rules["players"], prizes, rules["ties"], rules["objective"])
 
 
-def close_bids(chance, rules, shape):
+def close_bids(rng, rules, shape):
     """Bids from a narrow range, so that ties and spent cards are common."""
-    return (chance.integers(rules["cards"]) + chance.integers(0, 3, shape)) % rules["cards"]
+    return (rng.integers(rules["cards"]) + rng.integers(0, 3, shape)) % rules["cards"]
 
 
 @pytest.mark.parametrize("case", KNOWN["bidding_games"], ids=lambda case: case["case"])
@@ -43,8 +43,8 @@ def test_known_games(case):
 @settings(max_examples=200)
 @given(RULES, st.integers(0, 2**32))
 def test_one_env_agrees_with_the_referee(rules, seed):
-    chance = np.random.default_rng(seed)
-    prizes = chance.permutation(war_env.Spec.of(rules["game"], cards=rules["cards"]).prizes).tolist()
+    rng = np.random.default_rng(seed)
+    prizes = rng.permutation(war_env.Spec.of(rules["game"], cards=rules["cards"]).prizes).tolist()
     env, referee = war_env.parallel_env(**rules), referee_for(rules, prizes)
     observations, infos = env.reset(options={"prizes": prizes})
     assert infos["player_0"]["bids"] == [0] * rules["players"]
@@ -57,7 +57,7 @@ def test_one_env_agrees_with_the_referee(rules, seed):
             assert infos[agent]["score"] == referee.scores[seat]
         if referee.over:
             break
-        actions = close_bids(chance, rules, rules["players"])
+        actions = close_bids(rng, rules, rules["players"])
         expected = referee.play((actions + 1).tolist())
         observations, rewards, ended, cut, infos = env.step(dict(zip(env.agents, actions, strict=True)))
         assert list(rewards.values()) == pytest.approx(expected)
@@ -68,7 +68,7 @@ def test_one_env_agrees_with_the_referee(rules, seed):
 @settings(max_examples=60)
 @given(RULES, st.integers(0, 2**32), st.sampled_from(["next_step", "same_step"]))
 def test_a_batch_agrees_with_the_referee_over_two_episodes(rules, seed, autoreset):
-    chance, games = (np.random.default_rng(seed), war_env.batch(games=4, seed=seed, autoreset=autoreset, **rules))
+    rng, games = (np.random.default_rng(seed), war_env.batch(games=4, seed=seed, autoreset=autoreset, **rules))
     observation = games.observe()[0]
     for _ in range(2):
         referees = [referee_for(rules, order[: rules["cards"]].tolist()) for order in games.get_state()["order"]]
@@ -78,7 +78,7 @@ def test_a_batch_agrees_with_the_referee_over_two_episodes(rules, seed, autorese
                 np.testing.assert_allclose(observation[:, seat], expected, atol=1e-6)
                 given_to_agents = games.positions(seat, history=True).observation(rules["history"])
                 np.testing.assert_array_equal(given_to_agents, observation[:, seat])
-            actions = close_bids(chance, rules, (4, rules["players"]))
+            actions = close_bids(rng, rules, (4, rules["players"]))
             rewards = [referee.play((row + 1).tolist()) for referee, row in zip(referees, actions, strict=True)]
             step = games.step(actions)
             observation = step.observation
@@ -93,11 +93,11 @@ def test_a_batch_agrees_with_the_referee_over_two_episodes(rules, seed, autorese
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_discard_scores_equal_openspiel(players):
-    chance, cards = np.random.default_rng(players), 7
+    rng, cards = np.random.default_rng(players), 7
     game = pyspiel.load_game("goofspiel", {"num_cards": cards, "players": players, "returns_type": "total_points"})
     env = war_env.parallel_env("tactic", players=players, cards=cards, ties="discard")
     for _ in range(100):
-        prizes, *hands = (chance.permutation(cards).tolist() for _ in range(players + 1))
+        prizes, *hands = (rng.permutation(cards).tolist() for _ in range(players + 1))
         env.reset(options={"prizes": [prize + 1 for prize in prizes]})
         state = game.new_initial_state()
         for prize, *bids in zip(prizes, *hands, strict=True):

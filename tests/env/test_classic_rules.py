@@ -44,9 +44,9 @@ def test_any_piles_agree_with_the_referee(first, second, mode):
 
 
 def test_cycles_are_caught_at_their_first_repeat():
-    chance, games, cycles = np.random.default_rng(0), war_env.batch("classic", 1), 0
+    rng, games, cycles = np.random.default_rng(0), war_env.batch("classic", 1), 0
     for _ in range(600):
-        deck = (chance.permutation(chance.integers(5, 16)) + 2).tolist()
+        deck = (rng.permutation(rng.integers(5, 16)) + 2).tolist()
         piles = [deck[::2], deck[1::2]]
         games.reset(options={"piles": piles})
         _, cycle, sizes = referee.classic(piles)

@@ -18,11 +18,11 @@ from numba.core import caching
 
 import war_agents
 import war_env
-from war_env.compiling import kernel
-from war_env.threads import over_rows
+from war_env._util.compiling import kernel
+from war_env._util.threads import over_rows
 
-HELPER = "from war_env.compiling import shared\n@shared\ndef rule():\n    return {}\n"
-KERNEL = "from war_env.compiling import kernel\nfrom helper import rule\n@kernel\ndef run():\n    return rule()\n"
+HELPER = "from war_env._util.compiling import jitable\n@jitable\ndef rule():\n    return {}\n"
+KERNEL = "from war_env._util.compiling import kernel\nfrom helper import rule\n@kernel\ndef run():\n    return rule()\n"
 
 
 @pytest.mark.slow

@@ -36,9 +36,9 @@ RULES = st.fixed_dictionaries(
 
 def random_games(rules, seed):
     """A deal, and every seat's bids by round."""
-    spec, chance = Spec.of(**rules), np.random.default_rng(seed)
-    orders = {"shuffled": chance.permutation(spec.prizes), "descending": spec.prizes[::-1], "ascending": spec.prizes}
-    bids = np.column_stack([chance.permutation(spec.cards) + 1 for _ in range(spec.players)])
+    spec, rng = Spec.of(**rules), np.random.default_rng(seed)
+    orders = {"shuffled": rng.permutation(spec.prizes), "descending": spec.prizes[::-1], "ascending": spec.prizes}
+    bids = np.column_stack([rng.permutation(spec.cards) + 1 for _ in range(spec.players)])
     return [int(prize) for prize in orders[spec.prize_order]], bids
 
 
@@ -66,10 +66,10 @@ def test_observations_rewards_and_state_are_the_referees(rules, seed):
 
 def look_alike(rules, prizes, bids, seat, rounds, seed):
     """Another game, which differs in the first `rounds` only in the rivals' bids, and has the same takers there."""
-    chance, takers, bids = np.random.default_rng(seed), refereed(rules, prizes, bids[:rounds]).takers, bids.copy()
+    rng, takers, bids = np.random.default_rng(seed), refereed(rules, prizes, bids[:rounds]).takers, bids.copy()
     for _ in range(40):
-        other, (one, two) = bids.copy(), chance.integers([rounds, len(bids)])
-        rival = (seat + chance.integers(1, rules["players"])) % rules["players"]
+        other, (one, two) = bids.copy(), rng.integers([rounds, len(bids)])
+        rival = (seat + rng.integers(1, rules["players"])) % rules["players"]
         other[[one, two], rival] = other[[two, one], rival]
         bids = other if refereed(rules, prizes, other[:rounds]).takers == takers else bids
     later = prizes[rounds + 1 :]

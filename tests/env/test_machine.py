@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from war_env import machine
-from war_env.files import atomic_file, write_atomically
+from war_env._util import machine
+from war_env._util.files import atomic_file, write_atomically
 
 GIB = 2**30
 
@@ -56,14 +56,14 @@ def test_memory_follows_a_slurm_job(asked, gib, limited, monkeypatch):
 
 
 def test_threads_follow_the_library_that_reads_cpu_quotas():
-    code = "import joblib, war_env.threads as t; joblib.cpu_count = lambda: 37; print(t.thread_count())"
+    code = "import joblib, war_env._util.threads as t; joblib.cpu_count = lambda: 37; print(t.thread_count())"
     environment = {name: value for name, value in os.environ.items() if name != "WAR_THREADS"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "37"
 
 
 def test_a_killed_write_is_cleared_by_the_next_and_a_live_one_is_not(tmp_path):
     killed = (
-        "import os, sys, pathlib; from war_env.files import atomic_file\n"
+        "import os, sys, pathlib; from war_env._util.files import atomic_file\n"
         "with atomic_file(pathlib.Path(sys.argv[1])): os._exit(9)"
     )
     target = tmp_path / "games [1].jsonl"

@@ -8,8 +8,7 @@ import time
 
 import pytest
 
-from war_agents import progress
-from war_env.waiting import explained
+from war_env._util import progress
 
 
 def until_noted(caplog):
@@ -20,13 +19,13 @@ def until_noted(caplog):
 
 def test_a_short_wait_says_nothing_and_leaves_no_thread(caplog):
     before = set(threading.enumerate())
-    with explained("thinking", after=600):
+    with progress.waiting("thinking", after=600):
         pass
     assert not caplog.messages and set(threading.enumerate()) <= before
 
 
 def test_a_long_wait_is_explained_while_it_lasts(caplog):
-    with explained("reading 100% of it", after=0.01):
+    with progress.waiting("reading 100% of it", after=0.01):
         until_noted(caplog)
         assert caplog.messages == ["Please wait: reading 100% of it."]
 

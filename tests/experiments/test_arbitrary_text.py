@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import war_agents
-from war_agents.naming.names import parse
-from war_agents.naming.seating import tables_in
+from war_agents.loading.names import parse
+from war_agents.loading.seating import lineups_in
 from war_env import WarError
 from war_training import load_config, sweep
 from war_training.config.document import parse as parse_yaml
@@ -80,7 +80,7 @@ def edited(draw, text, parts):
 @given(NAMES)
 def test_agent_names(home, name):
     with contextlib.suppress(WarError):
-        assert all(tables_in(name))
+        assert all(lineups_in(name))
     with contextlib.suppress(WarError):
         full = parse(name)
         assert isinstance(full.short, str) and parse(str(full), home / "run").counters == full.counters

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from war_agents.trained.value import file_size
+from war_agents.networks.value import file_size
 from war_env import WarError
 from war_training import load_config
 from war_training.config.json_schema import config_schema

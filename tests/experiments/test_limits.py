@@ -7,7 +7,8 @@ import pytest
 import war_agents
 import war_env
 import war_training
-from war_env import WarError, limits
+from war_env import WarError
+from war_env._util import limits
 
 ALIASES = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]\n" for n in range(9)
@@ -91,8 +92,8 @@ def test_a_file_past_a_limit_is_refused(read, size, tmp_path):
 @pytest.mark.parametrize("job", ["evaluate", "simulate", "record", "replay"])
 def test_memory_does_not_grow_with_the_games(job, tmp_path, monkeypatch):
     monkeypatch.setenv("WAR_THREADS", "1")
-    monkeypatch.setattr("war_agents.matches.play._GAMES_PER_BATCH", 20)
-    monkeypatch.setattr("war_agents.matches.simulation._GAMES_PER_BATCH", 20)
+    monkeypatch.setattr("war_agents.evaluation.play._GAMES_PER_BATCH", 20)
+    monkeypatch.setattr("war_agents.evaluation.simulation._GAMES_PER_BATCH", 20)
     file = tmp_path / "games.jsonl"
 
     def record(games):

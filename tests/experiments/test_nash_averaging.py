@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linprog
 
 import war_agents
-from war_agents.matches.nash_averaging import max_entropy_nash, nash_ranking
+from war_agents.evaluation.nash_averaging import max_entropy_nash, nash_ranking
 
 CYCLE = np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]])
 
@@ -38,9 +38,9 @@ def test_worked_cases(margins, mix):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_no_equilibrium_has_more_entropy(seed):
-    chance = np.random.default_rng(seed)
-    upper = np.triu(chance.integers(-1, 2, (7, 7)) if seed % 2 else chance.normal(size=(7, 7)), 1)
-    margins = with_copies(upper - upper.T, chance.integers(0, 7, 12)).astype(float)
+    rng = np.random.default_rng(seed)
+    upper = np.triu(rng.integers(-1, 2, (7, 7)) if seed % 2 else rng.normal(size=(7, 7)), 1)
+    margins = with_copies(upper - upper.T, rng.integers(0, 7, 12)).astype(float)
     mix = max_entropy_nash(margins)
     assert mix.min() >= 0 and mix.sum() == pytest.approx(1) and (margins @ mix).max() < 1e-7
     # Entropy is concave, so it is enough that its gradient points toward no other equilibrium.

@@ -14,9 +14,9 @@ from war_env import WarError
 from war_training import Learner, load_config, report, sweep, train
 from war_training.runs.metrics import read_metrics
 from war_training.runs.run_folder import read_checkpoint
-from war_training.sweeps import parcels
+from war_training.sweeps import transfer
 from war_training.sweeps.jobs import Job
-from war_training.sweeps.worker import Worker
+from war_training.sweeps.local import Worker
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # It goes wrong, in the way that a test fills in, once three checkpoints are saved.
@@ -170,12 +170,12 @@ def test_the_template_is_swept_sent_to_a_worker_and_reported_without_its_file(tm
     assert [setting["values"] for setting in result["settings"]] == [{"options.pull": 0.0}, {"options.pull": 0.5}]
     here = Path(result["runs"][1]["run"])
     job = Job(str(tmp_path / "there"), load_config(here / "config.yaml").resolved(), None)
-    parcel = parcels.packed(job)
+    request = transfer.outgoing(job)
     home.rename(tmp_path / "gone")
-    reply = parcels.carry_out(parcel, str(tmp_path))
+    reply = transfer.carry_out(request, str(tmp_path))
     assert report(tmp_path / "out", tmp_path / "report", games=10)["settings"] == 2
     (tmp_path / "gone").rename(home)
-    parcels.unpack(job, reply)
+    transfer.write_back(job, reply)
     for which in ("", "@best", "@16"):
         assert len({war_agents.load(f"{run}{which}").fingerprint for run in (here, job.folder)}) == 1
 

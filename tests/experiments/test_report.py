@@ -13,7 +13,7 @@ import war_agents
 from war_env import WarError
 from war_training import report, train
 from war_training.config.text import as_yaml
-from war_training.reports import drawing, tables
+from war_training.reports import csv_files, drawing
 from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import find_groups
 from war_training.runs.run_folder import stored_config
@@ -77,7 +77,7 @@ def test_users_text_stays_text_on_the_page(written):
 
 
 def test_users_text_cannot_become_a_formula(written):
-    for name in tables.COLUMNS:
+    for name in csv_files.COLUMNS:
         cells = {cell for row in rows_of(written[0] / name) for cell in row.values()}
         assert "'=HYPERLINK(A1),@x" in cells
         for cell in cells:
@@ -87,7 +87,7 @@ def test_users_text_cannot_become_a_formula(written):
 
 @pytest.mark.parametrize("text", ["+1", "-1", "@a", "\t=1", "\r=1", "  =1"])
 def test_every_start_of_a_formula_is_quoted(text):
-    assert tables.as_csv("ranking.csv", [(text, -1.5)]).decode().splitlines()[1][0] == "'"
+    assert csv_files.as_csv("ranking.csv", [(text, -1.5)]).decode().splitlines()[1][0] == "'"
 
 
 def test_curves_have_students_interval_over_seeds(written):
@@ -112,7 +112,7 @@ def test_cross_play_and_openings_are_the_agents_own(written, unbroken):
 def test_other_games_get_their_own_sections_and_nothing_long_starts(tiny, tmp_path, monkeypatch, cli):
     for name, game in [("a", {"name": "tactic", "cards": 9}), ("b", {"name": "blitz", "players": 4})]:
         train(tiny(game=game, steps=1), tmp_path / name, quiet=True)
-    monkeypatch.setattr("war_agents.exact.equilibrium.solved", lambda *_: pytest.fail("it started to solve"))
+    monkeypatch.setattr("war_agents.solvers.nash.solved", lambda *_: pytest.fail("it started to solve"))
     result = cli("report", "a", "b", "--games", 20, "--json")
     assert "Playing 20 games" in result.stderr
     assert "war solve --game tactic --players 2 --cards 9" in json.loads(result.stdout)["notes"][0]

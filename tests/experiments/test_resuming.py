@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from war_agents.trained.agent_file import save_agent
+from war_agents.networks.agent_file import save_agent
 from war_env import WarError
 from war_training import report, train
 from war_training.config.text import as_yaml

@@ -8,10 +8,11 @@ import pytest
 
 import war_agents
 import war_env
-from war_env import WarError, compiling
+from war_env import WarError
+from war_env._util import compiling
 from war_training import load_config, train
+from war_training.runs.checked_learner import CheckedLearner
 from war_training.runs.metrics import read_metrics
-from war_training.runs.supervised import Supervised
 
 
 class StopError(Exception):
@@ -96,7 +97,7 @@ def test_a_folder_with_an_at_in_its_name_is_that_folder_and_configs_take_these_n
 )
 def test_init_starts_from_an_agents_weights(learner, tiny, unbroken):
     source = war_agents.load(unbroken(learner))
-    fresh = Supervised(load_config(tiny(learner, seed=5, init=str(unbroken(learner)))))
+    fresh = CheckedLearner(load_config(tiny(learner, seed=5, init=str(unbroken(learner)))))
     assert any(not np.array_equal(array, source.parts()[1][key]) for key, array in fresh.export().parts()[1].items())
     fresh.start_from(str(unbroken(learner)))
     for key, array in fresh.export().parts()[1].items():

@@ -19,11 +19,11 @@ from war_env import WarError
 from war_training import sweep, train
 from war_training.config.text import as_yaml
 from war_training.runs import run_folder
-from war_training.sweeps import parcels
+from war_training.sweeps import transfer
 from war_training.sweeps.jobs import Job
+from war_training.sweeps.local import Worker
 from war_training.sweeps.plan import Plan
 from war_training.sweeps.search import Searcher
-from war_training.sweeps.worker import Worker
 
 # Opponents that play as `random` does, and misbehave on cue.
 AGENTS = """
@@ -156,7 +156,7 @@ def test_a_search_passes_over_values_that_do_not_go_together(configured, trained
     assert len(result["settings"]) == len(trained_here) == 3
 
 
-def test_a_parcel_needs_nothing_from_the_senders_disk(tiny, unbroken, configured, trained_here, tmp_path):
+def test_a_request_needs_nothing_from_the_senders_disk(tiny, unbroken, configured, trained_here, tmp_path):
     old = shutil.copytree(unbroken(), tmp_path / "old run")
     config = tiny(opponents={str(old): 1, f"counter:{old}": 1, f"{tmp_path}/mine.py:fine": 1})
     measure = {"name": "score", "against": [[str(old)]], "games": 10, "quick": False, "seed": 0}
@@ -165,11 +165,11 @@ def test_a_parcel_needs_nothing_from_the_senders_disk(tiny, unbroken, configured
     config = run_folder.stored_config(tmp_path / "here").resolved() | {"steps": 960}
     here, there = (Job(str(tmp_path / name), config, measure) for name in ("here", "there"))
     here.run()
-    parcel = parcels.packed(there)
+    request = transfer.outgoing(there)
     for path in (old, tmp_path / "there"):
         shutil.rmtree(path)
     (tmp_path / "mine.py").unlink()
-    parcels.unpack(there, parcels.carry_out(parcel, str(tmp_path)))
+    transfer.write_back(there, transfer.carry_out(request, str(tmp_path)))
     shutil.copytree(unbroken(), old)
     assert there.is_done() and there.measured() == here.measured()
     assert agents_in(tmp_path / "there") == agents_in(tmp_path / "here")

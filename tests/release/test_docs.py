@@ -18,7 +18,7 @@ from api_page import PUBLIC
 from war_app.cli import app
 from war_training.config.loading import preset_names
 from war_training.config.model import Config
-from war_training.learners.finding import shipped
+from war_training.learners.registry import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -78,7 +78,7 @@ def test_public_names_have_docstrings(name):
 def test_every_config_key_and_preset_is_documented():
     resolved = Config(steps=1).model_dump()
     keys = [f"{name}.{key}" for name, value in resolved.items() if isinstance(value, dict) for key in value]
-    keys += [key for kind in shipped().values() if kind.section == "sb3" for key in kind.Settings.model_fields]
+    keys += [key for kind in SHIPPED.values() if kind.section == "sb3" for key in kind.Settings.model_fields]
     wanted = {*keys, *(name for name, value in resolved.items() if not isinstance(value, dict)), *preset_names()}
     assert {key for key in wanted - {"opponents.random"} if f"`{key}`" not in PAGES["training.md"]} == set()
 

@@ -19,22 +19,22 @@ from reader import deals, solved
 from reader.agents import ActorCritic, Table, Value, read_agent
 from reader.files import read_table, read_tensors
 from reader.games import Game, Rules, mask, replayed
-from war_agents.trained import tensor_file
+from war_agents.networks import tensor_file
 
 ROOT = Path(__file__).parents[2]
-SAMPLES, WEIGHTS = ROOT / "tests/samples", ROOT / "agents/war_agents/trained/weights"
+SAMPLES, WEIGHTS = ROOT / "tests/samples", ROOT / "agents/war_agents/networks/weights"
 BUNDLED = ("blitz-2p-6", "blitz-3p-6", "tactic-4p-10")
 
 
 def some_rounds(rules, games):
     """Each round of some random games: war-env's batch, and the reader's position for each of its rows."""
-    batch, chance = war_env.batch(games=games, seed=0, **asdict(rules)), np.random.default_rng(0)
+    batch, rng = war_env.batch(games=games, seed=0, **asdict(rules)), np.random.default_rng(0)
     standings = [Game.start(rules)] * games
     for _ in range(rules.cards):
         prizes = batch.positions(0).prize.tolist()
         positions = [game.turn_up(prize) for game, prize in zip(standings, prizes, strict=True)]
         yield batch, positions
-        bids = [tuple(int(chance.choice(hand)) for hand in game.hands) for game in positions]
+        bids = [tuple(int(rng.choice(hand)) for hand in game.hands) for game in positions]
         standings = [game.bid(cards) for game, cards in zip(positions, bids, strict=True)]
         batch.step(np.array(bids) - 1)
 

@@ -11,9 +11,9 @@ import stored
 import war_agents
 import war_training
 from war_env import WarError
+from war_training.runs.checked_learner import CheckedLearner
 from war_training.runs.metrics import read_metrics
 from war_training.runs.run_folder import read_checkpoint
-from war_training.runs.supervised import Supervised
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 RELEASES = sorted(SAMPLES.glob("stored-*"))
@@ -45,7 +45,7 @@ def test_the_samples_read_as_their_release_read_them(release, tmp_path, monkeypa
 
 @each_half_run
 def test_a_learner_takes_back_all_of_a_stored_checkpoint(run):
-    checkpoint, learner = read_checkpoint(run), Supervised(war_training.load_config(run / "config.yaml"))
+    checkpoint, learner = read_checkpoint(run), CheckedLearner(war_training.load_config(run / "config.yaml"))
     learner.restore(checkpoint.steps, checkpoint.state)
     saved = learner.save()
     assert checkpoint.state.keys() <= saved.keys()

@@ -12,15 +12,14 @@ import torch
 import war_agents
 import war_env
 import war_training
-from war_agents.exact import equilibrium
-from war_agents.exact.agent_checks import check_order_claim
-from war_agents.lookahead.one_round import backed_up
-from war_agents.lookahead.standings import before_the_prize
+from war_agents.solvers import nash
+from war_agents.solvers.agent_checks import check_order_claim
+from war_agents.solvers.one_round.payoffs import backed_up
+from war_agents.solvers.one_round.standings import before_the_prize
 from war_training.config.loading import preset_names
-from war_training.learners.noisy_games import noisy_standings
-from war_training.networks.centring import centred_step, with_input_means
-from war_training.networks.soap import Soap
-from war_training.runs.supervised import Supervised
+from war_training.learners.nash_value import _noisy_standings
+from war_training.nn.optimisers import Soap, centred_step, with_input_means
+from war_training.runs.checked_learner import CheckedLearner
 
 SMALL = {"game": "blitz", "checkpoints": 10, "network": {"layers": [16]}}
 PPO = SMALL | {"steps": 3000, "ppo": {"envs": 50}}
@@ -33,7 +32,7 @@ CONFIGS = {
 
 
 def make_learner(config):
-    return Supervised(config).learner
+    return CheckedLearner(config).learner
 
 
 def train(folder, config, **overrides):
@@ -86,7 +85,7 @@ def test_the_warm_up_leaves_out_only_early_bids_against_opponents():
 )
 def test_nash_value_nears_perfect_play_without_the_solver(preset, objective, most, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(equilibrium, "_equilibrium", lambda *_: pytest.fail("it read the solver's table"))
+        patch.setattr(nash, "_equilibrium", lambda *_: pytest.fail("it read the solver's table"))
         game = {"name": "tactic", "cards": 5, "objective": objective}
         train(tmp_path, preset, game=game, steps=700, network__layers=[48, 48], nash_value__batch=256)
     result = war_agents.exploit(tmp_path)
@@ -155,7 +154,7 @@ def test_nash_value_targets_are_the_same_with_and_without_a_table(rules):
     learner = make_learner(war_training.load_config(CONFIGS["nash-value"], {"game": game, "steps": 400}))
     while learner.steps < learner.spans[4].start:
         learner.advance()
-    standings, tabulated = noisy_standings(learner.spec, 4, 300, seed=0), learner._targets_for(4)
+    standings, tabulated = _noisy_standings(learner.spec, 4, 300, seed=0), learner._targets_for(4)
     assert tabulated.func is not backed_up
     np.testing.assert_allclose(tabulated(standings), backed_up(standings, learner.export().values), atol=1e-5)
 

@@ -15,7 +15,7 @@ from torch import nn
 
 import war_agents
 import war_env
-from war_agents.trained import tensor_file
+from war_agents.networks import tensor_file
 from war_env import Spec, WarError
 from war_env.bidding.positions import joined
 from war_training import WarVecEnv, as_agent

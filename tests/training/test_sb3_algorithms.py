@@ -8,8 +8,8 @@ import pytest
 import war_agents
 from war_env import WarError
 from war_training import load_config, train
-from war_training.learners.finding import shipped
-from war_training.runs.supervised import Supervised
+from war_training.learners.registry import SHIPPED
+from war_training.runs.checked_learner import CheckedLearner
 
 NAMES = ["a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn"]
 
@@ -17,7 +17,7 @@ NAMES = ["a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn"]
 @pytest.mark.parametrize("name", NAMES)
 def test_the_keys_and_their_defaults_are_the_algorithms_own(name):
     settings = load_config({"steps": 1, "learner": name}).resolved()["sb3"]
-    algorithm = pkgutil.resolve_name(shipped()[name].algorithm)
+    algorithm = pkgutil.resolve_name(SHIPPED[name].algorithm)
     theirs = inspect.signature(algorithm).parameters
     for key in settings.keys() - {"n_envs", "normalize", "policy_kwargs"}:
         assert settings[key] == theirs[key].default, key
@@ -33,7 +33,7 @@ def test_each_preset_learns_to_beat_highest(name, tmp_path):
 
 def test_schedules_span_the_whole_run_and_whole_games_are_played():
     sb3 = {"n_envs": 2, "learning_rate": "lin_0.01", "learning_starts": 0, "buffer_size": 50, "exploration_fraction": 1}
-    learner, seen = Supervised(load_config({"steps": 96, "learner": "dqn", "game": "blitz", "sb3": sb3})), []
+    learner, seen = CheckedLearner(load_config({"steps": 96, "learner": "dqn", "game": "blitz", "sb3": sb3})), []
     model = learner.learner.model
     while learner.steps < 96:
         learner.advance()
@@ -57,8 +57,17 @@ def test_a_learner_can_see_the_history(learner, tmp_path):
         ("a2c", {"activation_fn": "relu"}, r"Did you mean 'sb3\.policy_kwargs\.activation_fn'"),
         ("a2c", {"policy_kwargs": {"activation_fn": "nn.ELU"}}, "Choose from: relu, tanh"),
         ("dqn", {"learning_rate": "lin_x"}, "is not a number"),
-        ("dqn", {"buffer_size": "1e12"}, "doesn't fit in memory"),
-        ("trpo", {"batch_size": 1}, "more than one sample"),
+        ("dqn", {"buffer_size": "1e12"}, "GB of memory"),
+        ("recurrent-ppo", {"n_envs": 8192, "n_steps": 1024, "policy_kwargs": {"lstm_hidden_size": 1024}}, "GB of mem"),
+        ("recurrent-ppo", {"n_envs": 5, "n_steps": 13, "batch_size": 64}, "minibatch of one"),
+        ("recurrent-ppo", {"batch_size": 1}, "minibatch of one"),
+        ("trpo", {"n_envs": 2, "n_steps": 4, "sub_sampling_factor": 8}, "minibatch of one"),
+        ("a2c", {"n_envs": 1, "n_steps": 1, "normalize_advantage": True}, "minibatch of one"),
+        ("a2c", {"n_timesteps": 5}, r"Unknown key 'sb3\.n_timesteps'\. Write 'steps'"),
+        ("dqn", {"learning_starts": 50_000}, "nothing of the budget to learn in.*learning_starts"),
+        ("trpo", {"learning_rate": "lin_0.1"}, "nothing of the budget to learn in.*n_steps"),
+        ("qr-dqn", {"gradient_steps": 0}, "would never change"),
+        ("a2c", {"max_grad_norm": 0}, "would never change"),
         ("recurrent-ppo", {"policy_kwargs": {"shared_lstm": True}}, "Stable-Baselines3 refuses"),
     ],
 )

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import war_agents
 import war_env
-from war_agents.naming.names import parse
+from war_agents.loading.names import parse
 from war_env import Spec, WarError
 from war_training import WarVecEnv
 

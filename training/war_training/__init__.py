@@ -3,12 +3,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from war_env.waiting import explained
+from war_env._util import progress
 
 if TYPE_CHECKING:
     from war_training.config.loading import load_config
     from war_training.learners.base import Learner
-    from war_training.networks.exporting import as_agent
+    from war_training.nn.exporting import as_agent
     from war_training.reports.page import report
     from war_training.runs.runner import train
     from war_training.sb3.vec_env import WarVecEnv
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["Learner", "WarVecEnv", "as_agent", "load_config", "report", "sweep", "train"]
 _HOMES = {
     "Learner": "learners.base",
-    "as_agent": "networks.exporting",
+    "as_agent": "nn.exporting",
     "WarVecEnv": "sb3.vec_env",
     "load_config": "config.loading",
     "report": "reports.page",
@@ -29,5 +29,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with explained(f"loading war_training.{name}"):
+    with progress.waiting(f"loading war_training.{name}"):
         return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -7,14 +7,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from war_env.arrays import Array
-from war_env.bidding.fields import altered
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError, one_of
+from war_env._util.limits import MAX_MEMORY_BYTES
+from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.hidden import INSTEAD, HiddenHandError
 from war_env.bidding.mixes import normalise
 from war_env.bidding.positions import Positions, known_hands
 from war_env.bidding.spec import RULE_OPTIONS, Spec
-from war_env.errors import WarError, one_of
-from war_env.limits import MAX_MEMORY_BYTES
 
 DEPENDENCIES = ("order", "position", "history")
 _FLOAT = np.dtype(np.float64)
@@ -79,7 +79,7 @@ def with_memory(agent: Agent, positions: Positions) -> Positions:
     """`positions` as a first game's, if the agent has a memory and they bring none."""
     if positions.memory is not None or not has_memory(agent):
         return positions
-    return altered(positions, memory=initial_memories(agent, positions.spec, len(positions)))
+    return replace_unchecked(positions, memory=initial_memories(agent, positions.spec, len(positions)))
 
 
 def spec_of(agent: Agent) -> Spec | None:

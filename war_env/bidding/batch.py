@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array, as_array
+from war_env._util.arrays import Array, as_array
+from war_env._util.compiling import bound
+from war_env._util.errors import WarError, one_of, switch, whole_number
+from war_env._util.rng import Seed
+from war_env._util.threads import over_rows
 from war_env.bidding import kernels
 from war_env.bidding.agent import Agent, answer_of, dependency_of, illegal_mix, prepared, with_memory
 from war_env.bidding.bits import to_cards, to_flags
-from war_env.bidding.fields import altered, unchecked
+from war_env.bidding.fields import replace_unchecked, unchecked
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions, as_shown
 from war_env.bidding.rules import full_hand, prizes_in, require_prize_order
 from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec, checked_spec, fixed_order, packed
 from war_env.bidding.view import BiddingView, past_rounds
-from war_env.chance import Seed
-from war_env.compiling import bound
 from war_env.engine import Batch, Step
-from war_env.errors import WarError, one_of, switch, whole_number
-from war_env.threads import over_rows
 
 _BY_THE_RULES = np.empty(0, np.int64)
 # The actions, rewards, ends and illegal bids of a step that only observes.
@@ -78,6 +78,10 @@ class BiddingBatch(Batch):
         seat = whole_number("seat", seat, 0, self.players - 1)
         return self._positions(seat, self._indices(rows), bool(history))[0]
 
+    def whole_positions(self) -> Positions:
+        """Internal: every game from seat 0, with its past rounds and with hidden bids shown."""
+        return self._positions(0, self._all_rows, history=True, whole=True)[0]
+
     def act(self, agent: Agent, seat: int, rows: Array | None = None) -> Array:
         """Sample `agent`'s action at `seat`, in every game or in those at the indices `rows`.
 
@@ -88,19 +92,21 @@ class BiddingBatch(Batch):
         if id(agent) not in self._prepared:
             known = self._prepared if len(self._prepared) < _AGENTS_REMEMBERED else {}
             self._prepared = known | {id(agent): prepared(agent, self.spec)}
-        return self._act(agent, seat, rows)
+        return self.draw_actions(agent, seat, rows)
 
-    def _act(self, agent: Agent, seat: int, rows: Array | None = None, memories: Array | None = None) -> Array:
-        """`act`, for an agent that has been prepared for these rules. `memories` has a row for every game."""
+    def draw_actions(self, agent: Agent, seat: int, rows: Array | None = None, memories: Array | None = None) -> Array:
+        """Internal: `act`, for an agent that is prepared for these rules. `memories` has a row for every game."""
         rows = self._all_rows if rows is None else rows
         positions, over = self._positions(seat, rows, dependency_of(agent) == "history")
         if over or not len(rows):
             actions = np.zeros(len(rows), np.int64)
             if over < len(rows):
                 running = ~self._games["over"].take(rows)
-                actions[running] = self._act(agent, seat, rows[running], memories)
+                actions[running] = self.draw_actions(agent, seat, rows[running], memories)
             return actions
-        positions = with_memory(agent, positions) if memories is None else altered(positions, memory=memories[rows])
+        positions = (
+            with_memory(agent, positions) if memories is None else replace_unchecked(positions, memory=memories[rows])
+        )
         mixes, actions = answer_of(agent, positions), np.empty(len(rows), np.int64)
         mixes = mixes if mixes.flags.carray else mixes.copy()
         if (row := kernels.sample(self._games, rows, seat, mixes, actions)) >= 0:
@@ -176,24 +182,26 @@ class BiddingBatch(Batch):
     def _positions(self, seat: int, rows: Array, history: bool, whole: bool = False) -> tuple[Positions, int]:
         """What `seat` is shown in `rows`, and how many of those games are over. `whole` shows hidden bids too."""
         spec = self.spec
-        by_seat, table = np.empty((2, len(rows), spec.players), np.int32), np.empty((3, len(rows)), np.int32)
-        over = kernels.copy_positions(self._games, rows, seat, by_seat, table)
-        positions = unchecked(Positions, spec, by_seat[0], by_seat[1], table[0], table[1], table[2])
+        by_seat, centre = np.empty((2, len(rows), spec.players), np.int32), np.empty((3, len(rows)), np.int32)
+        over = kernels.copy_positions(self._games, rows, seat, by_seat, centre)
+        positions = unchecked(Positions, spec, by_seat[0], by_seat[1], centre[0], centre[1], centre[2])
         if not (history or spec.hidden_bids):
             return positions, over
         games = self._games[rows]
         past = np.arange(spec.cards) < games["played"][:, None]
         bids = np.roll(games["bids"][:, : spec.cards], -seat, axis=2) * past[..., None]
-        positions = altered(positions, past_prizes=games["order"][:, : spec.cards] * past, past_bids=bids)
+        positions = replace_unchecked(positions, past_prizes=games["order"][:, : spec.cards] * past, past_bids=bids)
         return positions if whole else as_shown(positions), over
 
     def _central_state(self) -> Array:
         if not self.spec.hidden_bids:
             return super()._central_state()
-        whole = self._positions(0, self._all_rows, history=True, whole=True)[0]
-        return altered(whole, spec=replace(self.spec, hidden_bids=False)).observation(history=True)
+        return replace_unchecked(self.whole_positions(), spec=replace(self.spec, hidden_bids=False)).observation(
+            history=True
+        )
 
-    def _fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
+    def fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
+        """Internal: the checked deal that `options` asks for, or None."""
         if options.get("prizes") is None:
             return None
         order = options["prizes"]
@@ -212,7 +220,8 @@ class BiddingBatch(Batch):
     def _deal(self, rows: Array, deal: Array | None) -> None:
         kernels.deal(self._rules, self._games, rows, _BY_THE_RULES if deal is None else deal)
 
-    def _deal_row(self, row: int, deal: Array) -> None:
+    def deal_row(self, row: int, deal: Array) -> None:
+        """Internal: deal one game again, with what `fixed_deal` returned."""
         kernels.deal(self._rules, self._games[row : row + 1], self._every_row, deal)
 
     def _check(self, actions: Array) -> None:

@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import make_bytearray
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from war_env.arrays import Array
-from war_env.compiling import shared
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable
 
 F = TypeVar("F", bound=Callable[[int], int])
 
@@ -44,19 +43,19 @@ def size(hand: int) -> int:
     return int(hand).bit_count()
 
 
-@shared
+@jitable
 def only(card: int) -> int:
     """The hand that holds just `card`."""
     return 1 << (card - 1)
 
 
-@shared
+@jitable
 def all_if_equal(card: int, other: int) -> int:
     """Every bit set if the cards are equal, and else none. `==` would compile to a branch, mispredicted often."""
     return ((card ^ other) - 1) >> 4
 
 
-@shared
+@jitable
 def squeeze(hand: int, kept: int) -> int:
     """`hand` with the cards of `kept` renumbered 1, 2, 3, ...: only their order is left."""
     squeezed, bit = 0, 1
@@ -88,7 +87,8 @@ def _spreader(lanes: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         (array, offset, hand), out = arguments, signature.args[0]
         flags = to_flags(np.arange(256), 8).astype(str(out.dtype))
-        table = context.insert_unique_const(builder.module, f"flags.{out.dtype}", make_bytearray(flags.tobytes()))
+        content = ir.ArrayType(ir.IntType(8), flags.nbytes)(bytearray(flags))
+        table = context.insert_unique_const(builder.module, f"flags.{out.dtype}", content)
         table.align, pointer = 64, ir.VectorType(context.get_data_type(out.dtype), lanes).as_pointer()
         row = builder.mul(builder.and_(hand, hand.type(255)), hand.type(flags.strides[0]))
         values = builder.load(builder.bitcast(builder.gep(table, [hand.type(0), row]), pointer))
@@ -101,7 +101,7 @@ def _spreader(lanes: int) -> Any:
 _spread_2, _spread_4, _spread_8 = map(_spreader, (2, 4, 8))
 
 
-@shared
+@jitable
 def spread(out: Array, offset: int, hand: int, count: int) -> None:
     """In a kernel, set `out.flat[offset + i]` to bit `i` of `hand`, for `i < count`, where `2 <= count <= 16`.
 
@@ -135,7 +135,7 @@ def _gatherer(lanes: int) -> Any:
 _gather_2, _gather_4, _gather_8 = map(_gatherer, (2, 4, 8))
 
 
-@shared
+@jitable
 def nonzero(values: Array) -> int:
     """In a kernel, the mask of the `values` that are not 0. They are 2 to 16 contiguous float64."""
     count: int = len(values)

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from war_env.arrays import Array, as_array, exact_copy, read_only
+from war_env._util.arrays import Array, as_array, exact_copy, read_only
+from war_env._util.errors import WarError
 from war_env.bidding.bits import to_flags
 from war_env.bidding.rules import full_hand
 from war_env.bidding.spec import Spec, checked_spec, fixed_order
-from war_env.errors import WarError
 
 T = TypeVar("T")
 
@@ -34,13 +34,13 @@ def unchecked(kind: type[T], spec: Spec, *arrays: Array | None) -> T:
     return built
 
 
-def altered(games: T, **changes: Any) -> T:
+def replace_unchecked(games: T, **changes: Any) -> T:
     """Like `dataclasses.replace`, but unchecked."""
     values = vars(games) | changes
     return unchecked(type(games), values["spec"], *map(values.get, array_names(type(games))))  # type: ignore[arg-type]
 
 
-def picked(games: T, rows: Any) -> T:
+def select(games: T, rows: Any) -> T:
     """The `games` that a slice, a boolean mask or an array of indices picks."""
     values = vars(games)
     arrays = map(values.get, array_names(type(games)))  # type: ignore[arg-type]
@@ -85,7 +85,7 @@ def check_fields(games: Any) -> None:
         elif not is_past or (has_past if name in past else spec.hidden_bids):
             copy = exact_copy(name, given[name], np.int8 if is_past else np.int32, shapes.get(name, (count,)))
             given[name] = read_only(copy)
-    _check_table(spec, given["hands"], games.scores, games.deck, given.get("prize"), games.carry)
+    _check_position(spec, given["hands"], games.scores, games.deck, given.get("prize"), games.carry)
     if has_past:
         _check_past(games, given["hands"])
 
@@ -104,7 +104,7 @@ def _require(holds: Array, name: str, values: Array, rule: str) -> None:
         raise WarError(f"{name} can't be {values[row].tolist()}, as it is in row {row}: {rule}.")
 
 
-def _check_table(spec: Spec, hands: Array, scores: Array, deck: Array, prize: Array | None, carry: Array) -> None:
+def _check_position(spec: Spec, hands: Array, scores: Array, deck: Array, prize: Array | None, carry: Array) -> None:
     full = full_hand(spec.cards)
     for name, masks in (("hands", hands), ("deck", deck)):
         _require((masks >= 0) & (masks <= full), name, masks, f"with {spec.cards} cards, a mask is from 0 to {full}")

@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
 from war_env.bidding.spec import Spec
-from war_env.errors import WarError
 
 INSTEAD = "With hidden bids, use a heuristic such as stake, or an agent trained for them, as by the preset goofspiel-5."
 

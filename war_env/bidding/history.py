@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.compiling import kernel
 from war_env.bidding.bits import only
 from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, past_of, takers_of
 from war_env.bidding.rules import full_hand, score_rounds, taking_seat, turn_up
 from war_env.bidding.spec import Spec, packed
-from war_env.compiling import kernel
 
 
 class Replay(NamedTuple):
@@ -57,12 +57,12 @@ def positions_after(spec: Spec, rounds: int, prizes: Array, bids: Array, takers:
 
     With hidden bids, `takers` stands in for the rivals' bids, which are 0.
     """
-    (hands, scores), table = np.zeros((2, len(bids), spec.players), np.int32), np.empty((3, len(bids)), np.int32)
+    (hands, scores), centre = np.zeros((2, len(bids), spec.players), np.int32), np.empty((3, len(bids)), np.int32)
     known = takers_of(spec, bids[:, :rounds]) if takers is None else takers
-    _rewind(packed(spec), rounds, 1 if spec.hidden_bids else spec.players, prizes, bids, known, hands, scores, table)
+    _rewind(packed(spec), rounds, 1 if spec.hidden_bids else spec.players, prizes, bids, known, hands, scores, centre)
     past = np.arange(spec.cards) < rounds
     takers = None if takers is None else np.where(past, takers, np.int8(-1))
-    return unchecked(Positions, spec, hands, scores, *table, prizes * past, bids * past[:, None], takers)
+    return unchecked(Positions, spec, hands, scores, *centre, prizes * past, bids * past[:, None], takers)
 
 
 @kernel
@@ -82,7 +82,7 @@ def _rewind(
     takers: Array,
     hands: Array,
     scores: Array,
-    table: Array,
+    centre: Array,
 ) -> None:
     """Write each game's position after some rounds, with the hands of the first `seats`."""
     rules = spec[0]
@@ -95,4 +95,4 @@ def _rewind(
             hands[row, seat] = full_hand(rules.cards)
             for past in range(rounds):
                 hands[row, seat] ^= only(bids[row, past, seat])
-        table[0, row], table[1, row], table[2, row] = deck, prizes[row, rounds], carry
+        centre[0, row], centre[1, row], centre[2, row] = deck, prizes[row, rounds], carry

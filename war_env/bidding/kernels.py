@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable, kernel
+from war_env._util.rng import branch, shuffle, uniform
 from war_env.bidding.bits import all_if_equal, lowest, nonzero, only, spread
 from war_env.bidding.mixes import total_in_hand
 from war_env.bidding.observation import (
@@ -28,10 +30,8 @@ from war_env.bidding.rules import (
     winning_bid,
 )
 from war_env.bidding.spec import MAX_CARDS
-from war_env.chance import branch, shuffle, uniform
-from war_env.compiling import kernel, shared
 
-# An episode's stream of chance: the shuffle draws first, then each seat's bids by round.
+# An episode's random stream: the shuffle draws first, then each seat's bids by round.
 _FIRST_BID_DRAW = MAX_CARDS
 
 
@@ -57,7 +57,7 @@ def game_record(players: int) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-@shared
+@jitable
 def _begin(rules: Any, game: Any) -> None:
     for seat in range(len(game["hands"])):
         game["hands"][seat] = full_hand(rules.cards)
@@ -68,7 +68,7 @@ def _begin(rules: Any, game: Any) -> None:
     game["deck"] = turn_up(rules, full_hand(rules.cards), game["prize"])
 
 
-@shared
+@jitable
 def _deal(rules: Any, game: Any) -> None:
     game["episode"] += 1
     for slot in range(MAX_CARDS):
@@ -78,7 +78,7 @@ def _deal(rules: Any, game: Any) -> None:
     _begin(rules, game)
 
 
-@shared
+@jitable
 def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Array, illegal: Array) -> None:
     bids = game["bids"][np.uint64(game["played"])]
     for seat in range(players):
@@ -105,7 +105,7 @@ def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Arr
             reward[seat] = win_reward(players, win_share(game["scores"], players, seat))
 
 
-@shared
+@jitable
 def _observe(
     rules: Any, cards: int, hidden: Switch, history: Switch, game: Any, observation: Array, mask: Array
 ) -> None:
@@ -194,10 +194,10 @@ def advance(
 
 
 @kernel
-def copy_positions(games: Array, rows: Array, seat: int, by_seat: Array, table: Array) -> int:
+def copy_positions(games: Array, rows: Array, seat: int, by_seat: Array, centre: Array) -> int:
     """Copy the positions of `rows`, and return how many of those games are over.
 
-    `by_seat` gets the hands and the scores, with `seat` first. `table` gets the decks, the prizes and the carries.
+    `by_seat` gets the hands and the scores, with `seat` first. `centre` gets the decks, the prizes and the carries.
     """
     over = 0
     for index in range(np.uint64(len(rows))):
@@ -206,14 +206,14 @@ def copy_positions(games: Array, rows: Array, seat: int, by_seat: Array, table: 
         for place in range(players):
             owner = np.uint64(seat_after(seat, place, players))
             by_seat[0, index, place], by_seat[1, index, place] = game["hands"][owner], game["scores"][owner]
-        table[0, index], table[1, index], table[2, index] = game["deck"], game["prize"], game["carry"]
+        centre[0, index], centre[1, index], centre[2, index] = game["deck"], game["prize"], game["carry"]
         over += game["over"]
     return over
 
 
 @kernel
 def sample(games: Array, rows: Array, seat: int, mixes: Array, actions: Array) -> int:
-    """Draw the action of `seat` in each of `rows` from its mix, with the game's own chance.
+    """Draw the action of `seat` in each of `rows` from its mix, with the game's random stream.
 
     Returns the first index at which the mix is not a legal one, or -1.
     """

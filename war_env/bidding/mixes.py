@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import lowest, nonzero
-from war_env.compiling import kernel, shared
 
 _SUM_TOLERANCE = 1e-3
 _SPENT_TOLERANCE = 1e-6
 
 
-@shared
+@jitable
 def total_in_hand(mix: Array, support: int, hand: int) -> float:
     """The probability of the cards in `hand`, or 0 if `mix` is not legal. `support` is `nonzero(mix)`."""
     in_hand, spent, is_negative = 0.0, 0.0, False

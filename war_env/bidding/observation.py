@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable
 from war_env.bidding.bits import spread
 from war_env.bidding.spec import Spec
-from war_env.compiling import shared
 
 # An option of the observation. numba compiles for each type, and drops the branches that None rules out. So games
 # without it neither run its code nor wait for that to compile.
@@ -20,19 +20,19 @@ def observation_size(spec: Spec, history: bool = False) -> int:
     return position_size(spec.players, spec.cards) + spec.cards * for_a_round
 
 
-@shared
+@jitable
 def position_size(players: int, cards: int) -> int:
     """The length of an observation without the past rounds."""
     return (players + 2) * cards + 2 + players
 
 
-@shared
+@jitable
 def seat_after(seat: int, places: int, players: int) -> int:
     """The seat that is `places` after `seat`."""
     return seat + places - (players if seat + places >= players else 0)
 
 
-@shared
+@jitable
 def write_position(
     out: Array,
     rules: Any,
@@ -63,13 +63,13 @@ def write_position(
                 out[seat, np.uint64(numbers + 2 + place)] = np.float32(score) * per_point
 
 
-@shared
+@jitable
 def place_from(seat: int, other: int, players: int) -> int:
     """How many places `other` is after `seat`; or -1, for nobody."""
     return seat_after(other, players - seat, players) if other >= 0 else -1
 
 
-@shared
+@jitable
 def write_history(out: Array, rules: Any, seat: int, played: int, prizes: Array, bids: Array) -> None:
     """Write the first `played` rounds after the position in one seat's `out`, and zeros for the rounds to come."""
     players, cards = rules.players, rules.cards
@@ -80,7 +80,7 @@ def write_history(out: Array, rules: Any, seat: int, played: int, prizes: Array,
             out[start + 1 + place] = bids[past, seat_after(seat, place, players)] / cards if past < played else 0.0
 
 
-@shared
+@jitable
 def write_hidden_round(out: Array, rules: Any, players: int, past: int, prize: int, bids: Array, taker: int) -> None:
     """Write what each of the first `len(out)` seats knows of one past round, in its row of `out`."""
     cards, (seats, _) = rules.cards, out.shape
@@ -97,7 +97,7 @@ def write_hidden_round(out: Array, rules: Any, players: int, past: int, prize: i
             out[seat, np.uint64(at + (2 + place) * cards)] = taker >= 0
 
 
-@shared
+@jitable
 def clear_hidden_rounds(out: Array, rules: Any, players: int) -> None:
     """Write zeros for every round, in those rows."""
     cards, (seats, width) = rules.cards, out.shape

@@ -7,9 +7,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from war_env.arrays import Array, read_only
+from war_env._util.arrays import Array, read_only
+from war_env._util.compiling import kernel
+from war_env._util.errors import WarError
 from war_env.bidding.bits import to_flags
-from war_env.bidding.fields import altered, array_names, as_arguments, check_fields, picked, unchecked
+from war_env.bidding.fields import array_names, as_arguments, check_fields, replace_unchecked, select, unchecked
 from war_env.bidding.hidden import OwnOnly, unguarded
 from war_env.bidding.observation import (
     clear_hidden_rounds,
@@ -20,8 +22,6 @@ from war_env.bidding.observation import (
 )
 from war_env.bidding.rules import deck_of, full_hand, taking_seat, turn_up
 from war_env.bidding.spec import Spec, fixed_order, packed
-from war_env.compiling import kernel
-from war_env.errors import WarError
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class Positions:
 
     def __getitem__(self, rows: slice | Array) -> "Positions":
         """The positions that a slice, a boolean mask or an array of indices picks."""
-        return picked(self, rows)
+        return select(self, rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return as_arguments(self)
@@ -145,7 +145,9 @@ def as_shown(positions: Positions) -> Positions:
     own_hands, own_bids = np.zeros_like(hands), np.zeros_like(bids)
     own_hands[:, 0], own_bids[..., 0] = hands[:, 0], bids[..., 0]
     scores = positions.scores.copy()  # They may be a view of an array that has the hands too.
-    return altered(positions, hands=own_hands, scores=scores, past_bids=own_bids, past_takers=takers_of(spec, bids))
+    return replace_unchecked(
+        positions, hands=own_hands, scores=scores, past_bids=own_bids, past_takers=takers_of(spec, bids)
+    )
 
 
 def takers_of(spec: Spec, bids: Array) -> Array:
@@ -174,8 +176,8 @@ def one_position(
     spec: Spec, hands: Sequence[int], scores: Sequence[int], prize: int, to_come: Iterable[int], carry: int
 ) -> Positions:
     """The position with these masks for hands, and the prizes `to_come` face down."""
-    table = np.array([[deck_of(spec, to_come)], [prize], [carry]], np.int32)
-    return Positions(spec, np.array([hands], np.int32), np.array([scores], np.int32), *table)
+    centre = np.array([[deck_of(spec, to_come)], [prize], [carry]], np.int32)
+    return Positions(spec, np.array([hands], np.int32), np.array([scores], np.int32), *centre)
 
 
 def openings(spec: Spec) -> Positions:
@@ -183,9 +185,9 @@ def openings(spec: Spec) -> Positions:
     prizes, nothing = sorted(set(fixed_order(spec)[:1] or spec.prizes)), np.zeros(spec.players, np.int32)
     decks = [turn_up(packed(spec)[0], full_hand(spec.cards), prize) for prize in prizes]
     hands, scores = (np.tile(each, (len(prizes), 1)) for each in (nothing + full_hand(spec.cards), nothing))
-    table, bids = np.array([decks, prizes, [0] * len(prizes)], np.int32), (len(prizes), spec.cards, spec.players)
+    centre, bids = np.array([decks, prizes, [0] * len(prizes)], np.int32), (len(prizes), spec.cards, spec.players)
     return as_shown(
-        unchecked(Positions, spec, hands, scores, *table, np.zeros(bids[:2], np.int8), np.zeros(bids, np.int8))
+        unchecked(Positions, spec, hands, scores, *centre, np.zeros(bids[:2], np.int8), np.zeros(bids, np.int8))
     )
 
 
@@ -200,7 +202,7 @@ def from_seat(games: T, seat: int) -> T:
     fields = vars(games)
     seats = (np.arange(fields["spec"].players) + seat) % fields["spec"].players
     by_seat = (name for name in ("hands", "scores", "past_bids") if fields.get(name) is not None)
-    return altered(games, memory=None, **{name: getattr(games, name).take(seats, -1) for name in by_seat})
+    return replace_unchecked(games, memory=None, **{name: getattr(games, name).take(seats, -1) for name in by_seat})
 
 
 @kernel

@@ -9,39 +9,39 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable
+from war_env._util.errors import WarError
 from war_env.bidding.bits import highest, lowest, only, to_cards, to_hand
 from war_env.bidding.bits import size as size_of
 from war_env.bidding.spec import MAX_CARDS, Spec, fixed_order, packed
-from war_env.compiling import shared
-from war_env.errors import WarError
 
 
-@shared
+@jitable
 def full_hand(cards: int) -> int:
     """A hand before the first round, and the deck before the first prize."""
     return (1 << cards) - 1
 
 
-@shared
+@jitable
 def turn_up(rules: Any, deck: int, prize: int) -> int:
     """`deck` without `prize`. Equal prizes leave in a fixed order, so a deck shows only their number."""
     return deck ^ only(highest(deck & rules.slots[np.uint64(prize)]))
 
 
-@shared
+@jitable
 def coming_slots(rules: Any, deck: int) -> int:
     """The part of a `deck`, which is not empty, that the next prize may come from."""
     return deck if rules.shuffles else int(deck & rules.slots[rules.order[rules.cards - size_of(deck)]])
 
 
-@shared
+@jitable
 def playable(hand: int, card: int) -> int:
     """`card` if it is in `hand`, or else the lowest card that is."""
     return card if hand & only(card) else lowest(hand)
 
 
-@shared
+@jitable
 def winning_bid(rules: Any, players: int, bids: Array) -> int:
     """The card that takes the stake, or 0 if none does."""
     shown = tied = 0
@@ -52,7 +52,7 @@ def winning_bid(rules: Any, players: int, bids: Array) -> int:
     return best if rules.carries or best == highest(shown) else 0
 
 
-@shared
+@jitable
 def taking_seat(rules: Any, players: int, bids: Array) -> int:
     """The seat that takes the stake, or -1 if none does."""
     winner, taker = winning_bid(rules, players, bids), -1
@@ -61,13 +61,13 @@ def taking_seat(rules: Any, players: int, bids: Array) -> int:
     return taker
 
 
-@shared
+@jitable
 def next_carry(rules: Any, stake: int, taken: bool) -> int:
     """The carry after a round for `stake`."""
     return stake if rules.carries and not taken else 0
 
 
-@shared
+@jitable
 def score_rounds(rules: Any, rounds: int, prizes: Array, takers: Array, scores: Array) -> int:
     """Add the stakes of the first `rounds` to their takers' `scores`, and return the carry after them."""
     carry = 0
@@ -78,13 +78,13 @@ def score_rounds(rules: Any, rounds: int, prizes: Array, takers: Array, scores: 
     return carry
 
 
-@shared
-def points_reward(players: int, own_gain: int, all_gains: int) -> float:
+@jitable
+def points_reward(players: int, own_gain: Any, all_gains: Any) -> Any:
     """A round's reward under `points`: own gain minus the mean gain of the others."""
     return own_gain - (all_gains - own_gain) / (players - 1)
 
 
-@shared
+@jitable
 def win_share(scores: Array | Sequence[int], players: int, seat: int) -> float:
     """1 / winners if `seat` ends among the winners, and otherwise 0."""
     ahead = level = 0
@@ -94,13 +94,13 @@ def win_share(scores: Array | Sequence[int], players: int, seat: int) -> float:
     return (ahead == 0) / level
 
 
-@shared
+@jitable
 def win_reward(players: int, share: Any) -> Any:
     """The final reward under `win`."""
     return (players * share - 1.0) / (players - 1)
 
 
-@shared
+@jitable
 def prize_total(rules: Any, deck: int) -> int:
     """The points in `deck`."""
     total = 0
@@ -110,7 +110,7 @@ def prize_total(rules: Any, deck: int) -> int:
     return total
 
 
-@shared
+@jitable
 def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
     """The stake's lowest and highest rank, from 0, among itself and the prizes in `deck`.
 
@@ -155,6 +155,12 @@ def require_prize_order(spec: Spec, prizes: Sequence[int]) -> None:
             f"With prize_order {spec.prize_order}, the prizes come as {list(order)}, not {list(prizes)}. For another "
             "order, set prize_order to shuffled."
         )
+
+
+def game_returns(spec: Spec, scores: Array, shares: Array) -> Array:
+    """What each seat's rewards add up to, from final scores and shares of the win with the seats on the last axis."""
+    by_points = points_reward(spec.players, scores, scores.sum(axis=-1, keepdims=True))
+    return np.asarray(by_points if spec.objective == "points" else win_reward(spec.players, shares))
 
 
 def return_range(spec: Spec) -> tuple[float, float]:

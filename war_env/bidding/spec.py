@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
-from war_env.errors import WarError, one_of, switch, whole_number
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError, one_of, switch, whole_number
 
 MAX_PLAYERS = 8
 MAX_CARDS = 13
@@ -55,9 +55,8 @@ class Spec:
     def __post_init__(self) -> None:
         object.__setattr__(self, "players", whole_number("players", self.players, 2, MAX_PLAYERS))
         object.__setattr__(self, "cards", whole_number("cards", self.cards, 2, MAX_CARDS))
-        one_of("ties", self.ties, TIES)
-        one_of("objective", self.objective, OBJECTIVES)
-        one_of("prize_order", self.prize_order, PRIZE_ORDERS)
+        for name, choices in (("ties", TIES), ("objective", OBJECTIVES), ("prize_order", PRIZE_ORDERS)):
+            object.__setattr__(self, name, one_of(name, getattr(self, name), choices))
         object.__setattr__(self, "hidden_bids", switch("hidden_bids", self.hidden_bids))
         given = self.prizes if isinstance(self.prizes, tuple) else ()
         object.__setattr__(self, "prizes", tuple(whole_number("A prize", prize, 1, MAX_CARDS) for prize in given))

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array, as_array
-from war_env.chance import Seed
+from war_env._util.arrays import Array, as_array
+from war_env._util.errors import WarError, one_of, whole_number
+from war_env._util.limits import MAX_PILE_CARDS
+from war_env._util.rng import Seed
+from war_env._util.threads import over_rows
 from war_env.classic import kernels
 from war_env.classic.rules import ACE, BATTLE_LIMITS, DECK, NOBODY, daily_deck
 from war_env.classic.view import Battle, ClassicView
 from war_env.engine import Batch, Step
-from war_env.errors import WarError, one_of, whole_number
-from war_env.limits import MAX_PILE_CARDS
-from war_env.threads import over_rows
 
 _SHUFFLED = np.empty(0, np.uint8)
 _TOP_RANK = 99
@@ -103,7 +103,8 @@ class ClassicBatch(Batch):
     def _scratch(self) -> Array:
         return np.empty((2, *self._rings.shape[1:]), np.uint8)
 
-    def _fixed_deal(self, options: Mapping[str, Any]) -> tuple[Array, int] | None:
+    def fixed_deal(self, options: Mapping[str, Any]) -> tuple[Array, int] | None:
+        """Internal: the checked deal that `options` asks for, or None."""
         piles, day = options.get("piles"), options.get("date")
         if piles is not None and day is not None:
             raise WarError("Both piles and date fix the deal. Give only one of them.")

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from war_env.arrays import Array
-from war_env.chance import branch, shuffle
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable, kernel
+from war_env._util.rng import branch, shuffle
 from war_env.classic.rules import ACE, DECK, NOBODY, battle, play_out
-from war_env.compiling import kernel, shared
 
 OBSERVATION_SIZE = 5
 # A deal has no choices, so its ending is worked out when it is dealt. That is how a cycle is caught at
@@ -31,7 +31,7 @@ GAME = np.dtype(
 )
 
 
-@shared
+@jitable
 def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch: Array) -> None:
     """Deal `cards`, the first `split` to seat 0; or a shuffled deck, if `cards` is empty."""
     game["episode"] += 1
@@ -52,7 +52,7 @@ def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch
     game["last_battle"], game["winner"], game["cycle"] = play_out(rings, (0, 0, split, count - split), limit, scratch)
 
 
-@shared
+@jitable
 def _observe(game: Any, rings: Array, limit: int, observation: Array, mask: Array) -> None:
     for seat in range(len(observation)):
         for place in range(2):

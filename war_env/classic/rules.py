@@ -9,8 +9,8 @@ from datetime import date
 
 import numpy as np
 
-from war_env.arrays import Array
-from war_env.compiling import shared
+from war_env._util.arrays import Array
+from war_env._util.compiling import jitable
 
 DECK = np.repeat(np.arange(2, 15, dtype=np.uint8), 4)
 ACE = 14
@@ -32,18 +32,18 @@ def daily_deck(day: date) -> Array:
     return DECK[sorted(range(len(DECK)), key=place)]
 
 
-@shared
+@jitable
 def larger_pile(first: int, second: int) -> int:
     """The seat with more cards, or NOBODY."""
     return NOBODY if first == second else int(second > first)
 
 
-@shared
+@jitable
 def _at(rings: Array, place: int) -> np.uint64:
     return np.uint64(place & (rings.shape[1] - 1))
 
 
-@shared
+@jitable
 def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     """Fight one battle, wars included. Returns the piles after it, its taker, and the cards that each laid.
 
@@ -70,13 +70,13 @@ def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     return (top_0 + laid, top_1 + laid, size_0 - moved, size_1 + moved), taker, laid
 
 
-@shared
+@jitable
 def is_settled(piles: Piles, taker: int) -> bool:
     """Whether the battle that left `piles` ended the game by itself."""
     return piles[2] == 0 or piles[3] == 0 or taker == NOBODY
 
 
-@shared
+@jitable
 def copy_rings(source: Array, target: Array) -> None:
     """Make `target` a copy of `source`."""
     for side in range(2):
@@ -84,7 +84,7 @@ def copy_rings(source: Array, target: Array) -> None:
             target[side, place] = source[side, place]
 
 
-@shared
+@jitable
 def _same_position(rings: Array, piles: Piles, other_rings: Array, other: Piles) -> bool:
     if piles[2] != other[2]:
         return False
@@ -95,7 +95,7 @@ def _same_position(rings: Array, piles: Piles, other_rings: Array, other: Piles)
     return True
 
 
-@shared
+@jitable
 def play_out(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[int, int, bool]:
     """How a deal ends, leaving it untouched: its battles, its winner, and whether a position came again.
 

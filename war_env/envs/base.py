@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from war_env.arrays import Array
-from war_env.chance import checked_seed, unseeded
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError, one_of, whole_number
+from war_env._util.limits import MAX_GAMES
+from war_env._util.rng import checked_seed, unseeded
 from war_env.engine import Batch
-from war_env.errors import WarError, one_of, whole_number
 from war_env.games import batch_for
-from war_env.limits import MAX_GAMES
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
@@ -26,7 +26,7 @@ class Adapter:
     render_mode: str | None
     _OPTIONS: tuple[str, ...] = ("render_mode", "max_cycles")
     _viewer: int | None = None  # the seat that pictures are drawn for
-    # In a copy, the rows that still have the original's chance. None where no row has.
+    # In a copy, the rows that still have the original's random streams. None where no row has.
     _inherited: Array | None = None
 
     def _open(self, game: str, games: int, render_mode: str | None, max_cycles: int | None, options: Any) -> None:
@@ -71,16 +71,16 @@ class Adapter:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._games = copy.deepcopy(self._games)
-        self._draw_own_chance()
+        self._reseed_copy()
         unseeded.add(self)
 
-    def _draw_own_chance(self) -> None:
+    def _reseed_copy(self) -> None:
         """A copy or a fork replays the games under way, and then deals its own: vectorisers copy one env."""
         self._inherited = np.ones(len(self._games), np.bool_)
 
     def _before_dealing(self, rows: Array | bool = True) -> None:
         if self._inherited is not None:
-            self._games._draw_own_chance(self._inherited & rows)
+            self._games._reseed_copy(self._inherited & rows)
             waiting = self._inherited & np.logical_not(rows)
             self._inherited = waiting if waiting.any() else None
 

@@ -10,10 +10,10 @@ from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError, switch
 from war_env.envs.base import METADATA, Adapter, no_game
 from war_env.envs.one_game import OneGame
-from war_env.errors import WarError, switch
 from war_env.games import ENV_NAMES
 
 ByAgent = dict[str, Any]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from war_env._util.compiling import bound
 from war_env.bidding import kernels
 from war_env.bidding.agent import answer_of, dependency_of, illegal_mix
 from war_env.bidding.batch import BiddingBatch
-from war_env.bidding.memory import Player
+from war_env.bidding.players import Player
 from war_env.bidding.positions import of_arrays
-from war_env.compiling import bound
 from war_env.engine import Batch, Step
 
 _INT = np.dtype(np.int32)
@@ -42,20 +42,20 @@ class OneGame:
 
     def _bidder(self, games: BiddingBatch, player: Player) -> Callable[[], None]:
         spec, agent, action = games.spec, player.agent, self.actions[player.seat : player.seat + 1]
-        by_seat, table = np.empty((2, 1, spec.players), np.int32), np.empty((3, 1), np.int32)
+        by_seat, centre = np.empty((2, 1, spec.players), np.int32), np.empty((3, 1), np.int32)
         mix, place = np.empty((1, spec.cards)), (games._games, games._all_rows, player.seat)
-        look, draw = bound(kernels.copy_positions, *place, by_seat, table), bound(kernels.sample, *place, mix, action)
+        look, draw = bound(kernels.copy_positions, *place, by_seat, centre), bound(kernels.sample, *place, mix, action)
         seats_shape = by_seat.shape
 
         def bid_from_the_past() -> None:
-            action[:] = player.act(games)
+            player.act(games, self.actions[None])
 
         def bid() -> None:
             if dependency_of(agent) == "history":  # A wrapper's answer may change with the agent inside it.
                 return bid_from_the_past()
             look()
             # The agent may keep its positions. An array over bytes is the quickest copy that is read-only.
-            seats, row = np.ndarray(seats_shape, _INT, by_seat.tobytes()), np.ndarray((3, 1), _INT, table.tobytes())
+            seats, row = np.ndarray(seats_shape, _INT, by_seat.tobytes()), np.ndarray((3, 1), _INT, centre.tobytes())
             positions = of_arrays(spec, seats[0], seats[1], row[0], row[1], row[2])
             mix[...] = answer_of(agent, positions)
             if draw() >= 0:

@@ -8,15 +8,15 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.rng import Seed, checked_seed
 from war_env.bidding.agent import Agent, prepared
 from war_env.bidding.batch import BiddingBatch
-from war_env.bidding.memory import Player
-from war_env.chance import Seed, checked_seed
+from war_env.bidding.players import Player
 from war_env.envs.base import METADATA, Adapter, no_game
 from war_env.envs.bids import Bids, NoBids
 from war_env.envs.one_game import OneGame
-from war_env.errors import WarError
 
 Opponents = Agent | Sequence[Agent] | None
 

@@ -7,13 +7,13 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from war_env.arrays import Array, as_array
-from war_env.chance import Seed
+from war_env._util.arrays import Array, as_array
+from war_env._util.errors import WarError, is_just, one_of, switch, whole_number
+from war_env._util.limits import MAX_GAMES
+from war_env._util.rng import Seed
 from war_env.engine import Step, checked_options
-from war_env.envs.base import METADATA
+from war_env.envs.base import METADATA, no_game
 from war_env.envs.single_agent import AgainstAgents, Opponents
-from war_env.errors import WarError, is_just, one_of, switch, whole_number
-from war_env.limits import MAX_GAMES
 
 Info = dict[str, Any]
 
@@ -58,17 +58,22 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._cycles = np.zeros(self.num_envs, np.int32)
         self._ended = np.zeros(self.num_envs, np.bool_)
+        self._is_dealt = False
 
     def reset(self, *, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         """Deal new games: all, or those that the booleans `options["reset_mask"]` choose."""
         rows = None if options is None else checked_options(options).get("reset_mask")
         rows = np.ones(self.num_envs, np.bool_) if rows is None else self._games._chosen(rows, "reset")
-        observation, mask = self._deal(rows, seed, options)
+        if not (self._is_dealt or rows.all()):
+            raise no_game()
+        (observation, mask), self._is_dealt = self._deal(rows, seed, options), True
         super().reset(seed=seed if isinstance(seed, int) else None)
-        return observation, self._info(mask, np.zeros(self.num_envs, np.bool_))
+        return observation, self._info(mask, np.zeros(self.num_envs, np.bool_), rows)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         """Play one round or battle in every game."""
+        if not self._is_dealt:
+            raise no_game()
         actions = as_array("Actions", actions)
         if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
             raise WarError(
@@ -100,7 +105,7 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         actions = (np.empty if self._opponents else np.zeros)((self.num_envs, games.players), np.int64)
         actions[:, 0] = own
         for player in self._opponents:
-            actions[:, player.seat] = player.act(games)
+            player.act(games, actions)
         step: Step = games.step(actions, seats=1)
         self._remember(step.done)
         return step
@@ -136,9 +141,9 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         info |= {"final_obs": final, "_final_obs": ended.copy(), "final_info": final_info, "_final_info": ended.copy()}
         return observation, info
 
-    def _info(self, mask: Array, illegal: Array) -> Info:
+    def _info(self, mask: Array, illegal: Array, rows: Array | None = None) -> Info:
         if self.render_mode == "human":
             self.render()
         info = self._games.info(0) | {"action_mask": mask, "illegal_bid": illegal}
         # Gymnasium's convention: "_key" says which envs have "key".
-        return info | {f"_{key}": self._games._every_row.copy() for key in info}
+        return info | {f"_{key}": (self._games._every_row if rows is None else rows).copy() for key in info}

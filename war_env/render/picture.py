@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from war_env.arrays import Array
+from war_env._util.arrays import Array
 from war_env.bidding.view import BiddingView
 from war_env.classic.view import ClassicView, rank_name
 from war_env.render import captions

@@ -16,7 +16,7 @@ from war_env.render.captions import View
 _BAR = 26
 
 
-def table(view: View, names: Sequence[str] | None = None) -> Panel:
+def panel(view: View, names: Sequence[str] | None = None) -> Panel:
     """The table as a rich panel."""
     names = names or captions.seat_names(view)
     labels = [Text(name, "bold") for name in names]
@@ -31,13 +31,13 @@ def table(view: View, names: Sequence[str] | None = None) -> Panel:
 def as_string(view: View) -> str:
     """The table without colours."""
     text = io.StringIO()
-    Console(file=text, width=90, color_system=None).print(table(view))
+    Console(file=text, width=90, color_system=None).print(panel(view))
     return text.getvalue()
 
 
 def show(view: View) -> None:
     """Print the table."""
-    Console().print(table(view))
+    Console().print(panel(view))
 
 
 def _grid(*headers: str) -> Table:

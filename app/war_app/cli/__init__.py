@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from war_app.cli import experiments, matches, solver, tables, training
+from war_app.cli import experiments, matches, playing, solver, training
+from war_app.cli.output import Terminated
 
 app = typer.Typer(
     help="Train, measure and play agents for the card game War.",
@@ -26,8 +27,8 @@ app.command("exploit")(solver.exploit)
 app.command("sweep")(experiments.sweep)
 app.command("report")(experiments.report)
 app.command("replay")(experiments.replay)
-app.command("play")(tables.play)
-app.command("serve")(tables.serve)
+app.command("play")(playing.play)
+app.command("serve")(playing.serve)
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,9 +48,13 @@ def _options(
     pass
 
 
+def _terminate(*_: object) -> None:
+    raise Terminated
+
+
 def main() -> None:
     """Run the command. A user's mistake gets one message on stderr and exit status 2."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
@@ -57,13 +62,15 @@ def main() -> None:
             app(prog_name="war")
         finally:
             sys.stdout.flush()
+    except Terminated:
+        sys.exit(128 + signal.SIGTERM)
     except (ValueError, MemoryError, OSError) as error:
-        print(f"Error: {_explained(error)}", file=sys.stderr)
+        print(f"Error: {_message_for(error)}", file=sys.stderr)
         sys.exit(2)
 
 
-def _explained(error: Exception) -> str:
-    from war_env.errors import WarError
+def _message_for(error: Exception) -> str:
+    from war_env._util.errors import WarError
 
     if isinstance(error, WarError):
         return str(error)

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from war_app.cli import output
 from war_app.cli.options import AsJson, Rules, Seed, with_rule_flags
-from war_app.cli.output import Result, game_name, say, span, table
+from war_app.cli.output import Result, Terminated, game_name, print_columns, say, span
 from war_app.cli.training import Settings, overrides_from, rule_overrides
 
 _FAILURES_SHOWN = 10
@@ -38,7 +38,7 @@ def sweep(
         result = war_training.sweep(
             config, folder, overrides=overrides, seed=seed, workers=workers, scheduler=scheduler, dry_run=dry_run
         )
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, Terminated):
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise
     output.report(lambda: result, as_json, _show_sweep)
@@ -60,10 +60,13 @@ def _show_sweep(result: Result) -> None:
         for setting in settings
     ]
     headers = ["setting", "runs done", *([measure, "95% interval over seeds"] if measure else [])]
-    table(headers, (row[: len(headers)] for row in rows))
+    print_columns(headers, (row[: len(headers)] for row in rows))
     if measure == "exploitability" and any(run["exact"] is False for run in runs):
         say("Not every exploitability is exact: some are lower bounds.", "dim")
-    if result["best"]:
+    if result["level_with_best"]:
+        level = ", ".join([result["best"], *result["level_with_best"]])
+        say(f"No setting is clearly the best. These can't be told apart: {level}. More seeds may separate them.")
+    elif result["best"]:
         say(f"Best: {result['best']}")
     for run in [run for run in runs if run["status"] == "failed"][:_FAILURES_SHOWN]:
         say(f"{run['run']} failed: {run['error']}", "red")
@@ -80,7 +83,7 @@ def report(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Write an HTML page of runs' curves, cross-play and openings, with PNG and CSV files."""
+    """Write an HTML page of runs' curves, cross-play and openings, with PNG, PDF and CSV files."""
     import war_training
 
     output.report(lambda: war_training.report(folders, out, games=games, seed=seed), as_json, _show_report)
@@ -90,13 +93,13 @@ def _show_report(result: Result) -> None:
     for note in result["notes"]:
         say(note, "dim")
     say(f"The report is in {result['page']}", "bold")
-    say(f"Runs: {result['runs']:,}. Settings: {result['settings']:,}. Its PNG and CSV files are beside it.")
+    say(f"Runs: {result['runs']:,}. Settings: {result['settings']:,}. Its PNG, PDF and CSV files are beside it.")
 
 
 def replay(
     file: Annotated[Path, Argument(help="A record, from `war eval --record`.")],
     number: Annotated[int, Option(help="Which game to show, counting from 1.")] = 1,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Film that game into this .gif file.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Draw that game into this .gif file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check every game of a record against the rules, and show one."""
@@ -106,8 +109,8 @@ def replay(
 
 
 def _show_game(result: Result) -> None:
-    from war_agents.matches.film import seat_names
-    from war_agents.matches.records import final_view
+    from war_agents.evaluation.gif import seat_names
+    from war_agents.evaluation.records import final_view
 
     game = result["game"]
     view = final_view(game)
@@ -118,10 +121,10 @@ def _show_game(result: Result) -> None:
     for number, played in enumerate(view.rounds, start=1):
         if played.taker is not None:
             scores[played.taker] += played.stake
-        standing = " : ".join(map(str, scores))
-        rows.append([number, played.prize, played.stake, *played.bids, standing, played.explain(names)])
-    table(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
+        so_far = " : ".join(map(str, scores))
+        rows.append([number, played.prize, played.stake, *played.bids, so_far, played.explain(names)])
+    print_columns(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
     winners = " and ".join(names[seat] for seat in view.winners)
     say(f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.", "bold")
     if result["film"]:
-        say(f"The film is in {result['film']}.")
+        say(f"The GIF is in {result['film']}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
-from war_app.cli.output import Result, game_name, report, say, span, table
+from war_app.cli.output import Result, game_name, print_columns, report, say, span
 
 Series = Annotated[int, Option(help="Games in a row in which agents with a memory keep it.")]
 _PLACES_SHOWN = 10
@@ -30,11 +30,11 @@ def evaluate(
 ) -> None:
     """Play an agent against opponents, and give its scores with 95% intervals."""
     import war_agents
-    from war_agents.naming.seating import tables_in
+    from war_agents.loading.seating import lineups_in
 
-    tables = [seats for given in against for seats in tables_in(given)] if against else None
+    lineups = [seats for given in against for seats in lineups_in(given)] if against else None
     report(
-        lambda: war_agents.evaluate(agent, tables, games, seed, series=series, record=record, **rules),
+        lambda: war_agents.evaluate(agent, lineups, games, seed, series=series, record=record, **rules),
         as_json,
         show_evaluation,
     )
@@ -44,7 +44,7 @@ def show_evaluation(result: Result) -> None:
     """Print what `evaluate` returned."""
     say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
     counts = ("games", "wins", "draws", "losses")
-    table(
+    print_columns(
         ["opponent", *counts, "score", "95% interval", "return"],
         (
             [
@@ -66,7 +66,7 @@ def _show_series(series: int, name: str, entries: list[Result]) -> None:
         say(f"The score by place in a series of {series:,}. The intervals above are taken over whole series.", "bold")
         places = sorted({round(step * (series - 1) / (_PLACES_SHOWN - 1)) for step in range(_PLACES_SHOWN)})
         rows = ([entry[name], *(f"{entry['by_game'][place]:.2f}" for place in places)] for entry in entries)
-        table([name, *(str(place + 1) for place in places)], rows)
+        print_columns([name, *(str(place + 1) for place in places)], rows)
 
 
 @with_rule_flags()
@@ -96,14 +96,14 @@ def tournament(
 def _show_tournament(result: Result) -> None:
     say(f"{game_name(result['rules'])}: each row's score at tables with each column", "bold")
     numbers = [f"#{number}" for number in range(1, len(result["agents"]) + 1)]
-    table(
+    print_columns(
         ["agent", *numbers],
         (
             [f"{number} {name}", *("·" if score is None else f"{score:.3f}" for score in scores)]
             for number, name, scores in zip(numbers, result["agents"], result["scores"], strict=True)
         ),
     )
-    table(
+    print_columns(
         ["rank", "agent", "mean score", "95% interval"],
         (
             [rank, entry["agent"], f"{entry['score']:.3f}", span(entry["interval"])]
@@ -113,7 +113,7 @@ def _show_tournament(result: Result) -> None:
     )
     _show_series(result["series"], "agent", result["ranking"])
     say("Nash averaging: each agent against the equilibrium mixture of all the agents", "bold")
-    table(
+    print_columns(
         ["rank", "agent", "rating", "weight in the mixture"],
         (
             [rank, entry["agent"], f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"]
@@ -135,7 +135,7 @@ def simulate(
 ) -> None:
     """Give the statistics of classic War, in which nobody has a choice."""
     import war_agents
-    from war_env.errors import WarError
+    from war_env._util.errors import WarError
 
     if game.lower() != "classic":
         raise WarError(f"war simulate plays only classic War, not {game}. For the bidding games, use `war eval`.")
@@ -150,7 +150,9 @@ def _show_simulation(result: Result) -> None:
         "draws": result["draws"],
         "of which cycles": result["cycles"],
     }
-    table(["ending", "games", "share"], ([name, f"{n:,}", f"{n / result['games']:.2%}"] for name, n in counts.items()))
+    print_columns(
+        ["ending", "games", "share"], ([name, f"{n:,}", f"{n / result['games']:.2%}"] for name, n in counts.items())
+    )
     say(f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}).")
     say(
         f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation "

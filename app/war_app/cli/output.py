@@ -13,6 +13,10 @@ from rich.table import Table
 Result = dict[str, Any]
 
 
+class Terminated(BaseException):
+    """SIGTERM has come. As a `SystemExit` it would be blamed on whichever agent was running."""
+
+
 def report(job: Callable[[], Result], as_json: bool, show: Callable[[Result], None]) -> None:
     """Run `job` and print its result. What users' agents print meanwhile goes to stderr."""
     with redirect_stdout(sys.stderr):
@@ -28,7 +32,7 @@ def say(text: str = "", style: str | None = None) -> None:
     Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(text, style=style)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+def print_columns(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """Print a table whose first `left` columns are words, and the rest numbers."""
     grid = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=len(headers) > 9)
     for place, column in enumerate(grid.columns):

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
-from war_app.cli.output import Result, game_name, report, say, span, table
+from war_app.cli.output import Result, game_name, print_columns, report, say, span
 
 _POSITION = "One position"
 _APPROXIMATIONS = {"lookahead": "an approximate best response", "ppo": "a PPO exploiter"}
@@ -28,11 +28,11 @@ def solve(
 ) -> None:
     """Compute an exact equilibrium of a game; or with two players, of one position in it."""
     import war_agents
-    from war_env.errors import WarError
+    from war_env._util.errors import WarError
 
     own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
     if plot:
-        from war_agents.analysis import figures
+        from war_agents.evaluation import figures
 
         figures.check_format(plot)
         if hand is not None:
@@ -52,7 +52,7 @@ def solve(
 
 
 def _numbers(flag: str, text: str | None) -> list[int] | None:
-    from war_env.errors import WarError
+    from war_env._util.errors import WarError
 
     try:
         return None if text is None else [int(part) for part in text.replace(",", " ").split()]
@@ -76,10 +76,12 @@ def _show_solution(result: Result) -> None:
     if "opening" in result:
         say(f"The first bid, in percent, from {result['positions']:,} positions solved:")
         bids = map(str, range(1, result["rules"]["cards"] + 1))
-        table(["prize \\ bid", *bids], ([prize, *map(_percent, mix)] for prize, mix in result["opening"].items()))
+        print_columns(
+            ["prize \\ bid", *bids], ([prize, *map(_percent, mix)] for prize, mix in result["opening"].items())
+        )
         return
     bids_and_values = enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1)
-    table(
+    print_columns(
         ["bid", "percent", "value against perfect play"],
         ([card, _percent(share), f"{value:+.4f}"] for card, (share, value) in bids_and_values if value is not None),
     )

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from war_app.cli.options import AsJson, Rules, with_rule_flags
-from war_app.cli.output import Result, report, say
+from war_app.cli.output import Result, Terminated, report, say
 
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key, such as ppo.entropy=0.05. Repeatable.")
@@ -18,7 +18,7 @@ Settings = Annotated[
 
 def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     """The keys and values of `--set` flags."""
-    from war_env.errors import WarError
+    from war_env._util.errors import WarError
 
     for setting in settings or ():
         if "=" not in setting:
@@ -44,7 +44,7 @@ def train(
 ) -> None:
     """Train an agent from a config."""
     import war_training
-    from war_env.errors import WarError
+    from war_env._util.errors import WarError
     from war_training.config.text import as_yaml
 
     flags = rule_overrides(rules)
@@ -59,7 +59,7 @@ def train(
     folder = out or Path("runs", f"{Path(config).stem}-{datetime.now():%Y%m%d-%H%M%S}")
     try:
         report(lambda: war_training.train(checked, folder, resume=resume), as_json, _show_run)
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, Terminated):
         if (stored := folder / "config.yaml").exists():
             command = shlex.join(["war", "train", str(stored), "--out", str(folder), "--resume"])
             print(f"Stopped. Go on with: {command}", file=sys.stderr)

@@ -7,8 +7,8 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from war_app.table.coach import Advice
-from war_app.table.review import RoundReview
+from war_app.play.coach import Advice
+from war_app.play.review import RoundReview
 
 _BAR = 24
 _VISIBLE = 0.0005  # Anything smaller prints as 0.0.

@@ -7,16 +7,16 @@ from contextlib import suppress
 
 from rich.console import Console, Group
 
-from war_agents.exact.layout import ValueTable
-from war_app.table import coach, memories, statistics
-from war_app.table.review import review
-from war_app.table.saves import Saves, StaleMoveError
-from war_app.table.solver import Solved, Solver
-from war_app.table.tables import YOU, BiddingTable, Choice, ClassicTable, Fought
+from war_agents.solvers.two_seats.layout import ValueTable
+from war_app.play import coach, memories, statistics
+from war_app.play.games import YOU, BiddingGame, Choice, ClassicGame, Fought
+from war_app.play.review import review
+from war_app.play.saves import Saves, StaleMoveError
+from war_app.play.solver import Solved, Solver
 from war_app.terminal import advice
 from war_app.terminal.seating import Seating
+from war_env._util.errors import WarError
 from war_env.classic.view import rank_name
-from war_env.errors import WarError
 from war_env.render import captions, text
 
 _BIDDING_HELP = "Type a card's value to bid it, h for a hint, or q to leave."
@@ -27,7 +27,7 @@ _USUAL_PACE = 0.25
 _BATTLES_AT_ONCE = 100
 
 
-class Game:
+class Terminal:
     """One sitting at a saved game.
 
     Input from a pipe is echoed and never meets a pause, so a script's output reads as a transcript.
@@ -38,51 +38,51 @@ class Game:
         self._live = sys.stdin is not None and sys.stdin.isatty()
         self._pace = _USUAL_PACE * self._live if pace is None else pace
         self._solver = Solver()
-        self._table = saves.open(seating.game_id)
+        self._game = saves.open(seating.game_id)
 
     def run(self, with_review: bool = False) -> None:
         """Play until the game ends or the player leaves."""
         with suppress(EOFError, KeyboardInterrupt):
-            self._say(_BIDDING_HELP if isinstance(self._table, BiddingTable) else _CLASSIC_HELP, "dim")
-            if not statistics.counts(self._saves.database, self._seating.game_id, self._table.setup):
+            self._say(_BIDDING_HELP if isinstance(self._game, BiddingGame) else _CLASSIC_HELP, "dim")
+            if not statistics.counts(self._saves.database, self._seating.game_id, self._game.setup):
                 self._say("You have played this deal before, so this game doesn't count.", "yellow")
             self._draw()
-            while not self._table.view.over:
+            while not self._game.view.over:
                 self._take_turn()
-        self._table = self._saves.open(self._seating.game_id)
-        if self._table.view.over:
+        self._game = self._saves.open(self._seating.game_id)
+        if self._game.view.over:
             self._finish(with_review)
         else:
             self._say("Your game is saved. Run the same command, without --new, to go on.")
 
     def _take_turn(self) -> None:
-        table = self._table
+        game = self._game
         try:
-            if isinstance(table, BiddingTable):
-                self._bid(table)
-            elif isinstance(table, ClassicTable):
-                self._flip(table)
+            if isinstance(game, BiddingGame):
+                self._bid(game)
+            elif isinstance(game, ClassicGame):
+                self._flip(game)
         except StaleMoveError as error:
             self._say(str(error), "yellow")
-            self._table = self._saves.open(self._seating.game_id)
+            self._game = self._saves.open(self._seating.game_id)
             self._draw()
 
-    def _bid(self, table: BiddingTable) -> None:
+    def _bid(self, game: BiddingGame) -> None:
         line = self._ask("Your bid: ")
         if line in ("h", "hint"):
-            self._coach(table, _HINT_PATIENCE if self._live else None, _hint)
+            self._coach(game, _HINT_PATIENCE if self._live else None, _hint)
         elif not (line.isdecimal() and len(line) < 10):
             self._say(f"{line!r:.40} is not a card. {_BIDDING_HELP}" if line else _BIDDING_HELP, "yellow")
         else:
             try:
-                card = table.check_bid(int(line))
+                card = game.check_bid(int(line))
             except WarError as error:
                 self._say(str(error), "yellow")
             else:
                 self._play([card])
                 self._draw()
 
-    def _flip(self, table: ClassicTable) -> None:
+    def _flip(self, game: ClassicGame) -> None:
         line = self._ask("Will you take this battle? [y/n/Enter] ")
         word, _, count = line.partition(" ")
         if line in _GUESSES:
@@ -90,9 +90,9 @@ class Game:
             self._draw()
             if (right := self._battles()[-1].right) is not None:
                 verdict = "Good guess" if right else "Wrong guess"
-                self._say("{}: {} of {} right.".format(verdict, *self._table.guesses), "green" if right else "red")
+                self._say("{}: {} of {} right.".format(verdict, *self._game.guesses), "green" if right else "red")
         elif word in ("a", "auto") and (not count or (count.isdecimal() and len(count) < 10)):
-            self._autoplay(table.turn + int(count) if count else sys.maxsize)
+            self._autoplay(game.turn + int(count) if count else sys.maxsize)
         elif line in ("h", "hint"):
             self._say("Nothing you do changes the cards here, so there is no hint to give.")
         else:
@@ -102,7 +102,7 @@ class Game:
         if self._live:
             self._say("Autoplay. Ctrl-C stops it.", "dim")
         try:
-            while not self._table.view.over and (first := self._table.turn) < until:
+            while not self._game.view.over and (first := self._game.turn) < until:
                 self._play([None] * min(1 if self._pace else _BATTLES_AT_ONCE, until - first))
                 self._say("\n".join(map(self._battle_line, self._battles()[first:])))
                 time.sleep(self._pace)
@@ -110,30 +110,30 @@ class Game:
             if not self._live:
                 raise
             self._say()
-            self._table = self._saves.open(self._seating.game_id)
+            self._game = self._saves.open(self._seating.game_id)
         self._draw()
 
     def _battles(self) -> list[Fought]:
-        return self._table.battles if isinstance(self._table, ClassicTable) else []
+        return self._game.battles if isinstance(self._game, ClassicGame) else []
 
     def _battle_line(self, fought: Fought) -> str:
         view = fought.view
         pairs = ", ".join(" v ".join(map(rank_name, pair)) for pair in (view.last.shown if view.last else ()))
         piles = f"{view.cards[0]:>2} to {view.cards[1]:<2}"
-        return f"{view.battles:>5}  {piles}  {pairs:<8} {captions.news(view, self._table.names)}"
+        return f"{view.battles:>5}  {piles}  {pairs:<8} {captions.news(view, self._game.names)}"
 
     def _play(self, choices: Sequence[Choice]) -> None:
-        self._table = self._saves.play(self._seating.game_id, self._table.turn, choices, self._seating.opponents)
+        self._game = self._saves.play(self._seating.game_id, self._game.turn, choices, self._seating.opponents)
 
     def _coach(
-        self, table: BiddingTable, patience: float | None, draw: Callable[[BiddingTable, Solved | None], Group]
+        self, game: BiddingGame, patience: float | None, draw: Callable[[BiddingGame, Solved | None], Group]
     ) -> None:
         """Print what the coach says, if its solve is ready within `patience` seconds. Otherwise say why not."""
         solve = None
         try:
-            if reason := coach.no_coach(table.spec):
+            if reason := coach.no_coach(game.spec):
                 raise WarError(reason)
-            if rules := coach.rules_to_solve(table.spec):
+            if rules := coach.rules_to_solve(game.spec):
                 with self._console.status("The coach is solving the game, which it does only once."):
                     self._solver.solve(rules).ended.wait(patience)
                 solve = self._solver.solve(rules)
@@ -143,28 +143,28 @@ class Game:
         if solve and solve.values is None:
             self._say(f"The coach is still solving the game: {solve.progress:.0%} done. Play on, or ask again.")
         else:
-            self._console.print(draw(table, solve.values if solve else None))
+            self._console.print(draw(game, solve.values if solve else None))
 
     def _finish(self, with_review: bool) -> None:
-        table, database = self._table, self._saves.database
-        if with_review and isinstance(table, BiddingTable):
+        game, database = self._game, self._saves.database
+        if with_review and isinstance(game, BiddingGame):
             with suppress(KeyboardInterrupt):
-                self._coach(table, None, _review)
+                self._coach(game, None, _review)
         for note in memories.notes(database, self._seating.game_id):
             self._say(f"{note.story} To make it forget, add --forget.", "cyan")
-        if table.setup.day:
+        if game.setup.day:
             daily = statistics.daily(database)
             self._say(f"Today's Daily is {'done' if daily.done else 'still to play'}. Your streak: {daily.streak}.")
-        if len(table.names) > 2:
-            ranked = sorted(zip(table.names, table.standing, strict=True), key=lambda seat: -seat[1])
-            self._say(f"{table.who_won} Standings: {', '.join(f'{name} {score}' for name, score in ranked)}.")
-        if table.guesses[1]:
-            self._say("Guesses: {} of {} right.".format(*table.guesses))
-        for record in statistics.records(database, table.setup):
+        if len(game.names) > 2:
+            ranked = sorted(zip(game.names, game.scores, strict=True), key=lambda seat: -seat[1])
+            self._say(f"{game.who_won} Standings: {', '.join(f'{name} {score}' for name, score in ranked)}.")
+        if game.guesses[1]:
+            self._say("Guesses: {} of {} right.".format(*game.guesses))
+        for record in statistics.records(database, game.setup):
             self._say(f"Record at this table: {record.wins} won, {record.draws} drawn, {record.losses} lost.", "dim")
-        own, *others = table.standing
-        colour = {"win": "green", "lose": "red"}.get(str(table.outcome), "yellow")
-        self._say(f"You {table.outcome}, {own} to {max(others)}.", f"bold {colour}")
+        own, *others = game.scores
+        colour = {"win": "green", "lose": "red"}.get(str(game.outcome), "yellow")
+        self._say(f"You {game.outcome}, {own} to {max(others)}.", f"bold {colour}")
 
     def _ask(self, prompt: str) -> str:
         """The next line. `q`, Ctrl-C and the end of input all raise."""
@@ -182,18 +182,18 @@ class Game:
         return typed
 
     def _draw(self) -> None:
-        self._console.print(text.table(self._table.view, self._table.names))
+        self._console.print(text.panel(self._game.view, self._game.names))
 
     def _say(self, line: str = "", style: str | None = None) -> None:
         self._console.print(line, style=style, soft_wrap=True)
 
 
-def _hint(table: BiddingTable, solved: Solved | None) -> Group:
-    return advice.hint(coach.advise(table.positions[-1], solved))
+def _hint(game: BiddingGame, solved: Solved | None) -> Group:
+    return advice.hint(coach.advise(game.positions[-1], solved))
 
 
-def _review(table: BiddingTable, solved: Solved | None) -> Group:
+def _review(game: BiddingGame, solved: Solved | None) -> Group:
     if isinstance(solved, ValueTable):
-        return advice.review(review(table, solved))
-    given = [coach.advise(position, solved) for position in table.positions]
-    return advice.bids_beside_advice([bids[YOU] for bids in table.moves], given)
+        return advice.review(review(game, solved))
+    given = [coach.advise(position, solved) for position in game.positions]
+    return advice.bids_beside_advice([bids[YOU] for bids in game.moves], given)

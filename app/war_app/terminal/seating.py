@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from war_agents.naming.loading import rules_of
-from war_agents.naming.seating import fill_seats, load_tables, tables_in
-from war_app.table.names import agent_name, gone_note, listed, seat_names, source_of
-from war_app.table.opponents import alike_note, default_opponents, stand_in_note
-from war_app.table.saves import NoSuchGameError, Save, Saves
-from war_app.table.setup import Setup
+from war_agents.loading.agents import rules_of
+from war_agents.loading.seating import fill_seats, lineups_in, load_lineups
+from war_app.play.names import agent_name, gone_note, listed, seat_names, source_of
+from war_app.play.opponents import alike_note, default_opponents, stand_in_note
+from war_app.play.saves import NoSuchGameError, Save, Saves
+from war_app.play.setup import Setup
+from war_env._util.errors import WarError, one_of
 from war_env.bidding.agent import Agent, spec_of
 from war_env.bidding.spec import LATER_OPTIONS
 from war_env.classic.batch import today
-from war_env.errors import WarError, one_of
 from war_env.games import ENV_NAMES
 
 
@@ -53,7 +53,7 @@ class Request:
                 )
         elif mode is not None:
             raise WarError(f"--mode belongs to classic War. Leave it out to play {rules['game']}.")
-        tables = [[]] if against is None else tables_in(against)
+        tables = [[]] if against is None else lineups_in(against)
         if len(tables) > 1:
             raise WarError("You play at one table, so --against takes no commas. Write A+B to seat both.")
         return cls(rules, tuple(map(agent_name, tables[0])), seed)
@@ -78,7 +78,7 @@ class Request:
             spec = rules_of([], self.rules)
             setup = Setup(spec, default_opponents(spec), seed=self.seed)
             return setup, _opponents_of(setup)
-        [named] = load_tables([self.against])
+        [named] = load_lineups([self.against])
         agents = [seat.agent for seat in named]
         seats = {} if any(map(spec_of, agents)) else {"players": len(named) + 1}
         spec = rules_of(agents, seats | dict(self.rules))
@@ -117,7 +117,7 @@ def take_seat(saves: Saves, request: Request, new: bool, say: Callable[[str], No
 def _opponents_of(setup: Setup) -> list[Agent]:
     if setup.spec is None:
         return []
-    return [seat.agent for seat in fill_seats(load_tables([setup.opponents])[0], setup.spec)]
+    return [seat.agent for seat in fill_seats(load_lineups([setup.opponents])[0], setup.spec)]
 
 
 def _continues(saves: Saves, save: Save, say: Callable[[str], None]) -> bool:

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from referee import KNOWN
-from war_app.table import statistics
-from war_app.table.setup import Setup
+from war_app.play import statistics
+from war_app.play.setup import Setup
 from war_env import ClassicBatch
 
 pytestmark = pytest.mark.slow
@@ -48,7 +48,7 @@ def test_a_rare_ending_is_made_plain(visit, saves, monkeypatch, piles, verdict, 
         def reset(self, seed=None, options=None, rows=None):
             super().reset(seed, {"piles": piles}, rows)
 
-    monkeypatch.setattr("war_app.table.tables.ClassicBatch", Stacked)
+    monkeypatch.setattr("war_app.play.games.ClassicBatch", Stacked)
     tab = visit(saves.deal(Setup.classic()))
     tab.press("Skip to the end")
     tab.shows(".result", verdict)

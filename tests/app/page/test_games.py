@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from war_app.table import statistics
-from war_app.table.setup import Setup
+from war_app.play import statistics
+from war_app.play.setup import Setup
 
 pytestmark = pytest.mark.slow
 VERDICT = re.compile("You (win|lose|draw)")
@@ -46,7 +46,7 @@ def test_tactic_against_the_default_opponent_by_keyboard_alone(visit, saves):
     table = only_game(saves)
     assert [bids[0] for bids in table.moves] == [10, 5, 6, 3, 1, 2, 4, 7, 8, 9]  # The last card plays itself.
     expect(tab.page.get_by_role("heading", name=f"You {table.outcome}")).to_be_focused()
-    tab.shows("#announcer", f"You {table.outcome}. Scores: You {table.standing[0]}")
+    tab.shows("#announcer", f"You {table.outcome}. Scores: You {table.scores[0]}")
     expect(tab.page.locator("#record li")).to_have_count(10)
     for key, dialog, text in (("r", "#rules", "Equal highest bids cancel"), ("s", "#statistics", "Tactic War")):
         keys.press(key)
@@ -93,11 +93,11 @@ def test_a_table_of_eight_ends_with_the_standings(visit, saves):
     table = only_game(saves)
     tab.shows(".result", f"You {table.outcome}{table.who_won}")
     standings = tab.page.get_by_role("list", name="Standings").locator(".count").all_text_contents()
-    assert standings == [f"{score} points" for score in sorted(table.standing, reverse=True)]
+    assert standings == [f"{score} points" for score in sorted(table.scores, reverse=True)]
 
 
 def test_a_whole_game_of_classic_war_with_guesses_and_autoplay(visit, saves, monkeypatch):
-    monkeypatch.setattr("war_app.table.saves.checked_seed", lambda _: 1)
+    monkeypatch.setattr("war_app.play.saves.checked_seed", lambda _: 1)
     tab = visit()
     tab.page.get_by_role("radio", name=re.compile("^Classic.*Flip")).check()
     tab.page.get_by_role("radio", name=re.compile("^Quick")).check()
@@ -108,7 +108,7 @@ def test_a_whole_game_of_classic_war_with_guesses_and_autoplay(visit, saves, mon
     table = only_game(saves)
     assert table.moves == [0, None, 1]
     tab.shows(".tally", f"{table.guesses[0]} of 2 right")
-    tab.shows(".plate.seat-0", f"{table.standing[0]} cards")
+    tab.shows(".plate.seat-0", f"{table.scores[0]} cards")
     expect(tab.page.locator("#record li")).to_have_count(3)
     tab.page.get_by_role("slider").press("End")
     tab.press("Autoplay")

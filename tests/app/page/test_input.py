@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from war_app.table.setup import Setup
+from war_app.play.setup import Setup
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,8 @@ import pytest
 from playwright.sync_api import expect
 
 import war_agents
-from war_app.table.opponents import default_opponents
-from war_app.table.setup import Setup
+from war_app.play.opponents import default_opponents
+from war_app.play.setup import Setup
 from war_env import Spec
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from war_app.table.setup import Setup
+from war_app.play.setup import Setup
 from war_env import Spec
 
 pytestmark = pytest.mark.slow

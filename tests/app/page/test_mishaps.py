@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from war_app.table import statistics
-from war_app.table.database import database_path
-from war_app.table.setup import Setup
+from war_app.play import statistics
+from war_app.play.database import database_path
+from war_app.play.setup import Setup
 
 pytestmark = pytest.mark.slow
 

@@ -1,1 +1,1 @@
-"""Configs: reading them as people type them, and checking them."""
+"""Configs: their keys, reading them as people type them, and checking them."""

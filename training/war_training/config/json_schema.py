@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from war_training.config.model import Config
-from war_training.learners.finding import shipped
+from war_training.learners.registry import SHIPPED
 
 Schema = dict[str, Any]
 # An editor's YAML reader makes text of 3e-4, 1_000_000, 2M and yes, or of some of them.
@@ -22,9 +22,9 @@ def config_schema() -> Schema:
     schema = Config.model_json_schema()
     definitions = schema.pop("$defs")
     schema = _loosened(schema, definitions)
-    keys, names = schema["properties"], list(shipped())
+    keys, names = schema["properties"], list(SHIPPED)
     keys["learner"] |= {"anyOf": [{"enum": names}, {"pattern": _any_case(names)}, {"pattern": r":[\w.]+$"}]}
-    for kind in shipped().values():
+    for kind in SHIPPED.values():
         if "properties" not in keys[kind.section]:  # Several learners share it, so its keys depend on `learner`.
             own = kind.Settings.model_json_schema()
             chosen = {"properties": {"learner": {"pattern": _any_case([kind.name])}}, "required": ["learner"]}

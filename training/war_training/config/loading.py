@@ -9,26 +9,25 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from war_agents.exact.multiplayer.table_agent import TableAgent
-from war_agents.naming import names
-from war_agents.naming.loading import load_parsed
-from war_agents.naming.saving import trained_form
-from war_agents.population import population_for
-from war_agents.trained.policy import PolicyAgent
+from war_agents.bots.population import population_for
+from war_agents.loading import names
+from war_agents.loading.agents import load_parsed
+from war_agents.loading.saving import trained_form
+from war_env._util.errors import WarError, unknown
+from war_env._util.typed_text import exists, is_file
 from war_env.bidding.agent import name_of, prepared, spec_of
 from war_env.bidding.hidden import require_open_bids
-from war_env.errors import WarError, unknown
-from war_env.typed_text import exists, is_file
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
-from war_training.config.messages import explained
+from war_training.config.keys import Game
+from war_training.config.messages import describe
 from war_training.config.model import Config
-from war_training.learners.finding import learner_class, sections_of, shipped
-from war_training.schema.common import Game
+from war_training.learners.registry import SHIPPED, learner_class, sections_of
 
 M = TypeVar("M", bound=BaseModel)
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 CONFIG_FILE, CHECKPOINT_FILE = "config.yaml", "checkpoint.safetensors"  # in a run's folder
 _ERRORS_SHOWN = 5
+_FORMER_NAMES = {f"blitz-expert-{seats}": f"blitz-self-play-{seats}" for seats in (3, 4)}
 _PACKAGED = Path(__file__).parents[1] / "presets"
 # An editable install has no packaged copy, and reads the checkout's folder.
 PRESETS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "configs"
@@ -79,7 +78,7 @@ def checked_config(document: Document) -> Config:
             document = _filled_from(init, config, document)
         config = validated(Config, document).model_copy(update={"init": str(init)})
     with _at(document, "learner"):
-        if config.learner not in shipped():
+        if config.learner not in SHIPPED:
             config.learner = str(names.parse(config.learner, document.folder_of(("learner",))))
         kind = learner_class(config.learner)
     config = with_settings(config, document)
@@ -91,12 +90,13 @@ def checked_config(document: Document) -> Config:
             require_open_bids(config.game.spec, "network.inputs: order", "With hidden bids, set network.inputs=faces.")
     with _at(document, "learner", label=False):
         kind.check(config)
-    opponents: dict[str, float] = {}
+    opponents, named = dict[str, float](), set[str]()
     for name, weight in config.opponents.items() if "opponents" in sections_of(config.learner) else ():
         with _at(document, "opponents", name):
             parsed = names.parse(name, document.folder_of(("opponents", name)))
-            if str(parsed) in opponents:
+            if str(parsed) in named:
                 raise WarError(f"{name!r} is named twice. Keep one of them.")
+            named.add(str(parsed))
             if parsed.is_cheap_to_check:
                 prepared(load_parsed(parsed), config.game.spec)
         bots = list(population_for(config.game.spec)) if str(parsed) == names.WHOLE_POPULATION else [str(parsed)]
@@ -121,10 +121,9 @@ def _filled_from(init: names.AgentName, config: Config, document: Document) -> D
     if "game" not in data and (own := spec_of(loaded)):
         data["game"] = {"name" if option == "game" else option: value for option, value in own.options.items()}
     agent = trained_form(loaded, Game.model_validate(data.get("game")).spec)
-    if isinstance(agent, TableAgent):
+    if not (keys := agent.network_keys):
         raise WarError(f"{name_of(loaded)} is a table of mixes in this game, and has no weights. Start from a network.")
-    inputs, layers = (agent.inputs, agent.network.hidden) if isinstance(agent, PolicyAgent) else ("order", agent.hidden)
-    data["network"] = {"inputs": inputs, "layers": layers or config.network.layers} | (data.get("network") or {})
+    data["network"] = keys | {"layers": keys["layers"] or config.network.layers} | (data.get("network") or {})
     return replace(document, data=data)
 
 
@@ -146,7 +145,7 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
         return model.model_validate(data)
     except ValidationError as failure:
         errors = sorted(failure.errors(), key=lambda error: error["type"] == "missing")[:_ERRORS_SHOWN]
-        lines = [f"{document.place((*path, *error['loc']))}: {explained(model, error, path)}" for error in errors]
+        lines = [f"{document.place((*path, *error['loc']))}: {describe(model, error, path)}" for error in errors]
         raise WarError("\n".join(lines)) from None
 
 
@@ -154,8 +153,8 @@ def _path_of(name: str, presets: Path) -> Path:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - this never raises
     if is_file(path):
         return path
-    if name.lower() in preset_names(presets):
-        return presets / f"{name.lower()}.yaml"
+    if (preset := _FORMER_NAMES.get(name.lower(), name.lower())) in preset_names(presets):
+        return presets / f"{preset}.yaml"
     if exists(path):
         return path
     raise WarError(f"There is no config file {name}. {unknown('preset', path.stem, preset_names(presets))}")

@@ -6,18 +6,21 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from war_env.errors import unknown
+from war_env._util.errors import unknown
 from war_training.config.document import KeyPath
 
 _FIXED = "It is fixed here. Remove it."
 # What to write for the keys of Stable-Baselines3 and RL Zoo.
-_EQUIVALENTS = {
-    **dict.fromkeys(("n_timesteps", "total_timesteps", "timesteps"), "Write 'steps'."),
-    **dict.fromkeys(("n_envs", "num_envs"), "Write 'ppo.envs'."),
+_FOR_EVERY_LEARNER = {
+    **dict.fromkeys(("n_timesteps", "total_timesteps", "timesteps", "steps"), "Write 'steps', at the top level."),
     **dict.fromkeys(("env", "env_id", "env_kwargs"), "Write the game and its rules under 'game'."),
     **dict.fromkeys(("algo", "algorithm"), "Write 'learner'."),
-    **dict.fromkeys(("policy", "policy_kwargs", "net_arch"), "Give the network's widths as 'network.layers'."),
     **dict.fromkeys(("eval_freq", "save_freq"), "Write 'checkpoints', the number of times to save and measure."),
+    "tensorboard_log": "Every run has a TensorBoard log in its folder. Remove it.",
+}
+_FOR_OURS = {
+    **dict.fromkeys(("n_envs", "num_envs"), "Write 'ppo.envs'."),
+    **dict.fromkeys(("policy", "policy_kwargs", "net_arch"), "Give the network's widths as 'network.layers'."),
     **dict.fromkeys(("vf_coef", "max_grad_norm", "activation_fn", "device", "normalize"), _FIXED),
     "n_steps": "A rollout is one whole game in every env, so its size is set by 'ppo.envs'.",
     "batch_size": "Write 'ppo.minibatches', their number in each rollout; or 'nash_value.batch'.",
@@ -25,7 +28,6 @@ _EQUIVALENTS = {
     "ent_coef": "Write 'ppo.entropy'.",
     "lr": "Write 'ppo.learning_rate'.",
     "gamma": "Rewards are never discounted. Remove it.",
-    "tensorboard_log": "Every run has a TensorBoard log in its folder. Remove it.",
 }
 
 
@@ -48,7 +50,7 @@ def _section_at(model: Any, location: KeyPath) -> Any:
     return model
 
 
-def explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
+def describe(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
     """What is wrong, and the fix, for an error in checking the part of a config at `path` against `model`."""
     location, given, context = error["loc"], error["input"], error.get("ctx", {})
     key = ".".join(map(str, (*path, *location))) or "the config"
@@ -60,7 +62,9 @@ def explained(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str
             if elsewhere:
                 meant = ".".join(map(str, (*path, elsewhere[0])))
                 return f"the key {key!r} is in the wrong section. Did you mean {meant!r}?"
-            if not path and (advice := _EQUIVALENTS.get(str(location[-1]))):
+            if path in ((), ("sb3",)) and (advice := _FOR_EVERY_LEARNER.get(str(location[-1]))):
+                return f"Unknown key {key!r}. {advice}"
+            if not path and (advice := _FOR_OURS.get(str(location[-1]))):
                 return f"Unknown key {key!r}. {advice} SB3's other algorithms take SB3's own keys, under 'sb3'."
             return str(unknown("key", key, _section_at(model, location[:-1]).model_fields, str(location[-1])))
         case "missing":

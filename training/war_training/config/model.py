@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import create_model, field_validator
 
-from war_agents.naming.names import parse
-from war_env.errors import unknown
+from war_agents.loading.names import parse
+from war_env._util.errors import unknown
+from war_training.config.keys import CommonKeys
+from war_training.config.scalars import word
 from war_training.learners.base import Learner
-from war_training.learners.finding import sections_of, shipped
-from war_training.schema.common import CommonKeys
-from war_training.schema.scalars import word
+from war_training.learners.registry import SHIPPED, sections_of
 
 
 def _sections() -> dict[str, Any]:
     """A section that one learner owns has that learner's model. One that several share is checked once it is chosen."""
     owners = defaultdict(list)
-    for kind in sorted(shipped().values(), key=lambda kind: kind.section):
+    for kind in sorted(SHIPPED.values(), key=lambda kind: kind.section):
         owners[kind.section].append(kind.Settings)
     owned = {name: (models[0], models[0]()) for name, models in owners.items() if len(models) == 1}
     return owned | {name: (dict[str, Any], {}) for name in (*owners, Learner.section) if name not in owned}
@@ -35,10 +35,10 @@ class Config(_WithSections):
     @field_validator("learner")
     @classmethod
     def _names_a_learner(cls, name: str) -> str:
-        if word(name) in shipped():
+        if word(name) in SHIPPED:
             return str(word(name))
         if parse(name).kind not in ("script", "module") or parse(name).counters:
-            raise ValueError(f"{unknown('learner', name, shipped())} Or give your own, as in my_file.py:MyLearner")
+            raise ValueError(f"{unknown('learner', name, SHIPPED)} Or give your own, as in my_file.py:MyLearner")
         return name
 
     @field_validator(*(name for name, (_, default) in _SECTIONS.items() if default == {}), mode="before")

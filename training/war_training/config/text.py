@@ -10,7 +10,7 @@ from charset_normalizer import from_bytes
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from war_env.typed_text import PLAIN
+from war_env._util.typed_text import PLAIN
 
 # Latin-1 takes the few bytes that cp1252 lacks, so that comments in any other 8-bit encoding do no harm.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, get_args, get_origin
 
 from pydantic import ValidationInfo, field_validator
 
-from war_agents.naming.loading import load
-from war_env.arrays import Array
+from war_agents.loading.agents import load
+from war_env._util.arrays import Array
+from war_env._util.rng import derived_seed
 from war_env.bidding.agent import Agent, prepared
-from war_env.chance import derived_seed
-from war_training.schema.common import CommonKeys, Section
-from war_training.schema.scalars import real, whole
+from war_training.config.keys import CommonKeys, Section
+from war_training.config.scalars import real, whole
 
 
 class Learner(ABC):
@@ -91,23 +91,28 @@ class Learner(ABC):
 
     @staticmethod
     def pack(**parts: Any) -> dict[str, Array]:
-        """The state of torch modules, optimisers, schedulers, tensors and NumPy arrays, for `save` to return."""
-        from war_training.networks.torch_state import packed
+        """The state of torch modules, optimisers, schedulers, tensors and NumPy arrays, for `save` to return.
 
-        return {f"{name}.{key}": array for name, part in parts.items() for key, array in packed(name, part).items()}
+        It comes back exactly. What can't, such as a complex or sparse tensor, is refused by name.
+        """
+        from war_training.nn.torch_state import state_arrays
+
+        return {
+            f"{name}.{key}": array for name, part in parts.items() for key, array in state_arrays(name, part).items()
+        }
 
     @staticmethod
     def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
         """Put what `pack` made back into the same `parts`, in place."""
-        from war_training.networks.torch_state import under, unpack_into
+        from war_training.nn.torch_state import restore_state, under
 
         for name, part in parts.items():
-            unpack_into(part, under(name, state))
+            restore_state(part, under(name, state))
 
     @staticmethod
     def load_weights(agent: Agent, *modules: Any) -> None:
         """Copy the weights of `agent` into each torch module, from inputs to logits, of the same architecture."""
-        from war_training.networks.exporting import load_network
+        from war_training.nn.exporting import load_network
 
         for module in modules:
             load_network(module, agent.network)  # type: ignore[attr-defined]

@@ -13,23 +13,23 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from war_agents.lookahead.endings import ending_values
-from war_agents.lookahead.ranks import cards_by_rank
-from war_agents.lookahead.sampled_round import DRAWS, drawn_ranks, sampled_bid_values
-from war_agents.lookahead.standings import Standings, before_the_prize
-from war_agents.trained.actor_critic import MOST_SOLVED_CELLS, ActorCritic
-from war_agents.trained.actor_critic_inputs import encode, input_size
-from war_agents.trained.critic import Critic, distinct_standings, reward_unit
-from war_agents.trained.network import Network, softmax
-from war_env.arrays import Array
+from war_agents.networks.actor_critic import MOST_SOLVED_CELLS, ActorCritic
+from war_agents.networks.actor_critic_inputs import encode, input_size
+from war_agents.networks.critic import Critic, distinct_standings, reward_unit
+from war_agents.networks.network import Network, softmax
+from war_agents.solvers.one_round.ranks import cards_by_rank
+from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
+from war_agents.solvers.one_round.standings import Standings, before_the_prize, is_open
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent
 from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.players import each_round
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
-from war_env.errors import WarError
+from war_training.config.keys import CommonKeys, Layers
+from war_training.config.scalars import WHOLE, Rate, Share
 from war_training.learners.base import Learner
-from war_training.schema.common import CommonKeys, Layers
-from war_training.schema.scalars import WHOLE, Rate, Share
 
 _WARM_UP = 0.01  # of the budget
 _STEP_SIZE = 3.0  # of a mix along its gradient, to make its target
@@ -79,8 +79,8 @@ class NashPolicyLearner(Learner):
             )
 
     def __init__(self, config: CommonKeys) -> None:
-        from war_training.networks.exporting import relu_network
-        from war_training.networks.soap import Soap
+        from war_training.nn.exporting import relu_network
+        from war_training.nn.optimisers import Soap
 
         super().__init__(config)
         self.policy = relu_network(input_size(self.spec), *config.network.layers, self.spec.cards)
@@ -97,11 +97,13 @@ class NashPolicyLearner(Learner):
         """Fit the policy to better mixes, and the critic to the values of the present ones."""
         import torch
 
-        done, chance = self.steps / self.config.steps, np.random.default_rng(self.seed)
+        bids, budget = self.settings.games * self.spec.players * self.spec.cards, self.config.steps
+        # The middle of this advance, so that the first one's step size isn't 0: it may be the only one.
+        done, rng = (self.steps + min(bids, budget - self.steps) / 2) / budget, np.random.default_rng(self.seed)
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
-        examples = [torch.from_numpy(np.concatenate(each)) for each in zip(*self._rounds(done, chance), strict=True)]
-        for for_policy, for_critic in self._minibatches(len(examples[0]), len(examples[2]), chance):
+        examples = [torch.from_numpy(np.concatenate(each)) for each in zip(*self._rounds(done, rng), strict=True)]
+        for for_policy, for_critic in self._minibatches(len(examples[0]), len(examples[2]), rng):
             positions, mixes = (each[for_policy] for each in examples[:2])
             standings, shares = (each[for_critic] for each in examples[2:])
             logits = self.critic(standings)[:, 0]
@@ -114,12 +116,12 @@ class NashPolicyLearner(Learner):
             self.optimizer.step()
             for slow, fast in zip(self.average.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(fast.detach(), self.settings.average_rate)
-        self.steps += self.settings.games * self.spec.players * self.spec.cards
+        self.steps += bids
         return {"value_error": (logits.sigmoid() - shares).square().mean().sqrt().item()}
 
     def export(self) -> ActorCritic:
         """The average policy, with the critic."""
-        from war_training.networks.exporting import as_network
+        from war_training.nn.exporting import as_network
 
         critic = Critic(as_network(self.critic))
         return ActorCritic(self.spec, as_network(self.average), critic, _solved_cards(self.config))
@@ -134,7 +136,7 @@ class NashPolicyLearner(Learner):
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's policy and critic."""
-        from war_training.networks.exporting import load_network
+        from war_training.nn.exporting import load_network
 
         assert isinstance(agent, ActorCritic)
         load_network(self.policy, agent.policy)
@@ -144,39 +146,39 @@ class NashPolicyLearner(Learner):
     def _parts(self) -> dict[str, Any]:
         return {"policy": self.policy, "critic": self.critic, "average": self.average, "soap": self.optimizer}
 
-    def _minibatches(self, positions: int, standings: int, chance: np.random.Generator) -> Iterator[tuple[Array, ...]]:
+    def _minibatches(self, positions: int, standings: int, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
         parts = min(self.settings.minibatches, standings)
         for _ in range(self.settings.epochs):
-            shuffled = (np.array_split(chance.permutation(count), parts) for count in (positions, standings))
+            shuffled = (np.array_split(rng.permutation(count), parts) for count in (positions, standings))
             yield from zip(*shuffled, strict=True)
 
-    def _rounds(self, done: float, chance: np.random.Generator) -> Iterator[tuple[Array, ...]]:
+    def _rounds(self, done: float, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
         """For each round, the policy's inputs and targets, and the critic's. Rows run over seats, then games."""
-        from war_training.networks.exporting import as_network
+        from war_training.nn.exporting import as_network
 
         spec, agent, policy = self.spec, self.export(), as_network(self.policy)
         games, (least, most) = BiddingBatch(spec, self.settings.games, self.seed), return_range(spec)
-        for size in range(spec.cards, 1, -1):
-            table, ranks = games.positions(0), chance.integers(size, size=(len(games), spec.players))
-            rows = np.flatnonzero(np.isnan(ending_values(before_the_prize(table))[:, 0]))
+        for size, actions in zip(range(spec.cards, 1, -1), each_round(games), strict=False):
+            positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
+            rows = np.flatnonzero(is_open(before_the_prize(positions)))
             if not len(rows):
                 return
-            standings = before_the_prize(table[rows])
+            standings = before_the_prize(positions[rows])
             # A solved round is played at random, since solving the one before it needs a value for every outcome.
             if size <= agent.solved_cards:
                 inputs, better = np.empty((0, input_size(spec)), np.float32), np.empty((0, size))
                 standings = _with_fewer_repeats(standings)
                 values = agent.critic.backed_up(standings)
             else:
-                views = [from_seat(table[rows], seat) for seat in range(spec.players)]
+                views = [from_seat(positions[rows], seat) for seat in range(spec.players)]
                 inputs = np.concatenate([encode(view) for view in views])
-                better, values, drawn = self._improved(views, inputs, policy, agent, done, chance)
-                ranks[rows] = np.where(chance.random(drawn.shape) < self.settings.exploration, ranks[rows], drawn)
+                better, values, drawn = self._improved(views, inputs, policy, agent, done, rng)
+                ranks[rows] = np.where(rng.random(drawn.shape) < self.settings.exploration, ranks[rows], drawn)
             mixes = np.pad(better.astype(np.float32), ((0, 0), (0, spec.cards - size)), constant_values=np.nan)
             judged = np.concatenate([encode(from_seat(standings, seat)) for seat in range(spec.players)])
             shares = (values - values.mean(axis=1, keepdims=True) - least) / (most - least)
             yield inputs, mixes, judged, shares.T.ravel().astype(np.float32)
-            games.step(cards_by_rank(spec.cards)[table.hands, ranks], seats=0)
+            actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
 
     def _improved(
         self,
@@ -185,14 +187,14 @@ class NashPolicyLearner(Learner):
         policy: Network,
         agent: ActorCritic,
         done: float,
-        chance: np.random.Generator,
+        rng: np.random.Generator,
     ) -> tuple[Array, Array, Array]:
         """Each row's mix after a step along its gradient; and `(games, players)` values and drawn ranks."""
         settings, size = self.settings, hand_size(views[0].hands)
         mixes, average = (
             softmax(net(inputs)[:, :size]).reshape(len(views), -1, size) for net in (policy, agent.policy)
         )
-        draws = drawn_ranks(mixes.swapaxes(0, 1), chance.random((len(views[0]), DRAWS, len(views)), np.float32))
+        draws = drawn_ranks(mixes.swapaxes(0, 1), rng.random((len(views[0]), DRAWS, len(views)), np.float32))
         by_seat = ((view, np.roll(draws, -seat, axis=2)) for seat, view in enumerate(views))
         bid_values = np.stack([sampled_bid_values(view, own_first, agent.critic) for view, own_first in by_seat])
         values = (mixes * bid_values).sum(axis=2)

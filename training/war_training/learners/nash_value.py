@@ -13,23 +13,26 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from war_agents.exact.induction import fill_level, perfect_play, tabulated
-from war_agents.exact.layout import mirrored_layout
-from war_agents.lookahead.one_round import backed_up
-from war_agents.lookahead.standings import Values
-from war_agents.trained.value import STORED_AS, FittedAgent, file_size, fitted_sizes
-from war_agents.trained.value_inputs import encode, input_size
-from war_agents.trained.value_tables import estimates
-from war_env.arrays import Array
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.networks.value import STORED_AS, FittedAgent, file_size, fitted_sizes
+from war_agents.networks.value_inputs import encode, input_size
+from war_agents.solvers.one_round.payoffs import backed_up
+from war_agents.solvers.one_round.ranks import cards_by_rank
+from war_agents.solvers.one_round.standings import Standings, Values, before_the_prize, is_open
+from war_agents.solvers.two_seats.induction import fill_level, perfect_play, tabulated
+from war_agents.solvers.two_seats.layout import mirrored_layout
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_AGENT_FILE_BYTES
+from war_env._util.rng import derived_seed
+from war_env._util.threads import thread_count
 from war_env.bidding.agent import Agent
-from war_env.chance import derived_seed
-from war_env.errors import WarError
-from war_env.limits import MAX_AGENT_FILE_BYTES
-from war_env.threads import thread_count
+from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.players import each_round, in_seats
+from war_env.bidding.spec import Spec
+from war_training.config.keys import CommonKeys
+from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share
 from war_training.learners.base import Learner
-from war_training.learners.noisy_games import noisy_standings
-from war_training.schema.common import CommonKeys
-from war_training.schema.scalars import REAL, WHOLE, WORD, Rate, Share
 
 _MOST_STEPS_AT_ONCE = 64
 _WARM_UP = 0.03  # of a hand size's steps
@@ -81,7 +84,7 @@ class NashValueLearner(Learner):
     def __init__(self, config: CommonKeys) -> None:
         import torch
 
-        from war_training.networks.soap import Soap
+        from war_training.nn.optimisers import Soap
 
         super().__init__(config)
         sizes = fitted_sizes(self.spec)
@@ -98,7 +101,7 @@ class NashValueLearner(Learner):
 
     def advance(self) -> dict[str, float]:
         """A block of gradient steps."""
-        from war_training.networks.centring import centred_step, with_input_means
+        from war_training.nn.optimisers import centred_step, with_input_means
 
         size = self._current_size()
         if size is None:  # The game is short enough to search in full.
@@ -134,7 +137,7 @@ class NashValueLearner(Learner):
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's networks. Each is then fitted again, in turn."""
-        from war_training.networks.exporting import load_network
+        from war_training.nn.exporting import load_network
 
         assert isinstance(agent, FittedAgent)
         for size, network in agent.networks.items():
@@ -142,7 +145,7 @@ class NashValueLearner(Learner):
 
     def export(self) -> FittedAgent:
         """The agent, with the weights rounded as its file will hold them. Networks not yet fitted say 0."""
-        from war_training.networks.exporting import as_network
+        from war_training.nn.exporting import as_network
 
         networks = {int(size): as_network(module, STORED_AS) for size, module in self.modules.items()}
         return FittedAgent(self.spec, networks, self.settings.optimism)
@@ -155,8 +158,8 @@ class NashValueLearner(Learner):
         return next((size for size, span in self.spans.items() if self.steps in span), None)
 
     def _untrained(self, size: int) -> Any:
-        from war_training.networks.exporting import relu_network
-        from war_training.networks.torch_state import reseed
+        from war_training.nn.exporting import relu_network
+        from war_training.nn.torch_state import reseed
 
         reseed(self.config.seed, size)
         return relu_network(input_size(size), *self.config.network.layers, 1)
@@ -185,12 +188,12 @@ class NashValueLearner(Learner):
     def _examples(self, size: int, values: Values, block: range) -> tuple[Array, Array, Array]:
         """Inputs, targets, and each step's picks among them. Close games come most often: lopsided ones are easy."""
         count = max(len(block) * self.settings.batch // self.settings.reuse, 1)
-        standings = noisy_standings(self.spec, size, count, derived_seed(self.config.seed, block.start, 0))
+        standings = _noisy_standings(self.spec, size, count, derived_seed(self.config.seed, block.start, 0))
         inputs, factors = encode(standings)
         targets = (values(standings) / np.where(factors, factors, 1)).astype(np.float32)
         weights = np.maximum(1 - targets.astype(np.float64) ** 2, _LEAST_WEIGHT)
-        chance = np.random.default_rng(derived_seed(self.config.seed, block.start, 1))
-        picks = chance.choice(len(targets), (len(block), self.settings.batch), p=weights / weights.sum())
+        rng = np.random.default_rng(derived_seed(self.config.seed, block.start, 1))
+        picks = rng.choice(len(targets), (len(block), self.settings.batch), p=weights / weights.sum())
         return inputs, targets, picks
 
     def _is_tabulated(self, size: int) -> bool:
@@ -203,6 +206,26 @@ class NashValueLearner(Learner):
         agent, layout = self.export(), mirrored_layout(self.spec)
         if not self._is_tabulated(size):
             return partial(backed_up, values=agent.values)
-        level, below, network = layout.levels[size], layout.levels[size - 1], agent.networks.get(size - 1)
-        table = estimates(below, network) if network and below.standings else tabulated(below, agent.values)
+        level, table = layout.levels[size], tabulated(layout.levels[size - 1], agent.values)
         return partial(level.look_up, fill_level(level, perfect_play(layout, size, table)))
+
+
+def _noisy_standings(spec: Spec, size: int, count: int, seed: int) -> Standings:
+    """The undecided standings with `size` cards in hand, of `count` games.
+
+    Each player aims at the rank that `stake` bids and misses by noise of its own width. Half the last bids are
+    uniform, since the agent weighs every pair of bids, not just the likely ones.
+    """
+    rng = np.random.default_rng(seed)
+    games = BiddingBatch(spec, count, seed)
+    widths = rng.uniform(0.1, 0.5, (count, 2))
+    for played, actions in enumerate(each_round(games, in_seats([HEURISTICS["stake"]]), spec.cards - size)):
+        held, hands = spec.cards - played, games.positions(0).hands
+        aims = np.bitwise_count(hands[:, :1] & (1 << actions[:, :1]) - 1)
+        ranks = np.rint(aims + held * widths * rng.standard_normal((count, 2))).astype(np.int64)
+        wild = rng.random((count, 2)) < (0.5 if held == size + 1 else 0.1)
+        ranks = np.where(wild, rng.integers(0, held, (count, 2)), ranks.clip(0, held - 1))
+        actions[:] = cards_by_rank(spec.cards)[hands, ranks]
+    standings = before_the_prize(games.positions(0))
+    undecided = np.flatnonzero(is_open(standings))
+    return standings[undecided] if len(undecided) else standings

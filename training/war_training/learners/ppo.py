@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from war_agents.trained.policy import PolicyAgent
-from war_env.arrays import Array
+from war_agents.networks.policy import PolicyAgent
+from war_env._util.arrays import Array
+from war_env._util.limits import MAX_TRAINING_ENVS
 from war_env.bidding.agent import Agent
-from war_env.limits import MAX_TRAINING_ENVS
+from war_training.config.keys import CommonKeys
+from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 from war_training.learners.base import Learner
-from war_training.schema.common import CommonKeys
-from war_training.schema.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
 
 
 class PpoLearner(Learner):
@@ -56,9 +56,9 @@ class PpoLearner(Learner):
         from sb3_contrib import MaskablePPO
         from stable_baselines3.common.logger import Logger
 
-        from war_training.networks.lean_policy import LeanPolicy
-        from war_training.networks.soap import Soap
-        from war_training.networks.torch_state import reseed
+        from war_training.nn.optimisers import Soap
+        from war_training.nn.torch_state import reseed
+        from war_training.sb3.internals import LeanPolicy
         from war_training.sb3.policies import actor_of
         from war_training.sb3.vec_env import WarVecEnv
 
@@ -136,7 +136,7 @@ class PpoLearner(Learner):
 
     def agent_of(self, actor: Any) -> PolicyAgent:
         """A frozen copy of `actor`, as an agent."""
-        from war_training.networks.exporting import as_agent
+        from war_training.nn.exporting import as_agent
 
         return as_agent(actor, self.spec, self.config.network.inputs)
 

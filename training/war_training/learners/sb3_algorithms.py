@@ -11,16 +11,16 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from war_agents.trained.policy import PolicyAgent
-from war_agents.trained.policy_inputs import INPUTS
-from war_env.arrays import Array
+from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.policy_inputs import INPUTS
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_STEPS, MAX_TRAINING_ENVS
+from war_env._util.machine import memory
 from war_env.bidding.agent import Agent
-from war_env.errors import WarError
-from war_env.limits import MAX_STEPS, MAX_TRAINING_ENVS
-from war_env.machine import memory
+from war_training.config.keys import CommonKeys, Layers
+from war_training.config.scalars import REAL, WHOLE, Rate, Share, Weight, real
 from war_training.learners.base import Learner
-from war_training.schema.common import CommonKeys, Layers
-from war_training.schema.scalars import WHOLE, Rate, Share, Weight, real
 
 _LINEAR = "lin_"  # RL Zoo's mark for a value that falls linearly to 0
 _LOGGED = ("loss", "value_loss", "approx_kl", "clip_fraction", "kl_divergence_loss")
@@ -28,16 +28,18 @@ _REPLAYED = ("observations", "next_observations", "actions", "rewards", "dones",
 _WARM_STATISTICS = 1e6  # the samples that the statistics of `init` count as
 
 
-def _scheduled(value: Any) -> float | str:
+def _scheduled(value: Any, most: float) -> float | str:
     text = str(value).strip().lower()
-    if not 0 < (start := real(text.removeprefix(_LINEAR))) <= 1:
-        raise ValueError(f"{start:g} is not above 0 and at most 1")
+    if not 0 < (start := real(text.removeprefix(_LINEAR))) <= most:
+        raise ValueError(f"{start:g} is not above 0 and at most {most:g}")
     return f"{_LINEAR}{start}" if text.startswith(_LINEAR) else start
 
 
 Count = Annotated[int, Field(ge=1, le=1_000_000), WHOLE]
 Steps = Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]
-Schedule = Annotated[float | str, BeforeValidator(_scheduled)]
+Schedule = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1))]
+Clipping = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1e9))]
+Positive = Annotated[float, Field(gt=0, le=1e9), REAL]
 Activation = Annotated[Literal["relu", "tanh"], BeforeValidator(lambda name: str(name).rpartition(".")[2].lower())]
 
 
@@ -97,14 +99,38 @@ class Sb3Learner(Learner):
 
     @classmethod
     def check(cls, config: CommonKeys) -> None:
-        """Refuse a buffer that can't fit in memory, or that would leave a minibatch of one sample."""
+        """Refuse a buffer that can't fit in memory, a minibatch of one sample, and a run with no update in it."""
         own, size = getattr(config, cls.section), INPUTS[config.network.inputs].size(config.game.spec)
-        key, samples = ("buffer_size", 2 * own["buffer_size"]) if "buffer_size" in own else ("n_steps", 0)
-        samples = samples or own["n_steps"] * own["n_envs"]
-        if 3 * 4 * size * samples > memory():  # A checkpoint makes two more copies of it.
-            raise WarError(f"with this sb3.{key}, the buffer doesn't fit in memory. Lower it.")
-        if own.get("normalize_advantage") and 1 in (samples, own.get("batch_size")):
-            raise WarError("sb3.normalize_advantage needs more than one sample. Raise sb3.n_steps or sb3.batch_size.")
+        network, rollout = own["policy_kwargs"], own.get("train_freq", own["n_steps"]) * own["n_envs"]
+        if "buffer_size" in own:  # It has two observations for a sample, and a checkpoint makes two more copies.
+            key, floats = "buffer_size", 6 * size * own["buffer_size"]
+        else:
+            memories = 4 * network.get("n_lstm_layers", 0) * network.get("lstm_hidden_size", 0)
+            key, floats = "n_steps", (3 * size + 2 * memories) * rollout
+        if 4 * floats > memory():
+            raise WarError(f"with this sb3.{key}, the buffer needs {4 * floats / 1e9:,.0f} GB of memory. Lower it.")
+        if own.get("normalize_advantage") and cls._smallest_minibatch(own, rollout) == 1:
+            raise WarError(
+                "sb3.normalize_advantage needs more than one sample, and these keys leave a minibatch of one. Change "
+                "sb3.n_steps, or the key that divides a rollout: sb3.batch_size or sb3.sub_sampling_factor."
+            )
+        for key in ("gradient_steps", "max_grad_norm"):
+            if own.get(key) == 0:
+                raise WarError(f"with sb3.{key}: 0, the weights would never change. Raise it.")
+        first_update, stride = (own.get("learning_starts", 0) // rollout + 1) * rollout, _stride(own, config)
+        has_no_rate = str(own["learning_rate"]).startswith(_LINEAR) and first_update >= config.steps
+        if has_no_rate or first_update > math.ceil(config.steps / stride) * stride:
+            raise WarError(
+                f"the first update would come after {first_update:,} steps, which leaves nothing of the budget to "
+                f"learn in. Raise steps, or lower sb3.{'learning_starts' if 'buffer_size' in own else 'n_steps'}."
+            )
+
+    @staticmethod
+    def _smallest_minibatch(own: Mapping[str, Any], rollout: int) -> int:
+        """The fewest samples whose advantages are standardised together."""
+        if "sub_sampling_factor" in own:  # TRPO's batch_size is only its critic's.
+            return len(range(0, rollout, own["sub_sampling_factor"]))
+        return int(rollout % own.get("batch_size", rollout) or own.get("batch_size", rollout))
 
     def __init__(self, config: CommonKeys) -> None:
         import torch
@@ -126,21 +152,16 @@ class Sb3Learner(Learner):
         except (AssertionError, ValueError) as error:
             raise WarError(f"Stable-Baselines3 refuses the keys under sb3: {error}") from error
         model.set_logger(Logger(None, []))
-        # SB3 would count each call of `learn` as the whole run, and so restart its schedules.
-        model._update_current_progress_remaining = lambda steps, _: self._set_progress(steps)
-        between_updates = arguments.get("train_freq", arguments["n_steps"])
-        self.stride = math.lcm(between_updates, self.spec.cards) * self.env.num_envs
+        self.stride = _stride(self.settings.model_dump(), config)
 
     def advance(self) -> dict[str, float]:
         """Whole games in every env, and the updates on them."""
+        from war_training.sb3.internals import follow_budget
+
         model = self.model
         self.env.seed(self.seed)
         model.action_space.seed(self.seed)
-        # All that SB3 counts follows from `steps`. Without a last observation, it resets the envs.
-        model.num_timesteps, model._n_calls, model._last_obs = self.steps, self.steps // self.env.num_envs, None
-        self._set_progress(self.steps)
-        if hasattr(model, "exploration_schedule"):
-            model.exploration_rate = model.exploration_schedule(model._current_progress_remaining)
+        follow_budget(model, self.steps, self.config.steps)
         model.logger.name_to_value.clear()
         model.learn(self.stride, log_interval=None, reset_num_timesteps=False)
         self.steps += self.stride
@@ -175,9 +196,6 @@ class Sb3Learner(Learner):
 
         return as_trained(self.model.policy, self.spec, self.config.network.inputs, self.statistics)
 
-    def _set_progress(self, steps: int) -> None:
-        self.model._current_progress_remaining = max(1 - steps / self.config.steps, 0.0)
-
     def _replayed(self) -> dict[str, Array]:
         """The part of the replay buffer that is filled."""
         buffer, filled = getattr(self.model, "replay_buffer", None), self.steps // self.env.num_envs
@@ -185,6 +203,11 @@ class Sb3Learner(Learner):
 
     def _moments(self) -> list[tuple[str, Any]]:
         return [(name, getattr(self.statistics, name)) for name in ("obs_rms", "ret_rms") if self.statistics]
+
+
+def _stride(own: Mapping[str, Any], config: CommonKeys) -> int:
+    """The steps of one advance."""
+    return int(math.lcm(own.get("train_freq", own["n_steps"]), config.game.spec.cards) * own["n_envs"])
 
 
 def _as_argument(value: Any) -> Any:
@@ -231,7 +254,7 @@ class TrpoLearner(Sb3Learner):
         n_critic_updates: Count = 10
         gae_lambda: Share = 0.95
         normalize_advantage: bool = True
-        target_kl: Rate = 0.01
+        target_kl: Positive = 0.01
         sub_sampling_factor: Count = 1
         policy_kwargs: _ActorCritic = _ActorCritic()
 
@@ -249,13 +272,13 @@ class RecurrentPpoLearner(Sb3Learner):
         batch_size: Count = 128
         n_epochs: Count = 10
         gae_lambda: Share = 0.95
-        clip_range: Schedule = 0.2
-        clip_range_vf: Schedule | None = None
+        clip_range: Clipping = 0.2
+        clip_range_vf: Clipping | None = None
         normalize_advantage: bool = True
         ent_coef: Weight = 0.0
         vf_coef: Weight = 0.5
         max_grad_norm: Weight = 0.5
-        target_kl: Rate | None = None
+        target_kl: Positive | None = None
         policy_kwargs: _Recurrent = _Recurrent()
 
 

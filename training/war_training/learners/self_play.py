@@ -10,15 +10,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from war_agents.trained.policy import PolicyAgent
-from war_env.arrays import Array
+from war_agents.networks.policy import PolicyAgent
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_STEPS
 from war_env.bidding.agent import Agent
 from war_env.bidding.spec import MAX_CARDS
-from war_env.limits import MAX_STEPS
+from war_training.config.keys import CommonKeys
+from war_training.config.scalars import WHOLE, Share, Weight
 from war_training.learners.base import Learner
 from war_training.learners.ppo import PpoLearner
-from war_training.schema.common import CommonKeys
-from war_training.schema.scalars import WHOLE, Share, Weight
 
 
 class SelfPlayLearner(PpoLearner):
@@ -46,15 +47,24 @@ class SelfPlayLearner(PpoLearner):
 
         @model_validator(mode="after")
         def _shares_fit(self) -> Self:
-            if self.league_share + self.opponent_share > 1:
+            if self.league_share + self.opponent_share > 1 + 1e-9:
                 raise ValueError("league_share and opponent_share add up to more than 1. Lower one of them")
             return self
 
+    @classmethod
+    def check(cls, config: CommonKeys) -> None:
+        """Refuse a warm-up that leaves no bid to learn from."""
+        own, spec = getattr(config, cls.section), config.game.spec
+        if own.opponent_warm_up >= spec.cards - 1 and own.league_share + own.opponent_share > 1 - 1e-9:
+            raise WarError(
+                "with no games against itself, self_play.opponent_warm_up leaves nothing to learn. Lower it."
+            )
+
     def __init__(self, config: CommonKeys) -> None:
-        from war_training.networks.lean_policy import WarmUp
+        from war_training.sb3.internals import WarmUp
 
         settings = getattr(config, self.section)
-        super().__init__(config, self_play=1 - settings.league_share - settings.opponent_share)
+        super().__init__(config, self_play=max(1 - settings.league_share - settings.opponent_share, 0))
         self.callback = WarmUp(self.settings.opponent_warm_up, self.env.facing_opponents)
         self.average = copy.deepcopy(self.actor).requires_grad_(False)
         self.league = [self.agent_of(self.actor)]
@@ -79,7 +89,7 @@ class SelfPlayLearner(PpoLearner):
 
     def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
         """The entropy bonus − pull × KL(policy ‖ average)."""
-        from war_training.networks.lean_policy import masked_log_probs
+        from war_training.sb3.internals import masked_log_probs
 
         anchor = masked_log_probs(self.average(observations), masks)
         divergence = (log_probs.exp() * (log_probs - anchor)).sum(dim=0)
@@ -94,7 +104,7 @@ class SelfPlayLearner(PpoLearner):
 
     def restore(self, state: Mapping[str, Array]) -> None:
         """Go on from what `save` returned."""
-        from war_training.networks.torch_state import under
+        from war_training.nn.torch_state import under
 
         super().restore(state)
         self.unpack(state, average=self.average)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.matches.nash_averaging import nash_ranking
-from war_env.arrays import Array
-from war_training.runs.over_seeds import mean_and_interval
+from war_agents.evaluation.nash_averaging import nash_ranking
+from war_env._util.arrays import Array
+from war_training.runs.metrics import mean_and_interval
 
 _Z = 1.959964
 _REDRAWN_TABLES = 200
@@ -44,9 +44,9 @@ class CrossPlay:
             by_games = np.linalg.norm(shares * np.abs(ends - np.array(own)[:, None]).max(axis=1))
             low, high = mean_and_interval(own, -np.inf, np.inf)[1] or (0.0, 0.0)
             scores[row, column], reach[row, column] = shares @ own, max(by_games, (high - low) / 2)
-        table = cls(names, scores, reach, [])
-        table.ranking.extend(table._ranked(seed))
-        return table
+        cross_play = cls(names, scores, reach, [])
+        cross_play.ranking.extend(cross_play._ranked(seed))
+        return cross_play
 
     def interval(self, row: int, column: int) -> tuple[float, float]:
         """A score's 95% interval."""
@@ -60,12 +60,12 @@ class CrossPlay:
 
     def _ranked(self, seed: int) -> list[dict[str, Any]]:
         """A rating's interval holds 95% of its values in tables that are redrawn from the scores' uncertainty."""
-        places, chance = [str(place) for place in range(len(self.names))], np.random.default_rng(seed)
+        places, rng = [str(place) for place in range(len(self.names))], np.random.default_rng(seed)
         redrawn: dict[str, list[float]] = {place: [] for place in places}
         for _ in range(_REDRAWN_TABLES):
             noise = np.zeros_like(self.scores)
             for row, column in combinations(range(len(places)), 2):
-                noise[row, column] = chance.normal()
+                noise[row, column] = rng.normal()
             for entry in nash_ranking(places, (self.scores + (noise - noise.T) * self.reach / _Z).clip(0, 1).tolist()):
                 redrawn[entry["agent"]].append(entry["rating"])
         ranking = []

@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from war_agents.analysis.figures import Opening, draw_opening
+from war_agents.evaluation.figures import Opening, draw_opening
 from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import CLOCKS, Group
 
@@ -29,6 +29,7 @@ _STYLE = {
     "axes.titlesize": 10,
     "grid.color": "#e4e6eb",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
 }
 _FIRST_METRICS = ("score_vs_random", "score_vs_opponents", "exploitability", "mean_return")
 _MOST_METRICS = 9
@@ -36,15 +37,16 @@ _MOST_STACKED_ROWS, _MOST_PANELS = 36, 12
 _LEAST_EXPLOITABILITY = 1e-5  # where a logarithmic axis draws an exact 0
 
 
-def as_png(draw: Callable[[], Figure]) -> bytes:
-    """The figure that `draw` makes, whatever the user's matplotlib settings."""
-    image = io.BytesIO()
+def as_files(draw: Callable[[], Figure]) -> dict[str, bytes]:
+    """The figure that `draw` makes, by its file's suffix, whatever the user's matplotlib settings."""
+    png, pdf = io.BytesIO(), io.BytesIO()
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw().savefig(image, format="png", dpi=130)
-    return image.getvalue()
+        (figure := draw()).savefig(png, format="png", dpi=130)
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
 
 def learning(groups: Sequence[Group]) -> Figure:
@@ -60,43 +62,46 @@ def learning(groups: Sequence[Group]) -> Figure:
         for place, group in own.items():
             _curve(axes, group, place, metric, [point.steps for point in group.curves[metric]])
         axes.set(title=_label(metric.replace("_", " ")), xlabel=_label(unit))
-        budgets = [group.runs[0].config.steps for group in own.values()]
-        if max(budgets) > 20 * min(budgets):
-            axes.set_xscale("log")
-            _label_logarithmic(axes.xaxis)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        _scale_steps(axes, own.values())
     _legend(figure, groups)
     return figure
 
 
 def exploitability(groups: Sequence[Group], of_random: float | None) -> Figure:
-    """Exact exploitability against the processor time spent on training, beside that of `random`."""
-    figure = Figure((8, 4.6 + 0.2 * len(groups)), layout="constrained")
-    axes = figure.subplots()
-    means = []
-    for place, group in enumerate(groups):
-        times = {point.steps: point.mean for point in group.curves.get("cpu_seconds", ())}
-        points = group.curves.get("exploitability", ())
-        along = [times.get(point.steps, math.nan) for point in points]
-        _curve(axes, group, place, "exploitability", along, _LEAST_EXPLOITABILITY)
-        means += [max(point.mean, _LEAST_EXPLOITABILITY) for point in points]
+    """Exact exploitability beside that of `random`: over the processor time, and over each kind of step."""
+    measured = {place: group for place, group in enumerate(groups) if "exploitability" in group.curves}
+    units = [None, *dict.fromkeys(group.step_unit for group in measured.values())]
+    figure = Figure((1 + 4 * len(units), 4.2 + 0.2 * len(groups)), layout="constrained")
+    panels = figure.subplots(1, len(units), sharey=True)
+    means = [point.mean for group in measured.values() for point in group.curves["exploitability"]]
+    levels = np.maximum(means + [of_random] * bool(of_random), _LEAST_EXPLOITABILITY)
+    for axes, unit in zip(panels, units, strict=True):
+        own = {place: group for place, group in measured.items() if unit in (None, group.step_unit)}
+        for place, group in own.items():
+            times = {point.steps: point.mean for point in group.curves.get("cpu_seconds", ())}
+            along = [p.steps if unit else times.get(p.steps, math.nan) for p in group.curves["exploitability"]]
+            _curve(axes, group, place, "exploitability", along, _LEAST_EXPLOITABILITY)
+        axes.set(
+            xlabel=_label(unit or "CPU seconds of training"), yscale="log", ylim=(min(levels) / 2, max(levels) * 1.5)
+        )
+        if unit:
+            _scale_steps(axes, own.values())
+        if of_random:
+            axes.axhline(of_random, color=_GREY, linestyle=":", linewidth=1.2)
     if of_random:
-        axes.axhline(of_random, color=_GREY, linestyle=":", linewidth=1.2)
         where = axes.get_yaxis_transform()
         axes.text(1.01, of_random, f"random\n{of_random:.3f}", transform=where, va="center", color=_GREY, fontsize=9)
-        means.append(of_random)
-    axes.set(xlabel="CPU seconds of training", ylabel="exploitability (0 is perfect play)", yscale="log")
-    axes.set(xlim=(0, None), ylim=(min(means) / 2, max(means) * 1.5))
-    _label_logarithmic(axes.yaxis)
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    panels[0].set(ylabel="exploitability (0 is perfect play)", xlim=(0, None))
+    _label_logarithmic(panels[0].yaxis)
+    panels[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     _legend(figure, groups, "exploitability")
     return figure
 
 
-def heat_map(table: CrossPlay, players: int) -> Figure:
+def heat_map(cross_play: CrossPlay, players: int) -> Figure:
     """The cross-play table: blue above an even share, and red below."""
-    size, even = len(table.names), 1 / players
-    scores, is_level = table.scores, table.is_level
+    size, even = len(cross_play.names), 1 / players
+    scores, is_level = cross_play.scores, cross_play.is_level
     reach = max(float(np.nanmax(np.abs(scores - even))), 0.01)
     figure = Figure((3.6 + 0.78 * size, 1.0 + 0.62 * size), layout="constrained")
     axes = figure.subplots()
@@ -106,9 +111,9 @@ def heat_map(table: CrossPlay, players: int) -> Figure:
             colour = "white" if abs(score - even) > 0.6 * reach else "#1d2330"
             style: dict[str, Any] = {"ha": "center", "va": "center", "color": colour}
             axes.text(column, row - 0.14, f"{'≈ ' * int(is_level[row, column])}{score:.2f}", fontsize=9.5, **style)
-            axes.text(column, row + 0.2, "{:.2f}–{:.2f}".format(*table.interval(row, column)), fontsize=7, **style)
+            axes.text(column, row + 0.2, "{:.2f}–{:.2f}".format(*cross_play.interval(row, column)), fontsize=7, **style)
     axes.set_xticks(range(size), [f"#{number + 1}" for number in range(size)])
-    axes.set_yticks(range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(table.names)], fontsize=9)
+    axes.set_yticks(range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(cross_play.names)], fontsize=9)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -154,6 +159,14 @@ def _curve(axes: Axes, group: Group, place: int, metric: str, along: Sequence[fl
         axes.fill_between(along, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
         axes.grid(True)
         axes.set_axisbelow(True)
+
+
+def _scale_steps(axes: Axes, groups: Iterable[Group]) -> None:
+    budgets = [group.runs[0].config.steps for group in groups]
+    if max(budgets) > 20 * min(budgets):
+        axes.set_xscale("log")
+        _label_logarithmic(axes.xaxis)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def _label_logarithmic(axis: Axis) -> None:

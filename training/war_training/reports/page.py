@@ -15,18 +15,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 import war_env
-from war_agents import progress
-from war_agents.analysis.figures import Opening
-from war_agents.analysis.opening import opening_of
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.evaluation.figures import Opening
+from war_agents.solvers.best_response import exact_exploitability
+from war_agents.solvers.costs import Cost
+from war_agents.solvers.nash import opening_of
+from war_env._util import progress
+from war_env._util.errors import WarError, whole_number
+from war_env._util.files import refuse_later_format, write_atomically
+from war_env._util.limits import MAX_GAMES
+from war_env._util.rng import checked_seed
 from war_env.bidding.positions import openings
 from war_env.bidding.spec import Spec
-from war_env.chance import checked_seed
-from war_env.errors import WarError, whole_number
-from war_env.files import refuse_later_format, write_atomically
-from war_env.limits import MAX_GAMES
-from war_env.waiting import explained
 from war_training.config.text import as_yaml
-from war_training.reports import drawing, play, tables
+from war_training.reports import csv_files, drawing, play
 from war_training.reports.cross_play import CrossPlay
 from war_training.reports.runs import Group, find_groups
 from war_training.runs import run_folder
@@ -41,7 +43,7 @@ PathLike = str | os.PathLike[str]
 def report(
     folders: PathLike | Sequence[PathLike], out: PathLike = "report", *, games: int = 2_000, seed: int = 0
 ) -> dict[str, Any]:
-    """Write one self-contained HTML page on some runs, with its figures as PNG and its numbers as CSV.
+    """Write one self-contained HTML page on some runs, with its figures as PNG and PDF and its numbers as CSV.
 
     Args:
         folders: Runs, sweeps, or folders of them. Runs that differ only in their seeds make one setting.
@@ -60,7 +62,7 @@ def report(
     by_game: dict[Spec, list[Group]] = defaultdict(list)
     for group in groups:
         by_game[group.runs[0].config.game.spec].append(group)
-    with run_folder.locked(folder, "writing a report"), explained("making the report"):
+    with run_folder.locked(folder, "writing a report"), progress.waiting("making the report"):
         for spec, own in by_game.items():
             contents.add_game(spec, _best_first(own), games, seed)
         counts = {"runs": sum(len(group.runs) for group in groups), "settings": len(groups)}
@@ -77,20 +79,21 @@ class _Contents:
         self.notes: list[str] = []
         self._sections: list[dict[str, Any]] = []
         self._figures: dict[str, bytes] = {}
-        self._rows: dict[str, list[tables.Cells]] = defaultdict(list)
+        self._rows: dict[str, list[csv_files.Cells]] = defaultdict(list)
 
     def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
         configs = {group.name: _without_seed(group) for group in groups}
         self._sections.append({"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []})
         for group in groups:
-            self._table("runs.csv", tables.run_rows(group))
-            self._table("curves.csv", tables.curve_rows(group))
+            self._add_rows("runs.csv", csv_files.run_rows(group))
+            self._add_rows("curves.csv", csv_files.curve_rows(group))
         drawn = groups[:_MOST_SETTINGS_DRAWN]
         if len(drawn) < len(groups):
             self.notes.append(f"The figures show the best {len(drawn)} settings. The CSV files have every curve.")
         self._figure("learning", lambda: drawing.learning(drawn))
         if any("exploitability" in group.curves for group in drawn):
-            self._figure("exploitability", lambda: drawing.exploitability(drawn, play.exploitability_of_random(spec)))
+            of_random = exact_exploitability(HEURISTICS["random"], spec, Cost.SECONDS)
+            self._figure("exploitability", lambda: drawing.exploitability(drawn, of_random))
         if finished := [group for group in groups if group.finished]:
             if games:
                 self._add_cross_play(play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec)
@@ -103,14 +106,16 @@ class _Contents:
         page = pages.get_template("page.html").render(
             sections=self._sections, notes=self.notes, version=war_env.__version__, **facts
         )
-        numbers = {name: tables.as_csv(name, rows) for name, rows in self._rows.items()}
+        numbers = {name: csv_files.as_csv(name, rows) for name, rows in self._rows.items()}
         return self._figures | numbers | {PAGE_FILE: page.encode(errors="replace")}
 
-    def _add_cross_play(self, table: CrossPlay, spec: Spec) -> None:
-        self._sections[-1]["ranking"] = table.ranking
-        self._figure("cross-play", lambda: drawing.heat_map(table, spec.players))
-        self._table("ranking.csv", ((e["agent"], e["rating"], e["weight"], *e["interval"]) for e in table.ranking))
-        self._table("cross-play.csv", tables.cross_play_rows(table))
+    def _add_cross_play(self, cross_play: CrossPlay, spec: Spec) -> None:
+        self._sections[-1]["ranking"] = cross_play.ranking
+        self._figure("cross-play", lambda: drawing.heat_map(cross_play, spec.players))
+        self._add_rows(
+            "ranking.csv", ((e["agent"], e["rating"], e["weight"], *e["interval"]) for e in cross_play.ranking)
+        )
+        self._add_rows("cross-play.csv", csv_files.cross_play_rows(cross_play))
 
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
         most = drawing.most_openings(len(openings(spec)))
@@ -135,15 +140,15 @@ class _Contents:
 
     def _opening_rows(self, name: str, seed: int | None, opening: Opening) -> None:
         for prize, mix in opening.items():
-            self._table("openings.csv", ((name, seed, prize, *bid) for bid in enumerate(mix, start=1)))
+            self._add_rows("openings.csv", ((name, seed, prize, *bid) for bid in enumerate(mix, start=1)))
 
-    def _table(self, name: str, rows: Iterable[tables.Cells]) -> None:
+    def _add_rows(self, name: str, rows: Iterable[csv_files.Cells]) -> None:
         self._rows[name] += [(self._sections[-1]["game"], *row) for row in rows]
 
     def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
-        image, number = drawing.as_png(draw), len(self._sections)
-        self._figures[f"{name}.png" if number == 1 else f"{name}-{number}.png"] = image
-        self._sections[-1]["images"][name] = base64.b64encode(image).decode()
+        images, number = drawing.as_files(draw), len(self._sections)
+        self._figures |= {f"{name}{f'-{number}' * (number > 1)}.{kind}": image for kind, image in images.items()}
+        self._sections[-1]["images"][name] = base64.b64encode(images["png"]).decode()
 
 
 def _best_first(groups: list[Group]) -> list[Group]:

@@ -12,13 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from war_agents.trained.agent_file import AGENT_FILE, TrainedAgent, read_agent
-from war_env.errors import WarError
-from war_env.limits import MAX_REPORT_RUNS
+from war_agents.networks.agent_file import AGENT_FILE, read_agent
+from war_agents.stored_agent import StoredAgent
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_REPORT_RUNS
 from war_training.config.model import Config
 from war_training.runs import run_folder
-from war_training.runs.metrics import METRICS_FILE, Row, range_of, whole_rows
-from war_training.runs.over_seeds import mean_and_interval
+from war_training.runs.metrics import METRICS_FILE, Row, mean_and_interval, range_of, whole_rows
 from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE
 
 CLOCKS = ("steps", "seconds", "cpu_seconds")
@@ -34,7 +34,7 @@ class Run:
     rows: list[Row]
     finished: bool
 
-    def agent(self) -> TrainedAgent:
+    def agent(self) -> StoredAgent:
         """The agent of a finished run, read afresh."""
         return read_agent(self.folder / AGENT_FILE, str(self.folder))
 

@@ -1,56 +1,62 @@
 """Measuring a run's agent at each checkpoint, and keeping that agent and the best so far."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from war_agents.exact.exploitability import exact_levels, exact_response, exploitability_in
-from war_agents.exact.feasibility import AnyLevels, cells_of, positions_in
-from war_agents.exact.hidden.states import InformationStates
-from war_agents.exact.multiplayer.graph import StandingGraph
-from war_agents.heuristics import HEURISTICS
-from war_agents.matches.evaluation import summary
-from war_agents.matches.play import play
-from war_agents.trained.agent_file import TrainedAgent
-from war_agents.trained.run_agents import BEST, kept_file, kept_steps
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.evaluation.matches import summary
+from war_agents.evaluation.play import play
+from war_agents.networks.run_agents import BEST, kept_file, kept_steps
+from war_agents.solvers.best_response import exact_exploitability, exact_response
+from war_agents.solvers.costs import Cost
+from war_agents.stored_agent import StoredAgent
+from war_env._util import progress
+from war_env._util.errors import WarError
+from war_env._util.files import write_atomically
 from war_env.bidding.agent import Agent
 from war_env.bidding.batch import BiddingBatch
-from war_env.errors import WarError
-from war_env.files import write_atomically
+from war_env.bidding.players import Player, drawn_from, play_out
 from war_training.config.model import Config
 from war_training.runs.metrics import Row
 
 _GAMES_AGAINST_RANDOM, _GAMES_AGAINST_OPPONENTS = 500, 2000
-_CHEAP_POSITIONS, _CHEAP_CELLS, _CHEAP_CARDS = 200_000, 30_000_000, 7
-_CHEAP_STATES, _CHEAP_EFFORT = 250_000, 100_000_000
+_CHEAP_CARDS = 7
+_CHOOSING = {"score_vs_opponents", "exploitability"}
 
 
-def levels_to_measure(agent: TrainedAgent, config: Config) -> AnyLevels | None:
-    """What the agent's exact exploitability covers, if that is cheap or the config asks for it."""
-    spec, is_needed = agent.spec, config.best == "exploitability"
-    levels = exact_levels(agent, spec) if is_needed or spec.cards <= _CHEAP_CARDS else None
-    if is_needed and not levels:
+def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
+    """What the agent's exact exploitability may cost, if it is to be measured: where it is cheap, or asked for."""
+    spec = agent.spec
+    if config.best != "exploitability":
+        return Cost.INSTANT if spec.cards <= _CHEAP_CARDS and exact_response(agent, spec, Cost.INSTANT) else None
+    if not exact_response(agent, spec):
         raise WarError(f"best: no exact exploitability is in reach for this agent in {spec}. Write best: score.")
-    if isinstance(levels, InformationStates):
-        return (
-            levels if is_needed or (levels.effort <= _CHEAP_EFFORT and positions_in(levels) <= _CHEAP_STATES) else None
-        )
-    if isinstance(levels, StandingGraph):
-        return levels if is_needed or cells_of(levels) <= _CHEAP_CELLS else None
-    return levels if levels and (is_needed or positions_in(levels) <= _CHEAP_POSITIONS) else None
+    return Cost.MINUTES
 
 
-def measured(agent: TrainedAgent, config: Config, opponents: Sequence[tuple[Agent, float]]) -> Row:
-    """The agent's figures. Every checkpoint plays the same deals, so that they can be compared."""
-    spec, levels = agent.spec, levels_to_measure(agent, config)
-    games = play([agent, *[HEURISTICS["random"]] * (spec.players - 1)], spec, _GAMES_AGAINST_RANDOM, config.seed)
-    row = {"score_vs_random": summary(games, spec)["score"]}
-    if not levels or config.best == "score":
-        row["score_vs_opponents"] = _score_against(opponents, agent, config.seed)
-    if levels:
-        row["exploitability"] = exploitability_in(exact_response(agent, levels), spec)
-    return row
+def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent, float]]) -> tuple[Row, list[str]]:
+    """The agent's figures, and why any is missing. Every checkpoint plays the same deals, so that they compare."""
+    spec, cost, randoms = agent.spec, affordable_cost(agent, config), [HEURISTICS["random"]] * (agent.spec.players - 1)
+    measures: dict[str, Callable[[], Any]] = {
+        "score_vs_random": lambda: summary(play([agent, *randoms], spec, _GAMES_AGAINST_RANDOM, config.seed), spec)[
+            "score"
+        ]
+    }
+    if cost is None or config.best == "score":
+        measures["score_vs_opponents"] = lambda: _score_against(opponents, agent, config.seed)
+    if cost is not None:
+        measures["exploitability"] = lambda: exact_exploitability(agent, spec, cost)
+    row, failures = {}, []
+    for name, measure in measures.items():
+        try:
+            with progress.silenced():
+                row[name] = measure()
+        except WarError as error:
+            failures.append(f"{name} is left empty: {error}")
+    return row, failures
 
 
 def keep_best(folder: Path, rows: Sequence[Row]) -> None:
@@ -58,7 +64,8 @@ def keep_best(folder: Path, rows: Sequence[Row]) -> None:
     by_steps = {int(row["steps"]): row for row in rows}
     for steps in set(kept_steps(folder)) - set(by_steps):
         kept_file(folder, steps).unlink()
-    metric, sign = ("score_vs_opponents", 1) if rows and "score_vs_opponents" in rows[-1] else ("exploitability", -1)
+    by_score = next(("score_vs_opponents" in row for row in reversed(rows) if row.keys() & _CHOOSING), False)
+    metric, sign = ("score_vs_opponents", 1) if by_score else ("exploitability", -1)
     ranked = [(sign * by_steps[steps].get(metric, -sign * np.inf), steps) for steps in kept_steps(folder)]
     if ranked:
         write_atomically(kept_file(folder, BEST), kept_file(folder, max(ranked)[1]).read_bytes())
@@ -66,17 +73,11 @@ def keep_best(folder: Path, rows: Sequence[Row]) -> None:
         kept_file(folder, BEST).unlink(missing_ok=True)
 
 
-def _score_against(pool: Sequence[tuple[Agent, float]], agent: TrainedAgent, seed: int) -> float:
+def _score_against(pool: Sequence[tuple[Agent, float]], agent: StoredAgent, seed: int) -> float:
     """The mean share of the win where each other seat of each game draws from `pool`, as in training."""
-    spec, weights = agent.spec, np.array([weight for _, weight in pool])
+    spec, agents, weights = agent.spec, [each for each, _ in pool], np.array([weight for _, weight in pool])
     games = BiddingBatch(spec, _GAMES_AGAINST_OPPONENTS, seed)
     drawn = np.random.default_rng(seed).choice(len(pool), (len(games), spec.players), p=weights / weights.sum())
-    for _ in range(spec.cards):
-        actions = np.empty_like(drawn)
-        actions[:, 0] = games._act(agent, 0)
-        for seat in range(1, spec.players):
-            for index, (opponent, _) in enumerate(pool):
-                rows = np.flatnonzero(drawn[:, seat] == index)
-                actions[rows, seat] = games._act(opponent, seat, rows)
-        games.step(actions, seats=0)
+    rivals = (player for seat in range(1, spec.players) for player in drawn_from(agents, seat, drawn[:, seat]))
+    play_out(games, [Player(agent, 0), *rivals])
     return float(games.shares[:, 0].mean())

@@ -1,20 +1,35 @@
-"""A run's table of metrics, with a row for each checkpoint."""
+"""A run's metrics, with a row for each checkpoint, and their means over seeds."""
 
 import csv
 import io
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean, stdev
 
+from war_env._util.errors import WarError
+from war_env._util.files import write_atomically
 from war_env.bidding.rules import return_range
 from war_env.bidding.spec import Spec
-from war_env.errors import WarError
-from war_env.files import write_atomically
 
 METRICS_FILE = "metrics.csv"
 Row = dict[str, float]
 RUNNERS_OWN = ("steps", "seconds", "cpu_seconds", "score_vs_random", "score_vs_opponents", "exploitability")
 _NEVER_NEGATIVE = ("seconds", "cpu_seconds", "entropy", "value_loss", "value_error", "hand_size", "approx_kl")
 _SHARES = ("score", "score_vs_random", "score_vs_opponents", "clip_fraction")
+_SHOWN = {
+    "mean_return": "return {:+.2f}",
+    "hand_size": "{:.0f} cards",
+    "value_error": "error {:.4f}",
+    "score_vs_random": "vs random {:.2f}",
+    "score_vs_opponents": "vs opponents {:.2f}",
+    "exploitability": "exploitability {:.3f}",
+}
+
+
+def in_brief(row: Row) -> str:
+    """The figures that a person follows a run by."""
+    return " · ".join(form.format(row[key]) for key, form in _SHOWN.items() if key in row)
 
 
 def range_of(metric: str, spec: Spec) -> tuple[float, float]:
@@ -59,3 +74,14 @@ def whole_rows(folder: Path) -> tuple[list[Row], bool]:
             f"checkpoint, write it anew with `war train {folder / 'config.yaml'} --out {folder} --resume`."
         ) from None
     return rows, bool(rest.strip())
+
+
+def mean_and_interval(values: Sequence[float], least: float, most: float) -> tuple[float, list[float] | None]:
+    """The mean, and its 95% interval by Student's t, cut to the values' range. A single value has none."""
+    from scipy.special import stdtrit
+
+    mean, count = fmean(values), len(values)
+    if count == 1:
+        return mean, None
+    margin = float(stdtrit(count - 1, 0.975)) * stdev(values) / math.sqrt(count)
+    return mean, [max(mean - margin, min(least, mean)), min(mean + margin, max(most, mean))]

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from war_agents.trained import tensor_file
-from war_agents.trained.agent_file import AGENT_FILE
-from war_env.arrays import Array
-from war_env.errors import WarError
-from war_env.files import PARTIAL_SUFFIX, cannot_write, refuse_later_format, write_atomically
-from war_env.limits import MAX_CONFIG_BYTES
+from war_agents.networks import tensor_file
+from war_agents.networks.agent_file import AGENT_FILE
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.files import PARTIAL_SUFFIX, cannot_write, refuse_later_format, write_atomically
+from war_env._util.limits import MAX_CONFIG_BYTES
 from war_training.config.document import parse, read_document
 from war_training.config.loading import CHECKPOINT_FILE as CHECKPOINT_FILE
 from war_training.config.loading import CONFIG_FILE as CONFIG_FILE
@@ -24,10 +24,10 @@ from war_training.config.loading import validated, with_settings
 from war_training.config.model import Config
 from war_training.config.text import as_yaml
 from war_training.learners.base import Learner
-from war_training.learners.finding import learner_class, shipped
+from war_training.learners.registry import SHIPPED, learner_class
 from war_training.runs.metrics import METRICS_FILE, Row, read_metrics
 
-RUN_FORMAT = 1
+RUN_FORMAT, CHECKPOINT_FORMAT = 1, 2
 INFO_FILE = "run.json"
 _LOCK_FILE = ".lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
@@ -50,14 +50,14 @@ def stored_config(folder: Path, trusted_learner: str = "") -> Config:
     refuse_later_format(folder / INFO_FILE, RUN_FORMAT)
     document = read_document(folder / CONFIG_FILE)
     config = validated(Config, document)
-    return with_settings(config, document) if config.learner in (*shipped(), trusted_learner) else config
+    return with_settings(config, document) if config.learner in (*SHIPPED, trusted_learner) else config
 
 
 def step_unit(folder: Path, config: Config) -> str:
     """What the run's steps count."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         return str(json.loads((folder / INFO_FILE).read_bytes())["step_unit"])
-    return shipped().get(config.learner, Learner).step_unit
+    return SHIPPED.get(config.learner, Learner).step_unit
 
 
 def names_in(folder: Path) -> list[str]:
@@ -80,12 +80,13 @@ def locked(folder: Path, activity: str) -> Iterator[None]:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / _LOCK_FILE, timeout=0))
-        except Timeout:
+        except Timeout:  # Where flock is missing, as on Lustre, the lock is a file that outlives a killed process.
             raise WarError(
-                f"Another process is {activity} in {folder}. Wait for it, or give --out a new folder."
+                f"Another process is {activity} in {folder}. Wait for it, or give --out a new folder. If it was "
+                f"killed, remove {folder / _LOCK_FILE}."
             ) from None
-        except (OSError, NotImplementedError) as error:
-            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
                 raise cannot_write(folder, error) from error
             raise WarError(
                 f"{folder} is on a file system without locks, so two processes could write it at once. Give --out a "
@@ -132,7 +133,7 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     """Replace the checkpoint."""
-    header = {"format": RUN_FORMAT, "steps": checkpoint.steps, "metrics": checkpoint.rows}
+    header = {"format": CHECKPOINT_FORMAT, "steps": checkpoint.steps, "metrics": checkpoint.rows}
     tensor_file.write(folder / CHECKPOINT_FILE, header, checkpoint.state)
 
 
@@ -161,7 +162,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
     if not path.exists():
         return None
     try:
-        header, state, _ = tensor_file.read(path, RUN_FORMAT)
+        header, state, _ = tensor_file.read(path, CHECKPOINT_FORMAT)
         return Checkpoint(header["steps"], state, header["metrics"])
     except (tensor_file.DamagedError, KeyError) as error:
         raise WarError(

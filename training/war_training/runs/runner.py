@@ -7,22 +7,23 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from war_agents import progress
-from war_agents.trained.agent_file import AGENT_FILE, TrainedAgent, save_agent
-from war_agents.trained.run_agents import kept_file
-from war_env.compiling import compile_times
-from war_env.errors import WarError
-from war_env.waiting import explained
+from war_agents.networks.agent_file import AGENT_FILE, save_agent
+from war_agents.networks.run_agents import kept_file
+from war_agents.stored_agent import StoredAgent
+from war_env._util import progress
+from war_env._util.arrays import Array
+from war_env._util.compiling import compile_times
+from war_env._util.errors import WarError
+from war_env._util.files import InUseError
 from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
 from war_training.runs import run_folder, tensorboard_log
-from war_training.runs.display import Display, displayed
-from war_training.runs.measuring import keep_best, levels_to_measure, measured
-from war_training.runs.metrics import METRICS_FILE, Row, read_metrics, write_metrics
+from war_training.runs.measuring import affordable_cost, keep_best, measured
+from war_training.runs.metrics import Row, in_brief, read_metrics, write_metrics
 from war_training.runs.run_folder import Checkpoint
 
 if TYPE_CHECKING:
-    from war_training.runs.supervised import Supervised
+    from war_training.runs.checked_learner import CheckedLearner
 
 Callback = Callable[[dict[str, float]], object]
 
@@ -65,71 +66,87 @@ def train(
 
 def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: Callback | None) -> list[Row]:
     """Spend what is left of the budget, and return every row of metrics."""
-    # torch takes seconds to load, so a user's mistakes are refused first.
-    with nullcontext() if quiet else explained("loading PyTorch"):
-        from war_training.networks.torch_state import isolated
-        from war_training.runs.supervised import Supervised
+    with progress.silenced() if quiet else nullcontext():
+        with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
+            from war_training.nn.torch_state import isolated
+            from war_training.runs.checked_learner import CheckedLearner
 
-    with isolated(config.threads):
-        with nullcontext() if quiet else explained("setting up the learner"):
-            learner = Supervised(config)
-        if not (folder / run_folder.CHECKPOINT_FILE).exists():
-            if config.init:
-                learner.start_from(config.init)
-            # What would fail at the first checkpoint fails now, before anything is written.
-            levels_to_measure(learner.export(), config)
-            learner.save()
-        with run_folder.claimed(folder, config, resume) as checkpoint:
-            rows, refusal = checkpoint.rows if checkpoint else [], None
-            if checkpoint:
-                learner.restore(checkpoint.steps, checkpoint.state)
-                save_agent(agent := learner.export(), kept_file(folder, learner.steps))
-                refusal = _publish(folder, agent, config, rows)
-            tensorboard_log.start(folder, rows)
-            with displayed(config.steps, quiet) as display, progress.watching(lambda *_: None):
-                while learner.steps < config.steps:
-                    row = _stretch(learner, config, rows[-1] if rows else {}, display)
-                    agent, state = learner.export(), learner.save()
-                    rows.append(row | measured(agent, config, learner.opponents))
-                    save_agent(agent, kept_file(folder, learner.steps))
-                    run_folder.write_checkpoint(folder, Checkpoint(learner.steps, state, rows))
-                    tensorboard_log.append(folder, rows[-1])
-                    refusal = _publish(folder, agent, config, rows)
-                    display.update(learner.steps, rows[-1], saved=True)
-                    if callback:
-                        callback(dict(rows[-1]))
-    if refusal:
-        progress.note(
-            f"The agent is saved, but {folder / METRICS_FILE} is out of date: {refusal.strerror}. Close the program "
-            "that has it open, and repeat the command with --resume."
-        )
+        with isolated(config.threads):
+            with progress.waiting("setting up the learner"):
+                learner = CheckedLearner(config)
+            if not (folder / run_folder.CHECKPOINT_FILE).exists():
+                if config.init:
+                    learner.start_from(config.init)
+                # What would fail at the first checkpoint fails now, before anything is written.
+                affordable_cost(learner.export(), config)
+                learner.save()
+            with run_folder.claimed(folder, config, resume) as checkpoint:
+                rows, in_use = _to_the_budget(learner, config, folder, checkpoint, callback)
+    for error in in_use:
+        progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
     return rows
 
 
-def _publish(folder: Path, agent: TrainedAgent, config: Config, rows: list[Row]) -> PermissionError | None:
-    """Write the best agent and any finished one, and then the metrics: those that reach the budget mean the end.
+def _to_the_budget(
+    learner: "CheckedLearner", config: Config, folder: Path, checkpoint: Checkpoint | None, callback: Callback | None
+) -> tuple[list[Row], list[InUseError]]:
+    rows, in_use = checkpoint.rows if checkpoint else [], []
+    if checkpoint:
+        learner.restore(checkpoint.steps, checkpoint.state)
+        in_use = _publish(folder, learner.export(), config, rows)
+    tensorboard_log.start(folder, rows)
+    with progress.task(f"Training for {config.steps:,} steps", config.steps) as advance:
+        advance(learner.steps)
+        while learner.steps < config.steps:
+            row = _to_the_next_checkpoint(learner, config, rows[-1] if rows else {}, advance)
+            agent, state = learner.export(), learner.save()
+            figures, failures = measured(agent, config, learner.opponents)
+            rows.append(row | figures)
+            in_use = _publish(folder, agent, config, rows, state)
+            tensorboard_log.append(folder, rows[-1])
+            for failure in failures:
+                progress.note(f"After {learner.steps:,} steps, {failure}")
+            if not progress.console().is_terminal:
+                share = min(learner.steps / config.steps, 1)
+                progress.note(f"{share:4.0%}  {learner.steps:,} steps · {in_brief(rows[-1])}")
+            if callback:
+                callback(dict(rows[-1]))
+    return rows, in_use
 
-    Returns why the metrics are not written, if a spreadsheet holds their file. The checkpoint has them too.
+
+def _publish(
+    folder: Path, agent: StoredAgent, config: Config, rows: list[Row], state: Mapping[str, Array] | None = None
+) -> list[InUseError]:
+    """Write a checkpoint's files. The metrics come last, since those that reach the budget mean the end.
+
+    A file that another program holds open is left until next time. Returns the errors of those.
     """
-    keep_best(folder, rows)
-    if rows[-1]["steps"] >= config.steps:
+    steps, in_use = int(rows[-1]["steps"]), []
+
+    def unless_in_use(write: Callable[..., None], *arguments: Any) -> None:
+        try:
+            write(*arguments)
+        except InUseError as error:
+            in_use.append(error)
+
+    unless_in_use(save_agent, agent, kept_file(folder, steps))
+    if state is not None:
+        unless_in_use(run_folder.write_checkpoint, folder, Checkpoint(steps, state, rows))
+    unless_in_use(keep_best, folder, rows)
+    if steps >= config.steps:
         save_agent(agent, folder / AGENT_FILE)
-    try:
-        write_metrics(folder, rows)
-    except WarError as error:
-        if not isinstance(error.__cause__, PermissionError):
-            raise
-        return error.__cause__
-    return None
+    unless_in_use(write_metrics, folder, rows)
+    return in_use
 
 
-def _stretch(learner: "Supervised", config: Config, last: Row, display: Display) -> Row:
-    """Advance to the next checkpoint, and return the steps, the times and the learner's latest metrics."""
+def _to_the_next_checkpoint(learner: "CheckedLearner", config: Config, last: Row, advance: progress.Advance) -> Row:
+    """Returns the steps, the times and the learner's latest metrics."""
     part, before = learner.steps * config.checkpoints // config.steps, _clocks()
     metrics: Row = {}
-    while learner.steps * config.checkpoints // config.steps == part:
-        metrics = learner.advance()
-        display.update(learner.steps, metrics)
+    while (steps := learner.steps) * config.checkpoints // config.steps == part:
+        with progress.silenced():
+            metrics = learner.advance()
+        advance(learner.steps - steps, in_brief(last | metrics))
     times = {clock: round(last.get(clock, 0) + max(now - before[clock], 0), 3) for clock, now in _clocks().items()}
     return {"steps": learner.steps} | times | metrics
 

@@ -12,7 +12,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from war_env.files import cannot_write, write_atomically
+from war_env._util.files import cannot_write, write_atomically
 from war_training.runs.metrics import Row
 
 EVENTS_FILE = "tensorboard/events.out.tfevents.war"

@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from war_agents.trained.policy_inputs import INPUTS
-from war_env.arrays import Array
+from war_agents.networks.policy_inputs import INPUTS
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
 from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
-from war_env.errors import WarError
 
 
 class ObservationLayout(NamedTuple):

@@ -9,10 +9,10 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from war_agents.trained.network import Network, Standardiser
-from war_agents.trained.policy import PolicyAgent
+from war_agents.networks.network import Network, Standardiser
+from war_agents.networks.policy import PolicyAgent
 from war_env.bidding.spec import Spec
-from war_training.networks.exporting import as_lstm, as_network, cannot_hold, load_lstm, load_network
+from war_training.nn.exporting import as_lstm, as_network, cannot_hold, load_lstm, load_network
 
 
 def actor_of(policy: Any) -> nn.Sequential:

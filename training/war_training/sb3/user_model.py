@@ -12,25 +12,28 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from war_agents import progress
-from war_agents.heuristics import HEURISTICS
-from war_agents.naming.names import AgentName, sb3_statistics_file
-from war_agents.trained.policy import PolicyAgent, spent_to_lowest
-from war_agents.trained.policy_inputs import INPUTS
-from war_env.arrays import Array
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.loading.names import AgentName, sb3_statistics_file
+from war_agents.networks.policy import PolicyAgent, spent_to_lowest
+from war_agents.networks.policy_inputs import INPUTS
+from war_env._util import progress
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
 from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.hidden import INSTEAD
 from war_env.bidding.history import rounds_so_far
+from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions
 from war_env.bidding.spec import Spec
-from war_env.errors import WarError
-from war_training.networks.exporting import cannot_hold
+from war_training.nn.exporting import cannot_hold
+from war_training.sb3.internals import best_actions, last_observations
 from war_training.sb3.observations import ObservationLayout, layouts_for
 from war_training.sb3.policies import as_trained
 
 _WRAP_IT = "wrap it as an agent of your own, on positions.observation()"
+_SAME_STATISTICS = 0.02
 _COMPARED_GAMES, _SAME, _LEVEL_SHARE = 64, 1e-3, 0.1
 
 
@@ -68,22 +71,19 @@ class Sb3Agent:
                 legal = [masks.copy()] * isinstance(policy, MaskableActorCriticPolicy)
                 mixes = policy.get_distribution(self._seen(positions), *legal).distribution.probs.cpu().numpy()
             else:  # Q-learners and ARS have no probabilities: they take their best action.
-                mixes = np.eye(self._layout.cards)[policy._predict(self._seen(positions), True).cpu().numpy()]
+                mixes = np.eye(self._layout.cards)[best_actions(policy, self._seen(positions))]
         return self._inputs.by_card(positions, spent_to_lowest(mixes, masks))
 
     def as_trained(self, spec: Spec) -> PolicyAgent:
         """The same agent in NumPy, if a file can hold it."""
         trained = as_trained(self._policy, spec, self._layout.kind, self._statistics)
-        games, random = BiddingBatch(spec, _COMPARED_GAMES, seed=0), HEURISTICS["random"]
-        for _ in range(spec.cards):
+        games = BiddingBatch(spec, _COMPARED_GAMES, seed=0)
+        for _ in each_round(games, in_seats([HEURISTICS["random"]] * spec.players)):
             positions = games.positions(0, history=True)
             # A Q-learner's two best actions can be level within rounding, so a few positions may differ.
-            if (
-                np.mean(np.abs(trained(positions) - self(positions)).max(axis=1) > _SAME)
-                > _LEVEL_SHARE * trained.greedy
-            ):
+            differs = np.abs(trained(positions) - self(positions)).max(axis=1) > _SAME
+            if differs.mean() > _LEVEL_SHARE * trained.greedy:
                 raise cannot_hold(f"{self.name}, whose policy does more than its layers show")
-            games.step(np.column_stack([games.act(random, seat) for seat in range(spec.players)]), seats=0)
         return trained
 
     def _seen(self, positions: Positions) -> Any:
@@ -104,6 +104,8 @@ class Sb3Agent:
 def load(model: Any) -> Sb3Agent:
     """The agent of a model, or of the zip file that an `AgentName` points at. Reading one runs its pickled code."""
     if not isinstance(model, AgentName):
+        if _is_reshaped(model.get_env()):
+            raise _behind_a_wrapper(type(model).__name__)
         return _agent(type(model).__name__, model.policy, vars(model), model.get_vec_normalize_env())
     path = model.file
     if path is None or not zipfile.is_zipfile(path):
@@ -118,16 +120,27 @@ def _agent(name: str, policy: Any, data: Mapping[str, Any], at_hand: VecNormaliz
     """The agent that sees what the model saw. `data` has the model's attributes, and `at_hand` any statistics."""
     layouts = layouts_for(name, policy)
     statistics = _statistics_of(name, data, at_hand, layouts)
-    raw, space = data.get("_last_original_obs" if statistics else "_last_obs"), policy.observation_space
+    raw, space = last_observations(data)[bool(statistics)], policy.observation_space
     layouts = [layout for layout in layouts if layout.has_bounds_of(space) and (raw is None or layout.explains(raw))]
     if not layouts:
-        raise WarError(f"{name} was trained behind a wrapper that changes the observations. With that, {_WRAP_IT}.")
+        raise _behind_a_wrapper(name)
     if len(layouts) > len({layout.hidden_bids for layout in layouts}):  # The game decides between open and hidden.
         raise WarError(
             f"The input size of {name} fits {' and '.join(map(str, layouts))}, and it holds no observation that "
             f"tells them apart. Train it before you save it, or {_WRAP_IT}."
         )
     return Sb3Agent(name, policy, layouts, statistics)
+
+
+def _behind_a_wrapper(name: str) -> WarError:
+    return WarError(f"{name} was trained behind a wrapper that changes the observations. With that, {_WRAP_IT}.")
+
+
+def _is_reshaped(envs: Any) -> bool:
+    """Whether wrappers, such as a stack of frames, give a VecEnv's observations another shape than the game's."""
+    inner = envs and envs.unwrapped
+    game = inner.envs[0].unwrapped if isinstance(inner, DummyVecEnv) else inner
+    return bool(game) and game.observation_space.shape not in (None, envs.observation_space.shape)
 
 
 def _saved_policy(path: Path) -> tuple[Any, dict[str, Any]]:
@@ -159,12 +172,10 @@ def _statistics_of(
     name: str, data: Mapping[str, Any], at_hand: VecNormalize | Path | None, layouts: list[ObservationLayout]
 ) -> VecNormalize | None:
     """The statistics that the model's observations were standardised with, if they were."""
-    # What the network was given last, which loading with an env forgets. Only VecNormalize and Q-learners keep
-    # an original beside it.
-    given, has_original = data.get("_last_obs"), data.get("_last_original_obs") is not None
+    given, original = last_observations(data)
     if given is not None and any(layout.explains(given) for layout in layouts):
         return None
-    if not has_original and not isinstance(at_hand, VecNormalize):
+    if original is None and not isinstance(at_hand, VecNormalize):
         return None
     if at_hand is None and given is None and "buffer_size" in data:
         progress.note(f"{name} was loaded with a plain env, so it is taken to have been trained without VecNormalize.")
@@ -181,12 +192,31 @@ def _statistics_of(
     # Statistics that were frozen have seen fewer steps than the model, but new ones have seen next to none.
     moments: Any = statistics.obs_rms
     has_seen_enough = moments.count >= data["num_timesteps"] * (0.5 if statistics.training else 0.01)
-    if statistics.observation_space != data["observation_space"] or not has_seen_enough:
+    fits = statistics.observation_space == data["observation_space"] and has_seen_enough
+    if fits and isinstance(at_hand, Path) and given is not None and not _could_give(statistics, given, layouts[0]):
+        # RL Zoo keeps only a run's last statistics, for its earlier models too.
+        is_earlier = (
+            Path(name.removeprefix("sb3:")).stem.startswith(("best_model", "rl_model"))
+            and moments.count > 1.05 * data["num_timesteps"]
+        )
+        if fits := is_earlier:
+            progress.note(f"{at_hand} is from later in training than {name}, which may therefore play otherwise.")
+    if not fits:
         raise WarError(
             f"The statistics of {at_hand if isinstance(at_hand, Path) else 'its env'} are not those that {name} was "
-            "trained with. Use the VecNormalize from its training, or load that with VecNormalize.load."
+            "trained with. Use the VecNormalize from its training, saved together with the model in a folder of their "
+            "own, or load that with VecNormalize.load."
         )
     return statistics
+
+
+def _could_give(statistics: VecNormalize, given: Array, layout: ObservationLayout) -> bool:
+    """Whether the first of the standardised inputs `given`, which are flags in every layout, came from a 0 or a 1."""
+    moments: Any = statistics.obs_rms
+    of_flags = np.stack([statistics.normalize_obs(np.full_like(given, flag)) for flag in (0, 1)])
+    gaps = np.abs(of_flags - given).min(axis=0) / (1 + np.abs(given))
+    lag = 10 * len(given) / moments.count  # A callback saves a model whose last inputs are a step behind.
+    return bool(gaps[:, : 4 * layout.cards].max() <= _SAME_STATISTICS + lag)
 
 
 def _read_statistics(path: Path) -> VecNormalize:

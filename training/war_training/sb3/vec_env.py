@@ -7,20 +7,23 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from war_agents.naming.loading import AgentLike, load
-from war_agents.trained.policy_inputs import INPUTS
-from war_env.arrays import Array, as_array
+from war_agents.loading.agents import AgentLike, load
+from war_agents.networks.policy_inputs import INPUTS
+from war_env._util.arrays import Array, as_array
+from war_env._util.errors import WarError, one_of, switch, whole_number
+from war_env._util.limits import MAX_ENVS
+from war_env._util.rng import unseeded
 from war_env.bidding.agent import prepared
 from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.players import Player, drawn_from
 from war_env.bidding.positions import joined
 from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
-from war_env.chance import unseeded
 from war_env.engine import checked_options
-from war_env.errors import WarError, one_of, switch, whole_number
-from war_env.limits import MAX_ENVS
+from war_env.envs.base import METADATA
 
 Pool = AgentLike | Mapping[Any, float] | Sequence[AgentLike | tuple[AgentLike, float]]
 _OPTIONS = (
@@ -60,7 +63,7 @@ class WarVecEnv(VecEnv):
     """
 
     _actions: Array | None
-    _next_chance: np.random.Generator | None
+    _next_rng: np.random.Generator | None
 
     def __init__(
         self,
@@ -81,19 +84,20 @@ class WarVecEnv(VecEnv):
         if switch("history", history) and one_of("inputs", inputs, INPUTS) == "order":
             raise WarError("The past bids are face values, so history=True needs inputs='faces'.")
         self._inputs = INPUTS[one_of("inputs", "history" if history else inputs, INPUTS)]
-        # The learner has seat 0 of every game, and all the seats of the first `_own_tables` games.
-        self._own_tables = int(envs * self_play) // spec.players
-        self._games = BiddingBatch(spec, envs - self._own_tables * (spec.players - 1), 0, illegal=illegal)
-        self._rows = [np.arange(self._own_tables if seat else len(self._games)) for seat in range(spec.players)]
-        self.render_mode = None
+        # The learner has seat 0 of every game, and all the seats of the first `_own_games` games.
+        self._own_games = int(envs * self_play) // spec.players
+        self._games = BiddingBatch(spec, envs - self._own_games * (spec.players - 1), 0, illegal=illegal)
+        self._rows = [np.arange(self._own_games if seat else len(self._games)) for seat in range(spec.players)]
+        self.render_mode = "rgb_array"
         self._next_deals: dict[int, Array] = {}
         self._attributes: dict[str, list[Any]] = {}
-        self.facing_opponents = slice(self._own_tables, len(self._games))
+        self.facing_opponents = slice(self._own_games, len(self._games))
         self.last_returns = np.zeros(envs)
         low = -1.0 if inputs == "order" else 0.0
         super().__init__(
             envs, spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32), spaces.Discrete(spec.cards)
         )
+        self.metadata = dict[str, Any](METADATA)
         self._opened = time.time()
         self.set_opponents(opponents)
         self.seed(seed)
@@ -116,7 +120,7 @@ class WarVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the games at the next reset."""
         try:
-            self._next_chance = np.random.default_rng(seed)
+            self._next_rng = np.random.default_rng(seed)
         except (TypeError, ValueError):
             raise WarError(f"seed must be a whole number of at least 0, not {seed!r:.80}.") from None
         self._is_seeded = seed is not None
@@ -130,7 +134,7 @@ class WarVecEnv(VecEnv):
             raise WarError(f"Got {len(options)} options for {self.num_envs} envs. Give one dict, or one for each env.")
         deals: dict[int, Array | None] = {}
         for row, own in zip(np.concatenate(self._rows).tolist(), options, strict=True):
-            deal = None if own is None else self._games._fixed_deal(checked_options(own))
+            deal = None if own is None else self._games.fixed_deal(checked_options(own))
             if not np.array_equal(deals.setdefault(row, deal), deal):  # type: ignore[arg-type]
                 raise WarError("Envs that share a table in self-play must be given the same deal.")
         self._next_deals = {row: deal for row, deal in deals.items() if deal is not None}
@@ -153,14 +157,14 @@ class WarVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Play a round in every game."""
-        games, own, chosen = self._games, self._own_tables, self._actions
+        games, own, chosen = self._games, self._own_games, self._actions
         if chosen is None:
             raise WarError("step_wait has no actions to play. Call step_async first, or step.")
         actions = np.empty((len(games), games.players), np.int64)
         actions[:, 0] = chosen[: len(games)]
         actions[:own, 1:] = chosen[len(games) :].reshape(games.players - 1, own).T
-        for agent, seat, rows in self._seating:
-            actions[rows, seat] = games._act(agent, seat, rows)
+        for player in self._players:
+            player.act(games, actions)
         step = games.step(actions, seats=0)
         rewards = np.concatenate([step.reward[:, 0], step.reward[:own, 1:].T.ravel()])
         self._returns += rewards
@@ -189,7 +193,7 @@ class WarVecEnv(VecEnv):
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The attribute of each env. They all share those that `set_attr` didn't give them."""
         own = self._attributes.get(attr_name)
-        values = [own[index] if own else getattr(self, attr_name) for index in self._get_indices(indices)]
+        values = [own[index] if own else getattr(self, attr_name) for index in self._chosen(indices)]
         if any(value is _UNSET for value in values):
             raise AttributeError(f"Not all of these envs have the attribute {attr_name!r}.")
         return values
@@ -198,7 +202,7 @@ class WarVecEnv(VecEnv):
         """Set an attribute of your own. It changes no game."""
         if attr_name in _OPTIONS:
             raise WarError(f"set_attr can't change {attr_name}. Call set_opponents, or build another WarVecEnv.")
-        chosen = self._get_indices(indices)
+        chosen = self._chosen(indices)
         if len(set(chosen)) == self.num_envs:
             self._attributes.pop(attr_name, None)
             setattr(self, attr_name, value)
@@ -210,45 +214,44 @@ class WarVecEnv(VecEnv):
     def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         """`action_masks` gives each env its own row. Any other method is called once, for all the envs together."""
         if method_name == "action_masks":
-            return self.action_masks() if indices is None else self.action_masks()[self._get_indices(indices)]
-        if method_name in ("reset", "step", "render") or len(set(self._get_indices(indices))) < self.num_envs:
+            return self.action_masks() if indices is None else self.action_masks()[self._chosen(indices)]
+        if method_name in ("reset", "step", "render") or len(set(self._chosen(indices))) < self.num_envs:
             raise WarError(f"These envs play as one, so env_method can't {method_name} each. Call it on the VecEnv.")
         return [getattr(self, method_name)(*arguments, **keywords)] * self.num_envs
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        """No env is wrapped."""
-        return [False] * len(self._get_indices(indices))
+        """Each env reports its episodes as a `Monitor` does, and has no other wrapper."""
+        return [wrapper_class is Monitor] * len(self._chosen(indices))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._draw_own_chance()
+        self._reseed_copy()
         unseeded.add(self)
 
-    def _draw_own_chance(self) -> None:
+    def _reseed_copy(self) -> None:
         """An unseeded copy or fork deals its own games from the next deal on."""
         if not self._is_seeded:
-            self._next_chance = np.random.default_rng()
+            self._next_rng = np.random.default_rng()
 
-    def _get_indices(self, indices: VecEnvIndices) -> list[int]:
+    def _chosen(self, indices: VecEnvIndices) -> list[int]:
         if indices is None:
             return list(range(self.num_envs))
         chosen = indices if isinstance(indices, Iterable) else [indices]
         return [whole_number("An index", each, -self.num_envs, self.num_envs - 1) % self.num_envs for each in chosen]
 
     def _dealt(self, deals: Mapping[int, Array]) -> Array:
-        if self._next_chance is not None:
-            self._chance, self._next_chance = self._next_chance, None
-        self._games.reset(int(self._chance.integers(2**63)))
+        if self._next_rng is not None:
+            self._rng, self._next_rng = self._next_rng, None
+        self._games.reset(int(self._rng.integers(2**63)))
         for row, deal in deals.items():
-            self._games._deal_row(row, deal)
+            self._games.deal_row(row, deal)
         self._returns = np.zeros(self.num_envs)
-        self._seating = []
+        self._players: list[Player] = []
         for seat in range(1, self._games.players):
-            drawn = self._chance.choice(len(self._pool), len(self._games) - self._own_tables, p=self._chances)
-            for index in np.unique(drawn):
-                self._seating.append((self._pool[index], seat, self._own_tables + np.flatnonzero(drawn == index)))
+            drawn = self._rng.choice(len(self._pool), len(self._games) - self._own_games, p=self._chances)
+            self._players += drawn_from(self._pool, seat, drawn, self._own_games)
         return self._observe()
 
     def _last_infos(self, observation: Array) -> list[dict[str, Any]]:

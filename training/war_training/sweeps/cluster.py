@@ -8,10 +8,11 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from war_agents import progress
-from war_env.errors import WarError
-from war_training.sweeps import parcels
-from war_training.sweeps.jobs import Job, explained
+from war_env._util import progress
+from war_env._util.errors import WarError
+from war_env._util.processes import failure_text
+from war_training.sweeps import transfer
+from war_training.sweeps.jobs import Job
 
 _CONNECT_SECONDS = 15
 _LOOK_SECONDS = 5
@@ -25,11 +26,11 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
     return not record.exc_info
 
 
-def _train(parcel: parcels.Parcel) -> parcels.Reply:
+def _train(request: transfer.Request) -> transfer.Reply:
     from distributed import get_worker
 
     # Dask clears this folder after a worker that was killed.
-    return parcels.carry_out(parcel, get_worker().local_directory)
+    return transfer.carry_out(request, get_worker().local_directory)
 
 
 class ClusterPool:
@@ -50,7 +51,7 @@ class ClusterPool:
             if had_workers and not slots:
                 progress.note(f"Waiting for workers. Start one with `dask worker {self._address}`.")
             had_workers = bool(slots)
-            # Parcels can be large, so only a few more go out than can run.
+            # Requests can be large, so only a few more go out than can run.
             while waiting and len(sent) < slots + _SPARE_JOBS:
                 job = waiting.popleft()
                 try:
@@ -101,14 +102,14 @@ class ClusterPool:
     def _submit(self, job: Job) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_train, parcels.packed(job), pure=False)
+            return self._client.submit(_train, transfer.outgoing(job), pure=False)
 
     def _brought_back(self, job: Job, future: Any) -> str | None:
         try:
-            reply: parcels.Reply = future.result()
-            parcels.unpack(job, reply)
+            reply: transfer.Reply = future.result()
+            transfer.write_back(job, reply)
         except (Exception, CancelledError) as error:
-            return explained(error)
+            return failure_text(error)
         finally:
             future.release()
         return reply.error

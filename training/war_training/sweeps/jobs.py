@@ -10,13 +10,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from war_agents.analysis.exploitability import exploit
-from war_agents.matches.evaluation import evaluate
-from war_agents.naming.loading import source_files
-from war_agents.naming.names import parse
-from war_agents.trained.agent_file import AGENT_FILE
-from war_env.errors import WarError
-from war_env.files import refuse_later_format, write_atomically
+from war_agents.evaluation.exploitability import exploit
+from war_agents.evaluation.matches import evaluate
+from war_agents.loading.agents import source_files
+from war_agents.loading.names import parse
+from war_agents.networks.agent_file import AGENT_FILE
+from war_env._util.errors import WarError
+from war_env._util.files import refuse_later_format, write_atomically
 from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
@@ -66,7 +66,7 @@ class Job:
 
     def opponent_digests(self) -> dict[str, str]:
         """A digest of the files of each of the measure's opponents that has any."""
-        names = {name for table in self.measure["against"] for name in table} if self.measure else ()
+        names = {name for lineup in self.measure["against"] for name in lineup} if self.measure else ()
         return {name: _digest(files) for name in sorted(names) if (files := source_files(parse(name)))}
 
     def _asked(self, opponents: dict[str, str]) -> dict[str, Any]:
@@ -93,8 +93,3 @@ def _measure(agent: str, name: str, against: list[list[str]], games: int, quick:
         return fmean(match["score"] for match in evaluate(agent, against or None, games, seed)["results"]), False
     result = exploit(agent, quick=quick, games=games, seed=seed)
     return result["exploitability"], result["exact"]
-
-
-def explained(error: BaseException) -> str:
-    """Why a run failed, in a line."""
-    return str(error) if isinstance(error, WarError) else f"{type(error).__name__}: {error}"

@@ -1,13 +1,54 @@
 """Running a sweep's jobs on this machine."""
 
 import queue
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from war_agents import progress
-from war_env.threads import thread_count
+from war_env._util import progress
+from war_env._util.errors import WarError
+from war_env._util.processes import Child, ChildEndedError
+from war_env._util.threads import thread_count
 from war_training.sweeps.jobs import Job
-from war_training.sweeps.worker import Worker
+
+_THREAD_SETTINGS = ("WAR_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_ATTEMPTS = 2
+
+
+class Worker:
+    """A process for one job after another, started when it is needed.
+
+    Training draws from torch's global generator, so two runs can't share a process at once.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._environment = dict.fromkeys(_THREAD_SETTINGS, str(threads))
+        self._child: Child | None = None
+        self._guard, self._closed = threading.Lock(), False
+
+    def run(self, job: Job) -> str | None:
+        """Do `job`. Returns why it failed, if it did. After a crash, it goes on once from its checkpoint."""
+        for _ in range(_ATTEMPTS):
+            with self._guard:
+                if self._closed:
+                    return "The sweep was stopped."
+                child = self._child = self._child or Child(self._environment)
+            try:
+                child.call(job.run)
+                return None
+            except ChildEndedError as ending:
+                status, self._child = ending.status, None
+                child.close()
+            except WarError as error:
+                return str(error)
+        return f"Its process died twice, with status {status}. If memory ran out, use fewer workers."
+
+    def close(self) -> None:
+        """Stop for good, even in the middle of a job. That run keeps its last checkpoint."""
+        with self._guard:
+            self._closed, child = True, self._child
+        if child:
+            child.close()
 
 
 def shared_out(cores: int, jobs: int, threads: int, workers: int | None) -> tuple[int, int]:

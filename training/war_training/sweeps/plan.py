@@ -11,12 +11,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from war_agents.naming.loading import load_parsed
-from war_agents.naming.names import parse
-from war_agents.naming.seating import fill_seats, load_tables, names_at
-from war_env.errors import WarError
-from war_env.limits import MAX_SWEEP_RUNS
-from war_env.typed_text import is_file, typed_path
+from war_agents.loading.agents import load_parsed
+from war_agents.loading.names import parse
+from war_agents.loading.seating import fill_seats, load_lineups, names_at
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_SWEEP_RUNS
+from war_env._util.typed_text import is_file, typed_path
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path
 from war_training.config.loading import PRESETS, checked_config, open_document, override, validated
 from war_training.config.model import Config
@@ -28,7 +28,7 @@ _LONGEST_NAME = 120
 _UNREAD = object()
 
 
-class Entry(NamedTuple):
+class GivenKey(NamedTuple):
     """A training key in a sweep's config, with its value and where it stands."""
 
     key: str
@@ -66,7 +66,7 @@ class Plan:
         )
         self._check_shape()
         self._bases = [self._base(index) for index in range(len(sweep.base))]
-        self.against = [self._table(table) for table in (sweep.measure.against if sweep.measure else ())]
+        self.against = [self._lineup(lineup) for lineup in (sweep.measure.against if sweep.measure else ())]
 
     def grid(self) -> list[Setting]:
         """Every combination of a base and the grid's values. Those that make the same config count once."""
@@ -89,9 +89,9 @@ class Plan:
             if entry.key in values:
                 self._put(document, entry._replace(value=values[entry.key]))
         config = checked_config(document)
-        for table in self.against:
+        for lineup in self.against:
             fill_seats(
-                load_tables([[name if parse(name).is_cheap_to_check else "random" for name in table]])[0],
+                load_lineups([[name if parse(name).is_cheap_to_check else "random" for name in lineup]])[0],
                 config.game.spec,
             )
         read = {key: _value_at(config, key, self.document.folder) for key in values}
@@ -99,12 +99,12 @@ class Plan:
         parts = [name, *(f"{key}={_as_text(value)}" for key, value in read.items())]
         return Setting(_folder_name("_".join(parts), read), read, config)
 
-    def require_read(self, entry: Entry, settings: Sequence[Setting]) -> None:
+    def require_read(self, entry: GivenKey, settings: Sequence[Setting]) -> None:
         """Refuse to vary a key that changes none of `settings`."""
         if all(entry.key not in setting.values for setting in settings):
             raise self.mistake(entry, f"the learner {settings[0].config.learner} doesn't read it. Remove it")
 
-    def mistake(self, entry: Entry, message: str) -> WarError:
+    def mistake(self, entry: GivenKey, message: str) -> WarError:
         """The error for something wrong with `entry`."""
         return WarError(f"{self.document.place(entry.path)}: {entry.key}: {message}.")
 
@@ -147,14 +147,14 @@ class Plan:
             override(document, key, value)
         return base.name or Path(document.source).stem, document
 
-    def _put(self, document: Document, entry: Entry) -> None:
+    def _put(self, document: Document, entry: GivenKey) -> None:
         if entry.key == "seed":
             raise self.mistake(entry, "list a sweep's seeds at its top level, as in `seeds: [1, 2, 3]`")
         document.set(entry.key, copy.deepcopy(entry.value), self.document.place(entry.path), self.document.folder)
 
-    def _table(self, table: str) -> list[str]:
+    def _lineup(self, lineup: str) -> list[str]:
         try:
-            names = [parse(name, self.document.folder) for name in names_at(table, self.document.folder)]
+            names = [parse(name, self.document.folder) for name in names_at(lineup, self.document.folder)]
             for name in names:
                 if name.is_cheap_to_check:
                     load_parsed(name)
@@ -168,7 +168,7 @@ def is_range(value: Any) -> bool:
     return isinstance(value, dict) and not value.keys().isdisjoint(Range.model_fields)
 
 
-def _entries(section: Mapping[str, Any], at: KeyPath, prefix: str = "") -> Iterator[Entry]:
+def _entries(section: Mapping[str, Any], at: KeyPath, prefix: str = "") -> Iterator[GivenKey]:
     """The keys of a section, whether they are dotted or nested. A pool of opponents is set as a whole."""
     for name, value in section.items():
         key = ".".join(key_path(prefix + name))
@@ -176,7 +176,7 @@ def _entries(section: Mapping[str, Any], at: KeyPath, prefix: str = "") -> Itera
         if isinstance(value, dict) and not is_pool and not is_range(value):
             yield from _entries(value, (*at, name), f"{key}.")
         else:
-            yield Entry(key, list(value) if isinstance(value, tuple | range) else value, (*at, name))
+            yield GivenKey(key, list(value) if isinstance(value, tuple | range) else value, (*at, name))
 
 
 def _value_at(config: Config, key: str, folder: Path) -> Any:

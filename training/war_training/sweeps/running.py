@@ -1,6 +1,7 @@
 """A sweep from start to end: its folder, its runs and its results."""
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -8,14 +9,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from war_agents import progress
-from war_env.errors import WarError, whole_number
-from war_env.files import refuse_later_format, write_atomically
-from war_env.limits import MAX_THREADS
+from war_env._util import progress
+from war_env._util.errors import WarError, whole_number
+from war_env._util.files import refuse_later_format, write_atomically
+from war_env._util.limits import MAX_THREADS
 from war_training.config.model import Config
 from war_training.runs import run_folder
-from war_training.runs.metrics import range_of
-from war_training.runs.over_seeds import mean_and_interval
+from war_training.runs.metrics import mean_and_interval, range_of
 from war_training.sweeps.cluster import ClusterPool
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.local import LocalPool
@@ -51,7 +51,9 @@ def sweep(
         `sweep` (the folder); `runs`, each with its `run` folder, `setting`, `seed`, `status` (`"done"`,
         `"failed"` or `"missing"`), `error`, the measure's `value` and whether that is `exact`; `settings`,
         each with its `name`, `values`, the number of runs `done`, and their mean `value` with its 95%
-        `interval`; `measure` (its name, or None); `best`, a setting's name; and the number of runs `failed`.
+        `interval`; `measure` (its name, or None); `best`, the name of the setting with the best mean;
+        `level_with_best`, those of the others that can't be told apart from it, because their intervals overlap or
+        one seed gives none; and the number of runs `failed`.
     """
     if workers is not None and scheduler:
         raise WarError("--workers counts local processes. With --scheduler, leave it out.")
@@ -64,6 +66,11 @@ def sweep(
             state.run(pool)
             state.save()
     return {"sweep": str(state.folder), **state.results(state.folder)}
+
+
+def _overlap(*settings: Mapping[str, Any]) -> bool:
+    lows, highs = zip(*(each["interval"] or (-math.inf, math.inf) for each in settings), strict=True)
+    return bool(max(lows) <= min(highs))
 
 
 class _State:
@@ -107,9 +114,10 @@ class _State:
             runs += own
         name = self.measure["name"] if self.measure else None
         whole = [s for s in settings if s["value"] is not None and s["done"] == len(self.plan.sweep.seeds)]
-        best = (max if name == "score" else min)(whole, key=lambda s: s["value"])["name"] if whole else None
-        failed = sum(run["status"] == "failed" for run in runs)
-        return {"measure": name, "best": best, "failed": failed, "settings": settings, "runs": runs}
+        best = (max if name == "score" else min)(whole, key=lambda s: s["value"]) if whole else None
+        level = [each["name"] for each in whole if best and each is not best and _overlap(each, best)]
+        counted = {"failed": sum(run["status"] == "failed" for run in runs), "settings": settings, "runs": runs}
+        return {"measure": name, "best": best and best["name"], "level_with_best": level} | counted
 
     def _outcome(self, setting: Setting, job: Job, root: Path) -> dict[str, Any]:
         if job.folder not in self.done and job.is_done():

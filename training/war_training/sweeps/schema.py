@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from war_env.limits import MAX_GAMES, MAX_SEED, MAX_SWEEP_RUNS
-from war_training.schema.common import Section
-from war_training.schema.scalars import WHOLE, WORD
+from war_env._util.limits import MAX_GAMES, MAX_SEED, MAX_SWEEP_RUNS
+from war_training.config.keys import Section
+from war_training.config.scalars import WHOLE, WORD
 
 SWEEP_FORMAT = 1
 _Seed = Annotated[int, Field(ge=0, le=MAX_SEED), WHOLE]

@@ -11,11 +11,11 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from war_env.chance import derived_seed
-from war_env.errors import WarError
+from war_env._util.errors import WarError
+from war_env._util.rng import derived_seed
 from war_training.config.loading import validated
 from war_training.runs.run_folder import flat
-from war_training.sweeps.plan import Entry, Plan, Setting
+from war_training.sweeps.plan import GivenKey, Plan, Setting
 from war_training.sweeps.schema import Range
 
 Params = dict[str, Any]  # by key: a number from its range, or the place of a choice in its list
@@ -70,7 +70,7 @@ class Searcher:
             values[entry.key] = value
         return self._plan.setting(values)
 
-    def _span(self, entry: Entry) -> list[Any] | dict[str, Any]:
+    def _span(self, entry: GivenKey) -> list[Any] | dict[str, Any]:
         if isinstance(entry.value, list):
             return [self._resolved(entry, choice) for choice in entry.value]
         span = validated(Range, self._plan.document, entry.path)
@@ -81,7 +81,7 @@ class Searcher:
             raise self._plan.mistake(entry, "low must be at most high, and above 0 with log")
         return {"low": low, "high": high, "log": span.log}
 
-    def _resolved(self, entry: Entry, value: Any) -> Any:
+    def _resolved(self, entry: GivenKey, value: Any) -> Any:
         """`value` as the config reads it, with the other keys at their first values or the base's."""
         firsts = {e.key: e.value[0] if isinstance(e.value, list) else e.value.get("low") for e in self._plan.varied}
         try:

@@ -1,1 +1,0 @@
-"""What `solve` and `exploit` report, and their figures."""

@@ -1,0 +1,1 @@
+"""The agent that finds habits in its rivals, and exploits them safely."""

@@ -1,0 +1,114 @@
+"""An agent's results against opponents."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from war_agents.evaluation.intervals import Tally
+from war_agents.evaluation.play import Played, play, whole_series
+from war_agents.evaluation.records import record_file, recorded
+from war_agents.loading.agents import AgentLike, rules_of
+from war_agents.loading.seating import (
+    LineupLike,
+    default_lineups,
+    fill_seats,
+    is_population,
+    lineups_in,
+    load_lineups,
+    population_lineups,
+)
+from war_env._util import progress
+from war_env._util.rng import checked_seed, seeded_globals
+from war_env.bidding.agent import prepared
+from war_env.bidding.rules import return_range
+from war_env.bidding.spec import Spec
+
+
+def evaluate(
+    agent: AgentLike,
+    against: LineupLike | Sequence[LineupLike] | None = None,
+    games: int = 10_000,
+    seed: int = 0,
+    *,
+    series: int = 1,
+    record: str | os.PathLike[str] | None = None,
+    **rules: Any,
+) -> dict[str, Any]:
+    """Play `agent` against each opponent, sampling from both sides' probabilities and rotating the seats.
+
+    Args:
+        agent: Anything that `load` takes.
+        against: Opponents, as a list or separated by commas. With three or more seats, `"A+B"` or an inner
+            list seats several at one table. The default is each heuristic, or with three or more seats eight
+            line-ups of them. `"population"` stands for twelve more varied bots.
+        games: The number of games in each match.
+        seed: Decides the deals, the sampled bids, and what agents draw from the global generators of `random`, NumPy
+            and torch. The caller's are put back afterwards.
+        series: The games in a row in which agents with a memory keep it. `games` is rounded up to whole series.
+        record: A file to write every game to, as JSON Lines. `replay` reads it.
+        **rules: `game`, `players`, `cards`, `ties`, `objective`, `prize_order` and `hidden_bids`. An agent file brings
+            its own.
+
+    Returns:
+        `agent`, `rules`, `seed`, `series` and `results`: for each match, `opponent`, `games`, `wins`, `draws` (shared
+        wins), `losses`, `score` (the mean share of the win) with its 95% `interval`, `mean_return` with its
+        `return_interval`, `mean_points`, and `by_game`, the score by place in the series. Intervals are taken over
+        series.
+    """
+    (games, series), seed = whole_series(games, series), checked_seed(seed)
+    with seeded_globals(seed):
+        return _evaluated(agent, [] if against is None else lineups_in(against), games, seed, series, record, rules)
+
+
+def _evaluated(
+    agent: AgentLike, given: list[list[Any]], games: int, seed: int, series: int, record: Any, rules: dict[str, Any]
+) -> dict[str, Any]:
+    (own,), *lineups = load_lineups([[agent], *(lineup for lineup in given if not is_population(lineup))])
+    spec = rules_of([own.agent, *(seat.agent for lineup in lineups for seat in lineup)], rules)
+    prepared(own.agent, spec)
+    loaded = iter(lineups)
+    lineups = [
+        lineup
+        for names in given
+        for lineup in (load_lineups(population_lineups(spec)) if is_population(names) else [next(loaded)])
+    ] or load_lineups(default_lineups(spec.players))
+    seatings = [fill_seats(lineup, spec) for lineup in lineups]
+    results = []
+    with (
+        nullcontext() if record is None else record_file(record) as file,
+        progress.task("Playing", games * len(lineups)) as advance,
+    ):
+        for lineup, others in zip(lineups, seatings, strict=True):
+            batches = play([seat.for_a_match(spec) for seat in (own, *others)], spec, games, seed, series)
+            if file:
+                batches = recorded(batches, [own.name, *(seat.name for seat in others)], file)
+            opponent = "+".join(seat.name for seat in (lineup if len(lineup) == 1 else others))
+            results.append({"opponent": opponent, **summary(batches, spec, advance)})
+    return {"agent": own.name, "rules": spec.options, "seed": seed, "series": series, "results": results}
+
+
+def summary(batches: Iterable[Played], spec: Spec, advance: progress.Advance | None = None) -> dict[str, Any]:
+    """The first agent's results in `batches`."""
+    shares, returns = Tally(), Tally(*return_range(spec))
+    games = wins = losses = points = 0
+    for batch in batches:
+        own = batch.shares[..., 0]
+        shares.add(own)
+        returns.add(batch.returns[..., 0])
+        wins, losses = wins + int((own == 1).sum()), losses + int((own == 0).sum())
+        games, points = games + own.size, points + int(batch.scores[..., 0].sum())
+        if advance:
+            advance(own.size)
+    return {
+        "games": games,
+        "wins": wins,
+        "draws": games - wins - losses,
+        "losses": losses,
+        "score": shares.mean,
+        "interval": shares.interval,
+        "mean_return": returns.mean,
+        "return_interval": returns.interval,
+        "mean_points": points / games,
+        "by_game": shares.by_place,
+    }

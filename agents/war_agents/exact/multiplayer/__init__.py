@@ -1,1 +1,0 @@
-"""Games with three or more seats: their reachable standings, and an equilibrium over them."""

@@ -1,1 +1,0 @@
-"""Agents made of another library's policies."""

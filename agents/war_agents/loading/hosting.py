@@ -1,0 +1,123 @@
+"""An agent whose Python file runs in a process of its own, so that a crash, an exit or a hang ends only that.
+
+This guards against accidents. It is no sandbox: the file can do whatever its user can.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from war_agents.bots.heuristics import HEURISTICS
+from war_agents.loading.names import AgentName
+from war_agents.loading.seating import seated
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env._util.processes import Child, ChildEndedError
+from war_env._util.rng import seeded_globals
+from war_env.bidding.agent import ask, dependency_of, has_memory, initial_memories, prepared, spec_of
+from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.players import remembered
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
+
+_entrant: dict[str, Any] = {}  # in the child process
+
+
+class ForfeitError(WarError):
+    """A hosted agent can't go on."""
+
+    def __init__(self, agent: "Hosted", reason: str) -> None:
+        super().__init__(reason)
+        self.agent = agent
+
+
+class Hosted:
+    """Stands in for the agent that `name` points at. Loading it, and each call, may take `seconds`."""
+
+    def __init__(self, name: AgentName, seconds: float) -> None:
+        self.name, self._name, self._seconds = name.short, name, seconds
+        self._child = Child(detached=True)
+
+    def start(self, seed: int) -> None:
+        """Wait until the process is ready."""
+        try:
+            self._child.call(_start, seed)
+        except ChildEndedError:
+            raise WarError(f"No process could be started for {self.name}. Is there memory for one?") from None
+
+    def load(self) -> None:
+        """Run the file."""
+        rules, self.depends_on, has_memory = self._request(_load, str(self._name))
+        self.spec = rules and Spec.of(**rules)
+        if has_memory:
+            self.initial_memory = cache(partial(self._request, _initial_memory))
+            self.remember = partial(self._request, _remember)
+
+    def prepare(self, spec: Spec) -> None:
+        """Make the agent ready for these rules."""
+        self._request(_prepare, spec)
+
+    def new_match(self, spec: Spec) -> "Hosted":
+        """Have a class built afresh."""
+        self._request(_new_match, spec)
+        return self
+
+    def __call__(self, positions: Positions) -> Array:
+        mixes: Array = self._request(_ask, positions)
+        return mixes
+
+    def close(self) -> None:
+        """End the process, and any that it started."""
+        self._child.close()
+
+    def _request(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        try:
+            return self._child.call(function, argument, seconds=self._seconds)
+        except ChildEndedError as ending:
+            file = Path(self._name.source).name.encode("ascii", "backslashreplace").decode()
+            line = re.search(rf'[/\\]{re.escape(file)}", line (\d+)', ending.traces)
+            reason = f"Its process {'crashed' if ending.traces else 'ended'} without an answer"
+            if ending.is_late:
+                job = "Loading it" if function is _load else "A call"
+                reason = f"{job} took longer than the time limit of {self._seconds:g} seconds"
+            raise ForfeitError(self, reason + (f" ({self._name.source}, line {line[1]})." if line else ".")) from None
+        except WarError as error:
+            raise ForfeitError(self, str(error)) from None
+
+
+def _start(seed: int) -> None:
+    """Use what entrants commonly do, so that compiling it doesn't count against their time. Seed them for good."""
+    for hidden_bids in (False, True):
+        positions = BiddingBatch(Spec.of(hidden_bids=hidden_bids), 2, 0).positions(0, history=True)
+        positions.observation(history=True)
+        ask(HEURISTICS["stake"], positions)
+    _entrant["seeding"] = seeding = seeded_globals(seed)
+    seeding.__enter__()
+
+
+def _load(name: str) -> tuple[dict[str, Any] | None, str, bool]:
+    _entrant["seated"] = seated(name)
+    _entrant["agent"] = agent = _entrant["seated"].agent
+    return own.options if (own := spec_of(agent)) else None, dependency_of(agent), has_memory(agent)
+
+
+def _prepare(spec: Spec) -> None:
+    prepared(_entrant["agent"], spec)
+
+
+def _new_match(spec: Spec) -> None:
+    _entrant["agent"] = _entrant["seated"].for_a_match(spec)
+
+
+def _ask(positions: Positions) -> Array:
+    return ask(_entrant["agent"], positions)
+
+
+def _initial_memory(spec: Spec) -> Array:
+    return initial_memories(_entrant["agent"], spec, 1)[0, ...]
+
+
+def _remember(games: Positions) -> Array:
+    return remembered(_entrant["agent"], games)

@@ -1,0 +1,54 @@
+"""Writing a network that anyone trained as an agent file."""
+
+import os
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+from war_agents.loading.agents import AgentLike, load, rules_of
+from war_agents.networks.agent_file import save_agent
+from war_agents.solvers.nash import agent_for
+from war_agents.stored_agent import StoredAgent
+from war_env._util.errors import WarError
+from war_env._util.files import require_same_kind
+from war_env.bidding.agent import Agent, name_of, prepared, spec_of
+from war_env.bidding.spec import Spec
+
+_AS_AGENT = "war_training.nn.exporting:as_agent"
+
+
+def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
+    """Write `agent` as an agent file, which runs in NumPy and unpickles nothing.
+
+    Args:
+        agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` returned, or any trained
+            agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs `"faces"`. With three
+            or more seats, `"nash"` is saved as a table of its mixes.
+        path: The file. It replaces an earlier agent file, and nothing else.
+        **rules: As for `evaluate`, for an agent that has none of its own.
+
+    Example:
+        ```python
+        war_agents.save(model, "mine.safetensors", game="blitz")
+        ```
+    """
+    file, loaded = Path(path).expanduser(), load(agent)
+    require_same_kind(file, "save", "an agent file", lambda start: b'"war_env"' in start and b'\\"kind\\"' in start)
+    spec = rules_of([loaded], rules)
+    if (own := spec_of(loaded)) and own != spec:
+        raise WarError(f"{name_of(loaded)} brings its own rules, {own}. Leave the rules out.")
+    if hasattr(loaded, "state_dict"):
+        loaded = pkgutil.resolve_name(_AS_AGENT)(loaded, spec)
+    save_agent(trained_form(loaded, spec), file)
+
+
+def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
+    """`agent` as the networks that a file holds, for a game of `spec`."""
+    if not (isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")):
+        raise WarError(
+            f"{name_of(agent)} is code, and has no weights. Give a trained agent, a Stable-Baselines3 model, or a "
+            "torch network through war_training.as_agent."
+        )
+    ready: Any = agent_for(prepared(agent, spec), spec)
+    trained: StoredAgent = ready if isinstance(ready, StoredAgent) else ready.as_trained(spec)
+    return trained

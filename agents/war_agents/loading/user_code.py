@@ -1,0 +1,103 @@
+"""Loading a user's own agent or learner from `module:attribute` or `file.py:attribute`."""
+
+import hashlib
+import importlib
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import PathFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from war_agents.loading.names import AgentName
+from war_agents.loading.neighbours import importing_from
+from war_env._util import progress
+from war_env._util.errors import WarError, unknown
+from war_env.bidding.agent import Agent
+
+
+def import_attribute(name: AgentName) -> Any:
+    """What a script's or a module's name points at."""
+    with _loading(name), progress.waiting(f"loading {name.source}"):
+        found: Any = _from_file(name.path) if name.path else importlib.import_module(name.source)
+        for part in name.attribute.split("."):
+            if not hasattr(found, part):
+                raise unknown(f"attribute of {name.source}", part, (key for key in dir(found) if key[0] != "_"))
+            found = getattr(found, part)
+    return found
+
+
+def import_agent(name: AgentName) -> Agent:
+    """The function or object that a script's or a module's name points at. A class is called with no arguments."""
+    return built(import_attribute(name), name)
+
+
+def built(found: Any, name: AgentName) -> Agent:
+    """What `name` was `found` to point at, as an agent: a new instance, if it is a class."""
+    with _loading(name):
+        agent: Agent = found() if isinstance(found, type) else found
+    if not callable(agent):
+        raise WarError(
+            f"{name.source}:{name.attribute} is not an agent. Name a function from positions to probabilities."
+        )
+    return agent
+
+
+def place_of(error: BaseException, file: str | Path | None) -> str:
+    """The last line of `file` that `error` passed through, as in `mine.py, line 12`; empty if there is none."""
+    frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    frames += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+    lines = [line for each, line in frames if file and os.path.realpath(each) == os.path.realpath(file)]
+    return f"{file}, line {lines[-1]}" if lines else ""
+
+
+@contextmanager
+def _loading(name: AgentName) -> Iterator[None]:
+    try:
+        with importing_from(_folder_of(name)):
+            yield
+    except WarError:
+        raise
+    except (Exception, SystemExit) as error:
+        place = place_of(error, name.path or module_file(name.source))
+        cause = f"{type(error).__name__}: {error}" + f" ({place})" * bool(place)
+        raise WarError(f"Loading {name.source}:{name.attribute} failed with {cause}") from error
+
+
+def module_file(module: str) -> Path | None:
+    """The file that importing `module` would run, found without running anything."""
+    places, origin = [*sys.path, str(Path.cwd())], None
+    for part in module.split("."):
+        if not (spec := PathFinder.find_spec(part, places)):
+            return None
+        places, origin = list(spec.submodule_search_locations or ()), spec.origin
+    return Path(origin) if origin else None
+
+
+def _folder_of(name: AgentName) -> Path:
+    """Where the user's other modules lie."""
+    if name.path or not (file := module_file(name.source.partition(".")[0])):
+        return name.path.resolve().parent if name.path else Path.cwd()
+    return file.resolve().parents[file.stem == "__init__"]
+
+
+def _from_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise WarError(f"The file {path} doesn't exist. Paths start from {Path.cwd()}.")
+    path, code = path.resolve(), path.read_bytes()
+    name = f"_war_agent_{hashlib.sha256(bytes(path) + code).hexdigest()[:12]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+        assert spec
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            # Python's own cache of bytecode misses an edit that keeps the size, within the same second.
+            exec(compile(code, path, "exec"), vars(sys.modules[name]))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

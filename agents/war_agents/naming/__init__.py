@@ -1,1 +1,0 @@
-"""From the names that users give to agents at a table."""

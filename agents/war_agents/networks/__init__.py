@@ -1,0 +1,1 @@
+"""Trained agents: their files, their networks and inputs in NumPy, and the bundled weights."""

@@ -1,0 +1,54 @@
+"""Agent files: weights, rules and a format version in one safetensors file. docs/formats.md describes it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from war_agents.networks import tensor_file
+from war_agents.networks.actor_critic import ActorCritic
+from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.value import HEADER_BYTES, FittedAgent
+from war_agents.solvers.more_seats.table_agent import TableAgent
+from war_agents.stored_agent import StoredAgent
+from war_env._util.errors import WarError
+from war_env._util.limits import MAX_AGENT_FILE_BYTES
+from war_env.bidding.spec import Spec, has_later_options
+
+AGENT_FORMAT = 2
+AGENT_FILE = "agent.safetensors"
+_KINDS: dict[str, type[StoredAgent]] = {each.kind: each for each in (PolicyAgent, FittedAgent, ActorCritic, TableAgent)}
+
+
+def save_agent(agent: StoredAgent, path: Path) -> None:
+    """Write `agent` atomically. It takes the oldest format that holds it, and always the same bytes."""
+    settings, tensors = agent.parts()
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
+    if (size := sum(tensor.nbytes for tensor in tensors.values()) + HEADER_BYTES) > MAX_AGENT_FILE_BYTES:
+        raise WarError(
+            f"This agent has {size:,} bytes, and a file may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
+        )
+    version = max(agent.file_format, 1 + has_later_options(agent.spec))
+    header = {"format": version, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
+    tensor_file.write(path, header, tensors)
+
+
+def read_agent(path: Path, name: str) -> StoredAgent:
+    """The agent in the file at `path`."""
+    if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
+        raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
+    try:
+        header, tensors, checksum = tensor_file.read(path, AGENT_FORMAT)
+        if "kind" not in header and "metrics" in header:
+            raise WarError(f"{path} is a run's checkpoint, not its agent. Name the run's folder, {path.parent}.")
+        agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)
+    except WarError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        reason = error if isinstance(error, ValueError) else "its header is not an agent's"
+        raise WarError(
+            f"The agent file {path} is damaged: {reason}. Copy it again, or write it anew with `war train CONFIG "
+            "--out DIR --resume`. For a Stable-Baselines3 model, write sb3:model.zip."
+        ) from None
+    agent.name, agent.fingerprint = name, checksum
+    return agent

@@ -1,0 +1,59 @@
+"""The bundled agents, all under the name `expert`."""
+
+from functools import cache
+from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
+
+from war_agents.networks.agent_file import read_agent
+from war_agents.solvers.nash import ByRules
+from war_agents.stored_agent import StoredAgent
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env.bidding.agent import Agent
+from war_env.bidding.hidden import require_open_bids
+from war_env.bidding.positions import Positions
+from war_env.bidding.spec import Spec
+
+WEIGHTS = files(__package__) / "weights"
+
+
+def _weights_for(spec: Spec) -> Traversable:
+    return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}.safetensors"
+
+
+@cache
+def has_expert(spec: Spec) -> bool:
+    """Whether a bundled agent plays `spec`."""
+    return not spec.hidden_bids and _weights_for(spec).is_file()
+
+
+@cache
+def expert_for(spec: Spec) -> StoredAgent:
+    """The bundled agent for `spec`."""
+    require_open_bids(spec, Expert.name)
+    if not has_expert(spec):
+        raise WarError(
+            f"No expert is bundled for {spec}. There is one for Tactic with 10 cards and Blitz with 6, with 2 to 4 "
+            "players and ties that carry. Choose another agent, or train one with `war train`."
+        )
+    with as_file(_weights_for(spec)) as path:
+        return read_agent(path, "expert")
+
+
+class Expert(ByRules):
+    """Whichever bundled agent fits the game."""
+
+    name = "expert"
+    depends_on = "order"
+    thread_safe = True
+
+    def prepare(self, spec: Spec) -> None:
+        """Load the weights for `spec`, or refuse it."""
+        expert_for(spec)
+
+    def agent_for(self, spec: Spec) -> Agent:
+        """The bundled agent."""
+        return expert_for(spec)
+
+    def __call__(self, positions: Positions) -> Array:
+        return expert_for(positions.spec)(positions)

@@ -1,0 +1,173 @@
+"""The parts of a trained network, run in NumPy: dense layers, an LSTM, and the standardising of inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from war_env._util.arrays import Array
+from war_env._util.compiling import kernel
+
+ACTIVATIONS = ("relu", "tanh", "none")
+# BLAS rounds the rows at the edge of a matrix otherwise than the rest, and a solver or an argmax can turn that into
+# another bid. So inputs are padded to whole tiles, and a row's outputs don't depend on its batch.
+_TILE = 48
+_ROWS_AT_ONCE = 10 * _TILE  # so that the activations stay in the processor's cache
+
+
+def _stored(tensors: Mapping[str, Array], name: str, shape: Sequence[int], precision: type = np.float32) -> Array:
+    """The tensor `name`. Raises ValueError if it doesn't fit."""
+    tensor: Array = np.array(tensors[name], precision, order="C")
+    if tensor.shape != tuple(shape):
+        raise ValueError(f"the tensor {name} has the wrong shape")
+    if not np.isfinite(tensor).all():
+        raise ValueError(f"the tensor {name} holds values that are not numbers")
+    return tensor
+
+
+def _in_whole_tiles(rows: Array) -> Array:
+    spare = -len(rows) % _TILE
+    return np.concatenate([rows, np.zeros((spare, rows.shape[1]), rows.dtype)]) if spare else rows
+
+
+def usual_activations(layers: int) -> tuple[str, ...]:
+    """A ReLU between each two layers."""
+    return ("relu",) * (layers - 1) + ("none",)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers of `(inputs, outputs)` weights, each with its bias and the activation that follows it."""
+
+    weights: list[Array]
+    biases: list[Array]
+    activations: tuple[str, ...]
+
+    @classmethod
+    def from_tensors(
+        cls, tensors: Mapping[str, Array], prefix: str, inputs: int, outputs: int, activations: Sequence[str] = ()
+    ) -> "Network":
+        """The network stored as `prefix.0.weight`, `prefix.0.bias`, ... Raises ValueError if it doesn't fit."""
+        weights: list[Array] = []
+        biases: list[Array] = []
+        while (name := f"{prefix}.{len(weights)}") + ".weight" in tensors:
+            width = tensors[f"{name}.bias"].size
+            weights.append(_stored(tensors, f"{name}.weight", (inputs, width)))
+            biases.append(_stored(tensors, f"{name}.bias", (width,)))
+            inputs = width
+        activations = tuple(activations) or usual_activations(len(weights))
+        if len(activations) != len(weights) or inputs != outputs or not set(activations) <= set(ACTIVATIONS):
+            raise ValueError(f"the network {prefix} is missing or incomplete")
+        return cls(weights, biases, activations)
+
+    def tensors(self, prefix: str) -> dict[str, Array]:
+        """The form that `from_tensors` reads."""
+        parts = {"weight": self.weights, "bias": self.biases}
+        return {f"{prefix}.{i}.{part}": array for part, arrays in parts.items() for i, array in enumerate(arrays)}
+
+    @property
+    def hidden(self) -> list[int]:
+        """The widths of the hidden layers."""
+        return [len(bias) for bias in self.biases[:-1]]
+
+    def __call__(self, inputs: Array) -> Array:
+        outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
+        for start in range(0, len(inputs), _ROWS_AT_ONCE):
+            x = _in_whole_tiles(inputs[start : start + _ROWS_AT_ONCE])
+            for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
+                x = x @ weight
+                if activation == "relu":
+                    _add_and_rectify(x, bias)
+                else:
+                    x += bias
+                    x = np.tanh(x, out=x) if activation == "tanh" else x
+            outputs[start : start + _ROWS_AT_ONCE] = x[: len(inputs) - start]
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class Lstm:
+    """Stacked LSTM layers. Each has `(inputs + width, 4 * width)` weights, for the gates in torch's order."""
+
+    weights: list[Array]
+    biases: list[Array]
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Array], inputs: int) -> "Lstm | None":
+        """The layers stored as `lstm.0.weight`, `lstm.0.bias`, ..., if there are any."""
+        weights: list[Array] = []
+        biases: list[Array] = []
+        while (name := f"lstm.{len(weights)}") + ".weight" in tensors:
+            width = tensors["lstm.0.bias"].size // 4
+            weights.append(_stored(tensors, f"{name}.weight", (inputs + width, 4 * width)))
+            biases.append(_stored(tensors, f"{name}.bias", (4 * width,)))
+            inputs = width
+        return cls(weights, biases) if weights else None
+
+    def tensors(self) -> dict[str, Array]:
+        """The form that `from_tensors` reads."""
+        return Network(self.weights, self.biases, ()).tensors("lstm")
+
+    @property
+    def width(self) -> int:
+        """The size of each layer's state."""
+        return len(self.biases[0]) // 4
+
+    def blank(self, games: int) -> Array:
+        """`(2, layers, games, width)`: the hidden and cell states before the first round."""
+        return np.zeros((2, len(self.weights), games, self.width), np.float32)
+
+    def advanced(self, state: Array, inputs: Array) -> Array:
+        """The state after one more round. `[0, -1]` of it is the output."""
+        following = np.empty_like(state)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            gates = Network([weight], [bias], ("none",))(np.hstack([inputs, state[0, layer]]))
+            admit, keep, news, show = np.split(gates, 4, axis=1)
+            following[1, layer] = sigmoid(keep) * state[1, layer] + sigmoid(admit) * np.tanh(news)
+            following[0, layer] = inputs = sigmoid(show) * np.tanh(following[1, layer])
+        return following
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """What `VecNormalize` does to observations: `(x - mean) / deviation`, clipped to `±limit`."""
+
+    mean: Array
+    deviation: Array
+    limit: float
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Array], inputs: int) -> "Standardiser | None":
+        """The statistics stored as `inputs.mean`, `inputs.deviation` and `inputs.limit`, if there are any."""
+        if "inputs.mean" not in tensors:
+            return None
+        mean, deviation = (_stored(tensors, f"inputs.{part}", (inputs,), np.float64) for part in ("mean", "deviation"))
+        if not (deviation > 0).all():
+            raise ValueError("its inputs' deviations are not above 0")
+        return cls(mean, deviation, float(_stored(tensors, "inputs.limit", (1,), np.float64)[0]))
+
+    def tensors(self) -> dict[str, Array]:
+        """The form that `from_tensors` reads."""
+        return {"inputs.mean": self.mean, "inputs.deviation": self.deviation, "inputs.limit": np.array([self.limit])}
+
+    def __call__(self, inputs: Array) -> Array:
+        return np.asarray(((inputs - self.mean) / self.deviation).clip(-self.limit, self.limit), np.float32)
+
+
+def softmax(logits: Array) -> Array:
+    """The probabilities that each row of `logits` stands for."""
+    by_game = logits.T.copy()  # With the games along the last axis, NumPy reduces over the few cards much faster.
+    weights = np.exp(by_game - by_game.max(axis=0))
+    return np.asarray((weights / weights.sum(axis=0)).T.copy())
+
+
+def sigmoid(x: Array) -> Array:
+    """The logistic function, which never overflows."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
+
+
+@kernel
+def _add_and_rectify(x: Array, bias: Array) -> None:
+    for row in range(len(x)):
+        for column in range(len(bias)):
+            x[row, column] = max(x[row, column] + bias[column], np.float32(0))

@@ -1,1 +1,0 @@
-"""Agents that answer another agent."""

@@ -1,0 +1,89 @@
+"""An approximate best response for two seats and open bids, which looks one round ahead."""
+
+from functools import partial
+
+import numpy as np
+
+from war_agents.solvers.nash import equilibrium, is_quick_to_solve
+from war_agents.solvers.one_round.grouping import by_hand_size
+from war_agents.solvers.one_round.payoffs import after_bids, payoffs
+from war_agents.solvers.one_round.ranks import asked_by_rank, cards_by_rank
+from war_agents.solvers.one_round.standings import Standings, Values, ending_values, settled_or, with_each_prize
+from war_agents.solvers.one_round.value_agent import ValueAgent, values_of
+from war_agents.solvers.response import Response
+from war_env._util.arrays import Array
+from war_env.bidding.agent import Agent
+from war_env.bidding.bits import to_flags
+from war_env.bidding.fields import replace_unchecked
+from war_env.bidding.positions import Positions, from_seat, hand_size
+from war_env.bidding.rules import prize_choices
+from war_env.bidding.spec import Spec
+
+_SEARCHED_CARDS = 4
+
+
+class LookaheadResponse(Response):
+    """Assumes good play after this round. The last four rounds are searched in full against the agent.
+
+    Attributes:
+        values: The best estimate of standings under good play that is quick to get.
+    """
+
+    values: Values
+
+    def __init__(self, agent: Agent, spec: Spec) -> None:
+        super().__init__(agent, spec)
+        if is_quick_to_solve(spec):
+            self.values = equilibrium(spec)
+        elif isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec:
+            self.values = partial(settled_or, estimate=values_of(agent))
+        else:
+            self.values = partial(settled_or, estimate=_rough_values)
+
+    def _values_of_round(self, positions: Positions) -> Array:
+        return -self._agent_gets(from_seat(positions, 1))
+
+    def _agent_gets(self, positions: Positions) -> Array:
+        """`(n, responder's rank)`, from the agent's seat."""
+        mixes, searches = asked_by_rank(self.agent, positions), hand_size(positions.hands) <= _SEARCHED_CARDS
+        matrices = self._searched(positions, mixes) if searches else payoffs(positions, self.values)
+        return np.asarray(np.einsum("ni,nij->nj", mixes, matrices))
+
+    def _searched(self, positions: Positions, mixes: Array) -> Array:
+        standings, rewards = after_bids(positions)
+        values = ending_values(standings)[:, 0]
+        cells = np.flatnonzero(np.isnan(values) & np.repeat(mixes.ravel() > 0, mixes.shape[1]))
+        if len(cells):
+            following = _with_history(with_each_prize(standings[cells]), positions, cells)
+            best = np.empty(len(following))
+            for _, rows, group in by_hand_size(following):
+                best[rows] = self._agent_gets(group).min(axis=1)
+            values[cells] = best.reshape(len(cells), -1).mean(axis=1)
+        return np.asarray(rewards + np.nan_to_num(values).reshape(rewards.shape))
+
+
+def can_look_ahead(spec: Spec) -> bool:
+    """Whether a round is a matrix game, so that a response can look ahead."""
+    return spec.players == 2 and not spec.hidden_bids
+
+
+def _rough_values(standings: Standings) -> Array:
+    """Shares out what is left by how many pairs of cards each hand wins."""
+    held = to_flags(standings.hands, standings.spec.cards).astype(np.float64)
+    cards = np.arange(standings.spec.cards)
+    edge = (held[:, 0] @ np.sign(cards[:, None] - cards) * held[:, 1]).sum(axis=1) / standings.size**2
+    if standings.spec.objective == "points":
+        return np.asarray(edge * standings.left)
+    return np.asarray(np.tanh((standings.lead / standings.left + edge) * np.sqrt(standings.size)))
+
+
+def _with_history(following: Positions, positions: Positions, cells: Array) -> Positions:
+    """`following` with its past rounds: those of `positions`, and the bids that `cells` stand for."""
+    if positions.past_prizes is None or positions.past_bids is None:
+        return following
+    spec, size = positions.spec, hand_size(positions.hands)
+    row, *ranks = np.unravel_index(np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size))
+    prizes, bids = positions.past_prizes[row], positions.past_bids[row]
+    prizes[:, spec.cards - size] = positions.prize[row]
+    bids[:, spec.cards - size] = cards_by_rank(spec.cards)[positions.hands[row], np.column_stack(ranks)] + 1
+    return replace_unchecked(following, past_prizes=prizes, past_bids=bids)

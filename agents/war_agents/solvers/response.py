@@ -1,0 +1,96 @@
+"""What the three exact best responses have in common. `best_response.py` chooses among them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from war_agents.solvers.agent_checks import check_order_claim, checking_repeatability
+from war_agents.solvers.costs import Cost
+from war_agents.solvers.one_round.grouping import by_hand_size
+from war_agents.solvers.one_round.ranks import asked_by_rank
+from war_env._util import progress
+from war_env._util.arrays import Array
+from war_env.bidding.agent import Agent, dependency_of, name_of
+from war_env.bidding.batch import BiddingBatch
+from war_env.bidding.players import each_round, in_seats
+from war_env.bidding.positions import Positions, hand_size
+from war_env.bidding.rules import return_range
+from war_env.bidding.spec import Spec
+
+
+class Losses(NamedTuple):
+    """Positions of one round, each with the share of games that it stands for, and what the agent gives up in it."""
+
+    positions: Positions
+    frequency: float
+    losses: Array
+
+
+class Response(ABC):
+    """A response to copies of `agent` in every other seat: what each bid is worth against them."""
+
+    def __init__(self, agent: Agent, spec: Spec) -> None:
+        self.agent, self.spec = agent, spec
+
+    def bid_values(self, positions: Positions) -> Array:
+        """`(n, cards)`, by rank: what each bid gets, with this response after it. Past the hand, -inf."""
+        values = np.full((len(positions), self.spec.cards), -np.inf)
+        values[:, 0] = 0
+        for size, rows, group in by_hand_size(positions):
+            if size > 1:
+                values[rows, :size] = self._values_of_round(group)
+        return values
+
+    @abstractmethod
+    def _values_of_round(self, positions: Positions) -> Array:
+        """`(n, size)`: the same, for positions with one hand size and a choice."""
+
+
+class ExactResponse(Response):
+    """The best response. Building one only works out its cost, and `solve` does the rest.
+
+    Attributes:
+        cost: How long `solve` takes.
+        positions: How many it covers, at most.
+    """
+
+    cost: Cost
+    positions: int
+    _checks_mixes = True
+
+    @property
+    def gain(self) -> float:
+        """Its expected return in a game, which is the agent's exploitability."""
+        return float(np.clip(self._first_value(), 0, return_range(self.spec)[1])) + 0.0
+
+    def solve(self) -> None:
+        """Work it out, and refuse an agent that depends on more than it declares."""
+        with checking_repeatability(self.agent, self.spec, in_any_batch=self._checks_mixes):
+            if self._checks_mixes and dependency_of(self.agent) == "order" and not self.spec.hidden_bids:
+                check_order_claim(self.agent, self.spec)
+            if self.cost == Cost.MINUTES:
+                progress.note(
+                    f"The exact best response to {name_of(self.agent)} covers up to {self.positions:,} positions, and "
+                    "can take minutes. `war exploit --quick` gives a lower bound instead."
+                )
+            self._compute(f"Finding the best response to {name_of(self.agent)}")
+
+    def losses(self, games: int, seed: int) -> Iterator[Losses]:
+        """What the agent's mix gives up beside the best bid, in some games among copies of it.
+
+        The best response follows either. So over a game, the losses add up to `gain` on average.
+        """
+        batch, spec = BiddingBatch(self.spec, games, seed, illegal="raise"), self.spec
+        for _ in each_round(batch, in_seats([self.agent] * spec.players), spec.cards - 1):
+            positions = batch.positions(0, history=dependency_of(self.agent) == "history")
+            values = self.bid_values(positions)[:, : hand_size(positions.hands)]
+            losses = values.max(axis=1) - (asked_by_rank(self.agent, positions) * values).sum(axis=1)
+            yield Losses(positions, 1 / games, losses)
+
+    @abstractmethod
+    def _compute(self, description: str) -> None: ...
+
+    @abstractmethod
+    def _first_value(self) -> float: ...

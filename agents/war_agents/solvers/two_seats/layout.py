@@ -1,0 +1,136 @@
+"""Where each standing of a game lies in a table, and looking it up there."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from war_agents.solvers.one_round.payoffs import SIGNS
+from war_agents.solvers.one_round.standings import Standings, UnreachableError, before_the_deal
+from war_agents.solvers.two_seats.hands import HandDetail, HandPairs, find_pair
+from war_agents.solvers.two_seats.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
+from war_env._util.arrays import Array
+from war_env._util.compiling import kernel
+from war_env.bidding.rules import prize_choices
+from war_env.bidding.spec import Spec, packed
+
+
+class Rows(NamedTuple):
+    """A level's rows and their values, as kernels read them."""
+
+    keys: Array
+    detail: int
+    starts: Array
+    values: Array
+
+
+class Level:
+    """The standings with one hand size: a row for each pair of hands, and in it a slot for each state."""
+
+    def __init__(self, hands: HandPairs, score_states: ScoreStates) -> None:
+        self.hands, self.score_states, self.size = hands, score_states, hands.size
+        by_ties = hands.count_by_ties()
+        self.standings = int(by_ties @ score_states.counts[: len(by_ties)])
+        self.pairs = int(by_ties.sum())
+        self.length = self.standings + FIRST_SLOT * self.pairs
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each row starts, and where the last one ends."""
+        return np.concatenate([[0], np.cumsum(FIRST_SLOT + self.score_states.counts[self.hands.ties])])
+
+    def rows(self, values: Array) -> Rows:
+        """This level with `values` in it."""
+        values = np.asarray(values).view()
+        values.flags.writeable = False  # as a mapped file is: kernels then compile only once
+        return Rows(self.hands.keys, int(self.hands.detail), self.starts, values)
+
+    def blank(self, values: Array | None = None) -> Array:
+        """`values`, or a new array, with the finished games' values at the start of each row."""
+        values = np.empty(self.length, np.float32) if values is None else values
+        values[self.starts[:-1, None] + np.arange(FIRST_SLOT)] = SIGNS
+        return values
+
+    def look_up(self, values: Array, standings: Standings) -> Array:
+        """The entries of `values` for `standings`."""
+        score_states, found = self.score_states, np.empty(len(standings))
+        fields = (standings.hands, standings.scores, standings.deck, standings.carry)
+        if not _look_up(
+            packed(score_states.spec), self.rows(values), score_states.grid, score_states.slot_of, *fields, found
+        ):
+            raise UnreachableError.of(score_states.spec)
+        return found
+
+
+class Layout:
+    """Every standing that can follow `root`, or the deal. `keeps_scores` tells apart all pairs of scores.
+
+    Attributes:
+        levels: By hand size, from 0.
+    """
+
+    def __init__(
+        self, spec: Spec, detail: HandDetail, keeps_scores: bool = False, root: Standings | None = None
+    ) -> None:
+        self.spec = spec
+        self.root = before_the_deal(spec) if root is None else root
+        width = int(self.root.hands[0, 0] | self.root.hands[0, 1]).bit_count()
+        self.levels: list[Level] = []
+        source: ScoreStates | Standings = self.root
+        for size in range(self.root.size, -1, -1):
+            source = ScoreStates(spec, size, keeps_scores, source)
+            self.levels.insert(0, Level(HandPairs(width, size, detail), source))
+        self._ends = np.cumsum([level.length for level in self.levels]).tolist()
+        self.length: int = self._ends[-1]
+        self.bytes = 4 * self.length
+        self.standings = sum(level.standings for level in self.levels)
+        self.positions = sum(level.standings * prize_choices(spec, level.size) for level in self.levels)
+
+    def part(self, table: Array, size: int) -> Array:
+        """The level of `table` with `size` cards in hand."""
+        return table[self._ends[size] - self.levels[size].length : self._ends[size]]
+
+
+class ValueTable:
+    """A value for every standing of a layout. Calling it looks standings up."""
+
+    def __init__(self, layout: Layout, values: Array) -> None:
+        self.layout, self.values = layout, values
+
+    def __call__(self, standings: Standings) -> Array:
+        return self.layout.levels[standings.size].look_up(self.layout.part(self.values, standings.size), standings)
+
+
+@lru_cache(maxsize=4)
+def mirrored_layout(spec: Spec) -> Layout:
+    """The layout of a whole game for values that swapping the seats negates, as an equilibrium's."""
+    return Layout(spec, HandDetail.MIRRORED)
+
+
+@kernel
+def _look_up(
+    spec: Array,
+    rows: Rows,
+    grid: Grid,
+    slot_of: Array,
+    hands: Array,
+    scores: Array,
+    deck: Array,
+    carry: Array,
+    found: Array,
+) -> bool:
+    rules = spec[0]
+    for index in range(len(found)):
+        pair, swapped = find_pair(rows.keys, rows.detail, hands[index, 0], hands[index, 1])
+        own, other = scores[index, 0], scores[index, 1]
+        if not 0 <= deck[index] < len(grid.totals) or grid.deck_index[deck[index]] < 0:
+            return False
+        pot = carry[index] if rules.carries else rules.total - grid.totals[deck[index]] - own - other
+        if (grid.pots > 1 and not 0 <= pot < grid.pots) or abs(own - other) > rules.total:
+            return False
+        cell = cell_of(rules, grid, deck[index], pot, other - own if swapped else own - other)
+        slot = slot_of[cell] if cell >= 0 else -1 - cell
+        if not 0 <= slot < rows.starts[pair + 1] - rows.starts[pair]:
+            return False
+        found[index] = rows.values[rows.starts[pair] + slot] * (-1 if swapped else 1)
+    return True

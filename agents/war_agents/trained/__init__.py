@@ -1,1 +1,0 @@
-"""Trained agents: their files, and running their networks in NumPy."""

@@ -1,0 +1,62 @@
+"""What opponents are called: in saves, and at the table in both the browser and the terminal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from war_agents.loading.names import parse
+from war_env._util.typed_text import exists
+
+
+class Known(NamedTuple):
+    """A built-in agent, as the table presents it."""
+
+    name: str
+    group: str
+    about: str
+
+
+_LADDER, _HABITS = "Easy to perfect", "Creatures of habit"
+KNOWN = {
+    "random": Known("Easy", _LADDER, "Bids any card, at random."),
+    "stake": Known("Medium", _LADDER, "Bids high for high stakes and low for low ones."),
+    "expert": Known("Expert", _LADDER, "Mixes its bids, and is hard to read."),
+    "nash": Known("Perfect", _LADDER, "The exact equilibrium: nobody beats it in the long run."),
+    "adaptive": Known("Adaptive", _LADDER, "Remembers you from game to game, and punishes your habits."),
+    "match": Known("Match", _HABITS, "Bids the prize's value."),
+    "one-up": Known("One-up", _HABITS, "Bids just above the prize's value."),
+    "hoard": Known("Hoard", _HABITS, "Bids its highest card for a large stake, and otherwise its lowest."),
+    "highest": Known("Highest", _HABITS, "Always bids its highest card."),
+    "lowest": Known("Lowest", _HABITS, "Always bids its lowest card."),
+}
+
+
+def agent_name(typed: str) -> str:
+    """The name that `war_agents.load` knows, for one that may be the table's, such as Easy."""
+    sources = {known.name.lower(): source for source, known in KNOWN.items()}
+    return sources.get(typed.lower(), typed) if parse(typed).kind == "unknown" else typed
+
+
+def source_of(name: str) -> str:
+    """An agent's name as a save keeps it, which finds the same agent from any folder."""
+    return str(parse(name))
+
+
+def seat_names(sources: Sequence[str]) -> list[str]:
+    """The opponents' names at the table, with a number after each that occurs more than once."""
+    names = [KNOWN[source].name if source in KNOWN else parse(source).short for source in sources]
+    return [
+        f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 or name == "You" else name
+        for seat, name in enumerate(names)
+    ]
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names in a sentence, as in "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def gone_note(sources: Sequence[str]) -> str:
+    """What to say of a save whose agent's file has gone; empty if none has."""
+    gone = (name.path for name in map(parse, sources) if name.file and not exists(name.file))
+    path = next(gone, None)
+    return f"Its agent's file, {path}, has gone. Put it back to go on with that game." if path else ""

@@ -1,0 +1,204 @@
+"""Dealing, continuing and playing saved games. A move counts once it is in the database, and only once."""
+
+import secrets
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from war_app.play import memories, statistics
+from war_app.play.database import Database, database_path
+from war_app.play.games import BiddingGame, Choice, Game, Memories
+from war_app.play.setup import Replay, Setup
+from war_app.play.stored_games import COLUMNS, as_stored, is_begun, replayed
+from war_env._util.errors import WarError
+from war_env._util.rng import checked_seed
+from war_env.bidding.agent import Agent
+
+_FINISHED_KEPT = 50
+_TABLES_IN_MEMORY = 32
+_HOMES = ("saves", "past_games")
+_SAVES, _PAST_GAMES = (f"SELECT rowid, *, '{home}' AS home FROM {home}" for home in _HOMES)
+
+
+class NoSuchGameError(WarError):
+    """The save was replaced, discarded or set aside."""
+
+    def __init__(self) -> None:
+        super().__init__("This game is no longer saved: it was replaced, discarded or set aside. Deal a new one.")
+
+
+class StaleMoveError(WarError):
+    """The move was meant for another turn, as a repeated request is."""
+
+    def __init__(self) -> None:
+        super().__init__("The game has moved on, perhaps in another window, so that move was not played.")
+
+
+class UnfinishedError(WarError):
+    """A deal would erase the half-played game `game_id`."""
+
+    def __init__(self, game_id: str) -> None:
+        super().__init__("A game is half played at this table. Continue it, or allow the deal to replace it.")
+        self.game_id = game_id
+
+
+class Save(NamedTuple):
+    """A saved game, before it is replayed."""
+
+    id: str
+    setup: Setup
+    begun: bool
+    finished: bool
+
+
+class Saves:
+    """The saved games of one user.
+
+    Attributes:
+        lock: Threads hold it while they read a table, since a move changes the table in place.
+    """
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self.database = Database(database_path(), notify)
+        self.lock = threading.RLock()
+        self._notify = notify
+        self._replayed: dict[str, tuple[tuple[object, ...], Game]] = {}
+
+    def newest_first(self) -> Iterator[Save]:
+        """Every save of a game with the human in it, from the one played last."""
+        for row in self.database.run(lambda db: db.execute(f"{_SAVES} ORDER BY played_at DESC").fetchall()):
+            try:
+                setup = Setup.from_json(row["setup"])
+            except ValueError as error:
+                self._set_aside(row, error)
+            else:
+                if not setup.watch:
+                    yield Save(row["id"], setup, is_begun(row, setup), bool(row["finished"]))
+
+    def deal(self, setup: Setup, may_erase: bool = True) -> str:
+        """The id of a new game, which replaces the save of this setup. An untouched deal is new enough."""
+        return self._start(Game.of(setup, checked_seed(setup.seed)), may_erase)
+
+    def deal_again(self, game_id: str, rounds_kept: int) -> str:
+        """The id of a replay of a finished game, which goes on after its first rounds. It replaces untouched ones."""
+        with self.lock:
+            past = self.open(game_id)
+            if not isinstance(past, BiddingGame):
+                raise WarError("Classic War has no choices, so a replay would end the same. Deal a new game.")
+            if not past.view.over:
+                raise WarError("Only a finished game can be replayed. Finish this one first.")
+            setup = replace(past.setup, seed=None, replay=Replay(checked_seed(None), rounds_kept))
+            for save in [save for save in self.newest_first() if save.setup.replay and not save.begun]:
+                self.discard(save.id)
+            return self._start(Game.of(setup, past.seed, past.moves[:rounds_kept]))
+
+    def open(self, game_id: str) -> Game:
+        """A saved or past game, checked by replaying it. One that fails is set aside."""
+        query = f"{_SAVES} WHERE id = ?1 UNION ALL {_PAST_GAMES} WHERE id = ?1"
+        with self.lock:
+            row = self.database.run(lambda db: db.execute(query, [game_id]).fetchone())
+            if row is None:
+                raise NoSuchGameError
+            stored = tuple(row[name] for name in COLUMNS)
+            known, game = self._replayed.pop(game_id, (None, None))
+            if game is None or known != stored:
+                try:
+                    game = replayed(row)
+                except ValueError as error:
+                    self._set_aside(row, error)
+                    raise NoSuchGameError from None
+            self._keep(game_id, stored, game)
+            return game
+
+    def play(self, game_id: str, turn: int, choices: Iterable[Choice], opponents: Sequence[Agent]) -> Game:
+        """Play `choices` from `turn` on, as far as the game lasts. Save them, with any result and new memories."""
+        with self.lock:
+            game = self.open(game_id)
+            if turn != game.turn:
+                raise StaleMoveError
+            # Until the move is stored the table is forgotten, so any failure leaves the save as the truth.
+            (_, _, moves_before, *_), _ = self._replayed.pop(game_id)
+            recalled, learned = self.recalled(game.setup, opponents), list[Any]()
+            for choice in choices:
+                game.play(choice, opponents, recalled)
+                if game.view.over:
+                    break
+            stored = as_stored(game)
+            if isinstance(game, BiddingGame) and game.view.over and not game.setup.replay:
+                learned = memories.after_game(game_id, game, opponents, recalled)
+
+            def update(db: sqlite3.Connection) -> None:
+                changed = db.execute(
+                    "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? WHERE id = ? AND moves = ?",
+                    [*stored[2:], _now(), game_id, moves_before],
+                )
+                if not changed.rowcount:
+                    raise StaleMoveError
+                if game.view.over:
+                    statistics.count(db, game_id, game, _now())
+                    memories.store(db, learned)
+
+            self.database.run(update)
+            self._keep(game_id, stored, game)
+            return game
+
+    def recalled(self, setup: Setup, opponents: Sequence[Agent]) -> Memories:
+        """What the opponents remember of this table."""
+        return memories.recalled(self.database, setup, opponents, self._notify)
+
+    def discard(self, game_id: str) -> None:
+        """Delete a saved or past game. Its result, if it has one, stays."""
+        self.database.run(lambda db: [db.execute(f"DELETE FROM {home} WHERE id = ?", [game_id]) for home in _HOMES])
+
+    def _start(self, game: Game, may_erase: bool = True) -> str:
+        def find(db: sqlite3.Connection) -> sqlite3.Row | None:
+            return next(db.execute(f"{_SAVES} WHERE setup = ?", [game.setup.to_json()]), None)
+
+        def insert(db: sqlite3.Connection) -> str:
+            old = find(db)
+            if old and not is_begun(old, game.setup):
+                db.execute("UPDATE saves SET played_at = ? WHERE id = ?", [_now(), old["id"]])
+                return str(old["id"])
+            if old and not (old["finished"] or may_erase):
+                raise UnfinishedError(old["id"])
+            game_id = secrets.token_hex(8)
+            db.execute("REPLACE INTO saves VALUES (?, ?, ?, ?, ?, ?, ?)", [game_id, *as_stored(game), _now()])
+            db.execute(
+                "DELETE FROM saves WHERE id IN "
+                "(SELECT id FROM saves WHERE finished ORDER BY played_at DESC LIMIT -1 OFFSET ?)",
+                [_FINISHED_KEPT],
+            )
+            return game_id
+
+        with self.lock:
+            if old := self.database.run(find):
+                try:
+                    replayed(old)
+                except ValueError as error:
+                    self._set_aside(old, error)
+            return self.database.run(insert)
+
+    def _keep(self, game_id: str, stored: tuple[object, ...], game: Game) -> None:
+        self._replayed[game_id] = stored, game
+        if len(self._replayed) > _TABLES_IN_MEMORY:
+            del self._replayed[next(iter(self._replayed))]
+
+    def _set_aside(self, row: sqlite3.Row, error: ValueError) -> None:
+        reason, home = str(error).rstrip("."), row["home"]
+
+        def move(db: sqlite3.Connection) -> None:
+            db.execute(f"INSERT INTO set_aside SELECT *, ? FROM {home} WHERE rowid = ?", [reason, row["rowid"]])
+            db.execute(f"DELETE FROM {home} WHERE rowid = ?", [row["rowid"]])
+
+        self.database.run(move)
+        self._notify(
+            f"A saved game is damaged ({reason}). It has been set aside in the table set_aside of "
+            f"{self.database.path}, and you can start afresh."
+        )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -1,0 +1,83 @@
+"""The tables of the database, and the upgrade of an older file. docs/play.md describes them."""
+
+import re
+import sqlite3
+from functools import lru_cache
+
+_GAME = ("seed TEXT NOT NULL", "moves TEXT NOT NULL", "standing TEXT NOT NULL", "finished INTEGER NOT NULL")
+_PLAYED_AT = "played_at TEXT NOT NULL"
+# The tables that each version adds. Any change to what they hold needs a new version.
+_TABLES = {
+    1: {
+        "saves": ("id TEXT PRIMARY KEY", "setup TEXT NOT NULL UNIQUE", *_GAME, _PLAYED_AT),
+        "results": (
+            "id TEXT PRIMARY KEY",
+            "game TEXT NOT NULL",
+            "mode TEXT NOT NULL",
+            "opponents TEXT NOT NULL",
+            "outcome TEXT NOT NULL CHECK (outcome IN ('win', 'draw', 'lose'))",
+            "right_guesses INTEGER NOT NULL",
+            "guesses INTEGER NOT NULL",
+            _PLAYED_AT,
+        ),
+        "set_aside": ("id", "setup", "seed", "moves", "standing", "finished", "played_at", "reason"),
+    },
+    2: {
+        "past_games": ("id TEXT PRIMARY KEY", "setup TEXT NOT NULL", *_GAME, _PLAYED_AT),
+        "dailies": ("date TEXT PRIMARY KEY", "id TEXT NOT NULL"),
+        "memories": (
+            "setup TEXT NOT NULL",
+            "seat INTEGER NOT NULL",
+            "memory BLOB NOT NULL",
+            "crc32 INTEGER NOT NULL",
+            "games INTEGER NOT NULL",
+            "last_game TEXT NOT NULL",
+            "noticed TEXT",
+            "PRIMARY KEY (setup, seat)",
+        ),
+    },
+}
+# What fills a version's new tables from the older ones.
+_FILLINGS = {
+    2: (
+        "INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE finished AND id IN (SELECT id FROM results)",
+        # A result has no date of its own. Where its save is gone, the day on which it ended stands in.
+        """
+        INSERT OR IGNORE INTO dailies
+        SELECT COALESCE(
+            CASE WHEN json_valid(setup) THEN json_extract(setup, '$.date') END, substr(results.played_at, 1, 10)
+        ), id
+        FROM results LEFT JOIN saves USING (id)
+        WHERE mode = 'daily' AND id NOT IN (SELECT id FROM dailies) ORDER BY results.played_at
+        """,
+    )
+}
+VERSION = max(_TABLES)
+
+
+def fault(db: sqlite3.Connection, version: int) -> str:
+    """What is wrong with the tables of a file of this version; empty if nothing is."""
+    found = {name: _words(str(sql)) for name, sql in db.execute("SELECT name, sql FROM sqlite_master")}
+    for added_in, tables in _TABLES.items():
+        for name, columns in tables.items():
+            if (added_in <= version or name in found) and found.get(name) != _words(_definition(name, columns)):
+                return f"its table {name} is missing or replace_unchecked"
+    return ""
+
+
+def upgrade(db: sqlite3.Connection, version: int) -> None:
+    """Bring a file up to date. The caller's transaction covers all of it, so a kill leaves the older file."""
+    for later in range(version + 1, VERSION + 1):
+        definitions = (_definition(f"IF NOT EXISTS {name}", columns) for name, columns in _TABLES[later].items())
+        for statement in (*definitions, *_FILLINGS.get(later, ()), f"PRAGMA user_version = {later}"):
+            db.execute(statement)
+
+
+def _definition(name: str, columns: tuple[str, ...]) -> str:
+    return f"CREATE TABLE {name} ({', '.join(columns)})"
+
+
+@lru_cache(maxsize=64)
+def _words(sql: str) -> list[str]:
+    """A definition's words and texts, sorted, so that a database tool's own layout and quoting don't count."""
+    return sorted(re.findall(r"'[^']*'|[^\s\"`\[\](),]+", sql))

@@ -1,0 +1,97 @@
+"""Solving games in the background, so that play goes on meanwhile."""
+
+import os
+import threading
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from war_agents.solvers.more_seats.solution import Solution, solution
+from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
+from war_agents.solvers.one_round.payoffs import payoffs
+from war_agents.solvers.two_seats.layout import ValueTable
+from war_env._util import progress
+from war_env._util.errors import WarError
+from war_env._util.processes import Child
+from war_env.bidding.agent import ask
+from war_env.bidding.positions import openings
+from war_env.bidding.spec import Spec, as_flags
+
+_PATIENCE = (50, 120)  # the seconds that a solve may take, for two seats and for more
+Solved = ValueTable | Solution
+
+
+def solved(spec: Spec) -> Solved:
+    """The game's equilibrium, from the cache if it is there."""
+    return equilibrium(spec) if spec.players == 2 else solution(spec)
+
+
+def out_of_reach(spec: Spec) -> str:
+    """Why `spec` can't be solved during play; empty if it can."""
+    if spec.hidden_bids:
+        return "The solver needs open bids."
+    if is_solved(spec) or seconds_to_solve(spec) <= _PATIENCE[spec.players > 2]:
+        return ""
+    if spec.players > 2 and seconds_to_solve(spec) == np.inf:
+        return f"With {spec.players} seats and {spec.cards} cards, the game is too large to solve."
+    return f"So large a game must be solved beforehand, where it fits in memory: run `war solve {as_flags(spec)}`."
+
+
+@dataclass
+class Solve:
+    """One game's solve: the share of it that is done, and then its values or why there are none."""
+
+    progress: float = 0.0
+    values: Solved | None = None
+    error: str = ""
+    ended: threading.Event = field(default_factory=threading.Event)
+
+
+class Solver:
+    """Starts each solve when it is first asked for, and runs one new solve at a time."""
+
+    def __init__(self) -> None:
+        self._solves: dict[Spec, Solve] = {}
+        self._starting, self._solving = threading.Lock(), threading.Lock()
+
+    def solve(self, spec: Spec) -> Solve:
+        """The solve of `spec` as it stands. A failure is reported once, and the next call tries again."""
+        if reason := out_of_reach(spec):
+            raise WarError(reason)
+        with self._starting:
+            if spec not in self._solves:
+                self._solves[spec] = Solve()
+                threading.Thread(target=self._run, args=(spec, self._solves[spec]), daemon=True).start()
+            solve = self._solves[spec]
+            if solve.error:
+                del self._solves[spec]
+                raise WarError(solve.error)
+            return solve
+
+    def _run(self, spec: Spec, solve: Solve) -> None:
+        listener = partial(setattr, solve, "progress")
+        try:
+            if not is_solved(spec):
+                with self._solving, closing(Child(detached=True)) as child:
+                    child.call(_solve_into_the_cache, spec, listener=listener)
+            # This only reads the cache, unless that is damaged or can't be written.
+            with progress.listening(listener):
+                values = solved(spec)
+            ask(Nash(), openings(spec))  # Compile now what the first move or advice will need.
+            if isinstance(values, Solution):
+                values.bid_values(openings(spec)[:1], np.ones((1, spec.players, spec.cards)) / spec.cards)
+            else:
+                payoffs(openings(spec), values)
+            solve.progress, solve.values = 1.0, values
+        except Exception as error:
+            solve.error = f"The game could not be solved. {error}"
+        finally:
+            solve.ended.set()
+
+
+def _solve_into_the_cache(spec: Spec) -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # Moves come first.
+    solved(spec)

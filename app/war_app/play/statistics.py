@@ -1,0 +1,93 @@
+"""The results of finished games, by game, mode and opponents; and the Daily's streak."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import timedelta
+
+from war_app.play.database import Database
+from war_app.play.games import Game
+from war_app.play.names import seat_names
+from war_app.play.setup import Setup
+from war_env.classic import batch
+
+_TOTALS = """
+    SELECT game, mode, opponents, COUNT(*), SUM(outcome = 'win'), SUM(outcome = 'draw'),
+        SUM(outcome = 'lose'), TOTAL(right_guesses), TOTAL(guesses)
+    FROM results {where} GROUP BY game, mode, opponents ORDER BY game DESC, mode, opponents
+"""
+
+
+@dataclass(frozen=True)
+class Record:
+    """How the human has done at one kind of table."""
+
+    game: str
+    mode: str
+    opponents: list[str]
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    right_guesses: int
+    guesses: int
+
+
+@dataclass(frozen=True)
+class Daily:
+    """Today's Daily, and for how many dates in a row, up to today or yesterday, one was finished."""
+
+    date: str
+    done: bool
+    streak: int
+
+
+def count(db: sqlite3.Connection, game_id: str, game: Game, now: str) -> None:
+    """Add a finished game's result, and keep it as a past game, within the transaction that saves its last move."""
+    setup, counts = game.setup, _counts(db, game_id, game.setup)
+    if counts:
+        result = [game_id, *_kind(setup), game.outcome, *game.guesses, now]
+        db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", result)
+    if counts and setup.day:
+        db.execute("INSERT OR IGNORE INTO dailies VALUES (?, ?)", [setup.day.isoformat(), game_id])
+    if counts or (setup.replay and not setup.watch):
+        db.execute("INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE id = ?", [game_id])
+
+
+def counts(database: Database, game_id: str, setup: Setup) -> bool:
+    """Whether a game is for the statistics: no replay, no watched game, and no second go at a date's Daily."""
+    return database.run(lambda db: _counts(db, game_id, setup)) if setup.day else not (setup.replay or setup.watch)
+
+
+def daily(database: Database) -> Daily:
+    """How the Dailies stand today."""
+    dates, today = database.run(lambda db: {row[0] for row in db.execute("SELECT date FROM dailies")}), batch.today()
+    done, streak = today.isoformat() in dates, 0
+    while (today - timedelta(streak + (not done))).isoformat() in dates:
+        streak += 1
+    return Daily(today.isoformat(), done, streak)
+
+
+def records(database: Database, setup: Setup | None = None) -> list[Record]:
+    """The record at every kind of table, or only at that of `setup`."""
+    query = _TOTALS.format(where="WHERE game = ? AND mode = ? AND opponents = ?" if setup else "")
+    rows = database.run(lambda db: db.execute(query, _kind(setup) if setup else ()).fetchall())
+    return [
+        Record(str(game), str(mode), seat_names(str(opponents).splitlines()), *map(int, totals))
+        for game, mode, opponents, *totals in rows
+    ]
+
+
+def reset(database: Database) -> None:
+    """Forget every result and past game. Saves and agents' memories stay."""
+    database.run(lambda db: [db.execute(f"DELETE FROM {table}") for table in ("results", "past_games", "dailies")])
+
+
+def _kind(setup: Setup) -> tuple[str, str, str]:
+    opponents = "\n".join(sorted(setup.opponents))
+    return setup.game, setup.variant, opponents.encode(errors="replace").decode()
+
+
+def _counts(db: sqlite3.Connection, game_id: str, setup: Setup) -> bool:
+    query = "SELECT 1 FROM dailies WHERE date = ? AND id != ?"
+    is_repeat = setup.day and db.execute(query, [setup.day.isoformat(), game_id]).fetchone()
+    return not (is_repeat or setup.replay or setup.watch)

@@ -1,1 +1,0 @@
-"""torch networks: their optimiser, their state, and turning them into agents. Importing any of these loads torch."""

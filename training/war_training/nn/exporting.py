@@ -1,0 +1,160 @@
+"""From torch modules to agents that run in NumPy, and back."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import fx, nn
+from torch.nn import functional
+
+from war_agents.networks.network import Lstm, Network
+from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.policy_inputs import inputs as inputs_called
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env.bidding.spec import Spec, checked_spec
+
+_ACTIVATIONS: dict[Any, str] = {
+    **dict.fromkeys((nn.ReLU, functional.relu, functional.relu_, torch.relu, "relu", "relu_"), "relu"),
+    **dict.fromkeys((nn.Tanh, functional.tanh, torch.tanh, "tanh"), "tanh"),
+}
+_NO_EFFECT = (nn.Identity, nn.Flatten, nn.Dropout, "float", "contiguous")
+_LOG_SOFTMAX = (nn.LogSoftmax, functional.log_softmax, torch.log_softmax, "log_softmax")
+_PROBES = 16
+
+
+def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgent:
+    """A frozen copy of a torch network, as an agent that runs in NumPy and that `war_agents.save` can write.
+
+    It bids by the softmax of the legal outputs.
+
+    Args:
+        module: From a batch of inputs to logits, one for each card: a chain of `Linear` layers with ReLU or tanh,
+            as a `Sequential` or as your own `forward`.
+        spec: The rules that it plays.
+        inputs: What it is given, as in `war_agents.inputs`.
+
+    Example:
+        ```python
+        spec = war_env.Spec.of("blitz")
+        network = torch.nn.Linear(war_agents.inputs("order").size(spec), spec.cards)
+        agent = war_training.as_agent(network, spec, inputs="order")
+        ```
+    """
+    network, wanted = as_network(module), (inputs_called(inputs).size(checked_spec(spec)), spec.cards)
+    if (found := (len(network.weights[0]), len(network.biases[-1]))) != wanted:
+        raise WarError(
+            f"The module has {found[0]} inputs and {found[1]} outputs, but {spec} with the inputs {inputs!r} needs "
+            f"{wanted[0]} and {wanted[1]}. Give the spec and the inputs that it was built for."
+        )
+    _check_against(module, network)
+    return PolicyAgent(spec, inputs, network, name=type(module).__name__)
+
+
+def cannot_hold(what: str) -> WarError:
+    """The error for a network that no agent file can hold."""
+    return WarError(
+        f"An agent file can't hold {what}. It holds one chain of Linear layers, each with a ReLU, a tanh or nothing "
+        "after it; and, from Stable-Baselines3, the LSTM of RecurrentPPO and the statistics of VecNormalize. Any other "
+        "network can play as an agent of your own, file.py:attribute."
+    )
+
+
+def relu_network(*widths: int) -> nn.Sequential:
+    """Linear layers of these widths, with a ReLU between each two. It starts by giving 0 for every input."""
+    hidden = [part for ins, outs in pairwise(widths[:-1]) for part in (nn.Linear(ins, outs), nn.ReLU())]
+    last = nn.Linear(widths[-2], widths[-1])
+    for parameter in last.parameters():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(*hidden, last)
+
+
+def as_network(module: nn.Module, precision: type = np.float32) -> Network:
+    """The NumPy form of a chain of layers, rounded to `precision`."""
+    weights, biases, activations = [], [], []
+    for step in _steps(module):
+        if isinstance(step, nn.Linear):
+            weights.append(_as_array(step.weight.T, precision))
+            biases.append(_as_array(torch.zeros(step.out_features) if step.bias is None else step.bias, precision))
+            activations.append("none")
+        elif activations[-1:] == ["none"]:
+            activations[-1] = step
+        else:
+            raise cannot_hold(f"a {step} that follows no Linear layer")
+    if not weights:
+        raise cannot_hold("a module without a Linear layer")
+    return Network(weights, biases, tuple(activations))
+
+
+def load_network(module: nn.Module, network: Network) -> None:
+    """Copy the weights of `network` into a module of the same architecture."""
+    layers = (step for step in _steps(module) if isinstance(step, nn.Linear))
+    with torch.no_grad():
+        for layer, weight, bias in zip(layers, network.weights, network.biases, strict=True):
+            layer.weight.copy_(torch.tensor(weight.T))
+            if layer.bias is not None:
+                layer.bias.copy_(torch.tensor(bias))
+
+
+def as_lstm(module: nn.LSTM) -> Lstm:
+    """The NumPy form of an LSTM."""
+    if module.bidirectional or module.proj_size or not module.bias:
+        raise cannot_hold("an LSTM that is bidirectional, has a projection or has no bias")
+    layers: Any = module.all_weights
+    weights = [_as_array(torch.cat([of_inputs, of_state], dim=1).T) for of_inputs, of_state, _, _ in layers]
+    return Lstm(weights, [_as_array(one + other) for _, _, one, other in layers])
+
+
+def load_lstm(module: nn.LSTM, lstm: Lstm) -> None:
+    """Copy the weights of `lstm` into a module of the same size."""
+    layers: Any = module.all_weights
+    with torch.no_grad():
+        for layer, weight, bias in zip(layers, lstm.weights, lstm.biases, strict=True):
+            parts = weight[: -lstm.width].T, weight[-lstm.width :].T, bias, np.zeros_like(bias)
+            for tensor, part in zip(layer, parts, strict=True):
+                tensor.copy_(torch.tensor(part))
+
+
+def _steps(module: nn.Module) -> Iterator[Any]:
+    """What `module` does, in order: each a Linear layer or the name of an activation."""
+    if not isinstance(module, nn.Module):
+        raise WarError(f"Give a torch.nn.Module from inputs to logits, not {module!r:.80}.")
+    root = nn.Sequential(module)
+    try:
+        previous, *nodes = fx.Tracer().trace(root).nodes
+    except Exception as error:
+        raise cannot_hold(f"the forward of {type(module).__name__}, which is no fixed chain ({error})") from error
+    for node in nodes:
+        layer = root.get_submodule(node.target) if node.op == "call_module" else None
+        kind = node.target if layer is None else type(layer)
+        name = getattr(kind, "__name__", kind)
+        if node.all_input_nodes != [previous] or node.args[0] is not previous:
+            raise cannot_hold(f"the branches, extra tensors or several outputs of {type(module).__name__}")
+        if kind is nn.Linear:
+            yield layer
+        elif kind in _ACTIVATIONS:
+            yield _ACTIVATIONS[kind]
+        elif not (node.op == "output" or kind in _NO_EFFECT or (kind in _LOG_SOFTMAX and node is nodes[-2])):
+            raise cannot_hold(f"{name}, in {type(module).__name__}")
+        previous = node
+
+
+def _check_against(module: nn.Module, network: Network) -> None:
+    """Refuse a module that does more than its layers show, as hooks and some options make it."""
+    probes = np.random.default_rng(0).random((_PROBES, len(network.weights[0])), np.float32)
+    modes = {each: each.training for each in module.modules()}
+    try:
+        with torch.no_grad():
+            logits = module.eval()(torch.tensor(probes).to(next(module.parameters())))
+    finally:
+        for each, mode in modes.items():
+            each.training = mode
+    own = torch.tensor(network(probes)).log_softmax(1)
+    if own.isfinite().all() and not torch.allclose(logits.cpu().float().log_softmax(1), own, 1e-2, 1e-2):
+        raise cannot_hold(f"{type(module).__name__}, whose outputs are not those of its layers")
+
+
+def _as_array(tensor: torch.Tensor, precision: type = np.float32) -> Array:
+    return np.array(tensor.detach().cpu().float().numpy().astype(precision), np.float32, order="C")

@@ -1,0 +1,138 @@
+"""Calling a learner on the runner's behalf: seeding it, checking what it returns, and saying where it went wrong."""
+
+import inspect
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from war_agents.loading.agents import load
+from war_agents.loading.saving import trained_form
+from war_agents.loading.user_code import place_of
+from war_agents.stored_agent import StoredAgent
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+from war_env.bidding.agent import Agent
+from war_training.config.model import Config
+from war_training.learners.registry import SHIPPED, learner_class, place_in_source
+from war_training.nn.torch_state import is_out_of_memory, is_storable, reseed
+from war_training.runs.metrics import RUNNERS_OWN, Row
+
+# No such name can be a spreadsheet's formula.
+_METRIC_NAME = re.compile(r"[^\W\d][\w./ -]{0,99}")
+
+
+class CheckedLearner:
+    """The learner that a config chooses."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._kind = config, learner_class(config.learner)
+        reseed(config.seed)
+        with self._calling("__init__"):
+            self.learner = self._kind(config)
+        if not hasattr(self.learner, "settings"):
+            raise self._fault("__init__", "must call super().__init__(config) first")
+
+    @property
+    def steps(self) -> int:
+        """The budget spent so far."""
+        return int(self.learner.steps)
+
+    @property
+    def opponents(self) -> list[tuple[Agent, float]]:
+        """The run's opponents, with their weights."""
+        return self.learner.opponents
+
+    def advance(self) -> Row:
+        """Have it learn for a moment, and return its metrics."""
+        before = self.steps
+        reseed(self._config.seed, before)
+        with self._calling("advance"):
+            metrics = self.learner.advance()
+        if not isinstance(self.learner.steps, int | np.integer) or self.steps <= before:
+            raise self._fault("advance", f"left self.steps at {self.learner.steps!r}. Add a whole number above 0 to it")
+        if not isinstance(metrics, Mapping | None):
+            raise self._fault("advance", f"must return a dict of metrics, not {metrics!r:.60}")
+        return {name: self._metric(name, value) for name, value in (metrics or {}).items()}
+
+    def export(self) -> StoredAgent:
+        """Its agent as it stands."""
+        with self._calling("export"):
+            agent = self.learner.export()
+        if not isinstance(agent, StoredAgent) or agent.spec != self._config.game.spec:
+            raise self._fault("export", f"must return war_training.as_agent(module, self.spec, ...), not {agent!r:.60}")
+        self._require_finite("export", agent.parts()[1])
+        return agent
+
+    def save(self) -> dict[str, Array]:
+        """Its state."""
+        with self._calling("save"):
+            state = self.learner.save()
+        if not isinstance(state, Mapping) or not all(isinstance(k, str) and is_storable(v) for k, v in state.items()):
+            raise self._fault(
+                "save", "must return NumPy arrays of numbers, of at most 64 bits, by name, as self.pack(...) does"
+            )
+        self._require_finite("save", state, np.isnan)
+        return dict(state)
+
+    def restore(self, steps: int, state: Mapping[str, Array]) -> None:
+        """Have it go on from a checkpoint."""
+        self.learner.steps = steps
+        with self._calling("restore"):
+            self.learner.restore(state)
+
+    def start_from(self, init: str) -> None:
+        """Give it the weights of the agent `init`."""
+        agent, own = trained_form(load(init), self._config.game.spec), self.export()
+        if agent.architecture != own.architecture:
+            raise WarError(
+                f"init: {init} has {agent.architecture}, but this run's agent has {own.architecture}. Change the "
+                "config's network or learner to match, or start from another agent."
+            )
+        with self._calling("start_from"):
+            self.learner.start_from(agent)
+
+    def _metric(self, name: Any, value: Any) -> float:
+        if not isinstance(name, str) or not _METRIC_NAME.fullmatch(name) or name in RUNNERS_OWN:
+            raise self._fault(
+                "advance", f"returned the metric {name!r:.60}. Use a plain word that is none of {RUNNERS_OWN}"
+            )
+        try:
+            number = value if type(value) is int else float(value.detach() if hasattr(value, "detach") else value)
+        except (TypeError, ValueError, RuntimeError):
+            raise self._fault("advance", f"returned {value!r:.60} as {name}. Return one number") from None
+        if not math.isfinite(number):
+            raise self._diverged("advance", f"{number} as {name}")
+        return number
+
+    def _require_finite(self, method: str, arrays: Mapping[str, Array], is_bad: Any = None) -> None:
+        for name, array in arrays.items():
+            if (is_bad(array) if is_bad else ~np.isfinite(array)).any():
+                raise self._diverged(method, f"NaN or infinity in {name}")
+
+    def _diverged(self, method: str, what: str) -> WarError:
+        advice = "Start a new run with a lower learning_rate"
+        if self._config.learner in SHIPPED:
+            return WarError(f"Training diverged at step {self.steps:,}. {advice}.")
+        return self._fault(method, f"returned {what}, so training diverged at step {self.steps:,}. {advice}")
+
+    def _fault(self, method: str, problem: str, place: str = "") -> WarError:
+        function = getattr(self._kind, method)
+        is_own = getattr(function, "__module__", None) == self._kind.__module__
+        place = f"{place}: " if place else place_in_source(function if is_own else self._kind)
+        return WarError(
+            f"{place}{self._kind.__name__}.{method} {problem.rstrip('.')}. Any earlier checkpoint is intact."
+        )
+
+    @contextmanager
+    def _calling(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if is_out_of_memory(error) or (isinstance(error, WarError) and self._config.learner in SHIPPED):
+                raise
+            place = place_of(error, inspect.getsourcefile(self._kind))
+            raise self._fault(method, f"failed with {type(error).__name__}: {error}", place) from error

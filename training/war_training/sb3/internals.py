@@ -1,0 +1,85 @@
+"""All that reaches into Stable-Baselines3: its private names, and a leaner policy for MaskablePPO."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.callbacks import BaseCallback
+
+_MASKED = -1e8  # the logit that sb3-contrib gives to illegal actions
+
+
+def masked_log_probs(logits: torch.Tensor, masks: Any) -> torch.Tensor:
+    """`(actions, n)`: with the games along the last axis, torch sums over the few actions much faster."""
+    legal = torch.as_tensor(masks, dtype=torch.bool)
+    return torch.where(legal, logits, _MASKED).T.contiguous().log_softmax(dim=0)
+
+
+class LeanPolicy(MaskableActorCriticPolicy):
+    """The same networks and the same distribution, without building `torch.distributions` objects.
+
+    It reports `regulariser(observations, masks, log_probs)` in place of the entropy, so PPO with an entropy
+    coefficient of 1 adds that to its objective.
+    """
+
+    regulariser: Callable[[torch.Tensor, Any, torch.Tensor], torch.Tensor]
+
+    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
+        """Sampled actions, values, and the actions' log-probabilities."""
+        log_probs, values = self._heads(obs, action_masks)
+        noise = 0 if deterministic else -(-torch.rand_like(log_probs).clamp_min(1e-20).log()).log()  # Gumbel's
+        actions = (log_probs + noise).max(dim=0).indices
+        return actions, values, log_probs.gather(0, actions[None])[0]
+
+    def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
+        """Values, the actions' log-probabilities, and the regulariser."""
+        log_probs, values = self._heads(obs, action_masks)
+        return values, log_probs.gather(0, actions[None])[0], self.regulariser(obs, action_masks, log_probs)
+
+    def _heads(self, observations: torch.Tensor, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        for_policy, for_value = self.mlp_extractor(observations)
+        return masked_log_probs(self.action_net(for_policy), masks), self.value_net(for_value)
+
+
+class WarmUp(BaseCallback):
+    """Leaves the first `rounds` bids of some envs out of the policy's gradient."""
+
+    def __init__(self, rounds: int, envs: slice) -> None:
+        super().__init__()
+        self._samples = (slice(rounds), envs)
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_end(self) -> None:
+        self.locals["rollout_buffer"].advantages[self._samples] = 0
+
+
+def follow_budget(model: Any, steps: int, budget: int) -> None:
+    """Have the next `learn` go on after `steps` of a run's `budget`, in new games.
+
+    SB3 would count each call of `learn` as a whole run, and so restart its schedules.
+    """
+
+    def set_progress(done: int, _: int) -> None:
+        model._current_progress_remaining = max(1 - done / budget, 0.0)
+
+    model._update_current_progress_remaining = set_progress
+    model.num_timesteps, model._n_calls, model._last_obs = steps, steps // model.n_envs, None
+    set_progress(steps, budget)
+    if hasattr(model, "exploration_schedule"):
+        model.exploration_rate = model.exploration_schedule(model._current_progress_remaining)
+
+
+def last_observations(attributes: Mapping[str, Any]) -> tuple[Any, Any]:
+    """What a model's network was given last, and an observation from before any `VecNormalize`. Either may be None.
+
+    Loading with an env forgets the first. Only Q-learners and models behind `VecNormalize` keep the second.
+    """
+    return attributes.get("_last_obs"), attributes.get("_last_original_obs")
+
+
+def best_actions(policy: Any, observations: torch.Tensor) -> Any:
+    """The actions of a policy that has no probabilities."""
+    return policy._predict(observations, True).cpu().numpy()

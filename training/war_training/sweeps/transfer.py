@@ -1,0 +1,112 @@
+"""Taking a job to a machine that shares no disk with this one, and bringing its run back."""
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import war_env
+from war_agents.loading.names import parse
+from war_agents.networks.agent_file import AGENT_FILE
+from war_agents.networks.run_agents import AGENTS_FOLDER
+from war_env._util.files import write_atomically
+from war_training.config.model import Config
+from war_training.config.text import as_yaml
+from war_training.learners.registry import SHIPPED
+from war_training.runs import run_folder, tensorboard_log
+from war_training.runs.metrics import METRICS_FILE
+from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE
+from war_training.runs.tensorboard_log import EVENTS_FILE
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.local import Worker
+
+# In the order of writing: the metrics are what marks a run as finished.
+_RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)
+_NAMING_KEYS = ("learner", "init")
+_KEPT_AGENT = re.compile(rf"{AGENTS_FOLDER}/\w+\.safetensors")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A job with all that it reads."""
+
+    version: str
+    job: Job
+    run: dict[str, bytes]  # the files of the run so far
+    agents: dict[str, tuple[str, dict[str, bytes]]]  # by name: its name beside its files, and those
+    opponent_digests: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came of a job."""
+
+    error: str | None
+    run: dict[str, bytes]
+    measure: tuple[float, bool] | None = None
+    opponent_digests: dict[str, str] = field(default_factory=dict)  # those of its request
+
+
+def outgoing(job: Job) -> Request:
+    """`job`, ready to go."""
+    lineups = job.measure["against"] if job.measure else []
+    agents, digests = {}, job.opponent_digests()
+    others = [name for key in _NAMING_KEYS if (name := job.config.get(key)) and name not in SHIPPED]
+    for name in {*job.config.get("opponents", ()), *(name for lineup in lineups for name in lineup), *others}:
+        parsed = parse(name)
+        agents[name] = parsed.beside_its_files, {place: file.read_bytes() for place, file in parsed.files.items()}
+    return Request(war_env.__version__, job, _contents(Path(job.folder)), agents, digests)
+
+
+def carry_out(request: Request, scratch: str) -> Reply:
+    """Do the job in a temporary folder under `scratch`. This is what a cluster's worker runs."""
+    if request.version != war_env.__version__:
+        return Reply(f"The worker has war-env {war_env.__version__}. Install {request.version} there.", {})
+    # The cluster outlives the sweep, so no process is kept for a next job: each holds hundreds of megabytes.
+    worker = Worker(int(os.environ.get("WAR_THREADS") or request.job.config["threads"]))
+    with tempfile.TemporaryDirectory(dir=scratch) as temporary, closing(worker):
+        names = {}
+        for number, (name, (relative, files)) in enumerate(request.agents.items()):
+            for place, content in files.items():
+                write_atomically(Path(temporary, str(number), place), content)
+            names[name] = str(parse(relative, Path(temporary, str(number))))
+        job = _moved(request.job, Path(temporary, "run"), names)
+        write_atomically(Path(job.folder, CONFIG_FILE), as_yaml(job.config))
+        _write(Path(job.folder), request.run)
+        error = worker.run(job)
+        return Reply(error, _contents(Path(job.folder)), job.measured(), request.opponent_digests)
+
+
+def write_back(job: Job, reply: Reply) -> None:
+    """Write the run that came back into the job's own folder."""
+    if reply.run:
+        with run_folder.claimed(Path(job.folder), Config.model_validate(job.config), resume=True):
+            _write(Path(job.folder), reply.run)
+            if reply.measure:
+                job.store_measure(*reply.measure, reply.opponent_digests)
+
+
+def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
+    config, measure = dict(job.config), job.measure
+    if "opponents" in config:
+        config["opponents"] = {names.get(name, name): weight for name, weight in config["opponents"].items()}
+    config |= {key: names[config[key]] for key in _NAMING_KEYS if config.get(key) in names}
+    if measure:
+        measure = measure | {"against": [[names.get(name, name) for name in lineup] for lineup in measure["against"]]}
+    return Job(str(folder), config, measure)
+
+
+def _contents(folder: Path) -> dict[str, bytes]:
+    names = [*(f"{AGENTS_FOLDER}/{path.name}" for path in (folder / AGENTS_FOLDER).glob("*")), *_RUN_FILES]
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name in [*filter(_KEPT_AGENT.fullmatch, files), *_RUN_FILES]:
+        if name == EVENTS_FILE and name in files:
+            tensorboard_log.bring_to(folder, files[name])
+        elif name in files:
+            write_atomically(folder / name, files[name])

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of the games. All four packages use them."""

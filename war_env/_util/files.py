@@ -1,0 +1,100 @@
+"""Writing files so that nothing is lost: a reader sees the old one or the whole new one, never a part."""
+
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import psutil
+
+from war_env._util.errors import WarError
+from war_env._util.typed_text import exists, is_file
+
+PARTIAL_SUFFIX = ".partial"
+_SNIFFED_BYTES = 65536
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6)  # seconds
+
+
+class InUseError(WarError):
+    """A file can't be replaced. Windows refuses that while another program has it open."""
+
+
+def cannot_write(path: Path, error: OSError) -> WarError:
+    """The error for a full disk or an unwritable folder."""
+    return WarError(
+        f"Cannot write {path}: {error.strerror or error}. Free some space or choose a writable folder, "
+        "then try again. What was saved before is intact."
+    )
+
+
+def require_same_kind(path: Path, flag: str, kind: str, starts_like_one: Callable[[bytes], bool]) -> None:
+    """Refuse an output that would replace anything but an empty file or an earlier file of its `kind`."""
+    if not exists(path):
+        return
+    if not is_file(path):
+        raise WarError(f"{path} is not a plain file. Give {flag} a file's name.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    if start and not starts_like_one(start):
+        raise WarError(f"{path} is not {kind}, so it is left as it is. Give {flag} another name, or delete that file.")
+
+
+def refuse_later_format(path: Path, newest: int) -> None:
+    """Refuse a JSON file whose `format` is above `newest`. One that is missing or damaged is the caller's matter."""
+    try:
+        version = float(json.loads(path.read_bytes())["format"])
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return
+    if version > newest:
+        raise WarError(f"{path} has format {version:g}, from a later release. Upgrade war-env.")
+
+
+def remove_leftovers(path: Path) -> None:
+    """Delete the parts of `path` that processes were writing when they were killed."""
+    partial = re.compile(rf"\.{re.escape(path.name)}\.(?:(\d{{1,9}})-)?[0-9a-f]{{8}}{re.escape(PARTIAL_SUFFIX)}")
+    with suppress(OSError):
+        for found in filter(None, map(partial.fullmatch, os.listdir(path.parent))):  # noqa: PTH208 - only names
+            if not (found[1] and psutil.pid_exists(int(found[1]))):
+                path.with_name(found[0]).unlink()
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """A binary file that replaces `path` only if the block ends without an error."""
+    remove_leftovers(path)
+    partial = path.parent / f".{path.name}.{os.getpid()}-{secrets.token_hex(4)}{PARTIAL_SUFFIX}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        _replace(partial, path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    raise InUseError(f"Cannot replace {path}: it is open in another program, or read-only. Close it, and try again.")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` with `content`; text is written as UTF-8."""
+    with atomic_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

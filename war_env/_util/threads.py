@@ -1,0 +1,76 @@
+"""Sharing work among threads. Kernels release the GIL, so plain threads use every core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from war_env._util.errors import whole_number
+from war_env._util.limits import MAX_THREADS
+from war_env._util.machine import cores
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# With fewer rows than this, waking a thread costs more than it saves.
+_ROWS_PER_THREAD = 8192
+
+
+def thread_count() -> int:
+    """`WAR_THREADS`, or else the number of cores that this process may use."""
+    if setting := os.environ.get("WAR_THREADS"):
+        return whole_number("WAR_THREADS", int(setting) if setting.isdecimal() else setting, 1, MAX_THREADS)
+    return cores()
+
+
+@cache
+def _row_pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="war-rows")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_row_pool.cache_clear)
+
+
+def over_rows(function: Callable[..., None], rows: int, *arguments: Any) -> None:
+    """Call `function(start, stop, *arguments)` on ranges that cover `rows`, a range for each thread."""
+    if rows < 2 * _ROWS_PER_THREAD or (threads := thread_count()) == 1:
+        function(0, rows, *arguments)
+        return
+    parts = min(threads, rows // _ROWS_PER_THREAD)
+    own, *others = pairwise(rows * part // parts for part in range(parts + 1))
+    futures: list[Future[None]] = []
+    try:
+        futures.extend(_row_pool(threads - 1).submit(function, *span, *arguments) for span in others)
+        function(*own, *arguments)
+    finally:
+        wait(futures)  # Even after Ctrl-C, no thread goes on writing into the caller's arrays.
+    for future in futures:
+        future.result()
+
+
+def in_order(function: Callable[[T], R], jobs: Iterable[T], *, threaded: bool = True) -> Iterator[R]:
+    """Like `map`, on every core, with only a few jobs in memory at once.
+
+    BLAS gets one thread meanwhile, so that its threads and ours don't fight and its sums keep one order.
+    """
+    if not threaded:
+        yield from map(function, jobs)
+        return
+    threads = thread_count()
+    waiting: deque[Future[R]] = deque()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, thread_name_prefix="war-jobs") as pool:
+        try:
+            for job in jobs:
+                waiting.append(pool.submit(function, job))
+                if len(waiting) > 2 * threads:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
