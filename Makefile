@@ -19,7 +19,7 @@ test: .venv/has-dev
 
 test-all: test test-slow
 
-# The browser, killed runs, Dask, and the built wheel.
+# Learning curves, the browser, killed runs, Dask, and the built wheel.
 test-slow: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
 

@@ -19,7 +19,7 @@ _OFFSETS = {
     "nash": (0, 9),
     "blitz-nash-policy": (0, 10),
     "blitz-self-play": (-4, -13),
-    "magnetic": (27, 0),
+    "magnetic_learner": (44, 0),
     "tactic-quick": (32, 0),
 }
 

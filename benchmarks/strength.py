@@ -1,7 +1,7 @@
 """An agent's scores, exploitability and cost: python benchmarks/strength.py AGENT... [--game blitz] [--players 3]
 
-An AGENT is a built-in name, a run folder, or a preset, which is first trained into runs/PRESET unless it is there.
-A run's figures are recorded under its folder's name.
+An AGENT is a built-in name, a run folder, or a preset or config file. That is first trained into runs/NAME/seed-N,
+unless it is there. With --seeds, each figure is a mean over the seeds, and its spread is the furthest one's distance.
 """
 
 import argparse
@@ -24,14 +24,29 @@ def row_name(agent, rules):
     """The agent, the game and each rule that isn't the default, such as "expert in tactic players=3"."""
     usual = war_env.Spec.of(rules["game"]).options
     changed = (f"{key}={value}" for key, value in rules.items() if value != usual.get(key))
-    return " ".join([Path(agent).name, "in", rules["game"], *changed])
+    return " ".join([Path(agent).stem, "in", rules["game"], *changed])
 
 
-def trained(agent):
-    """A preset's finished run, or else the agent as it was given."""
-    if agent in preset_names():
-        return war_training.train(agent, Path("runs", agent), resume=True)["run"]
-    return agent
+def trained(agent, seeds):
+    """A config's finished runs, or else the agent as it was given."""
+    if agent not in preset_names() and not agent.endswith(".yaml"):
+        return [agent]
+    folders = {seed: Path("runs", Path(agent).stem, f"seed-{seed}") for seed in range(seeds)}
+    return [
+        war_training.train(agent, out, overrides={"seed": seed}, resume=True)["run"] for seed, out in folders.items()
+    ]
+
+
+def over_seeds(rows):
+    """The first row, with the mean of each number over all the rows."""
+    if isinstance(rows[0], dict):
+        return {key: over_seeds([row[key] for row in rows]) for key in rows[0]}
+    return np.mean(rows, axis=0).tolist() if isinstance(rows[0], float | list) else rows[0]
+
+
+def spread(values):
+    """How far the furthest is from their mean."""
+    return max(abs(value - fmean(values)) for value in values)
 
 
 def training_minutes(run):
@@ -59,28 +74,34 @@ def batch_time(name, rules):
     return 1e6 / rate(lambda: sum(len(agent(positions)) for positions in rounds), 0.5)
 
 
-def measure(agent, given):
+def measure(name, given):
     """Print and record one agent's rows."""
-    result = war_agents.evaluate(agent, games=given.games, game=given.game, players=given.players)
-    rules, against = result["rules"], {match["opponent"]: match["score"] for match in result["results"]}
+    agents = trained(name, given.seeds)
+    results = [war_agents.evaluate(each, games=given.games, game=given.game, players=given.players) for each in agents]
+    rules, scores = results[0]["rules"], [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
 
-    def keep(table, row, timed=False):
-        report(table, [(row_name(agent, rules), row)], timed=timed, whole=False)
+    def keep(table, rows, timed=False, **spreads):
+        row = over_seeds(rows) | ({"seeds": len(agents), **spreads} if len(agents) > 1 else {})
+        report(table, [(row_name(name, rules), row)], timed=timed, whole=False)
 
-    keep("scores", {"against": against, "mean": fmean(against.values()), "games": given.games})
-    if Path(agent, "metrics.csv").exists():
-        keep("training", training_minutes(agent), timed=True)
+    rows = [{"against": against, "mean": fmean(against.values()), "games": given.games} for against in scores]
+    spreads = {opponent: spread([against[opponent] for against in scores]) for opponent in scores[0]}
+    keep("scores", rows, spreads=spreads, spread=spread([row["mean"] for row in rows]))
+    if Path(agents[0], "metrics.csv").exists():
+        keep("training", list(map(training_minutes, agents)), timed=True)
     if given.exploit != "no":
         start = time.process_time()
-        found = war_agents.exploit(agent, quick=given.exploit == "quick", **rules)
-        minutes = (time.process_time() - start) / 60
-        keep(
-            "exploitability", {"value": found["exploitability"], "exact": found["exact"], "interval": found["interval"]}
-        )
-        if given.time and found["exact"]:
-            keep("exploit_time", {"cpu_minutes": minutes}, timed=True)
+        found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]
+        minutes = (time.process_time() - start) / 60 / len(agents)
+        rows = [
+            {"value": each["exploitability"], "exact": each["exact"], "interval": each["interval"]} for each in found
+        ]
+        keep("exploitability", rows, spread=spread([row["value"] for row in rows]))
+        if given.time and found[0]["exact"]:
+            keep("exploit_time", [{"cpu_minutes": minutes}], timed=True)
     if given.time:
-        keep("move_time", {"ms_alone": move_time(agent, rules), "us_batched": batch_time(agent, rules)}, timed=True)
+        times = {"ms_alone": move_time(agents[0], rules), "us_batched": batch_time(agents[0], rules)}
+        keep("move_time", [times], timed=True)
 
 
 def main():
@@ -90,11 +111,12 @@ def main():
     parser.add_argument("--game")
     parser.add_argument("--players", type=int)
     parser.add_argument("--games", type=int, default=10_000)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--exploit", choices=["full", "quick", "no"], default="full")
     parser.add_argument("--time", action="store_true", help="also time its moves, and its exact exploitability")
     given = parser.parse_args()
     for agent in given.agents:
-        measure(trained(agent), given)
+        measure(agent, given)
 
 
 if __name__ == "__main__":

@@ -49,9 +49,12 @@ def _exploitability(reader, row, interval=False):
     if not reader.has("exploitability", row, "value"):
         return "not measured"
     value = max(reader.get("exploitability", row, "value"), 0.0)  # Rounding can leave a perfect agent's below 0.
-    if reader.get("exploitability", row, "exact"):
-        return number(value, ".3f" if value >= 0.02 else ".4f" if value >= 0.001 else ".5f")
-    return f"≥ {value:.3f}" + (f" ({reader.text('exploitability', row, 'interval', '.3f')})" if interval else "")
+    is_exact = reader.get("exploitability", row, "exact")
+    form = ".3f" if value >= 0.02 or not is_exact else ".4f" if value >= 0.001 else ".5f"
+    text = "≥ " * (not is_exact) + number(value, form)
+    if reader.has("exploitability", row, "spread"):
+        return f"{text} ±{reader.text('exploitability', row, 'spread', form)}"
+    return text + (f" ({reader.text('exploitability', row, 'interval', '.3f')})" if interval and not is_exact else "")
 
 
 def _training(reader, row):
@@ -63,7 +66,13 @@ def _training(reader, row):
 
 def _scores(reader, row, opponents):
     against = reader.get("scores", row, "against")
-    return [f"{against[opponent]:.3f}" if opponent in against else "" for opponent in opponents]
+    spreads = reader.get("scores", row, "spreads") if reader.has("scores", row, "spreads") else {}
+    return [f"{against[each]:.3f}" + (f" ±{spreads[each]:.3f}" if spreads else "") for each in opponents]
+
+
+def _mean_score(reader, row):
+    spread = reader.text("scores", row, "spread", ".3f")
+    return reader.text("scores", row, "mean", ".3f") + (spread and f" ±{spread}")
 
 
 def _code(names):
@@ -74,7 +83,7 @@ def _two_players(reader, game):
     yield ["agent", "exploitability", "training, CPU min", *_code(HEURISTICS)]
     labels = {
         "expert": f"**`expert`**, preset `{game}-expert`",
-        "magnetic": "[the template](own-learner.md), `magnetic`",
+        "magnetic_learner": "[the template](own-learner.md)",
     }
     for agent in agents_in(reader, game):
         row, preset = f"{agent} in {game}", f"{game}-expert" if agent == "expert" else agent
@@ -92,7 +101,7 @@ def _mixed_tables(reader, players):
     yield ["opponents", *columns]
     for opponents in reader.get("scores", f"random in tactic players={players}", "against"):
         yield [f"`{opponents}`", *(_scores(reader, row, [opponents])[0] for row in columns.values())]
-    yield ["mean", *(reader.text("scores", row, "mean", ".3f") for row in columns.values())]
+    yield ["mean", *(_mean_score(reader, row) for row in columns.values())]
 
 
 # results.md
@@ -112,7 +121,7 @@ def blitz(reader):
 def thirteen_cards(reader):
     row = "tactic-13 in tactic cards=13"
     yield ["preset", "exploitability", "training, CPU min", "score against `random`", "games"]
-    score = number(reader.get("scores", row, "against", "random"), ".2f")
+    (score,) = _scores(reader, row, ["random"])
     games = reader.text("scores", row, "games", ",")
     yield ["`tactic-13`", _exploitability(reader, row, interval=True), _training(reader, row), score, games]
 
@@ -331,7 +340,7 @@ def goofspiel_presets(reader):
     yield ["preset", "exploitability", "training, CPU min", *_code(opponents), "mean over the seven heuristics"]
     for cards in (5, 13):
         row = f"goofspiel-{cards} {_GOOFSPIEL.format(cards)}"
-        scores = [*_scores(reader, row, opponents), reader.text("scores", row, "mean", ".3f")]
+        scores = [*_scores(reader, row, opponents), _mean_score(reader, row)]
         yield [f"`goofspiel-{cards}`", _exploitability(reader, row, interval=True), _training(reader, row), *scores]
 
 

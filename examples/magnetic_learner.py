@@ -28,7 +28,7 @@ class MagneticLearner(war_training.Learner):
         final_entropy: float = 0.02
         pull: float = 0.2  # the weight of the KL divergence from the magnet
         magnet_rate: float = 0.01  # how far the magnet moves toward the policy in each step
-        gae_lambda: float = 0.3
+        gae_lambda: float = 0.1
 
     def __init__(self, config):
         super().__init__(config)

@@ -1,6 +1,6 @@
 # The template learner, in two-player Blitz War. Paths start from this file's folder.
 learner: magnetic_learner.py:MagneticLearner
-steps: 12_000_000
+steps: 16_000_000
 game: blitz
 
 network:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from notes import without_waits
+from war_agents.loading import neighbours
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,8 +30,9 @@ def _own_modules(tmp_path_factory):
     temporary, before = str(tmp_path_factory.getbasetemp()), set(sys.modules)
     yield
     sys.path[:] = [folder for folder in sys.path if not str(folder).startswith(temporary)]
+    neighbours._imported.clear()
     for name in set(sys.modules) - before:
-        if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(temporary):
+        if str(getattr(sys.modules[name], "__dict__", {}).get("__spec__")).count(temporary):
             del sys.modules[name]
 
 

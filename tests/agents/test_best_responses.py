@@ -13,8 +13,8 @@ import war_agents
 from recursion import gain_against_copies
 from referee import KNOWN
 from war_agents.evaluation import exploitability as analysis
-from war_agents.solvers.more_seats.game_tree import GameTree
-from war_agents.solvers.more_seats.response import walked
+from war_agents.solvers.best_response import exact_response
+from war_agents.solvers.costs import Cost
 from war_env import Spec, WarError
 
 RULE_NAMES = ("game", "players", "cards", "ties", "objective", "prize_order", "hidden_bids")
@@ -43,7 +43,8 @@ brooding.depends_on = "history"
 
 def _cases(name):
     """All but four-seat Blitz with six cards, which takes minutes. `benchmarks/reach.py` checks that one."""
-    return [case for case in KNOWN[name] if case["players"] * case["cards"] <= 20]
+    sizes = ((case, case["players"] * case["cards"]) for case in KNOWN[name])
+    return [pytest.param(case, marks=[pytest.mark.slow] * (size > 12)) for case, size in sizes if size <= 20]
 
 
 @pytest.mark.parametrize("case", _cases("crowded_exploitability") + _cases("open_spiel_exploitability"))
@@ -52,8 +53,14 @@ def test_known_exploitability(case):
     assert result["exact"] and round(result["exploitability"], 6) == case["value"]
 
 
-@pytest.mark.parametrize("objective", ["win", "points"])
-@pytest.mark.parametrize("ties", ["carry", "discard"])
+@pytest.mark.parametrize(
+    ("ties", "objective"),
+    [
+        ("carry", "win"),
+        ("discard", "points"),
+        *(pytest.param(*rules, marks=pytest.mark.slow) for rules in [("carry", "points"), ("discard", "win")]),
+    ],
+)
 @pytest.mark.parametrize(
     ("game", "players", "cards", "agent"),
     [
@@ -107,7 +114,7 @@ def test_the_walk_asks_once_for_each_history_in_large_batches():
         return brooding(positions)
 
     watched.depends_on = "history"
-    walked(watched, GameTree(Spec.of("tactic", cards=4)))
+    exact_response(watched, Spec.of("tactic", cards=4))._compute("Walking")
     assert batches == [4 * 3 * 2 * 12**2, 4 * 3 * 4**2, 4] and set(asked.values()) == {1}
 
 
@@ -162,3 +169,27 @@ def test_weak_spots_show_every_rival(cli):
     assert (
         "Hand 1,2 against 1,2 and 1,2" in printed and "NashConv: 3.000000" in printed and "counter:highest" in printed
     )
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules", "cost"),
+    [
+        ("random", {"game": "blitz"}, Cost.INSTANT),
+        ("random", {"cards": 7}, Cost.SECONDS),
+        ("random", {}, Cost.MINUTES),
+        ("match", {}, None),
+        ("random", {"cards": 4, "players": 3}, Cost.INSTANT),
+        ("random", {"game": "blitz", "players": 4}, Cost.MINUTES),
+        ("random", {"players": 3}, None),
+        (brooding, {"cards": 6}, Cost.MINUTES),
+        (brooding, {"cards": 7}, None),
+        ("random", {"cards": 4, "hidden_bids": True}, Cost.INSTANT),
+        ("random", {"cards": 8, "hidden_bids": True, "prize_order": "descending"}, Cost.MINUTES),
+        ("random", {"cards": 7, "hidden_bids": True}, None),
+    ],
+)
+def test_every_engine_knows_its_cost_beforehand(agent, rules, cost, monkeypatch):
+    monkeypatch.setattr("war_agents.solvers.costs.memory", lambda: 16e9)
+    agent, spec = war_agents.load(agent), Spec.of(**rules)
+    assert getattr(exact_response(agent, spec), "cost", None) == cost
+    assert bool(exact_response(agent, spec, Cost.INSTANT)) == (cost == Cost.INSTANT)

@@ -2,12 +2,16 @@
 
 import json
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
 import war_agents
+from notes import without_waits
 from war_env import WarError
 
 SAMPLE = Path(__file__).parents[1] / "samples/order-v1.safetensors"
@@ -31,6 +35,7 @@ MORE_FAILING = {
     "vanishes.py": ("import os\nagent = lambda positions: os._exit(0)\n", "ended without an answer", None),
     "wrong.py": ("agent = lambda positions: 3\n", "shape", None),
     "cut.safetensors": ("nothing", "cut.safetensors", None),
+    **dict.fromkeys(("mine.ipynb", "mine.zip", "mine.py.txt"), ("nothing", "Unpack or export it", None)),
 }
 
 
@@ -40,7 +45,7 @@ def handed_in(folder, failing, students):
         (folder / name).write_text(text)
     for number in range(students):
         (folder / f"student {number}.py").write_text(STUDENT.format(number - 8))
-    (folder / "notes.txt").write_text("Not an entrant.")
+    (folder / ".DS_Store").write_text("Not an entrant.")
     return folder
 
 
@@ -91,3 +96,41 @@ def test_an_agent_that_exits_is_reported_with_its_line(cli, tmp_path):
 def test_mistakes_are_explained(tmp_path, options, message):
     with pytest.raises(WarError, match=message):
         war_agents.tournament(tmp_path, **options)
+
+
+SAMPLER = """import enum, random, numpy as np
+
+class Needs(enum.StrEnum):
+    ORDER = "order"
+
+def agent(positions):
+    return np.eye(positions.spec.cards)[(np.random.random(positions.legal.shape) * positions.legal).argmax(axis=1)]
+
+agent.depends_on = Needs.ORDER
+"""
+
+
+def test_a_folder_for_each_student_plays_and_repeats_by_seed(tmp_path):
+    for name, text in {"alice/agent.py": SAMPLER, "alice/helper.py": "", "carol/a.py": "", "carol/b.py": ""}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "bob").mkdir()
+    shutil.copy(SAMPLE, tmp_path / "bob")
+    first, second = (war_agents.tournament(tmp_path, 200, 1, cards=5) for _ in range(2))
+    assert [Path(name).name for name in first["agents"]] == ["alice", "bob"] and first == second
+    assert [Path(each["agent"]).name for each in first["forfeits"]] == ["carol"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arguments", [["tournament", "class", "random", "match"], ["eval", "class/slow.py:agent"]])
+@pytest.mark.parametrize("moment", ["agent.prepare = stall", "agent = stall"])
+def test_our_own_stop_is_blamed_on_nobody(arguments, moment, tmp_path):
+    stall = "import pathlib, time\ndef stall(_):\n    pathlib.Path('stalled').touch()\n    time.sleep(600)\n"
+    handed_in(tmp_path / "class", {"slow.py": (STUDENT.format(1) + stall + moment,)}, 0)
+    command = [sys.executable, "-m", "war_app", *arguments]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as war:
+        while not (tmp_path / "stalled").exists() and war.poll() is None:
+            time.sleep(0.05)
+        war.terminate()
+        printed, complaints = war.communicate(timeout=60)
+    assert (war.returncode, printed, without_waits(complaints).replace("hello\n", "")) == (143, "", "")

@@ -95,3 +95,35 @@ def test_refusals():
     ]:
         with pytest.raises(WarError, match=message):
             war_agents.evaluate(war_agents.from_open_spiel(policy, player), games=2, **rules)
+
+
+@pytest.mark.parametrize("wrong", [{"hidden_bids": False}, {"prize_order": "shuffled"}, {"cards": 3}, {"players": 3}])
+def test_a_policy_that_answers_unknown_states_uniformly_is_refused_under_other_rules(wrong):
+    game = goofspiel(imp_info=True, points_order="descending")
+    solver = pyspiel.ExternalSamplingMCCFRSolver(game)
+    for _ in range(300):
+        solver.run_iteration()
+    policy, rules = (
+        solver.average_policy(),
+        {"cards": 4, "ties": "discard", "hidden_bids": True, "prize_order": "descending"},
+    )
+    assert mean_over_players(policy, **rules) == pytest.approx(pyspiel.exploitability(game, policy), abs=1e-6)
+    with pytest.raises(WarError, match="rules that it was made for"):
+        war_agents.exploit(war_agents.from_open_spiel(policy), **rules | wrong)
+
+
+def test_with_three_seats_a_shared_win_makes_the_figures_differ_as_documented():
+    game = goofspiel(imp_info=True, points_order="descending", players=3)
+    ours = war_agents.exploit("random", cards=4, players=3, ties="discard", hidden_bids=True, prize_order="descending")
+    theirs = pyspiel.nash_conv(game, pyspiel.UniformRandomPolicy(game))
+    assert (round(theirs, 4), round(ours["nash_conv"], 4)) == (1.4896, 1.4401)
+
+
+def test_with_open_bids_openspiel_forgets_the_order_of_past_bids_as_documented():
+    def after(*bids):
+        state = goofspiel(points_order="descending").new_initial_state()
+        for action in bids:
+            state.apply_action(action)
+        return state.information_state_string(0)
+
+    assert after(3, 0, 2, 1) == after(3, 1, 2, 0) != after(2, 0, 3, 1)

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -17,8 +18,10 @@ from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.one_round.value_agent import equilibrium_mixes
 from war_env import Spec, WarError
 from war_env._util.rng import branch, uniform
+from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import joined, one_position
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 RANDOM = war_agents.load("random")
 
 
@@ -158,3 +161,23 @@ def test_an_opponent_may_begin_to_depend_on_the_history():
 
 def test_a_copy_of_a_heuristic_equals_it():
     assert copy.deepcopy(RANDOM) == RANDOM != war_agents.load("stake")
+
+
+@pytest.mark.parametrize("rules", [{"game": "blitz"}, {}, {"players": 3}, {"players": 4}, "lstm-v2", "actor-critic-v2"])
+def test_our_agents_mixes_do_not_depend_on_their_batch(rules):
+    """A solver or an argmax turns the least difference in rounding, or in the order of the seats, into another mix."""
+    agent = war_agents.load("expert" if isinstance(rules, dict) else SAMPLES / f"{rules}.safetensors")
+    games = war_env.BiddingBatch(Spec.of(**rules) if isinstance(rules, dict) else agent.spec, 30, 0)
+    for _ in each_round(games, in_seats([RANDOM] * games.players)):
+        positions = joined([games.positions(seat, history=True) for seat in range(games.players)])
+        in_parts = [agent(positions[rows]) for rows in np.split(np.arange(len(positions))[::-1], [1, 3, 20])]
+        np.testing.assert_allclose(np.concatenate(in_parts)[::-1], agent(positions), atol=1e-6)
+
+
+def test_repeats_with_a_history_are_exactly_the_equal_games():
+    games = war_env.batch("blitz", 500, seed=0, cards=3)
+    list(each_round(games, in_seats([RANDOM] * 2), 2))
+    positions = games.positions(0, history=True)
+    distinct, copies = without_repeats(positions, history=True)
+    assert len(distinct) == 6**2 > len(without_repeats(positions)[0])
+    assert np.array_equal(distinct.past_bids[copies], positions.past_bids)

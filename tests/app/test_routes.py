@@ -22,8 +22,8 @@ def held_solve(monkeypatch, tmp_path):
     monkeypatch.setenv("WAR_CACHE_DIR", str(tmp_path / "cache"))
     release = threading.Event()
 
-    def hold(spec, solve):
-        solve.progress = 0.4
+    def hold(spec, listener):
+        listener(0.4)
         release.wait()
 
     monkeypatch.setattr(solver, "_in_another_process", hold)

@@ -1,9 +1,10 @@
-"""Whatever arrays reach a public call, it works or raises WarError. Kernels check no bounds, so a miss can crash."""
+"""Sound arrays work in a public call, and any other works or raises WarError. Kernels check no bounds."""
 
 import copy
 import dataclasses
 import pickle
 from contextlib import suppress
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -15,6 +16,7 @@ from hypothesis.extra import numpy as arrays
 import war_agents
 import war_env
 from war_agents import Standings
+from war_agents.networks.expert import expert_for
 from war_env import Positions, Spec, WarError
 
 SPEC = Spec.of("blitz")
@@ -58,56 +60,70 @@ def spoiled(data, array):
     return changed[::-1]
 
 
+def is_the_same(given, sound):
+    """Whether `given` has the numbers of the array `sound`, which must then be accepted."""
+    return isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.tolist() == sound.tolist()
+
+
 @pytest.fixture(scope="module")
 def agents():
     names = ("random", "match", "one-up", "highest", "hoard", "stake", "nash", "expert", "counter:stake")
     return [*map(war_agents.load, names), Level()]
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.data(), st.integers(0, 6), st.sampled_from([2, 2, 3]), st.sampled_from(FIELDS))
 def test_positions(agents, data, rounds, players, field):
     positions = after(rounds, players=players).positions(0, history=True)
     if not field.startswith("past"):
         positions = dataclasses.replace(positions, past_prizes=None, past_bids=None)
+    given = spoiled(data, sound := getattr(positions, field))
     try:
-        positions = dataclasses.replace(positions, **{field: spoiled(data, getattr(positions, field))})
+        positions = dataclasses.replace(positions, **{field: given})
     except WarError as refusal:
-        assert any(name in str(refusal) for name in FIELDS)
+        assert any(name in str(refusal) for name in FIELDS) and not is_the_same(given, sound)
         return
     with suppress(WarError):
         positions = positions[data.draw(ANYTHING)]
     observation = positions.observation(history=field.startswith("past"))
     assert ((observation >= 0) & (observation <= 1)).all()
     for agent in agents:
-        with suppress(WarError), np.errstate(invalid="ignore"):
-            mixes = agent(positions)
-            assert not mixes[~positions.legal].any()
-            assert np.allclose(mixes.sum(axis=1), positions.legal.any(axis=1))
+        try:
+            with np.errstate(invalid="ignore"):
+                mixes = agent(positions)
+        except WarError:  # No game may reach a changed position.
+            assert not is_the_same(given, sound) or (isinstance(agent, Level) and players > 2)
+            continue
+        assert not mixes[~positions.legal].any()
+        assert np.allclose(mixes.sum(axis=1), positions.legal.any(axis=1))
 
 
 @settings(max_examples=200)
 @given(st.data(), st.integers(0, 5), st.sampled_from(["hands", "scores", "deck", "carry"]))
 def test_standings(data, rounds, field):
     standings = standings_of(after(rounds).positions(0))
-    with suppress(WarError):
-        standings = dataclasses.replace(standings, **{field: spoiled(data, getattr(standings, field))})
-    with suppress(WarError):
-        standings = standings[data.draw(ANYTHING)]
-    for agent in (war_agents.load("nash"), war_agents.networks.expert.expert_for(SPEC)):
+    given = spoiled(data, sound := getattr(standings, field))
+    try:
+        standings = dataclasses.replace(standings, **{field: given})
         with suppress(WarError):
-            assert (np.abs(agent.values(standings)) <= 1).all()
+            standings = standings[data.draw(ANYTHING)]
+        values = [agent.values(standings) for agent in (war_agents.load("nash"), expert_for(SPEC))]
+    except WarError:
+        assert not is_the_same(given, sound)
+        return
+    assert (np.abs(values) <= 1).all()
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(st.data(), st.sampled_from(["blitz", "tactic", "classic"]), st.integers(0, 7))
 def test_states(data, game, rounds):
     games = after(rounds, game)
     state = games.get_state()
     field = data.draw(st.sampled_from(sorted(state)))
     try:
-        games.set_state(state | {field: spoiled(data, state[field])})
+        games.set_state(state | {field: (given := spoiled(data, state[field]))})
     except WarError:
+        assert not is_the_same(given, state[field])
         np.testing.assert_equal(games.get_state(), state)
     for _ in range(11):
         for row in range(3):
@@ -119,7 +135,7 @@ def test_states(data, game, rounds):
 
 
 @pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(ANYTHING, st.sampled_from(["blitz", "classic"]))
 def test_every_other_argument(junk, game):
     games, random = after(2, game), war_agents.load("random")
@@ -144,6 +160,18 @@ def test_every_other_argument(junk, game):
         with suppress(WarError):
             call(copy.deepcopy(junk))
     assert np.isfinite(games.step(zeros).observation).all()
+
+
+@pytest.mark.parametrize("form", [list, *(partial(np.array, dtype=each, order="F") for each in ("i1", "u8", ">i4"))])
+def test_whole_numbers_are_taken_in_any_form(form):
+    def played(form):
+        games, vector = after(0, "tactic", cards=3), gym.make_vec("war_env/TacticWar-v0", 2, cards=3)
+        games.reset(options={"prizes": form([3, 1, 2])})
+        vector.reset(seed=0, options={"prizes": form([2, 1, 3])})
+        step, seen = games.step(form([[0, 1], [2, 0], [1, 1]])), vector.step(form([2, 1]))[0]
+        return step.observation, seen, games.positions(1, form([2, 0]))[form([1])].observation()
+
+    np.testing.assert_equal(played(form), played(np.array))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """numba's traps."""
 
 import errno
+import importlib
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from llvmlite.binding.executionengine import ExecutionEngine
@@ -18,22 +20,43 @@ from numba.core import caching
 
 import war_agents
 import war_env
+from war_env._util import compiling
 from war_env._util.compiling import kernel
 from war_env._util.threads import over_rows
 
-HELPER = "from war_env._util.compiling import jitable\n@jitable\ndef rule():\n    return {}\n"
-KERNEL = "from war_env._util.compiling import kernel\nfrom helper import rule\n@kernel\ndef run():\n    return rule()\n"
+FILES = {
+    "constants.py": "import numpy as np\nMOST, WON, TABLE = {}, {}, np.array([{}])\n",
+    "helper.py": "from constants import WON\nfrom war_env._util.compiling import jitable\n"
+    "@jitable\ndef rule():\n    return {3} * WON\n",
+    "loop.py": "import constants\nfrom constants import TABLE\nfrom helper import rule\n"
+    "from war_env._util.compiling import kernel\n@kernel\ndef run():\n    return rule() * constants.MOST * TABLE[0]\n",
+}
 
 
-@pytest.mark.slow
-def test_a_cached_kernel_follows_an_edit_to_its_helper(tmp_path):
-    def result(value):
-        (tmp_path / "helper.py").write_text(HELPER.format(value))
-        code = "from loop import run; print(run(), len(run.stats.cache_hits))"
-        return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True).split()
+def test_a_cached_kernel_follows_an_edit_to_a_helper_or_to_any_constant(tmp_path, monkeypatch):
+    def result(*values):
+        """As in a new process."""
+        for name, text in FILES.items():
+            if name != "loop.py" or not (tmp_path / name).exists():
+                (tmp_path / name).write_text(text.format(*values))
+            sys.modules.pop(name.removesuffix(".py"), None)
+        monkeypatch.setattr(compiling, "_sources", {})
+        run = importlib.import_module("loop").run
+        return run(), len(run.stats.cache_hits)
 
-    (tmp_path / "loop.py").write_text(KERNEL)
-    assert [result(1), result(1), result(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    edits = [(1, 1, 1, 1), (1, 1, 1, 1), (2, 1, 1, 1), (1, 3, 1, 1), (1, 1, 5, 1), (1, 1, 1, 7)]
+    assert [result(*values) for values in edits] == [(1, 0), (1, 1), (2, 0), (3, 0), (5, 0), (7, 0)]
+
+
+def test_the_private_names_that_we_use_are_still_there(fresh_kernel):
+    """Each is in _util/compiling.py. Setting one that numba has renamed would raise nothing, and do nothing."""
+    assert isinstance(numba.njit(lambda: 0)._cache, caching.NullCache)
+    assert {"load_overload", "save_overload", "flush"} <= set(dir(caching.FunctionCache))
+    compiled = fresh_kernel()
+    assert compiled(1) == 2 and isinstance(compiled._cache, compiling._OptionalCache)
+    assert not compiled.overloads[(numba.int64,)].target_context.enable_nrt
 
 
 def test_kernels_work_where_no_folder_is_writable(monkeypatch):

@@ -99,3 +99,16 @@ def test_a_parallel_step_explains_that_it_takes_a_dict(actions):
     env.reset()
     with pytest.raises(WarError, match="takes a dict"):
         env.step(actions)
+
+
+def test_make_vec_marks_a_partial_reset_and_refuses_an_early_step_as_gymnasium_does():
+    chosen, infos = np.array([True, False, True]), []
+    for mode in ("vector_entry_point", "sync"):
+        envs = gym.make_vec("war_env/BlitzWar-v0", 3, mode)
+        with pytest.raises((WarError, gym.error.ResetNeeded), match="reset"):
+            envs.step(np.zeros(3, int))
+        observations = envs.reset(seed=[5, 6, 7])[0]
+        infos.append(envs.reset(options={"reset_mask": chosen})[1] | {"first": observations})
+    for key in (key for key in infos[1] if key[0] == "_" or key == "first"):
+        np.testing.assert_array_equal(infos[0][key], infos[1][key], key)
+    assert infos[0]["_action_mask"].tolist() == chosen.tolist()

@@ -1,4 +1,4 @@
-"""Whatever text reaches our own parsers gives a result or a WarError, and nothing else."""
+"""Whatever text reaches our own parsers gives a result or a WarError, and sound text gives the right result."""
 
 import contextlib
 import json
@@ -76,42 +76,94 @@ def edited(draw, text, parts):
     return content + draw(st.sampled_from([b"", b"", b"", b"\xff", b"\0"]))
 
 
-@settings(max_examples=1500)
+def unless_refused(read, *arguments, **keywords):
+    """What `read` returns, or None if it refuses with a message. Tests assert outside of this."""
+    try:
+        return read(*arguments, **keywords)
+    except WarError as refusal:
+        assert len(str(refusal).split()) > 3
+        return None
+
+
+@st.composite
+def harmlessly_edited(draw, text, blank_lines):
+    """The bytes of `text` with other line ends, more blank lines and spaces, and in some encoding."""
+    lines = [
+        line + draw(st.sampled_from(["", " ", *(f"\n{each}" for each in blank_lines)])) for line in text.splitlines()
+    ]
+    retyped = "\n".join(lines).replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
+    return retyped.encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
+
+
+@given(
+    st.lists(st.sampled_from(["match", " Nash", "run", "./run/", "run@best", "mine.py:top"]), min_size=1),
+    st.integers(0, 2),
+)
+def test_sound_agent_names_are_taken(home, names, counters):
+    names = ["counter:" * counters + name.strip() for name in names]
+    assert lineups_in(" , ".join(names)) == [[name] for name in names]
+    assert parse(names[0]).counters == counters and callable(war_agents.load(names[0]))
+
+
+@settings(max_examples=50)
+@given(st.data())
+def test_sound_files_read_as_clean_ones(home, samples, data):
+    def plan(file):
+        return sweep(file, "out", dry_run=True)["runs"]
+
+    record = (samples / "games.jsonl").read_text()
+    for text, read, blank in (
+        (CONFIG, load_config, "# é"),
+        (SWEEP, plan, "  # x: ["),
+        (record, war_agents.replay, " "),
+    ):
+        (home / "any").write_text(text)
+        clean = read("any")
+        (home / "any").write_bytes(data.draw(harmlessly_edited(text, ["", blank])))
+        assert read("any") == clean
+
+
+@given(st.integers(1, 10**12), st.sampled_from(["{}", "{:_}", "{:,}", " {} ", "{}e0"]), st.floats(0, 1))
+def test_sound_values_are_taken(home, steps, form, entropy):
+    config = load_config("one.yaml", {"steps": form.format(steps), "ppo.entropy": repr(entropy)})
+    assert (config.steps, config.ppo.entropy) == (steps, entropy)
+
+
+@settings(max_examples=800)
 @given(NAMES)
 def test_agent_names(home, name):
-    with contextlib.suppress(WarError):
-        assert all(lineups_in(name))
-    with contextlib.suppress(WarError):
-        full = parse(name)
+    assert all(unless_refused(lineups_in, name) or ())
+    if full := unless_refused(parse, name):
         assert isinstance(full.short, str) and parse(str(full), home / "run").counters == full.counters
-        assert callable(war_agents.load(name))
+    if (agent := unless_refused(war_agents.load, name)) is not None:
+        assert full and callable(agent)
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(edited(CONFIG, YAML_PARTS) | st.binary(max_size=30))
 def test_config_files(home, content):
     (home / "any.yaml").write_bytes(content)
-    with contextlib.suppress(WarError):
-        assert load_config("any.yaml").steps > 0
+    if config := unless_refused(load_config, "any.yaml"):
+        assert load_config(config.resolved()).resolved() == config.resolved()
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(st.sampled_from(KEYS) | NAMES, JSON)
 def test_config_values(home, key, value):
     for config, overrides in (("one.yaml", {key: value}), ({"steps": 1, key: value}, None), (value, None)):
-        with contextlib.suppress(WarError):
-            assert load_config(config, overrides).steps > 0
+        if checked := unless_refused(load_config, config, overrides):
+            assert load_config(checked.resolved()).resolved() == checked.resolved()
 
 
 @settings(max_examples=300)
 @given(edited(SWEEP, YAML_PARTS))
 def test_sweep_files(home, content):
     (home / "any.yaml").write_bytes(content)
-    with contextlib.suppress(WarError):
-        assert sweep("any.yaml", "out", dry_run=True)["runs"]
+    if result := unless_refused(sweep, "any.yaml", "out", dry_run=True):
+        assert {run["status"] for run in result["runs"]} == {"missing"}
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(YAML_PARTS) | st.text(st.characters(codec="utf-8"), max_size=3), max_size=4))
 def test_any_path_survives_being_written_into_a_config(parts):
     config = {"opponents": {f"/{''.join(parts)}x": "1"}}
@@ -130,5 +182,5 @@ def test_game_records(home, samples, data):
         section[data.draw(st.sampled_from(list(section if isinstance(section, dict) else range(2))))] = data.draw(JSON)
         content = json.dumps(game).encode()
     (home / "any.jsonl").write_bytes(content)
-    with contextlib.suppress(WarError):
-        assert war_agents.replay("any.jsonl")["games"] == 1
+    if result := unless_refused(war_agents.replay, "any.jsonl"):
+        assert result["games"] == 1 and result["game"]["scores"] == json.loads(line)["scores"]

@@ -13,7 +13,7 @@ import war_agents
 from war_env import WarError
 from war_training import Learner, load_config, report, sweep, train
 from war_training.runs.metrics import read_metrics
-from war_training.runs.run_folder import read_checkpoint
+from war_training.runs.run_folder import Checkpoint, read_checkpoint, write_checkpoint
 from war_training.sweeps import transfer
 from war_training.sweeps.jobs import Job
 from war_training.sweeps.local import Worker
@@ -187,3 +187,75 @@ def test_the_template_learns(tmp_path):
         result["metrics"]["exploitability"]
         < 0.6 * war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
     )
+
+
+def assert_identical(one, other):
+    assert type(one) is type(other) and getattr(one, "dtype", None) == getattr(other, "dtype", None)
+    if isinstance(one, dict):
+        assert_identical([*one.items()], [*other.items()])
+    elif isinstance(one, list | tuple):
+        for pair in zip(one, other, strict=True):
+            assert_identical(*pair)
+    else:
+        assert torch.equal(one, other) if torch.is_tensor(one) else np.array_equal(one, other)
+
+
+def through_a_checkpoint(folder, **parts):
+    write_checkpoint(folder, Checkpoint(1, Learner.pack(**parts), []))
+    return read_checkpoint(folder).state
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("optimizer", [torch.optim.Adam, torch.optim.LBFGS])
+def test_a_state_comes_back_with_its_very_types(optimizer, dtype, tmp_path):
+    def parts():
+        net = torch.nn.Linear(2, 2).to(dtype)
+        own = optimizer(net.parameters(), 1.0)
+        return {"net": net, "optimizer": own, "schedule": torch.optim.lr_scheduler.MultiStepLR(own, [3, 6], 0.1)}
+
+    def step(net, optimizer, schedule):
+        def loss():
+            optimizer.zero_grad()
+            (error := net.weight.sin().sum() + net.bias.cosh().sum()).backward()
+            return error
+
+        optimizer.step(loss)
+        schedule.step()
+
+    torch.manual_seed(0)
+    first, second = parts(), parts()
+    for _ in range(2):
+        step(**first)
+    Learner.unpack(through_a_checkpoint(tmp_path, **first), **second)
+    for name in first:
+        assert_identical(second[name].state_dict(), first[name].state_dict())
+    for _ in range(6):
+        step(**second)
+    assert second["schedule"].get_last_lr() == pytest.approx([0.01])
+
+
+def test_a_scheduler_from_a_checkpoint_of_format_1_keeps_its_milestones():
+    schedule = torch.optim.lr_scheduler.MultiStepLR(torch.optim.SGD([torch.zeros(1)], 1.0), [9])
+    Learner.unpack({"schedule.json": np.frombuffer(b'{"milestones": {"3": 1, "6": 1}}', np.uint8)}, schedule=schedule)
+    assert schedule.milestones == {3: 1, 6: 1}
+
+
+@pytest.mark.parametrize("dtype", [">f8", ">i2", "f2", "?", "u8"])
+def test_an_array_comes_back_equal(dtype, tmp_path):
+    given, restored = np.array([[0, 1, 300]]).astype(dtype), np.zeros((1, 3), dtype)
+    Learner.unpack(through_a_checkpoint(tmp_path, values=given), values=restored)
+    write_checkpoint(tmp_path, Checkpoint(1, {"unpacked": given}, []))
+    assert restored.tolist() == read_checkpoint(tmp_path).state["unpacked"].tolist() == given.tolist()
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        *([np.ones(1, np.longdouble)] * (np.longdouble().itemsize > 8)),
+        *(np.ones(1, complex), np.array(["a"]), torch.ones(1, dtype=torch.cfloat), torch.eye(2).to_sparse()),
+        type("Odd", (), {"state_dict": lambda _: {"rule": [len]}})(),
+    ],
+)
+def test_what_would_not_come_back_is_refused_by_name(part):
+    with pytest.raises(WarError, match=r"pack can't store mine\.(value|rule\.0), of type"):
+        Learner.pack(mine=part)

@@ -131,12 +131,12 @@ def test_the_stored_record_still_opens(samples):
     assert (result["games"], result["game"]["scores"]) == (3, games_in(samples / "games.jsonl")[2]["scores"])
 
 
-def test_a_game_is_filmed_round_by_round_with_its_seats_names(cli, tmp_path):
+def test_a_game_is_drawn_round_by_round_with_its_seats_names(cli, tmp_path):
     def frames(opponent):
         assert not cli(
             "eval", "lowest", "--against", opponent, "--cards", 4, "--games", 1, "--record", "a.jsonl"
         ).returncode
-        assert "The film is in a.gif" in cli("replay", "a.jsonl", "--out", "a.gif").stdout
+        assert "The GIF is in a.gif" in cli("replay", "a.jsonl", "--out", "a.gif").stdout
         with Image.open(tmp_path / "a.gif") as film:
             return [np.array(frame.convert("L"), int) for frame in ImageSequence.Iterator(film)]
 

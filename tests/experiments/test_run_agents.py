@@ -132,7 +132,7 @@ def test_a_runs_clocks_stand_still_while_kernels_compile(tiny, tmp_path, monkeyp
         spent[:] = spent[0] + 1000, spent[1] + 1000
         return advance(learner)
 
-    monkeypatch.setattr(compiling.kernels, "_spent", spent)
+    monkeypatch.setattr(compiling, "_spent", spent)
     monkeypatch.setattr(PpoLearner, "advance", compiles)
     monkeypatch.setattr("time.process_time", lambda: spent[1])
     assert train(tiny(), tmp_path, quiet=True)["metrics"]["cpu_seconds"] == 0 and spent[1] >= 10_000

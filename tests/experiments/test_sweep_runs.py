@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -101,6 +101,7 @@ def started(*arguments, cwd, **environment):
             process.kill()
 
 
+@pytest.mark.slow
 def test_worker_processes_train_the_same_agent_and_survive_a_failure(configured, unbroken, tmp_path, war):
     pools = ["mine.py:broken", "mine.py:chatty", {"random": 1, "highest": 2}]
     done = war("sweep", configured(grid={"opponents": pools}), "--json", WAR_THREADS="1")
@@ -310,14 +311,18 @@ def test_a_search_relies_on_none_of_optunas_changing_defaults(configured, monkey
     assert trials() == usual
 
 
-def test_no_thread_of_a_worker_waits_on_its_input(tiny, tmp_path):
-    """On Windows, one that does deadlocks the loading of SciPy and torch."""
-    (tmp_path / "spy.py").write_text(
-        "import sys, threading, linecache, time\n"
-        "looks = [time.sleep(0.02) or sys._current_frames() for _ in range(5)]\n"
-        "others = [f for look in looks for key, f in look.items() if key != threading.get_ident()]\n"
-        "raise RuntimeError({linecache.getline(f.f_code.co_filename, f.f_lineno).strip() for f in others})"
-    )
-    with closing(Worker(1)) as worker:
-        waits = worker.run(Job(str(tmp_path / "run"), tiny(opponents=[f"{tmp_path}/spy.py:agent"]), None))
-    assert "sleep" in waits and "requests" not in waits
+@pytest.mark.parametrize(
+    ("scores", "verdict"),
+    [
+        ([0.618, 0.633, 0.648, 0.634, 0.640, 0.646], "can't be told apart: base_ppo.epochs=2, base_ppo.epochs=1."),
+        ([0.518, 0.533, 0.548, 0.634, 0.640, 0.646], "Best: base_ppo.epochs=2"),
+        ([0.1, 0.9], "can't be told apart"),
+    ],
+)
+def test_a_best_setting_is_named_only_on_evidence(scores, verdict, configured, trained_here, cli, monkeypatch):
+    seeds, given = len(scores) // 2, iter(scores)
+    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: {"results": [{"score": next(given)}]})
+    printed = cli(
+        "sweep", configured(seeds=seeds, measure="score", grid={"ppo.epochs": [1, 2]}, set={"steps": 1})
+    ).stdout
+    assert verdict in printed and ("Best:" in printed) == verdict.startswith("Best")

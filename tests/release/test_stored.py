@@ -18,7 +18,7 @@ from war_training.runs.run_folder import read_checkpoint
 SAMPLES = Path(__file__).parents[1] / "samples"
 RELEASES = sorted(SAMPLES.glob("stored-*"))
 FIRST_RUNS = SAMPLES / "runs-v1"
-HALF_RUNS = sorted([*FIRST_RUNS.iterdir(), *(run for release in RELEASES for run in (release / "runs").iterdir())])
+HALF_RUNS = sorted([*SAMPLES.glob("runs-v*/*"), *SAMPLES.glob("stored-*/runs/*")])
 each_half_run = pytest.mark.parametrize("run", HALF_RUNS, ids=lambda run: run.relative_to(SAMPLES).as_posix())
 
 
@@ -48,8 +48,9 @@ def test_a_learner_takes_back_all_of_a_stored_checkpoint(run):
     checkpoint, learner = read_checkpoint(run), CheckedLearner(war_training.load_config(run / "config.yaml"))
     learner.restore(checkpoint.steps, checkpoint.state)
     saved = learner.save()
-    assert checkpoint.state.keys() <= saved.keys()
-    for name in (name for name in checkpoint.state if not name.endswith(".json")):
+    names = [name for name in checkpoint.state if not name.endswith(".json")]
+    assert names
+    for name in names:
         np.testing.assert_array_equal(saved[name], checkpoint.state[name], name)
 
 

@@ -15,6 +15,7 @@ GAME = {"cards": 3, "hidden_bids": True, "prize_order": "descending", "ties": "d
 TEMPLATE = f"{Path(__file__).parents[2]}/examples/magnetic_learner.py:MagneticLearner"
 
 
+@pytest.mark.slow
 def test_self_play_nears_the_equilibrium(tmp_path):
     overrides = {"game.cards": 4, "steps": 200_000, "ppo.envs": 512, "checkpoints": 10}
     result = war_training.train("goofspiel-5", tmp_path, overrides=overrides, quiet=True)
@@ -26,7 +27,7 @@ def test_self_play_nears_the_equilibrium(tmp_path):
     "keys",
     [
         {"learner": "ppo", "ppo": {"envs": 8}, "opponents": "population", "game": GAME | {"players": 3}},
-        {"learner": "dqn", "sb3": {"n_envs": 4, "buffer_size": 100}},
+        {"learner": "dqn", "sb3": {"n_envs": 4, "buffer_size": 100, "learning_starts": 0}},
         {"learner": "recurrent-ppo", "sb3": {"n_envs": 4, "n_steps": 3, "n_epochs": 1}},
         {"learner": TEMPLATE, "options": {"games": 4}},
     ],
@@ -71,6 +72,7 @@ def test_the_vec_env_draws_each_seats_own_view():
     assert (first[1] == second[1]).all() and (first[0] != second[0]).any()
 
 
+@pytest.mark.slow
 def test_the_exploiter_gives_a_bound():
     result = war_agents.exploit("lowest", steps=60_000, games=500, hidden_bids=True, cards=4, ties="discard")
     assert (result["exact"], result["method"]) == (False, "ppo")

@@ -4,6 +4,7 @@ import copy
 import csv
 import json
 import shlex
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from war_training.config.loading import preset_names
 from war_training.learners.nash_value import _noisy_standings
 from war_training.nn.optimisers import Soap, centred_step, with_input_means
 from war_training.runs.checked_learner import CheckedLearner
+from war_training.runs.metrics import read_metrics
 
 SMALL = {"game": "blitz", "checkpoints": 10, "network": {"layers": [16]}}
 PPO = SMALL | {"steps": 3000, "ppo": {"envs": 50}}
@@ -42,16 +44,24 @@ def train(folder, config, **overrides):
 
 
 @pytest.mark.parametrize("name", CONFIGS)
-def test_the_same_seed_gives_the_same_agent(name, tmp_path):
-    before = torch.get_rng_state()
-    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
-        train(tmp_path / folder, CONFIGS[name], seed=seed)
-    a, b, c = ((tmp_path / folder / "agent.safetensors").read_bytes() for folder in "abc")
-    assert a == b != c
-    assert torch.equal(before, torch.get_rng_state())
+def test_the_same_seed_gives_the_same_weights(name):
+    def after_a_moment(seed):
+        learner = CheckedLearner(war_training.load_config(CONFIGS[name], {"seed": seed, "game.cards": 4}))
+        learner.advance()
+        return b"".join(array.tobytes() for array in learner.export().parts()[1].values())
+
+    assert after_a_moment(1) == after_a_moment(1) != after_a_moment(2)
 
 
-@pytest.mark.parametrize("inputs", ["order", "faces"])
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_run_of_one_step_changes_the_weights_and_not_the_callers_generator(name, tmp_path):
+    config = war_training.load_config(CONFIGS[name], {"steps": 1, "game.cards": 4})
+    untrained, before = CheckedLearner(config).export().parts()[1], torch.get_rng_state()
+    trained = war_agents.load(train(tmp_path, config)["agent"]).parts()[1]
+    assert any((trained[key] != untrained[key]).any() for key in trained) and torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("inputs", ["order", pytest.param("faces", marks=pytest.mark.slow)])
 def test_ppo_learns_to_beat_its_opponent(inputs, tmp_path):
     train(
         tmp_path,
@@ -65,6 +75,7 @@ def test_ppo_learns_to_beat_its_opponent(inputs, tmp_path):
     assert war_agents.evaluate(tmp_path, "highest", 500)["results"][0]["score"] > 0.95
 
 
+@pytest.mark.slow
 def test_self_play_becomes_hard_to_exploit(tmp_path):
     result = train(tmp_path, "blitz-self-play", steps=400_000, game__cards=4, ppo__envs=500, checkpoints=10)
     of_random = war_agents.exploit("random", game="blitz", cards=4)["exploitability"]
@@ -79,6 +90,7 @@ def test_the_warm_up_leaves_out_only_early_bids_against_opponents():
     assert np.argwhere(left_out).tolist() == [[env, turn] for env in range(20, 30) for turn in range(2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "objective", "most"),
     [(CONFIGS["nash-value"], "win", 0.1), (CONFIGS["nash-value"], "points", 0.2), ("tactic-quick", "win", 0.1)],
@@ -92,6 +104,7 @@ def test_nash_value_nears_perfect_play_without_the_solver(preset, objective, mos
     assert result["exact"] and result["exploitability"] < most
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("objective", "solved_cards"), [("win", 4), ("points", 2)])
 def test_nash_policy_nears_an_equilibrium_of_three(objective, solved_cards, tmp_path):
     rules = {"players": 3, "cards": 4, "objective": objective}
@@ -102,10 +115,16 @@ def test_nash_policy_nears_an_equilibrium_of_three(objective, solved_cards, tmp_
     assert logged < 0.4 * war_agents.exploit("random", **rules)["exploitability"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [{"players": 8, "cards": 13}, {"players": 4, "cards": 10, "ties": "discard"}])
-def test_nash_policy_trains_in_large_games(rules, tmp_path):
-    train(tmp_path, CONFIGS["nash-policy"], game={"name": "tactic", **rules}, steps=1)
-    assert 0 < war_agents.evaluate(tmp_path, "random", 200)["results"][0]["score"] < 1
+def test_nash_policy_learns_in_large_games(rules):
+    """It starts as `random`, with a critic that says the same everywhere."""
+    learner = CheckedLearner(war_training.load_config(CONFIGS["nash-policy"], {"game": rules, "steps": 20_000}))
+    errors = [learner.advance()["value_error"] for _ in range(20_000 // (16 * rules["players"] * rules["cards"]))]
+    games = war_env.batch("tactic", 1, **rules)
+    games.reset(options={"prizes": range(rules["cards"], 0, -1)})
+    mix = learner.export()(games.positions(0))[0]
+    assert errors[-1] < errors[0] / 2 and np.ptp(mix) > 1e-4 and mix.sum() == pytest.approx(1)
 
 
 def test_nash_policy_resumes_with_a_policy_that_never_learns():
@@ -159,6 +178,7 @@ def test_nash_value_targets_are_the_same_with_and_without_a_table(rules):
     np.testing.assert_allclose(tabulated(standings), backed_up(standings, learner.export().values), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_nash_value_works_where_no_table_can_exist(tmp_path):
     train(tmp_path, CONFIGS["nash-value"], game={"name": "tactic", "cards": 13}, steps=70, nash_value__batch=2)
     agent, games = war_agents.load(tmp_path), war_env.batch("tactic", 20, seed=0, cards=13)
@@ -177,13 +197,8 @@ def test_the_shortest_game_trains(name, tmp_path):
         games.reset(options={"prizes": [first, 3 - first]})
         strays.append(1 - agent(games.positions(0))[0, first - 1])
     assert logged == pytest.approx(np.mean(strays), abs=1e-6)
-    assert (
-        logged < 1e-5
-        if name == "nash-value"
-        else logged < 0.01
-        if name == "nash-policy"
-        else logged == pytest.approx(0.5, abs=0.1)
-    )
+    expected, slack = {"nash-value": (0, 1e-5), "nash-policy": (0, 0.01)}.get(name, (0.5, 0.1))
+    assert logged == pytest.approx(expected, abs=slack)
 
 
 @pytest.mark.parametrize("inputs", ["order", "faces"])
@@ -250,6 +265,38 @@ def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
     assert (tmp_path / "run/agent.safetensors").read_bytes() == files["agent.safetensors"]
 
 
+@pytest.mark.slow
 def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
     result = war_agents.exploit("random", cards=5, players=3, steps=400_000, games=5000)
     assert (result["exact"], result["method"]) == (False, "ppo") and result["interval"][0] > 0.1
+
+
+@pytest.mark.parametrize("seats", [3, 4])
+def test_a_renamed_preset_loads_by_its_former_name_and_is_listed_by_the_new(seats):
+    former, new = f"blitz-expert-{seats}", f"blitz-self-play-{seats}"
+    assert war_training.load_config(former) == war_training.load_config(new)
+    assert new in preset_names() and former not in preset_names()
+
+
+@pytest.mark.parametrize(("league", "opponents"), [(0.8, 0.2), (0.07, 0.93), (0.1 + 0.2, 0.7000000000000001)])
+def test_shares_that_add_up_to_one_train(league, opponents):
+    shares = {"self_play.league_share": league, "self_play.opponent_share": opponents}
+    learner = make_learner(war_training.load_config(CONFIGS["self-play"], shares))
+    assert learner.env.facing_opponents == slice(0, 50) and learner.advance()["entropy"] > 0
+    with pytest.raises(war_env.WarError, match="leaves nothing to learn"):
+        war_training.load_config(CONFIGS["self-play"], shares | {"self_play.opponent_warm_up": 5})
+
+
+def test_the_order_of_opponents_does_not_change_their_weights():
+    one, other = (
+        {"steps": 1, "opponents": dict.fromkeys(names, 1)} for names in permutations(["population", "two-up"])
+    )
+    weights = war_training.load_config(one).opponents
+    assert weights == war_training.load_config(other).opponents and weights["two-up"] == pytest.approx(13 / 12)
+
+
+@pytest.mark.slow
+def test_nash_policy_is_measured_at_every_checkpoint_of_a_game_for_three(tmp_path):
+    settings = {"nash_policy__games": 64, "nash_policy__critic_layers": [8], "network__layers": [8]}
+    train(tmp_path, "tactic-3-small", game__cards=4, steps=8000, checkpoints=10, **settings)
+    assert ["exploitability" in row for row in read_metrics(tmp_path)] == [True] * 10

@@ -4,12 +4,15 @@ import inspect
 import pkgutil
 
 import pytest
+from stable_baselines3 import DQN
+from stable_baselines3.common.callbacks import BaseCallback
 
 import war_agents
-from war_env import WarError
-from war_training import load_config, train
+from war_env import Spec, WarError
+from war_training import WarVecEnv, load_config, train
 from war_training.learners.registry import SHIPPED
 from war_training.runs.checked_learner import CheckedLearner
+from war_training.sb3 import internals
 
 NAMES = ["a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn"]
 
@@ -23,6 +26,7 @@ def test_the_keys_and_their_defaults_are_the_algorithms_own(name):
         assert settings[key] == theirs[key].default, key
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_each_preset_learns_to_beat_highest(name, tmp_path):
     small = {"steps": 40_000, "game.cards": 4, "opponents": "highest", "checkpoints": 10, "sb3.n_envs": 128}
@@ -75,3 +79,27 @@ def test_a_wrong_key_is_explained(learner, sb3, message, tmp_path):
     with pytest.raises(WarError, match=message):
         train({"steps": 1, "learner": learner, "sb3": sb3}, tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("learner", "sb3"),
+    [("trpo", {"batch_size": 1, "n_critic_updates": 1}), ("recurrent-ppo", {"clip_range_vf": 2, "n_epochs": 1})],
+)
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+def test_what_sb3_takes_is_taken(learner, sb3):
+    keys = {"steps": 8, "learner": learner, "game": {"cards": 2}, "sb3": sb3 | {"n_envs": 2, "n_steps": 2}}
+    assert "value_loss" in CheckedLearner(load_config(keys)).advance()
+
+
+def test_the_private_names_that_we_use_are_still_there():
+    """Each is in sb3/internals.py. Setting one that SB3 has renamed would raise nothing, and do nothing."""
+    model = DQN("MlpPolicy", WarVecEnv(Spec.of("blitz"), 1), buffer_size=10, learning_starts=100).learn(12)
+    assert (model._n_calls, model._current_progress_remaining) == (12, 0)
+    model._update_current_progress_remaining(1, 4)
+    given, original = internals.last_observations(vars(model))
+    assert model._current_progress_remaining == 0.75 and given.shape == original.shape == (1, 28)
+    assert (
+        internals.best_actions(model.policy, model.policy.obs_to_tensor(given)[0])
+        == model.predict(given, None, None, True)[0]
+    )
+    assert {"_on_step", "_on_rollout_end"} <= vars(BaseCallback).keys()

@@ -167,3 +167,34 @@ def test_a_q_learner_that_was_saved_again_keeps_its_statistics(tmp_path):
     DQN.load(tmp_path / "first", envs).save(tmp_path / "second")
     envs.save(tmp_path / "vecnormalize.pkl")
     assert war_agents.load(f"sb3:{tmp_path}/second")._statistics.obs_rms.count == envs.obs_rms.count
+
+
+def test_the_statistics_of_another_model_in_the_folder_are_refused(tmp_path, capsys):
+    for name, opponent in (("first", "lowest"), ("second", "highest")):
+        envs = VecNormalize(WarVecEnv(Spec.of("blitz"), 2, opponent, seed=0))
+        PPO("MlpPolicy", envs, **TINY | {"n_steps": 300, "batch_size": 600}).learn(600).save(tmp_path / name)
+        envs.save(tmp_path / "vecnormalize.pkl")
+    assert war_agents.load(f"sb3:{tmp_path}/second")(second_round()).shape == (2, 6)
+    with pytest.raises(WarError, match=r"not those that .*first was trained with"):
+        war_agents.load(f"sb3:{tmp_path}/first")
+    # RL Zoo's best model has only the statistics from the end of its run.
+    envs.obs_rms.count *= 2
+    envs.save(tmp_path / "vecnormalize.pkl")
+    assert war_agents.load(f"sb3:{(tmp_path / 'first.zip').rename(tmp_path / 'best_model.zip')}")
+    assert "from later in training" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "envs",
+    [
+        lambda: VecFrameStack(WarVecEnv(Spec.of(), 2), 2),
+        lambda: gym.wrappers.FlattenObservation(
+            gym.wrappers.FrameStackObservation(gym.make("war_env/TacticWar-v0"), 2)
+        ),
+    ],
+)
+def test_stacked_frames_are_not_taken_for_a_game_with_more_seats(envs):
+    model = PPO("MlpPolicy", envs(), **TINY)
+    assert model.observation_space.shape == (war_env.batch("tactic", 1, players=6).observation_size,)
+    with pytest.raises(WarError, match="a wrapper that changes the observations"):
+        war_agents.evaluate(model, "random", 2, players=6)

@@ -8,6 +8,8 @@ import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecNormalize, VecVideoRecorder
 
 from war_env import Spec, WarError
 from war_training import WarVecEnv
@@ -126,3 +128,21 @@ def test_history_is_the_environments_own():
         np.testing.assert_array_equal(ours.step(np.array([card]))[0][0], theirs.step(card)[0])
     with pytest.raises(WarError, match="needs inputs='faces'"):
         WarVecEnv(Spec.of("blitz"), 1, inputs="order", history=True)
+
+
+@pytest.mark.filterwarnings("error")
+def test_sb3_evaluates_by_the_true_returns_behind_vec_normalize():
+    envs = VecNormalize(WarVecEnv(Spec.of("blitz"), 4, seed=0))
+    returns, lengths = evaluate_policy(MaskablePPO("MlpPolicy", envs, **TINY), envs, 24, return_episode_rewards=True)
+    assert {-1, 1} <= set(returns) <= {-1, 0, 1} and set(lengths) == {6}
+
+
+@pytest.mark.slow
+def test_sb3_records_a_video(tmp_path):
+    envs = VecVideoRecorder(WarVecEnv(Spec.of("blitz"), 1, seed=0), tmp_path, lambda step: step == 0, video_length=3)
+    envs.reset()
+    for card in range(4):
+        envs.step(np.array([card]))
+    envs.close()
+    (video,) = tmp_path.glob("*.mp4")
+    assert b"ftyp" in video.read_bytes()[:12]

@@ -87,10 +87,13 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 def _replace(partial: Path, path: Path) -> None:
     for pause in _PAUSES:
-        with suppress(PermissionError):
+        try:
             partial.replace(path)
             return
-        time.sleep(pause)
+        except PermissionError:
+            if not exists(path):
+                raise
+            time.sleep(pause)
     raise InUseError(f"Cannot replace {path}: it is open in another program, or read-only. Close it, and try again.")
 
 

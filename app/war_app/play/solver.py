@@ -74,8 +74,8 @@ class Solver:
         listener = partial(setattr, solve, "progress")
         try:
             if not is_solved(spec):
-                with self._solving, closing(Child(detached=True)) as child:
-                    child.call(_solve_into_the_cache, spec, listener=listener)
+                with self._solving:
+                    _in_another_process(spec, listener)
             # This only reads the cache, unless that is damaged or can't be written.
             with progress.listening(listener):
                 values = solved(spec)
@@ -89,6 +89,11 @@ class Solver:
             solve.error = f"The game could not be solved. {error}"
         finally:
             solve.ended.set()
+
+
+def _in_another_process(spec: Spec, listener: progress.Listener) -> None:
+    with closing(Child(detached=True)) as child:
+        child.call(_solve_into_the_cache, spec, listener=listener)
 
 
 def _solve_into_the_cache(spec: Spec) -> None:

@@ -12,7 +12,9 @@ from war_training.config.document import KeyPath
 _FIXED = "It is fixed here. Remove it."
 # What to write for the keys of Stable-Baselines3 and RL Zoo.
 _FOR_EVERY_LEARNER = {
-    **dict.fromkeys(("n_timesteps", "total_timesteps", "timesteps", "steps"), "Write 'steps', at the top level."),
+    **dict.fromkeys(
+        ("n_timesteps", "total_timesteps", "timesteps", "steps"), "Write 'steps'. It stands at the top level."
+    ),
     **dict.fromkeys(("env", "env_id", "env_kwargs"), "Write the game and its rules under 'game'."),
     **dict.fromkeys(("algo", "algorithm"), "Write 'learner'."),
     **dict.fromkeys(("eval_freq", "save_freq"), "Write 'checkpoints', the number of times to save and measure."),

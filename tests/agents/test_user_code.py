@@ -1,0 +1,90 @@
+"""Users' files get their own neighbours, and the command's seed."""
+
+import json
+import random
+import sys
+
+import numpy as np
+import pytest
+
+import war_agents
+from war_env import WarError
+
+AT_THE_TOP = "import war_agents\nfrom {} import NAME\nagent = war_agents.load(NAME)\n"
+LATE = (
+    "import war_agents\ndef agent(positions):\n    import helper\n    return war_agents.load(helper.NAME)(positions)\n"
+)
+SAMPLER = """import random, numpy as np
+def agent(positions):
+    noise = np.random.random(positions.legal.shape) ** (1 + random.random() * np.arange(positions.spec.cards))
+    return np.eye(positions.spec.cards)[(noise * positions.legal).argmax(axis=1)]
+"""
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def files(texts):
+        for name, text in texts.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+
+    return files
+
+
+@pytest.mark.parametrize("module", ["helper", "parts.helper"])
+@pytest.mark.parametrize(("folder", "first"), [("a", "a/m.py:agent"), (".", "m:agent")])
+def test_each_file_gets_its_own_helper(module, folder, first, write):
+    for home, name in ((folder, "match"), ("b", "lowest")):
+        write({f"{home}/m.py": AT_THE_TOP.format(module), f"{home}/{module.replace('.', '/')}.py": f"NAME = {name!r}"})
+    write({f"{folder}/later.py": AT_THE_TOP.format(module)})
+    theirs, ours = (
+        war_agents.evaluate(*names, 500, cards=4)["results"][0]
+        for names in ((first, "b/m.py:agent"), ("match", "lowest"))
+    )
+    assert theirs["score"] == ours["score"] > 0.6 and war_agents.load(f"{folder}/later.py:agent").name == "match"
+
+
+def test_a_late_import_works_alone_and_is_refused_once_it_is_ambiguous(write):
+    for home, name in (("a", "match"), ("b", "lowest")):
+        write({f"{home}/m.py": LATE, f"{home}/helper.py": f"NAME = {name!r}"})
+    assert war_agents.evaluate("a/m.py:agent", "match", 10, cards=4)["results"][0]["draws"] == 10
+    with pytest.raises(WarError, match=r"Both .*a and .*b have a module helper"):
+        war_agents.evaluate("a/m.py:agent", "b/m.py:agent", 10, cards=4)
+
+
+def test_neither_the_callers_module_nor_an_installed_one_is_mistaken_for_a_neighbour(write, tmp_path, monkeypatch):
+    write({"helper.py": "NAME = 'mine'", "a/helper.py": "import random, numpy\nNAME = numpy and random and 'stake'"})
+    write({"a/m.py": AT_THE_TOP.format("helper"), "a/random.py": "1 / 0", "a/numpy.py": "1 / 0"})
+    monkeypatch.syspath_prepend(tmp_path)
+    import helper
+
+    assert war_agents.load("a/m.py:agent").name == "stake" and sys.modules["helper"] is helper
+
+
+@pytest.mark.parametrize(
+    "command", ["eval s.py:agent --against stake", "tournament s.py:agent stake", "exploit s.py:agent --quick"]
+)
+def test_the_seed_reaches_a_users_agent_and_the_callers_generators_are_left_alone(command, write, cli):
+    write({"s.py": SAMPLER})
+    results = []
+    for seed in (1, 1, 2):
+        random.random(), np.random.random()  # noqa: NPY002
+        before = random.getstate(), np.random.get_state()  # noqa: NPY002
+        results.append(json.loads(cli(*command.split(), "--cards", 3, "--games", 500, "--seed", seed, "--json").stdout))
+        np.testing.assert_equal((random.getstate(), np.random.get_state()), before)  # noqa: NPY002
+    assert results[0] == results[1] != results[2] | {"seed": 1}
+
+
+def test_a_seeded_sampler_does_not_pass_as_exact(write):
+    write({"s.py": SAMPLER})
+    with pytest.raises(WarError, match="two different answers"):
+        war_agents.exploit("s.py:agent", cards=3)
+
+
+@pytest.mark.slow
+def test_the_seed_reaches_torch_when_a_users_file_is_the_first_to_import_it(write, war):
+    write({"t.py": "import torch, war_agents\nprint(torch.rand(1).item())\nagent = war_agents.load('stake')"})
+    first, second, other = (war("eval", "t.py:agent", "--games", 2, "--seed", seed).stderr for seed in (1, 1, 2))
+    assert float(first) == float(second) != float(other)
