@@ -1,5 +1,5 @@
 # Blitz for 4 players by PPO self-play, with some games against heuristics.
-# This is not the bundled expert, which is the solver's equilibrium and far stronger.
+# It ends further from an equilibrium than random play: see docs/results.md.
 seed: 0
 steps: 4_000_000
 learner: self-play

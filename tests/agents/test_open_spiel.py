@@ -126,4 +126,4 @@ def test_with_open_bids_openspiel_forgets_the_order_of_past_bids_as_documented()
             state.apply_action(action)
         return state.information_state_string(0)
 
-    assert after(3, 0, 2, 1) == after(3, 1, 2, 0) != after(2, 0, 3, 1)
+    assert after(3, 0, 2, 1) == after(3, 1, 2, 0) != after(3, 0, 1, 2)

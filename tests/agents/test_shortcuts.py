@@ -3,6 +3,7 @@
 import copy
 import pickle
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import gymnasium as gym
@@ -181,3 +182,20 @@ def test_repeats_with_a_history_are_exactly_the_equal_games():
     distinct, copies = without_repeats(positions, history=True)
     assert len(distinct) == 6**2 > len(without_repeats(positions)[0])
     assert np.array_equal(distinct.past_bids[copies], positions.past_bids)
+
+
+@pytest.mark.parametrize("widths", [(3, 1), (37, 8, 5), (66, 127, 64, 10)])
+def test_a_network_gives_the_matrix_products_and_the_same_bits_in_any_batch(widths):
+    rng = np.random.default_rng(0)
+    weights = [rng.normal(0, shape[0] ** -0.5, shape).astype(np.float32) for shape in pairwise(widths)]
+    biases = [rng.normal(size=width).astype(np.float32) for width in widths[1:]]
+    activations = ("tanh", "relu", "none")[-len(weights) :]
+    network, inputs = Network(weights, biases, activations), rng.normal(size=(600, widths[0])).astype(np.float32)
+    expected, outputs = inputs.astype(float), network(inputs)
+    for weight, bias, activation in zip(weights, biases, activations, strict=True):
+        expected = {"tanh": np.tanh, "relu": lambda x: x.clip(0), "none": lambda x: x}[activation](
+            expected @ weight + bias
+        )
+    np.testing.assert_allclose(outputs, expected, atol=1e-5)
+    for rows in (0, 1, 2, 17, 500):
+        assert np.array_equal(network(inputs[7 : 7 + rows]), outputs[7 : 7 + rows])

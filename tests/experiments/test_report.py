@@ -68,6 +68,8 @@ def test_the_page_stands_alone_with_its_figures_beside_it(written):
     for name in ("learning", "exploitability", "cross-play", "openings"):
         with Image.open(out / f"{name}.png") as image:
             assert len(image.getcolors(10**6)) > 20
+        pdf = (out / f"{name}.pdf").read_bytes()
+        assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"/Type3" not in pdf  # Journals refuse Type 3.
 
 
 def test_users_text_stays_text_on_the_page(written):
@@ -228,6 +230,7 @@ def test_charts_keep_kinds_of_step_apart_label_their_ticks_and_show_random(scale
     curves, chart = drawing.learning(groups), drawing.exploitability(groups, 0.25)
     by_unit = {axes.get_xlabel(): len(axes.lines) for axes in curves.axes if axes.get_title() == "score vs random"}
     assert by_unit == {"bids": 2, "gradient steps": 1}
+    assert {axes.get_xlabel() for axes in chart.axes} == {"CPU seconds of training", "bids", "gradient steps"}
     assert [0.25, 0.25] in [list(line.get_ydata()) for line in chart.axes[0].lines]
     for figure in (curves, chart, drawing.exploitability(groups[-1:], None)):
         figure.draw_without_rendering()

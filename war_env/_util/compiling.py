@@ -42,12 +42,12 @@ def jitable(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: Any) -> F:
     """Compile `function` on first use. It releases the GIL, and is cached wherever that works."""
     if numba.config.DISABLE_JIT:
         return cast(F, _refuse_to_interpret)
     _keep_source(function)
-    compiled, name = numba.njit(function, nogil=True, **_OPTIONS), function.__qualname__
+    compiled, name = numba.njit(function, nogil=True, **_OPTIONS, **options), function.__qualname__
     compile_for = compiled.compile
 
     def compile_or_load(signature: Any) -> Any:

@@ -57,7 +57,7 @@ class BiddingBatch(Batch):
         self._refuses_spent = one_of("illegal", illegal, ("lowest", "raise")) == "raise"
         self._rules, self._all_rows = packed(spec), np.arange(len(self))
         shows_history = bool(history) and not spec.hidden_bids
-        self._form = (self._rules, spec.cards == 10 or None, spec.hidden_bids or None, shows_history or None)
+        self._form = (self._rules, spec.hidden_bids or None, shows_history or None)
         self.reseed(seed)
         self.reset()
 

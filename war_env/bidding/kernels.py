@@ -106,10 +106,9 @@ def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Arr
 
 
 @jitable
-def _observe(
-    rules: Any, cards: int, hidden: Switch, history: Switch, game: Any, observation: Array, mask: Array
-) -> None:
+def _observe(rules: Any, hidden: Switch, history: Switch, game: Any, observation: Array, mask: Array) -> None:
     players, deck, prize, carry = len(game["hands"]), game["deck"], game["prize"], game["carry"]
+    cards = rules.cards
     write_position(observation, rules, players, cards, hidden, game["hands"], game["scores"], deck, prize, carry)
     for seat in range(players):
         if seat < len(mask):
@@ -157,7 +156,6 @@ def advance(
     start: int,
     stop: int,
     spec: Array,
-    ten_cards: Switch,
     hidden: Switch,
     history: Switch,
     games: Array,
@@ -171,11 +169,9 @@ def advance(
 ) -> None:
     """Play a round in each running game, deal each finished one again, and observe them all.
 
-    With no `actions`, it only observes. `ten_cards` makes the usual hand's size a constant, which saves an eighth of
-    the time. Other sizes share one compiled copy, so that trying them costs no wait.
+    With no `actions`, it only observes.
     """
     rules = spec[0]
-    cards = rules.cards if ten_cards is None else 10
     for row in range(np.uint64(start), np.uint64(stop)):
         game = games[row]
         players = len(game["hands"])
@@ -190,7 +186,7 @@ def advance(
             done[row] = game["over"] and not was_over
             if was_over or (game["over"] and deal_at_once):
                 _deal(rules, game)
-        _observe(rules, cards, hidden, history, game, observation[row], mask[row])
+        _observe(rules, hidden, history, game, observation[row], mask[row])
 
 
 @kernel

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from war_env._util.arrays import Array
-from war_env._util.compiling import kernel
+from war_env._util.compiling import jitable, kernel
 
 ACTIVATIONS = ("relu", "tanh", "none")
-# BLAS rounds the rows at the edge of a matrix otherwise than the rest, and a solver or an argmax can turn that into
-# another bid. So inputs are padded to whole tiles, and a row's outputs don't depend on its batch.
-_TILE = 48
-_ROWS_AT_ONCE = 10 * _TILE  # so that the activations stay in the processor's cache
+_LANES = 16  # Inputs are padded to a multiple of this, since the last few would each take as long as so many.
+_ROWS_AT_ONCE = 30 * _LANES  # so that the activations stay in the processor's cache
 
 
 def _stored(tensors: Mapping[str, Array], name: str, shape: Sequence[int], precision: type = np.float32) -> Array:
@@ -23,11 +23,6 @@ def _stored(tensors: Mapping[str, Array], name: str, shape: Sequence[int], preci
     if not np.isfinite(tensor).all():
         raise ValueError(f"the tensor {name} holds values that are not numbers")
     return tensor
-
-
-def _in_whole_tiles(rows: Array) -> Array:
-    spare = -len(rows) % _TILE
-    return np.concatenate([rows, np.zeros((spare, rows.shape[1]), rows.dtype)]) if spare else rows
 
 
 def usual_activations(layers: int) -> tuple[str, ...]:
@@ -73,15 +68,14 @@ class Network:
     def __call__(self, inputs: Array) -> Array:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            x = _in_whole_tiles(inputs[start : start + _ROWS_AT_ONCE])
+            rows = inputs[start : start + _ROWS_AT_ONCE]
+            x = np.zeros((rows.shape[1], len(rows) + -len(rows) % _LANES * (len(rows) > 1)), np.float32)
+            x[:, : len(rows)] = rows.T
             for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
-                x = x @ weight
-                if activation == "relu":
-                    _add_and_rectify(x, bias)
-                else:
-                    x += bias
-                    x = np.tanh(x, out=x) if activation == "tanh" else x
-            outputs[start : start + _ROWS_AT_ONCE] = x[: len(inputs) - start]
+                following = np.empty((len(bias) + 3, x.shape[1]), np.float32)
+                (_dense if len(rows) > 1 else _dense_for_one)(x, weight, bias, activation == "relu", following)
+                x = np.tanh(following[: len(bias)]) if activation == "tanh" else following[: len(bias)]
+            outputs[start : start + _ROWS_AT_ONCE] = x[:, : len(rows)].T
         return outputs
 
 
@@ -166,8 +160,54 @@ def sigmoid(x: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 
-@kernel
-def _add_and_rectify(x: Array, bias: Array) -> None:
-    for row in range(len(x)):
-        for column in range(len(bias)):
-            x[row, column] = max(x[row, column] + bias[column], np.float32(0))
+@jitable
+def _four_weights(weight: Array, first: int, unit: int) -> tuple[Any, Any, Any, Any]:
+    """A unit's weights for four inputs from `first` on, with 0 for any that is past the last."""
+    last, column = len(weight) - 1, min(unit, weight.shape[1] - 1)
+    return (
+        weight[first, column],
+        weight[min(first + 1, last), column] * (first + 1 <= last),
+        weight[min(first + 2, last), column] * (first + 2 <= last),
+        weight[min(first + 3, last), column] * (first + 3 <= last),
+    )
+
+
+@partial(kernel, fastmath={"contract"})
+def _dense(x: Array, weight: Array, bias: Array, rectify: bool, out: Array) -> None:
+    """One layer, from `x` `(inputs, n)` into `out` `(units + 3, n)`: four units and four inputs at a time.
+
+    BLAS rounds a row by its place in the batch, and a solver or an argmax can turn that into another bid.
+    Here every sum has one order.
+    """
+    last, batch = len(x) - 1, np.uint64(x.shape[1])
+    for unit in range(0, len(bias), 4):
+        block = out[unit : unit + 4]
+        for row in range(4):
+            block[row] = bias[min(unit + row, len(bias) - 1)]
+        for first in range(0, len(x), 4):
+            a, b = _four_weights(weight, first, unit), _four_weights(weight, first, unit + 1)
+            c, d = _four_weights(weight, first, unit + 2), _four_weights(weight, first, unit + 3)
+            x0, x1, x2, x3 = x[first], x[min(first + 1, last)], x[min(first + 2, last)], x[min(first + 3, last)]
+            for i in range(batch):
+                p, q, r, s = x0[i], x1[i], x2[i], x3[i]
+                block[0, i] = block[0, i] + a[0] * p + a[1] * q + a[2] * r + a[3] * s
+                block[1, i] = block[1, i] + b[0] * p + b[1] * q + b[2] * r + b[3] * s
+                block[2, i] = block[2, i] + c[0] * p + c[1] * q + c[2] * r + c[3] * s
+                block[3, i] = block[3, i] + d[0] * p + d[1] * q + d[2] * r + d[3] * s
+        for row in range(4 * rectify):
+            for i in range(batch):
+                block[row, i] = max(block[row, i], np.float32(0))
+
+
+@partial(kernel, fastmath={"contract"})
+def _dense_for_one(x: Array, weight: Array, bias: Array, rectify: bool, out: Array) -> None:
+    """The same sums for a batch of one, as a single env has: several times sooner."""
+    units = np.uint64(len(bias))
+    for unit in range(units):
+        out[unit, 0] = bias[unit]
+    for index in range(len(x)):
+        value, weights = x[index, 0], weight[index]
+        for unit in range(units):
+            out[unit, 0] += weights[unit] * value
+    for unit in range(units * np.uint64(rectify)):
+        out[unit, 0] = max(out[unit, 0], np.float32(0))
