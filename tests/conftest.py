@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from war_agents.loading import neighbours
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # With torch and numba loaded, the usual 700 spends a fifteenth of the time on collecting.
 
 
 @pytest.fixture(scope="session", autouse=True)

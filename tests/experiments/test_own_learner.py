@@ -152,6 +152,7 @@ def test_pack_restores_every_kind_of_part():
     np.testing.assert_equal(Learner.pack(**first), Learner.pack(**second))
 
 
+@pytest.mark.slow
 def test_the_template_is_swept_sent_to_a_worker_and_reported_without_its_file(tmp_path, monkeypatch, unbroken):
     monkeypatch.setattr(Worker, "run", lambda _, job: job.run())
     monkeypatch.setenv("WAR_THREADS", "1")
@@ -180,6 +181,7 @@ def test_the_template_is_swept_sent_to_a_worker_and_reported_without_its_file(tm
         assert len({war_agents.load(f"{run}{which}").fingerprint for run in (here, job.folder)}) == 1
 
 
+@pytest.mark.slow
 def test_the_template_learns(tmp_path):
     small = {"steps": 600_000, "game.cards": 4, "checkpoints": 10, "options.magnet_rate": 0.05}
     result = train(EXAMPLES / "magnetic_learner.yaml", tmp_path, overrides=small, quiet=True)

@@ -60,6 +60,12 @@ def written(tmp_path_factory, unbroken):
     return root / "out", result
 
 
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing takes most of a report's time."""
+    monkeypatch.setattr(drawing, "as_files", lambda _: {"png": b"", "pdf": b""})
+
+
 def test_the_page_stands_alone_with_its_figures_beside_it(written):
     out, result = written
     assert (result["runs"], result["settings"]) == (6, 4)
@@ -111,6 +117,7 @@ def test_cross_play_and_openings_are_the_agents_own(written, unbroken):
     assert mix == pytest.approx(war_agents.solve("blitz", cards=4)["opening"]["1"])
 
 
+@pytest.mark.slow
 def test_other_games_get_their_own_sections_and_nothing_long_starts(tiny, tmp_path, monkeypatch, cli):
     for name, game in [("a", {"name": "tactic", "cards": 9}), ("b", {"name": "blitz", "players": 4})]:
         train(tiny(game=game, steps=1), tmp_path / name, quiet=True)
@@ -121,6 +128,7 @@ def test_other_games_get_their_own_sections_and_nothing_long_starts(tiny, tmp_pa
     assert {"openings.png", "cross-play-2.png"} <= {path.name for path in (tmp_path / "report").iterdir()}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_damaged_and_repeated_runs_are_noted_and_an_old_report_is_replaced(written, unbroken, tmp_path):
     out = shutil.copytree(written[0], tmp_path / "out")
     (out / "mine.txt").write_text("kept")
@@ -148,6 +156,7 @@ def test_wrong_folders_are_refused(unbroken, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["index.html"]
 
 
+@pytest.mark.slow
 def test_the_stored_sweep_is_reported_without_torch(samples, tmp_path):
     shutil.copy(samples / "report.json", tmp_path)
     script = (
@@ -163,6 +172,7 @@ def last_exploitability(out):
 
 
 @pytest.mark.parametrize("cut", [1, 18, 60])
+@pytest.mark.usefixtures("undrawn")
 def test_a_cut_table_of_metrics_gives_the_checkpoints_figure_or_a_note(cut, unbroken, tmp_path):
     run, true = shutil.copytree(unbroken(), tmp_path / "run"), rows_of(unbroken() / "metrics.csv")
     os.truncate(run / "metrics.csv", (run / "metrics.csv").stat().st_size - cut)
@@ -183,6 +193,7 @@ def test_bands_stay_within_what_a_figure_can_be(written):
     assert "(0.0000 to 0.3484)" in Page(written[0] / "index.html").text
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_report_replaces_no_file_that_it_did_not_write(unbroken, tmp_path):
     report(unbroken(), tmp_path, games=0)
     (tmp_path / "ranking.csv").write_text("mine")
@@ -239,6 +250,7 @@ def test_charts_keep_kinds_of_step_apart_label_their_ticks_and_show_random(scale
             assert len({t.label1.get_text() for t in axis.get_major_ticks() if low <= t.get_loc() <= high} - {""}) >= 2
 
 
+@pytest.mark.slow
 def test_agents_that_read_the_history_are_reported_too(tmp_path, unbroken, tiny):
     train(tiny(network={"layers": [8], "inputs": "history"}), tmp_path / "history", quiet=True)
     report([tmp_path / "history", unbroken("recurrent-ppo")], tmp_path / "out", games=20)

@@ -134,6 +134,7 @@ def test_a_second_call_does_only_what_is_missing(configured, trained_here, tmp_p
     assert agents_in(out) == before
 
 
+@pytest.mark.slow
 def test_a_search_that_is_extended_equals_one_made_at_once(configured, trained_here, tmp_path):
     def search(trials, out, high=0.1):
         space = {"ppo.learning_rate": {"low": 1e-4, "high": high, "log": True}, "ppo.epochs": [1, 2]}

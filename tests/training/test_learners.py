@@ -147,6 +147,7 @@ def test_nash_policy_refuses_what_it_cannot_do(changes, message):
         war_training.load_config(CONFIGS["nash-policy"], changes)
 
 
+@pytest.mark.slow
 def test_nash_value_learns_the_same_with_and_without_a_second_core(tmp_path, monkeypatch):
     for threads in "12":
         monkeypatch.setenv("WAR_THREADS", threads)

@@ -107,6 +107,7 @@ class Own(nn.Module):
         return self.last(self.middle(self.dropout(torch.relu(self.first(x)))).tanh()).log_softmax(-1)
 
 
+@pytest.mark.slow
 def test_each_file_gives_its_models_probabilities_without_torch(tmp_path):
     expected = {}
     for name in MODELS:

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from war_env._util.errors import whole_number
 from war_env._util.limits import MAX_THREADS
@@ -31,6 +31,12 @@ def thread_count() -> int:
 @cache
 def _row_pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="war-rows")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Finding the libraries takes longer than a small job."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 if hasattr(os, "register_at_fork"):
@@ -64,7 +70,7 @@ def in_order(function: Callable[[T], R], jobs: Iterable[T], *, threaded: bool = 
         return
     threads = thread_count()
     waiting: deque[Future[R]] = deque()
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, thread_name_prefix="war-jobs") as pool:
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads, thread_name_prefix="war-jobs") as pool:
         try:
             for job in jobs:
                 waiting.append(pool.submit(function, job))

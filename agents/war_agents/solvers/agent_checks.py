@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import reduce
 from itertools import starmap
-from operator import or_
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from war_env._util.arrays import Array
 from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent, ask, dependency_of, name_of
 from war_env.bidding.batch import BiddingBatch
-from war_env.bidding.bits import squeeze, to_cards
+from war_env.bidding.bits import to_cards, to_flags
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import Player, each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size
@@ -108,8 +106,9 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
     for positions in _samples(spec):
-        tables = [[squeeze(hand, reduce(or_, hands)) for hand in hands] for hands in positions.hands.tolist()]
-        squeezed = replace_unchecked(positions, hands=np.array(tables, np.int32))
+        held = to_flags(positions.hands, spec.cards)
+        places = held.any(axis=1, keepdims=True).cumsum(axis=2)
+        squeezed = replace_unchecked(positions, hands=((held << places).sum(axis=2) >> 1).astype(np.int32))
         answers = [(batch, ask(agent, batch)) for batch in (positions, squeezed)]
         gaps = _differences(*starmap(mixes_by_rank, answers))
         if not (_play_alike(*starmap(_pooled, answers)) if isinstance(agent, ValueAgent) else gaps.max() <= _SAME):

@@ -63,7 +63,7 @@ class Predictor:
         predictions, cards = np.zeros((*bids.shape, self.spec.cards)), self.spec.cards
         model = self._priors, np.array(habits.SLIPS)[:, 0].copy(), self._factors, _SWITCHING
         scratch = np.empty((len(self._priors), cards)), np.empty((len(self._factors), cards), np.int64)
-        _read_each(model, records, seen.hands, guesses, marks, bids, scratch, predictions)
+        _read_each(model, records, seen.hands, guesses, marks, bids.copy(), scratch, predictions)
         return predictions
 
     def doubt(self, records: Array) -> Array:
@@ -148,7 +148,7 @@ def _read_each(
     (priors, slips, factors, switching), (mixes, cells) = model, scratch
     (rounds, count, cards), counting = predictions.shape, guesses.shape[1] * len(slips)
     for row in range(count):
-        beliefs, counts = records[row]["beliefs"], records[row]["counts"]
+        beliefs, counts = records[row]["beliefs"], records[row]["counts"][:]  # A slice has one type for any size.
         for turn in range(rounds):
             at, bid = turn * count + row, bids[turn, row] - 1
             _hypotheses_mixes(slips, factors, counts, hands[at, 0], guesses[at], marks[at], mixes, cells)
