@@ -33,6 +33,7 @@ def _own_modules(tmp_path_factory):
     yield
     sys.path[:] = [folder for folder in sys.path if not str(folder).startswith(temporary)]
     neighbours._imported.clear()
+    neighbours._added.clear()
     for name in set(sys.modules) - before:
         if str(getattr(sys.modules[name], "__dict__", {}).get("__spec__")).count(temporary):
             del sys.modules[name]

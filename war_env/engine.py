@@ -84,13 +84,8 @@ class Batch(ABC):
         Only the first `seats` seats are observed; the default is all. A refused action changes no game.
         """
         actions = self.check(actions)
-        games, players = actions.shape
-        step = Step(
-            *self._views(seats),
-            np.empty((games, players)),
-            np.empty(games, np.bool_),
-            np.empty((games, players), np.bool_),
-        )
+        done, illegal = np.empty(len(actions), np.bool_), np.empty(actions.shape, np.bool_)
+        step = Step(*self._views(seats), np.empty(actions.shape), done, illegal)
         self._advance(actions, step)
         return step
 

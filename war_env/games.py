@@ -15,6 +15,7 @@ from war_env.engine import Batch
 ENV_NAMES = {"tactic": "TacticWar", "blitz": "BlitzWar", "classic": "ClassicWar"}
 _BIDDING_OPTIONS = (*RULE_OPTIONS, "illegal", "history")
 _CLASSIC_OPTIONS = ("mode", "players", "illegal")
+_FACTORIES = "war_agents.gym_envs"  # They turn opponents' names into agents, which this package knows nothing about.
 _CALLERS_OPTIONS = ("autoreset", "render_mode", "max_cycles", "flat", "opponent")
 
 
@@ -40,11 +41,8 @@ def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch:
 def batch_for(own_options: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
     """`batch`, for a caller that takes the options `own_options` beside the game's own."""
     classic = one_of("game", game, ENV_NAMES) == "classic"
-    choices = (
-        (*_CLASSIC_OPTIONS, *(n for n in own_options if n != "opponent"))
-        if classic
-        else (*_BIDDING_OPTIONS, *own_options)
-    )
+    own_options = tuple(name for name in own_options if not (classic and name == "opponent"))
+    choices = (*(_CLASSIC_OPTIONS if classic else _BIDDING_OPTIONS), *own_options)
     for name in options:
         if name not in choices and name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_CALLERS_OPTIONS):
             raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(choices)}.")
@@ -66,10 +64,5 @@ def register() -> None:
         if hasattr(pettingzoo, "register"):  # Its registry came with release 1.27.
             pettingzoo.register("parallel", env_id, "war_env:parallel_env", kwargs=kwargs)
             pettingzoo.register("aec", env_id, "war_env:env", kwargs=kwargs)
-        # These factories turn opponents' names into agents, which this package knows nothing about.
-        gym.register(
-            env_id,
-            "war_agents.gym_envs:make_env",
-            vector_entry_point="war_agents.gym_envs:make_vector_env",
-            kwargs=kwargs,
-        )
+        single, vector = f"{_FACTORIES}:make_env", f"{_FACTORIES}:make_vector_env"
+        gym.register(env_id, single, vector_entry_point=vector, kwargs=kwargs)

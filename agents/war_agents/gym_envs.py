@@ -5,7 +5,7 @@ from typing import Any
 
 from war_agents.loading.agents import load
 from war_agents.loading.seating import names_at
-from war_env.bidding.agent import Agent
+from war_env import Agent
 from war_env.envs.single_agent import WarEnv
 from war_env.envs.vector import WarVectorEnv
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import require_own_rules
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 
 @dataclass(eq=False)

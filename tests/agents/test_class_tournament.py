@@ -108,6 +108,7 @@ def agent(positions):
 
 agent.depends_on = Needs.ORDER
 """
+SWALLOWS = "def agent(_):\n    while True:\n        try: stall(_)\n        except: pass"
 
 
 def test_a_folder_for_each_student_plays_and_repeats_by_seed(tmp_path):
@@ -116,14 +117,25 @@ def test_a_folder_for_each_student_plays_and_repeats_by_seed(tmp_path):
         (tmp_path / name).write_text(text)
     (tmp_path / "bob").mkdir()
     shutil.copy(SAMPLE, tmp_path / "bob")
-    first, second = (war_agents.tournament(tmp_path, 200, 1, cards=5) for _ in range(2))
+    (tmp_path / "alice/agent.safetensors").write_text("Her agent.py comes first.")
+    first = war_agents.tournament(tmp_path, 200, 1, cards=5)
+    (tmp_path / "README.md").touch()
+    second = war_agents.tournament(tmp_path, 200, 1, cards=5)
+    assert Path(second["forfeits"].pop(0)["agent"]).name == "README.md"
     assert [Path(name).name for name in first["agents"]] == ["alice", "bob"] and first == second
     assert [Path(each["agent"]).name for each in first["forfeits"]] == ["carol"]
 
 
+def test_code_beside_a_trained_agent_is_not_left_out_in_silence(tmp_path, capsys):
+    shutil.copy(SAMPLE, tmp_path / "agent.safetensors")
+    (tmp_path / "alice.py").touch()
+    assert len(war_agents.tournament([tmp_path, "random"], 10)["agents"]) == 2
+    assert "not the .py files beside it" in capsys.readouterr().err
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["tournament", "class", "random", "match"], ["eval", "class/slow.py:agent"]])
-@pytest.mark.parametrize("moment", ["agent.prepare = stall", "agent = stall"])
+@pytest.mark.parametrize("moment", ["agent.prepare = stall", "agent = stall", SWALLOWS])
 def test_our_own_stop_is_blamed_on_nobody(arguments, moment, tmp_path):
     stall = "import pathlib, time\ndef stall(_):\n    pathlib.Path('stalled').touch()\n    time.sleep(600)\n"
     handed_in(tmp_path / "class", {"slow.py": (STUDENT.format(1) + stall + moment,)}, 0)

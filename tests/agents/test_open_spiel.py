@@ -6,7 +6,7 @@ import pytest
 from open_spiel.python import policy as policies
 
 import war_agents
-from war_agents.loading.stand_in_bids import stand_in_bids
+from war_agents.loading.open_spiel import stand_in_bids
 from war_env import Spec, WarError
 from war_env.bidding.positions import takers_of
 
@@ -72,11 +72,11 @@ def test_stand_in_bids_fit_any_game(players, cards):
     spec, rng = Spec.of(players=players, cards=cards, ties="discard"), np.random.default_rng(0)
     games = rng.permuted(np.tile(np.arange(1, cards + 1)[:, None], (40, 1, players)), axis=1)[:, :-1]
     for bids, takers in zip(games, takers_of(spec, games), strict=True):
-        found = np.array(stand_in_bids(players, cards, bids[:, 0].tolist(), takers.tolist()))
+        found = np.array(stand_in_bids(players, cards, tuple(bids[:, 0].tolist()), tuple(takers.tolist())))
         assert (takers_of(spec, found[None]) == takers).all() and (found[:, 0] == bids[:, 0]).all()
         assert all(len({*seat} & {*range(1, cards + 1)}) == cards - 1 for seat in found.T)
     with pytest.raises(WarError, match="No game reaches"):
-        stand_in_bids(players, cards, [1], [0])
+        stand_in_bids(players, cards, (1,), (0,))
 
 
 def test_refusals():

@@ -1,8 +1,11 @@
 """Users' files get their own neighbours, and the command's seed."""
 
+import importlib
 import json
+import multiprocessing
 import random
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -61,6 +64,31 @@ def test_neither_the_callers_module_nor_an_installed_one_is_mistaken_for_a_neigh
     import helper
 
     assert war_agents.load("a/m.py:agent").name == "stake" and sys.modules["helper"] is helper
+
+
+def test_the_caller_still_gets_its_own_module_and_a_data_folder_hides_none(write, tmp_path, monkeypatch):
+    write({"lib/helper.py": "NAME = 'mine'", "a/helper.py": "NAME = 'theirs'", "lib/names.py": "NAME = 'stake'"})
+    write({"a/m.py": AT_THE_TOP.format("names"), "a/names/log.txt": ""})
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    assert war_agents.load("a/m.py:agent").name == "stake"
+    assert importlib.import_module("helper").NAME == "mine"
+
+
+def test_helpers_that_clash_on_paths_that_the_files_add_are_refused(write):
+    for home, name in (("a", "match"), ("b", "lowest")):
+        adds = f"import os, sys\nsys.path.insert(0, os.path.abspath('{home}/src'))\n"
+        write({f"{home}/m.py": adds + AT_THE_TOP.format("helper"), f"{home}/src/helper.py": f"NAME = {name!r}"})
+    assert war_agents.load("a/m.py:agent").name == "match"
+    for _ in range(2):
+        with pytest.raises(WarError, match=r"Both .*a.src and .*b.src have a module helper"):
+            war_agents.load("b/m.py:agent")
+
+
+def test_a_process_that_an_agent_spawns_finds_its_helpers(write):
+    write({"a/m.py": AT_THE_TOP.format("helper"), "a/helper.py": "NAME = 'stake'\ndef answer():\n    return 2"})
+    war_agents.load("a/m.py:agent")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert pool.submit(sys.modules["helper"].answer).result() == 2
 
 
 @pytest.mark.parametrize(

@@ -137,10 +137,9 @@ def test_a_failed_solve_is_reported_once_and_then_tried_again(monkeypatch, tmp_p
 @pytest.mark.slow
 def test_the_first_solve_runs_in_another_process_and_fills_the_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("WAR_CACHE_DIR", str(tmp_path))
-    spec, solve = Spec.of(cards=4), solver.Solve()
-    solver._in_another_process(spec, solve)
-    assert is_solved(spec)
-    assert solve.progress == 1
+    spec, shares = Spec.of(cards=4), []
+    solver._in_another_process(spec, shares.append)
+    assert is_solved(spec) and shares[-1] == 1
 
 
 def test_against_nash_no_blunder_passes_for_luck():

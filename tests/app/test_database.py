@@ -12,7 +12,7 @@ import pytest
 from platformdirs import user_data_path
 
 import war_agents
-from war_app.play import memories, past_games, statistics
+from war_app.play import memories, statistics
 from war_app.play.database import StorageError, database_path
 from war_app.play.saves import Saves
 from war_app.play.schema import VERSION as SCHEMA_VERSION
@@ -59,7 +59,7 @@ def test_the_sample_of_version_1_opens_whole(sql):
     assert sql("SELECT moves, reason FROM set_aside") == [
         ("[[2,1],[2,2]]", "it breaks the rules: The 2 is spent. You hold 1 3 4 5 6")
     ]
-    assert [game.id for game in past_games.page(saves.database, 0, 9)[0]] == ids[4:]
+    assert [game.id for game in statistics.past_games(saves.database, 0, 9)[0]] == ids[4:]
     assert sql("PRAGMA user_version") == [(2,)]
     assert saves.play(ids[0], 3, [1], [war_agents.load("lowest")]).turn == 4
 
@@ -188,7 +188,7 @@ def test_the_sample_of_version_2_opens_whole(sql):
         ("2 players", 1, True, False),
         ("daily", 124, False, False),
     ]
-    assert [saves.open(game.id).outcome for game in past_games.page(saves.database, 0, 9)[0]] == ["lose"] * 4
+    assert [saves.open(game.id).outcome for game in statistics.past_games(saves.database, 0, 9)[0]] == ["lose"] * 4
     assert sql("SELECT date FROM dailies") == [("2026-12-25",)]
     assert [(note.games, note.noticed[:16]) for note in memories.notes(saves.database)] == [(3, "bids the highest")]
     assert saves.recalled(tables[0].setup, [war_agents.load("adaptive")])[1]["rivals"]["bids"] == 9

@@ -27,7 +27,7 @@ from war_env._util.threads import over_rows
 FILES = {
     "constants.py": "import numpy as np\nMOST, WON, TABLE = {}, {}, np.array([{}])\n",
     "helper.py": "from constants import WON\nfrom war_env._util.compiling import jitable\n"
-    "@jitable\ndef rule():\n    return {3} * WON\n",
+    "@jitable\ndef rule(won=WON):\n    return {3} * won\n",
     "loop.py": "import constants\nfrom constants import TABLE\nfrom helper import rule\n"
     "from war_env._util.compiling import kernel\n@kernel\ndef run():\n    return rule() * constants.MOST * TABLE[0]\n",
 }

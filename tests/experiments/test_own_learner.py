@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -255,9 +256,24 @@ def test_an_array_comes_back_equal(dtype, tmp_path):
     [
         *([np.ones(1, np.longdouble)] * (np.longdouble().itemsize > 8)),
         *(np.ones(1, complex), np.array(["a"]), torch.ones(1, dtype=torch.cfloat), torch.eye(2).to_sparse()),
+        np.ma.array([1.0], mask=[True]),
         type("Odd", (), {"state_dict": lambda _: {"rule": [len]}})(),
     ],
 )
 def test_what_would_not_come_back_is_refused_by_name(part):
     with pytest.raises(WarError, match=r"pack can't store mine\.(value|rule\.0), of type"):
         Learner.pack(mine=part)
+
+
+def test_keys_that_read_alike_are_kept_apart(tmp_path):
+    state = {"state": {"b": np.array([1])}, "b": np.array([2]), "tree": {"json": np.array([3])}}
+    state["milestones"], restored = dict.fromkeys(np.array([3, 6]), 1), []
+    part = SimpleNamespace(state_dict=lambda: state, load_state_dict=restored.append)
+    Learner.unpack(through_a_checkpoint(tmp_path, part=part), part=part)
+    np.testing.assert_equal(restored, [state])
+
+
+@pytest.mark.parametrize("into", [np.zeros(0), np.zeros(3), torch.zeros(3)])
+def test_an_array_is_not_unpacked_into_another_shape(into):
+    with pytest.raises(WarError, match=r"history was packed with the shape \(1,\)"):
+        Learner.unpack(Learner.pack(history=np.array([0.5])), history=into)

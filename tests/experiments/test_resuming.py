@@ -376,8 +376,8 @@ def test_a_figure_that_cannot_be_had_leaves_a_note_and_an_empty_cell(tiny, unbro
     measure, calls = measuring.exact_exploitability, count(1)
 
     def unreliable(*arguments):
-        if next(calls) in (7, 10):
-            raise WarError("It gave two different answers.")
+        if error := {7: WarError("It gave two different answers."), 10: MemoryError()}.get(next(calls)):
+            raise error
         return measure(*arguments)
 
     monkeypatch.setattr(measuring, "exact_exploitability", unreliable)

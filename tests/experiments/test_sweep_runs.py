@@ -16,6 +16,7 @@ import pytest
 
 import war_agents
 from war_env import WarError
+from war_env._util.files import InUseError
 from war_training import sweep, train
 from war_training.config.text import as_yaml
 from war_training.runs import run_folder
@@ -317,6 +318,7 @@ def test_a_search_relies_on_none_of_optunas_changing_defaults(configured, monkey
     [
         ([0.618, 0.633, 0.648, 0.634, 0.640, 0.646], "can't be told apart: base_ppo.epochs=2, base_ppo.epochs=1."),
         ([0.518, 0.533, 0.548, 0.634, 0.640, 0.646], "Best: base_ppo.epochs=2"),
+        ([0.56, 0.56, 0.57, 0.57], "can't be told apart"),  # The seeds agree, and 10,000 games are too few.
         ([0.1, 0.9], "can't be told apart"),
     ],
 )
@@ -327,3 +329,12 @@ def test_a_best_setting_is_named_only_on_evidence(scores, verdict, configured, t
         "sweep", configured(seeds=seeds, measure="score", grid={"ppo.epochs": [1, 2]}, set={"steps": 1})
     ).stdout
     assert verdict in printed and ("Best:" in printed) == verdict.startswith("Best")
+
+
+def test_a_reader_of_the_summary_does_not_stop_a_sweep(configured, trained_here, cli, monkeypatch):
+    def held_open(*_):
+        raise InUseError("It is open in another program.")
+
+    monkeypatch.setattr("war_training.sweeps.running.write_atomically", held_open)
+    result = cli("sweep", configured(seeds=1, set={"steps": 1}))
+    assert result.returncode == 0 and "1 of 1 runs are done" in result.stdout and "out of date" in result.stderr

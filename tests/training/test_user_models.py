@@ -169,10 +169,11 @@ def test_a_q_learner_that_was_saved_again_keeps_its_statistics(tmp_path):
     assert war_agents.load(f"sb3:{tmp_path}/second")._statistics.obs_rms.count == envs.obs_rms.count
 
 
-def test_the_statistics_of_another_model_in_the_folder_are_refused(tmp_path, capsys):
+@pytest.mark.parametrize("count", [2, 60])
+def test_the_statistics_of_another_model_in_the_folder_are_refused(count, tmp_path, capsys):
     for name, opponent in (("first", "lowest"), ("second", "highest")):
-        envs = VecNormalize(WarVecEnv(Spec.of("blitz"), 2, opponent, seed=0))
-        PPO("MlpPolicy", envs, **TINY | {"n_steps": 300, "batch_size": 600}).learn(600).save(tmp_path / name)
+        envs = VecNormalize(WarVecEnv(Spec.of("blitz"), count, opponent, seed=0))
+        PPO("MlpPolicy", envs, **TINY | {"n_steps": 600 // count, "batch_size": 600}).learn(600).save(tmp_path / name)
         envs.save(tmp_path / "vecnormalize.pkl")
     assert war_agents.load(f"sb3:{tmp_path}/second")(second_round()).shape == (2, 6)
     with pytest.raises(WarError, match=r"not those that .*first was trained with"):

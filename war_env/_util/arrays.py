@@ -8,6 +8,7 @@ import numpy.typing as npt
 from war_env._util.errors import WarError
 
 Array: TypeAlias = npt.NDArray[Any]
+Arrays: TypeAlias = tuple[Array, ...]
 
 
 def as_array(name: str, given: Any) -> Array:

@@ -85,8 +85,9 @@ def _ingredients(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Ite
     value = inspect.unwrap(value) if callable(value) else value
     if isinstance(value, FunctionType) and value not in seen:
         seen.add(value)
-        yield _sources.get(value.__module__, b"") + repr(_OPTIONS).encode()
-        used = value.__code__.co_names
+        yield _sources.get(value.__module__, b"") + repr((_OPTIONS, value.__defaults__)).encode()
+        codes = (value.__code__, *value.__code__.co_consts)
+        used = tuple(name for code in codes for name in getattr(code, "co_names", ()))
         for name in (name for name in used if name in value.__globals__):
             yield from _ingredients(value.__globals__[name], seen, used)
     elif isinstance(value, ModuleType) and value is not np and (value, names) not in seen:

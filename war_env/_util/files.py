@@ -7,13 +7,13 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from os.path import exists, isfile
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import psutil
 
 from war_env._util.errors import WarError
-from war_env._util.typed_text import exists, is_file
 
 PARTIAL_SUFFIX = ".partial"
 _SNIFFED_BYTES = 65536
@@ -36,7 +36,7 @@ def require_same_kind(path: Path, flag: str, kind: str, starts_like_one: Callabl
     """Refuse an output that would replace anything but an empty file or an earlier file of its `kind`."""
     if not exists(path):
         return
-    if not is_file(path):
+    if not isfile(path):
         raise WarError(f"{path} is not a plain file. Give {flag} a file's name.")
     try:
         with path.open("rb") as file:
@@ -47,14 +47,16 @@ def require_same_kind(path: Path, flag: str, kind: str, starts_like_one: Callabl
         raise WarError(f"{path} is not {kind}, so it is left as it is. Give {flag} another name, or delete that file.")
 
 
-def refuse_later_format(path: Path, newest: int) -> None:
-    """Refuse a JSON file whose `format` is above `newest`. One that is missing or damaged is the caller's matter."""
+def read_json(path: Path, newest_format: int) -> dict[str, Any]:
+    """The object in one of our JSON files; empty if that is missing or damaged. A later `format` is refused."""
     try:
-        version = float(json.loads(path.read_bytes())["format"])
+        stored = dict(json.loads(path.read_bytes()))
+        version = float(stored["format"])
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
-        return
-    if version > newest:
+        return {}
+    if version > newest_format:
         raise WarError(f"{path} has format {version:g}, from a later release. Upgrade war-env.")
+    return stored
 
 
 def remove_leftovers(path: Path) -> None:

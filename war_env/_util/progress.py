@@ -71,13 +71,9 @@ def task(description: str, total: float) -> Iterator[Advance]:
     if listener is None and console().is_terminal:
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-        columns = (
-            BarColumn(20),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-            TextColumn("{task.description}", markup=False),
-        )
-        with Progress(*columns, console=console(), transient=True) as bar:
+        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
+        text = TextColumn("{task.description}", markup=False)
+        with Progress(*columns, text, console=console(), transient=True) as bar:
             job = bar.add_task(description, total=total)
             yield lambda amount, results="": bar.update(job, advance=amount, description=results or description)
         return

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, Protocol, cast
+from typing import Any, cast
 from weakref import WeakSet
 
 import numpy as np
@@ -106,14 +106,8 @@ class _SeedsTorch:
         return cast(ModuleSpec | None, found)
 
 
-class Unseeded(Protocol):
-    """Something whose random streams a forked process must not share."""
-
-    def _reseed_copy(self) -> None: ...
-
-
-# A forked process has a copy of every object, random state included. These then go their own way.
-unseeded: WeakSet[Unseeded] = WeakSet()
+# A forked process has a copy of every object, random state included. Then `_reseed_copy` sends these their own way.
+unseeded: WeakSet[Any] = WeakSet()
 
 
 def _after_fork() -> None:

@@ -13,15 +13,5 @@ def typed_path(text: str, folder: Path = Path()) -> Path:
     That is `text` as it stands if something is there, and else with plain typography and forward slashes.
     """
     slashed = text.replace("\\", "/")
-    paths = [folder / os.path.expanduser(each) for each in (text, slashed, slashed.translate(PLAIN))]  # noqa: PTH111
-    return next(filter(exists, paths), paths[1])
-
-
-def exists(path: Path) -> bool:
-    """Whether something is at `path`. Unlike `Path.exists`, this never raises."""
-    return os.path.exists(path)  # noqa: PTH110
-
-
-def is_file(path: Path) -> bool:
-    """Whether a plain file is at `path`. This never raises either."""
-    return os.path.isfile(path)  # noqa: PTH113
+    paths = [folder / os.path.expanduser(each) for each in (text, slashed, slashed.translate(PLAIN))]
+    return next(filter(os.path.exists, paths), paths[1])

@@ -57,7 +57,7 @@ class BiddingBatch(Batch):
         self._refuses_spent = one_of("illegal", illegal, ("lowest", "raise")) == "raise"
         self._rules, self._all_rows = packed(spec), np.arange(len(self))
         shows_history = bool(history) and not spec.hidden_bids
-        self._form = (self._rules, spec.hidden_bids or None, shows_history or None)
+        self._form = (self._rules, spec.cards == 10 or None, spec.hidden_bids or None, shows_history or None)
         self.reseed(seed)
         self.reset()
 
@@ -196,9 +196,8 @@ class BiddingBatch(Batch):
     def _central_state(self) -> Array:
         if not self.spec.hidden_bids:
             return super()._central_state()
-        return replace_unchecked(self.whole_positions(), spec=replace(self.spec, hidden_bids=False)).observation(
-            history=True
-        )
+        open_rules = replace(self.spec, hidden_bids=False)
+        return replace_unchecked(self.whole_positions(), spec=open_rules).observation(history=True)
 
     def fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
         """Internal: the checked deal that `options` asks for, or None."""

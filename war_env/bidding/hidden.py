@@ -61,11 +61,6 @@ class OwnOnly(NDArrayOperatorsMixin):
         return f"<hands of shape {self.shape}, with the rivals' hidden>"
 
 
-def unguarded(hands: Any) -> Any:
-    """The array behind `hands`, where the rivals' read 0 if they are hidden."""
-    return hands._values if type(hands) is OwnOnly else hands
-
-
 def require_open_bids(spec: Spec, who: str, instead: str = INSTEAD) -> None:
     """Refuse a game with hidden bids."""
     if spec.hidden_bids:

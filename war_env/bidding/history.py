@@ -1,32 +1,23 @@
 """Playing past rounds again: for views, for records, and for agents with a memory."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.bits import only
 from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, past_of, takers_of
-from war_env.bidding.rules import full_hand, score_rounds, taking_seat, turn_up
+from war_env.bidding.rules import full_hand, score_rounds, turn_up
 from war_env.bidding.spec import Spec, packed
 
 
-class Replay(NamedTuple):
-    """What the rules make of some rounds."""
-
-    takers: list[int]  # by round; -1 where nobody took the stake
-    scores: list[int]  # by seat, after the last
-
-
-def replayed(spec: Spec, prizes: Sequence[int] | Array, bids: Sequence[list[int]] | Array) -> Replay:
-    """Play the first rounds of a game again, from their prizes and their legal bids."""
-    takers, scores = np.empty(len(prizes), np.int64), np.zeros(spec.players, np.int64)
-    by_round = np.array(bids, np.int64).reshape(len(prizes), spec.players)
-    _replay(packed(spec), np.array(prizes, np.int64), by_round, takers, scores)
-    return Replay(takers.tolist(), scores.tolist())
+def replayed(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) -> tuple[list[int], list[int]]:
+    """What the rules make of some first rounds: each one's taker, or -1 where nobody took it, and the scores."""
+    takers, scores = takers_of(spec, np.reshape(bids, (1, -1, spec.players)))[0].tolist(), [0] * spec.players
+    score_rounds(packed(spec)[0], len(takers), prizes, takers, scores)
+    return takers, scores
 
 
 def rounds_so_far(positions: Positions) -> Iterator[tuple[Array, Positions]]:
@@ -59,40 +50,24 @@ def positions_after(spec: Spec, rounds: int, prizes: Array, bids: Array, takers:
     """
     (hands, scores), centre = np.zeros((2, len(bids), spec.players), np.int32), np.empty((3, len(bids)), np.int32)
     known = takers_of(spec, bids[:, :rounds]) if takers is None else takers
-    _rewind(packed(spec), rounds, 1 if spec.hidden_bids else spec.players, prizes, bids, known, hands, scores, centre)
+    seats = 1 if spec.hidden_bids else spec.players
+    _rewind(packed(spec), rounds, seats, (prizes, bids, known), hands, scores, centre)
     past = np.arange(spec.cards) < rounds
     takers = None if takers is None else np.where(past, takers, np.int8(-1))
     return unchecked(Positions, spec, hands, scores, *centre, prizes * past, bids * past[:, None], takers)
 
 
 @kernel
-def _replay(spec: Array, prizes: Array, bids: Array, takers: Array, scores: Array) -> None:
-    for turn in range(len(takers)):
-        takers[turn] = taking_seat(spec[0], spec[0].players, bids[turn])
-    score_rounds(spec[0], len(takers), prizes, takers, scores)
-
-
-@kernel
-def _rewind(
-    spec: Array,
-    rounds: int,
-    seats: int,
-    prizes: Array,
-    bids: Array,
-    takers: Array,
-    hands: Array,
-    scores: Array,
-    centre: Array,
-) -> None:
+def _rewind(spec: Array, rounds: int, seats: int, past: Arrays, hands: Array, scores: Array, centre: Array) -> None:
     """Write each game's position after some rounds, with the hands of the first `seats`."""
-    rules = spec[0]
+    rules, (prizes, bids, takers) = spec[0], past
     for row in range(len(hands)):
         carry = score_rounds(rules, rounds, prizes[row], takers[row], scores[row])
         deck = full_hand(rules.cards)
-        for past in range(rounds + 1):
-            deck = turn_up(rules, deck, prizes[row, past])
+        for turn in range(rounds + 1):
+            deck = turn_up(rules, deck, prizes[row, turn])
         for seat in range(seats):
             hands[row, seat] = full_hand(rules.cards)
-            for past in range(rounds):
-                hands[row, seat] ^= only(bids[row, past, seat])
+            for turn in range(rounds):
+                hands[row, seat] ^= only(bids[row, turn, seat])
         centre[0, row], centre[1, row], centre[2, row] = deck, prizes[row, rounds], carry

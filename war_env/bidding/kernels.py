@@ -106,21 +106,21 @@ def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Arr
 
 
 @jitable
-def _observe(rules: Any, hidden: Switch, history: Switch, game: Any, observation: Array, mask: Array) -> None:
-    players, deck, prize, carry = len(game["hands"]), game["deck"], game["prize"], game["carry"]
-    cards = rules.cards
-    write_position(observation, rules, players, cards, hidden, game["hands"], game["scores"], deck, prize, carry)
+def _observe(rules: Any, cards: int, hidden: Switch, history: Switch, game: Any, out: Array, mask: Array) -> None:
+    players = len(game["hands"])
+    position = game["hands"], game["scores"], game["deck"], game["prize"], game["carry"]
+    write_position(out, rules, players, cards, hidden, position)
     for seat in range(players):
         if seat < len(mask):
             spread(mask, seat * cards, game["hands"][seat], cards)
     if hidden is not None:
-        clear_hidden_rounds(observation, rules, players)
+        clear_hidden_rounds(out, rules, players)
         for past in range(game["played"]):
             prize, bids = game["order"][np.uint64(past)], game["bids"][np.uint64(past)]
-            write_hidden_round(observation, rules, players, past, prize, bids, taking_seat(rules, players, bids))
+            write_hidden_round(out, rules, players, past, prize, bids, taking_seat(rules, players, bids))
     if history is not None:
-        for seat in range(len(observation)):
-            write_history(observation[seat], rules, seat, game["played"], game["order"], game["bids"])
+        for seat in range(len(out)):
+            write_history(out[seat], rules, seat, game["played"], game["order"], game["bids"])
 
 
 @kernel
@@ -156,6 +156,7 @@ def advance(
     start: int,
     stop: int,
     spec: Array,
+    ten_cards: Switch,
     hidden: Switch,
     history: Switch,
     games: Array,
@@ -169,9 +170,9 @@ def advance(
 ) -> None:
     """Play a round in each running game, deal each finished one again, and observe them all.
 
-    With no `actions`, it only observes.
+    With no `actions`, it only observes. `ten_cards` makes the usual hand's size a constant, which is a sixth faster.
     """
-    rules = spec[0]
+    rules, cards = spec[0], spec[0].cards if ten_cards is None else 10
     for row in range(np.uint64(start), np.uint64(stop)):
         game = games[row]
         players = len(game["hands"])
@@ -186,7 +187,7 @@ def advance(
             done[row] = game["over"] and not was_over
             if was_over or (game["over"] and deal_at_once):
                 _deal(rules, game)
-        _observe(rules, hidden, history, game, observation[row], mask[row])
+        _observe(rules, cards, hidden, history, game, observation[row], mask[row])
 
 
 @kernel

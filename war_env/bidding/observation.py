@@ -33,20 +33,9 @@ def seat_after(seat: int, places: int, players: int) -> int:
 
 
 @jitable
-def write_position(
-    out: Array,
-    rules: Any,
-    players: int,
-    cards: int,
-    hidden: Switch,
-    hands: Array,
-    scores: Array,
-    deck: int,
-    prize: int,
-    carry: int,
-) -> None:
+def write_position(out: Array, rules: Any, players: int, cards: int, hidden: Switch, position: tuple[Any, ...]) -> None:
     """Write what each of the first `len(out)` seats sees at the start of its row of `out`."""
-    seats, width = out.shape
+    (seats, width), (hands, scores, deck, prize, carry) = out.shape, position
     per_point, numbers = np.float32(1) / np.float32(rules.total), (players + 2) * cards
     # The stores go in the order of their addresses, which memory takes much faster.
     for seat in range(players):
@@ -85,10 +74,8 @@ def write_hidden_round(out: Array, rules: Any, players: int, past: int, prize: i
     """Write what each of the first `len(out)` seats knows of one past round, in its row of `out`."""
     cards, (seats, _) = rules.cards, out.shape
     at = position_size(players, cards) + past
-    per_prize, per_card = (
-        np.float32(1) / np.float32(rules.prizes[np.uint64(cards - 1)]),
-        np.float32(1) / np.float32(cards),
-    )
+    per_prize = np.float32(1) / np.float32(rules.prizes[np.uint64(cards - 1)])
+    per_card = np.float32(1) / np.float32(cards)
     for seat in range(players):
         if seat < seats:
             place = seat_after(max(taker, 0), players - seat, players)

@@ -7,12 +7,12 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from war_env._util.arrays import Array, read_only
+from war_env._util.arrays import Array, Arrays, read_only
 from war_env._util.compiling import kernel
 from war_env._util.errors import WarError
 from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import array_names, as_arguments, check_fields, replace_unchecked, select, unchecked
-from war_env.bidding.hidden import OwnOnly, unguarded
+from war_env.bidding.hidden import OwnOnly
 from war_env.bidding.observation import (
     clear_hidden_rounds,
     observation_size,
@@ -103,7 +103,7 @@ class Positions:
     def observation(self, history: bool = False) -> Array:
         """`(n, size)` float32: the environments' observation of each position."""
         out, rules = np.empty((len(self), observation_size(self.spec, history)), np.float32), packed(self.spec)
-        _write_positions(out, rules, known_hands(self), self.scores, self.deck, self.prize, self.carry)
+        _write_positions(out, rules, (known_hands(self), self.scores, self.deck, self.prize, self.carry))
         if self.past_takers is not None:
             _write_hidden_histories(out, rules, *past_of(self), self.past_takers)
         elif history:
@@ -123,7 +123,7 @@ def _guarded(positions: Positions, by_seat: Array) -> Array:
 
 Positions.hands = property(  # type: ignore[assignment]
     lambda self: _guarded(self, known_hands(self)),
-    lambda self, hands: vars(self).update(hands=unguarded(hands)),
+    lambda self, hands: vars(self).update(hands=hands._values if type(hands) is OwnOnly else hands),
     doc="The field `hands`, with the rivals' out of reach where bids are hidden.",
 )
 
@@ -186,9 +186,8 @@ def openings(spec: Spec) -> Positions:
     decks = [turn_up(packed(spec)[0], full_hand(spec.cards), prize) for prize in prizes]
     hands, scores = (np.tile(each, (len(prizes), 1)) for each in (nothing + full_hand(spec.cards), nothing))
     centre, bids = np.array([decks, prizes, [0] * len(prizes)], np.int32), (len(prizes), spec.cards, spec.players)
-    return as_shown(
-        unchecked(Positions, spec, hands, scores, *centre, np.zeros(bids[:2], np.int8), np.zeros(bids, np.int8))
-    )
+    past = np.zeros(bids[:2], np.int8), np.zeros(bids, np.int8)
+    return as_shown(unchecked(Positions, spec, hands, scores, *centre, *past))
 
 
 def joined(parts: Sequence[Positions]) -> Positions:
@@ -206,14 +205,11 @@ def from_seat(games: T, seat: int) -> T:
 
 
 @kernel
-def _write_positions(
-    out: Array, spec: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array
-) -> None:
-    rules = spec[0]
-    players, cards = rules.players, rules.cards
+def _write_positions(out: Array, spec: Array, positions: Arrays) -> None:
+    rules, (hands, scores, deck, prize, carry) = spec[0], positions
     for row in range(len(out)):
-        own = out[row : row + 1]
-        write_position(own, rules, players, cards, None, hands[row], scores[row], deck[row], prize[row], carry[row])
+        position = hands[row], scores[row], deck[row], prize[row], carry[row]
+        write_position(out[row : row + 1], rules, rules.players, rules.cards, None, position)
 
 
 @kernel

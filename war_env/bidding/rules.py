@@ -68,7 +68,7 @@ def next_carry(rules: Any, stake: int, taken: bool) -> int:
 
 
 @jitable
-def score_rounds(rules: Any, rounds: int, prizes: Array, takers: Array, scores: Array) -> int:
+def score_rounds(rules: Any, rounds: int, prizes: Any, takers: Any, scores: Any) -> int:
     """Add the stakes of the first `rounds` to their takers' `scores`, and return the carry after them."""
     carry = 0
     for turn in range(rounds):

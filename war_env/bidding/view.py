@@ -70,7 +70,7 @@ class BiddingView:
 def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) -> list[Round]:
     """The rounds that these prizes and bids make."""
     rounds, carry = list[Round](), 0
-    for prize, cards, taker in zip(prizes, bids, replayed(spec, prizes, bids).takers, strict=True):
+    for prize, cards, taker in zip(prizes, bids, replayed(spec, prizes, bids)[0], strict=True):
         floor = cards[taker] if taker >= 0 else 0 if spec.ties == "carry" else max(cards) - 1
         cancelled = [seat for seat, card in enumerate(cards) if card > floor]
         stake = prize + carry

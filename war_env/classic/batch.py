@@ -54,12 +54,8 @@ class ClassicBatch(Batch):
 
     def endings(self) -> dict[str, Array]:
         """How each game will end: its `battles`, its `winner` (-1 for a draw), and whether by a `cycle`."""
-        games = self._games
-        return {
-            "battles": games["last_battle"].copy(),
-            "winner": games["winner"].copy(),
-            "cycle": games["cycle"].copy(),
-        }
+        fields = {"battles": "last_battle", "winner": "winner", "cycle": "cycle"}
+        return {name: self._games[field].copy() for name, field in fields.items()}
 
     def info(self, seat: int) -> dict[str, Array]:
         """`cards` in the pile of `seat`, `battles` fought, and whether a `cycle` ended the game; each `(n,)`."""
@@ -143,8 +139,8 @@ class ClassicBatch(Batch):
 
     def _advance_rows(self, start: int, stop: int, cards: Array, step: Step) -> None:
         state = (self._games[start:stop], self._rings[start:stop], cards, self._limit, self._scratch())
-        outputs = (array[start:stop] for array in (step.observation, step.action_mask, step.reward, step.done))
-        kernels.advance(*state, self._deals_at_once, *outputs)
+        outputs = tuple(array[start:stop] for array in (step.observation, step.action_mask, step.reward, step.done))
+        kernels.advance(*state, self._deals_at_once, outputs)
 
     def _observe(self, observation: Array, mask: Array) -> None:
         kernels.observe(self._games, self._rings, self._limit, observation, mask)

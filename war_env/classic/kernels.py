@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import jitable, kernel
 from war_env._util.rng import branch, shuffle
-from war_env.classic.rules import ACE, DECK, NOBODY, battle, play_out
+from war_env.classic.rules import ACE, DECK, NOBODY, battle, ending_of
 
 OBSERVATION_SIZE = 5
 # A deal has no choices, so its ending is worked out when it is dealt. That is how a cycle is caught at
@@ -49,7 +49,7 @@ def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch
     game["size"][0], game["size"][1] = split, count - split
     game["taker"] = NOBODY
     game["over"] = False
-    game["last_battle"], game["winner"], game["cycle"] = play_out(rings, (0, 0, split, count - split), limit, scratch)
+    game["last_battle"], game["winner"], game["cycle"] = ending_of(rings, (0, 0, split, count - split), limit, scratch)
 
 
 @jitable
@@ -74,18 +74,10 @@ def deal(games: Array, rings: Array, rows: Array, cards: Array, split: int, limi
 
 @kernel
 def advance(
-    games: Array,
-    rings: Array,
-    cards: Array,
-    limit: int,
-    scratch: Array,
-    deal_at_once: bool,
-    observation: Array,
-    mask: Array,
-    reward: Array,
-    done: Array,
+    games: Array, rings: Array, cards: Array, limit: int, scratch: Array, deal_at_once: bool, step: Arrays
 ) -> None:
     """Fight a battle in each running game, deal each finished one again, and observe them all."""
+    observation, mask, reward, done = step
     for row in range(len(games)):
         game = games[row]
         top, size, was_over = game["top"], game["size"], game["over"]

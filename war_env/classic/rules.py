@@ -96,7 +96,7 @@ def _same_position(rings: Array, piles: Piles, other_rings: Array, other: Piles)
 
 
 @jitable
-def play_out(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[int, int, bool]:
+def ending_of(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[int, int, bool]:
     """How a deal ends, leaving it untouched: its battles, its winner, and whether a position came again.
 
     Without a `limit`, Brent's method finds a cycle in constant memory: it compares each position with one

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from war_agents.bots.heuristics import HEURISTICS
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import with_memory
 from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.history import bids_by_slot, prize_slots
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from war_env._util.errors import WarError
+from war_env import BiddingBatch, Spec, WarError
 from war_env._util.files import atomic_file, require_same_kind
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import each_round
-from war_env.bidding.spec import Spec
 
 _ROUND_MS, _END_MS = 1800, 4500
 _LONGEST_NAME = 36

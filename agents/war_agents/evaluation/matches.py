@@ -18,11 +18,11 @@ from war_agents.loading.seating import (
     load_lineups,
     population_lineups,
 )
+from war_env import Spec
 from war_env._util import progress
 from war_env._util.rng import checked_seed, seeded_globals
 from war_env.bidding.agent import prepared
 from war_env.bidding.rules import return_range
-from war_env.bidding.spec import Spec
 
 
 def evaluate(
@@ -57,34 +57,29 @@ def evaluate(
         series.
     """
     (games, series), seed = whole_series(games, series), checked_seed(seed)
+    given = [] if against is None else lineups_in(against)
     with seeded_globals(seed):
-        return _evaluated(agent, [] if against is None else lineups_in(against), games, seed, series, record, rules)
-
-
-def _evaluated(
-    agent: AgentLike, given: list[list[Any]], games: int, seed: int, series: int, record: Any, rules: dict[str, Any]
-) -> dict[str, Any]:
-    (own,), *lineups = load_lineups([[agent], *(lineup for lineup in given if not is_population(lineup))])
-    spec = rules_of([own.agent, *(seat.agent for lineup in lineups for seat in lineup)], rules)
-    prepared(own.agent, spec)
-    loaded = iter(lineups)
-    lineups = [
-        lineup
-        for names in given
-        for lineup in (load_lineups(population_lineups(spec)) if is_population(names) else [next(loaded)])
-    ] or load_lineups(default_lineups(spec.players))
-    seatings = [fill_seats(lineup, spec) for lineup in lineups]
-    results = []
-    with (
-        nullcontext() if record is None else record_file(record) as file,
-        progress.task("Playing", games * len(lineups)) as advance,
-    ):
-        for lineup, others in zip(lineups, seatings, strict=True):
-            batches = play([seat.for_a_match(spec) for seat in (own, *others)], spec, games, seed, series)
-            if file:
-                batches = recorded(batches, [own.name, *(seat.name for seat in others)], file)
-            opponent = "+".join(seat.name for seat in (lineup if len(lineup) == 1 else others))
-            results.append({"opponent": opponent, **summary(batches, spec, advance)})
+        (own,), *lineups = load_lineups([[agent], *(lineup for lineup in given if not is_population(lineup))])
+        spec = rules_of([own.agent, *(seat.agent for lineup in lineups for seat in lineup)], rules)
+        prepared(own.agent, spec)
+        loaded = iter(lineups)
+        lineups = [
+            lineup
+            for names in given
+            for lineup in (load_lineups(population_lineups(spec)) if is_population(names) else [next(loaded)])
+        ] or load_lineups(default_lineups(spec.players))
+        seatings = [fill_seats(lineup, spec) for lineup in lineups]
+        results = []
+        with (
+            nullcontext() if record is None else record_file(record) as file,
+            progress.task("Playing", games * len(lineups)) as advance,
+        ):
+            for lineup, others in zip(lineups, seatings, strict=True):
+                batches = play([seat.for_a_match(spec) for seat in (own, *others)], spec, games, seed, series)
+                if file:
+                    batches = recorded(batches, [own.name, *(seat.name for seat in others)], file)
+                opponent = "+".join(seat.name for seat in (lineup if len(lineup) == 1 else others))
+                results.append({"opponent": opponent, **summary(batches, spec, advance)})
     return {"agent": own.name, "rules": spec.options, "seed": seed, "series": series, "results": results}
 
 

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from war_env import BiddingBatch, Spec
 from war_env._util.arrays import Array
 from war_env._util.errors import whole_number
 from war_env._util.limits import MAX_GAMES, MAX_SERIES
 from war_env._util.rng import derived_seed
 from war_env._util.threads import in_order
 from war_env.bidding.agent import Agent, is_thread_safe
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import Player, play_out
 from war_env.bidding.rules import game_returns
-from war_env.bidding.spec import Spec
 
 _SERIES_PER_BATCH, _GAMES_PER_BATCH = 8192, 2**18
 

@@ -1,4 +1,4 @@
-"""Game records: JSON Lines, with one whole game on each line. docs/formats.md describes the format."""
+"""RecordedGame records: JSON Lines, with one whole game on each line. docs/formats.md describes the format."""
 
 import json
 import os
@@ -27,7 +27,7 @@ from war_env.bidding.view import BiddingView, past_rounds
 
 RECORD_FORMAT = 2
 _FIELDS = ("rules", "seats", "prizes", "bids", "scores", "winners")
-Game = dict[str, Any]
+RecordedGame = dict[str, Any]
 # Data frames turn whole numbers into floats on the way through.
 _DECODER = json.JSONDecoder(parse_float=lambda text: int(real) if (real := float(text)).is_integer() else real)
 
@@ -95,7 +95,7 @@ def replay(
     return {"file": str(file), "games": games, "number": number, "game": chosen, "film": gif and str(gif)}
 
 
-def final_view(game: Game) -> BiddingView:
+def final_view(game: RecordedGame) -> BiddingView:
     """The view at the end of a game that `replay` returned."""
     spec = Spec.of(**game["rules"])
     rounds = past_rounds(spec, game["prizes"], game["bids"])
@@ -132,7 +132,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         raise WarError(f"Cannot read the record {path}: {error.strerror}.") from None
 
 
-def _checked(text: str) -> Game:
+def _checked(text: str) -> RecordedGame:
     try:
         game = _DECODER.decode(text)
     except (ValueError, RecursionError):
@@ -158,7 +158,7 @@ def _checked(text: str) -> Game:
     require_prize_order(spec, prizes.tolist())
     bids = _numbers(game, "bids", (spec.cards, spec.players))
     _check_bids(bids.T.tolist(), spec.cards)
-    scores = replayed(spec, prizes, bids).scores
+    scores = replayed(spec, prizes.tolist(), bids.tolist())[1]
     result = {"scores": scores, "winners": winners(scores)}
     for field, right in result.items():
         if game[field] != right:
@@ -171,7 +171,7 @@ def _spec(**options: Any) -> Spec:
     return rules_of([], {name: v.strip().lower() if isinstance(v, str) else v for name, v in options.items()})
 
 
-def _numbers(game: Game, field: str, shape: tuple[int, ...]) -> Array:
+def _numbers(game: RecordedGame, field: str, shape: tuple[int, ...]) -> Array:
     try:
         numbers = np.array(game[field])
     except ValueError:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from war_agents.evaluation.intervals import Tally
+from war_env import ClassicBatch
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.errors import one_of, whole_number
 from war_env._util.limits import MAX_GAMES
 from war_env._util.rng import checked_seed, derived_seed
 from war_env._util.threads import in_order
-from war_env.classic.batch import ClassicBatch
 from war_env.classic.rules import BATTLE_LIMITS, NOBODY
 
 _GAMES_PER_BATCH = 4096

@@ -18,11 +18,10 @@ from war_agents.evaluation.play import play, whole_series
 from war_agents.loading.agents import AgentLike, rules_of
 from war_agents.loading.entrants import Entrant, Entrants, entrants_of
 from war_agents.loading.seating import Seated
+from war_env import Spec, WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.limits import MAX_LINEUPS
 from war_env._util.rng import checked_seed, derived_seed, seeded_globals
-from war_env.bidding.spec import Spec
 
 # For each line-up, as its entrants' indices, the shares of each.
 Tallies = dict[tuple[int, ...], list[Tally]]

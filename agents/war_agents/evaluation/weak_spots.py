@@ -12,15 +12,14 @@ from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import cards_by_rank, mixes_by_rank
 from war_agents.solvers.one_round.value_agent import equilibrium_mixes
 from war_agents.solvers.response import ExactResponse, Losses
+from war_env import BiddingBatch, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions, known_hands, past_of
 from war_env.bidding.rules import prizes_in
-from war_env.bidding.spec import Spec
 
 _GAMES = 2000
 _SHOWN = 5
@@ -38,11 +37,9 @@ def weak_spots(agent: Agent, counter: Agent, spec: Spec, seed: int) -> list[dict
         matrices = payoffs(positions, values)
         reply_ranks = np.bitwise_count(positions.hands[:, 1] & ((1 << replies) - 1))
         against_reply, mixes = matrices[np.arange(len(positions)), :, reply_ranks], ask(agent, positions)
-        losses = solve_all(matrices)[0] - (mixes_by_rank(positions, mixes)[:, : matrices.shape[1]] * against_reply).sum(
-            1
-        )
+        gets = (mixes_by_rank(positions, mixes)[:, : matrices.shape[1]] * against_reply).sum(axis=1)
         better = equilibrium_mixes(positions, values, Nash.optimism)
-        spots += _spots(Losses(positions, 1 / _GAMES, losses), mixes, better, replies)
+        spots += _spots(Losses(positions, 1 / _GAMES, solve_all(matrices)[0] - gets), mixes, better, replies)
     return _worst(spots)
 
 
@@ -51,9 +48,8 @@ def weak_spots_among_copies(response: ExactResponse, seed: int) -> list[dict[str
     spots = []
     for found in response.losses(_GAMES, seed):
         positions, mixes = found.positions, ask(response.agent, found.positions)
-        replies = cards_by_rank(response.spec.cards)[
-            positions.hands[:, 0], response.bid_values(positions).argmax(axis=1)
-        ]
+        best = response.bid_values(positions).argmax(axis=1)
+        replies = cards_by_rank(response.spec.cards)[positions.hands[:, 0], best]
         spots += _spots(found, mixes, mixes[:, :0], replies)
     return _worst(spots)
 
@@ -75,7 +71,7 @@ def _spots(found: Losses, mixes: Array, better: Array, replies: Array) -> list[d
             "carry": int(positions.carry[row]),
             "lead": int(-leads[row, 1:].max()),
             "scores": positions.scores[row].tolist(),
-            "frequency": count * frequency,
+            "frequency": round(count * frequency, 12),
             "loss": total / count,
             "mix": mixes[row].tolist(),
             "equilibrium_mix": better[row].tolist(),

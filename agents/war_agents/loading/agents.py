@@ -5,20 +5,20 @@ import pkgutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.resources.abc import Traversable
+from os.path import exists, isfile
 from pathlib import Path
 from typing import Any
 
 from war_agents.bots.adaptive.agent import Adaptive
 from war_agents.bots.population import POPULATION
 from war_agents.loading.names import BUILT_IN, LATER_BUILT_IN, WHOLE_POPULATION, AgentName, parse
-from war_agents.loading.user_code import import_agent, module_file
+from war_agents.loading.user_code import built, import_attribute, module_file
 from war_agents.networks.agent_file import AGENT_FILE, read_agent
 from war_agents.networks.expert import WEIGHTS, Expert
 from war_agents.networks.run_agents import no_such_agent
 from war_agents.solvers.best_response import BestResponseAgent
 from war_env._util import progress
 from war_env._util.errors import WarError, unknown
-from war_env._util.typed_text import exists, is_file
 from war_env.bidding.agent import Agent, name_of, spec_of
 from war_env.bidding.spec import RULE_OPTIONS, Spec
 
@@ -109,7 +109,7 @@ def _innermost(name: AgentName) -> Agent:
         case "sb3":
             return _from_sb3(name)
         case "script" | "module":
-            return import_agent(name)
+            return built(import_attribute(name), name)
     choices = BUILT_IN | LATER_BUILT_IN
     raise WarError(
         f"{unknown('agent', name.source, choices)} Or give a run folder, an agent file or file.py:attribute."
@@ -128,9 +128,9 @@ def _trained(name: AgentName) -> Agent:
     path, file = Path(name.source), name.file
     if not exists(path):
         raise _missing(path)
-    if name.which and is_file(path):
+    if name.which and isfile(path):
         raise WarError(f"{path} is a single file, and @{name.which} picks among a run folder's agents. Leave it out.")
-    if file is None or not is_file(file):
+    if file is None or not isfile(file):
         raise no_such_agent(path, name.which)
     if not name.which and file.name != AGENT_FILE and file != path:
         progress.note(f"The run {path} is unfinished, so this is its latest agent, {path}@{file.stem}.")

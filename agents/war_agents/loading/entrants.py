@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import dataclass
+from os.path import exists
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +15,15 @@ from war_agents.loading.agents import AgentLike, load_parsed, rules_of
 from war_agents.loading.hosting import ForfeitError, Hosted
 from war_agents.loading.names import AgentName, holds_an_agent, parse
 from war_agents.loading.seating import Seated, is_population, load_lineups
+from war_env import Spec, WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.limits import MAX_TIME_LIMIT
 from war_env._util.rng import derived_seed
 from war_env._util.threads import thread_count
-from war_env._util.typed_text import exists
 from war_env.bidding.agent import Agent, prepared, spec_of
-from war_env.bidding.spec import Spec
 
 DEFAULT_TIME_LIMIT = 30
-_CANNOT_PLAY = (
-    "It is no .py file, agent file or run, nor a folder with an agent.py or just one of those. Unpack or export it "
-    "as one."
-)
+_CANNOT_PLAY = "It is no .py file, agent file or run. Hand in one of those, or a folder with an agent.py at its top."
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,9 @@ def entrants_of(agents: Sequence[AgentLike] | AgentLike, time_limit: float | Non
     if time_limit is not None and not (isinstance(time_limit, int | float) and 0 < time_limit <= MAX_TIME_LIMIT):
         raise WarError(f"time_limit is in seconds, above 0 and up to {MAX_TIME_LIMIT:,}, not {time_limit!r:.40}.")
     given: Any = [agents] if isinstance(agents, str | os.PathLike) else agents
-    return [entrant for each in given for entrant in _spelled_out(each, time_limit is not None)]
+    entrants = (entrant for each in given for entrant in _spelled_out(each, time_limit is not None))
+    # A table's seed comes from its entrants' places, which a stray file mustn't change.
+    return sorted(entrants, key=lambda each: isinstance(each, Entrant) and not each.name)
 
 
 def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
@@ -57,12 +55,14 @@ def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
     elif name.kind == "trained" and name.source.lower().endswith(".py"):
         yield Entrant(os.fspath(given), AgentName("script", name.source, "agent"))
     else:
+        if name.kind == "trained" and any(Path(name.source).glob("*.py")):
+            progress.note(f"{name.source} holds a trained agent, so only that plays, and not the .py files beside it.")
         yield Entrant(os.fspath(given), name) if is_timed and name.kind in ("script", "module") else given
 
 
 def _is_a_class(path: Path) -> bool:
     """Whether `path` is a folder, and no run's: not even one that has no agent yet."""
-    return os.path.isdir(path) and not (holds_an_agent(path) or exists(path / "run.json"))  # noqa: PTH112
+    return os.path.isdir(path) and not (holds_an_agent(path) or exists(path / "run.json"))
 
 
 def _in_folder(folder: Path) -> list[Entrant]:
@@ -78,10 +78,11 @@ def _listed(folder: Path) -> list[Path]:
 
 def _handed_in(path: Path) -> AgentName | None:
     """A .py file's `agent`, an agent file or a run; or in a student's folder, agent.py or the only such thing."""
+    if main := [each for each in _listed(path) if each.name.lower() == "agent.py"]:
+        return _handed_in(main[0])
     if _is_a_class(path):
         inside = [each for each in _listed(path) if not _is_a_class(each) and _handed_in(each)]
-        chosen = [each for each in inside if each.name.lower() == "agent.py"] or inside
-        return _handed_in(chosen[0]) if len(chosen) == 1 else None
+        return _handed_in(inside[0]) if len(inside) == 1 else None
     if path.suffix.lower() == ".py":
         return AgentName("script", str(path), "agent")
     return AgentName("trained", str(path)) if path.suffix.lower() == ".safetensors" or path.is_dir() else None

@@ -12,15 +12,12 @@ from typing import Any
 from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import AgentName
 from war_agents.loading.seating import seated
+from war_env import BiddingBatch, Positions, Spec, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.processes import Child, ChildEndedError
 from war_env._util.rng import seeded_globals
 from war_env.bidding.agent import ask, dependency_of, has_memory, initial_memories, prepared, spec_of
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import remembered
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 _entrant: dict[str, Any] = {}  # in the child process
 

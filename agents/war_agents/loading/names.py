@@ -4,6 +4,7 @@ import math
 import os
 import re
 from dataclasses import dataclass, replace
+from os.path import exists, isfile
 from pathlib import Path
 from typing import Literal
 
@@ -14,10 +15,9 @@ from war_agents.networks.agent_file import AGENT_FILE
 from war_agents.networks.expert import Expert
 from war_agents.networks.run_agents import BEST, LATEST, file_of
 from war_agents.solvers.nash import Nash
-from war_env._util.errors import WarError
+from war_env import Agent, WarError
 from war_env._util.limits import MAX_COUNTERS, MAX_NAME_LENGTH
-from war_env._util.typed_text import PLAIN, exists, is_file, typed_path
-from war_env.bidding.agent import Agent
+from war_env._util.typed_text import PLAIN, typed_path
 
 BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert()}
 # These came after the first release, whose users may have runs of the same names. Such a run comes first.
@@ -63,9 +63,9 @@ class AgentName:
     @property
     def file(self) -> Path | None:
         """The file that the agent is read from, whether or not it is there."""
-        if self.kind == "trained" and os.path.isdir(self.source):  # noqa: PTH112 - this never raises
+        if self.kind == "trained" and os.path.isdir(self.source):
             return file_of(Path(self.source), self.which)
-        if self.kind == "sb3" and not is_file(Path(self.source)) and not self.source.endswith(".zip"):
+        if self.kind == "sb3" and not isfile(Path(self.source)) and not self.source.endswith(".zip"):
             return Path(f"{self.source}.zip")
         return self.path
 
@@ -124,12 +124,12 @@ def sb3_statistics_file(model: Path) -> Path | None:
         and len(in_a_subfolder := [*model.parent.glob(f"*/{_SB3_STATISTICS}")]) == 1
     ):
         places += in_a_subfolder
-    return next(filter(is_file, places), None)
+    return next(filter(isfile, places), None)
 
 
 def holds_an_agent(path: Path) -> bool:
     """Whether `path` is a file, or a run's folder with an agent in it."""
-    return is_file(path) or is_file(file_of(path, ""))
+    return isfile(path) or isfile(file_of(path, ""))
 
 
 def _budget(text: str) -> float:

@@ -9,10 +9,9 @@ from war_agents.loading.agents import AgentLike, load, rules_of
 from war_agents.networks.agent_file import save_agent
 from war_agents.solvers.nash import agent_for
 from war_agents.stored_agent import StoredAgent
-from war_env._util.errors import WarError
+from war_env import Spec, WarError
 from war_env._util.files import require_same_kind
 from war_env.bidding.agent import Agent, name_of, prepared, spec_of
-from war_env.bidding.spec import Spec
 
 _AS_AGENT = "war_training.nn.exporting:as_agent"
 

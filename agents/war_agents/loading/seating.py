@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
+from os.path import exists
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,11 +11,9 @@ from war_agents.bots.population import population_for
 from war_agents.loading.agents import AgentLike, label, load
 from war_agents.loading.names import WHOLE_POPULATION, AgentName, parse
 from war_agents.loading.user_code import built, import_attribute
-from war_env._util.errors import WarError
+from war_env import Spec, WarError
 from war_env._util.limits import MAX_NAME_LENGTH
-from war_env._util.typed_text import exists
 from war_env.bidding.agent import Agent, prepared
-from war_env.bidding.spec import Spec
 
 LineupLike = AgentLike | Sequence[AgentLike]
 

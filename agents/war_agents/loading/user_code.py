@@ -15,9 +15,9 @@ from typing import Any
 
 from war_agents.loading.names import AgentName
 from war_agents.loading.neighbours import importing_from
+from war_env import Agent
 from war_env._util import progress
 from war_env._util.errors import WarError, unknown
-from war_env.bidding.agent import Agent
 
 
 def import_attribute(name: AgentName) -> Any:
@@ -29,11 +29,6 @@ def import_attribute(name: AgentName) -> Any:
                 raise unknown(f"attribute of {name.source}", part, (key for key in dir(found) if key[0] != "_"))
             found = getattr(found, part)
     return found
-
-
-def import_agent(name: AgentName) -> Agent:
-    """The function or object that a script's or a module's name points at. A class is called with no arguments."""
-    return built(import_attribute(name), name)
 
 
 def built(found: Any, name: AgentName) -> Agent:

@@ -9,10 +9,9 @@ from war_agents.networks.critic import Critic
 from war_agents.networks.network import Network, softmax
 from war_agents.solvers.one_round.grouping import mixes_where_open
 from war_agents.stored_agent import StoredAgent
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 MOST_SOLVED_CELLS = 4096  # combinations of bids in a round
 

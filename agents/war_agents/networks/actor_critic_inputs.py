@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 
 from war_agents.solvers.one_round.standings import Standings
-from war_env._util.arrays import Array
+from war_env import Positions
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import highest, only, size, spread, squeeze
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import full_hand, prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 
@@ -27,7 +27,7 @@ def encode(games: Positions | Standings) -> Array:
     out = np.zeros((len(games), input_size(spec)), np.float32)
     hands, scores = np.empty((2, spec.players), np.int64)
     prospects = _prospects(spec.prizes, spec.players)
-    _encode(packed(spec), prospects, games.hands, games.scores, games.deck, stake, hands, scores, out)
+    _encode(packed(spec), prospects, (games.hands, games.scores, games.deck, stake), hands, scores, out)
     return out
 
 
@@ -62,19 +62,9 @@ def _sort_rivals(hands: Array, scores: Array) -> None:
 
 
 @kernel
-def _encode(
-    spec: Array,
-    prospects: Array,
-    all_hands: Array,
-    all_scores: Array,
-    decks: Array,
-    stakes: Array,
-    hands: Array,
-    scores: Array,
-    outs: Array,
-) -> None:
-    rules, players = spec[0], len(hands)
-    cards = rules.cards
+def _encode(spec: Array, prospects: Array, games: Arrays, hands: Array, scores: Array, outs: Array) -> None:
+    rules, players, cards = spec[0], len(hands), spec[0].cards
+    all_hands, all_scores, decks, stakes = games
     for row in range(len(outs)):
         out, deck, stake, anyone, best = outs[row], decks[row], stakes[row], 0, 0
         for seat in range(players):

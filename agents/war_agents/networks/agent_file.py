@@ -10,7 +10,7 @@ from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.value import HEADER_BYTES, FittedAgent
 from war_agents.solvers.more_seats.table_agent import TableAgent
 from war_agents.stored_agent import StoredAgent
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env._util.limits import MAX_AGENT_FILE_BYTES
 from war_env.bidding.spec import Spec, has_later_options
 

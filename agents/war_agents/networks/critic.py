@@ -11,11 +11,11 @@ from war_agents.solvers.one_round.grouping import positions_at_once, without_rep
 from war_agents.solvers.one_round.normal_form import solve_rounds
 from war_agents.solvers.one_round.payoffs import after_bids, bid_values_by_seat, rewards_by_seat
 from war_agents.solvers.one_round.standings import Standings, before_the_prize, ending_values, with_each_prize
+from war_env import Spec
 from war_env._util.arrays import Array
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
-from war_env.bidding.spec import Spec
 
 _SOFTNESS = 0.001  # of `reward_unit`
 

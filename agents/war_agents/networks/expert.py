@@ -7,12 +7,9 @@ from importlib.resources.abc import Traversable
 from war_agents.networks.agent_file import read_agent
 from war_agents.solvers.nash import ByRules
 from war_agents.stored_agent import StoredAgent
+from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env.bidding.agent import Agent
 from war_env.bidding.hidden import require_open_bids
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 WEIGHTS = files(__package__) / "weights"
 

@@ -69,7 +69,7 @@ class Network:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
             rows = inputs[start : start + _ROWS_AT_ONCE]
-            x = np.zeros((rows.shape[1], len(rows) + -len(rows) % _LANES * (len(rows) > 1)), np.float32)
+            x = np.zeros((len(self.weights[0]), len(rows) + -len(rows) % _LANES * (len(rows) > 1)), np.float32)
             x[:, : len(rows)] = rows.T
             for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
                 following = np.empty((len(bias) + 3, x.shape[1]), np.float32)
@@ -152,7 +152,7 @@ def softmax(logits: Array) -> Array:
     """The probabilities that each row of `logits` stands for."""
     by_game = logits.T.copy()  # With the games along the last axis, NumPy reduces over the few cards much faster.
     weights = np.exp(by_game - by_game.max(axis=0))
-    return np.asarray((weights / weights.sum(axis=0)).T.copy())
+    return np.asarray((weights / weights.cumsum(axis=0)[-1]).T.copy())  # `sum` has another order for one game.
 
 
 def sigmoid(x: Array) -> Array:

@@ -10,10 +10,9 @@ from war_agents.networks.network import Lstm, Network, Standardiser, softmax, us
 from war_agents.networks.policy_inputs import INPUTS
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.stored_agent import StoredAgent
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.history import rounds_so_far
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 _MANY = 512  # positions. From here on, it pays to look for repeats and forced bids.
 

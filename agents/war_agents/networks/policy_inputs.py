@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from war_agents.networks.subset_sum_features import subset_sums, write_subset_sum_features
+from war_agents.networks.value_inputs import subset_sums, write_subset_sum_features
 from war_agents.solvers.one_round.ranks import cards_by_rank, mixes_by_card
+from war_env import Positions
 from war_env._util.arrays import Array, as_array
 from war_env._util.compiling import kernel
 from war_env._util.errors import WarError, one_of
 from war_env.bidding.bits import size, spread, squeeze
 from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.observation import observation_size
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import full_hand, prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 
@@ -53,11 +53,9 @@ class History(Inputs):
     name = depends_on = "history"
 
     def size(self, spec: Spec) -> int:
-        """The number of inputs."""
         return observation_size(spec, history=True)
 
     def encode(self, positions: Positions) -> Array:
-        """`(n, size)` float32."""
         return positions.observation(history=True)
 
 
@@ -68,7 +66,6 @@ class Order(Inputs):
     depends_on = "order"
 
     def size(self, spec: Spec) -> int:
-        """The number of inputs."""
         require_open_bids(spec, "A network with the inputs 'order'", "With hidden bids, use the inputs 'faces'.")
         subset_sum_features = 2 * spec.cards if spec.players == 2 else 0
         return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2 + subset_sum_features
@@ -88,9 +85,8 @@ class Order(Inputs):
 
     def actions(self, positions: Positions, outputs: Array) -> Array:
         """The engine's actions for one chosen rank in each position."""
-        return np.asarray(
-            cards_by_rank(positions.spec.cards)[positions.hands[:, 0], _checked_outputs(positions, outputs)], np.int64
-        )
+        ranks = _checked_outputs(positions, outputs)
+        return np.asarray(cards_by_rank(positions.spec.cards)[positions.hands[:, 0], ranks], np.int64)
 
     def by_card(self, positions: Positions, mixes: Array) -> Array:
         """Probabilities over ranks, as probabilities over cards."""

@@ -2,11 +2,11 @@
 
 import os
 from contextlib import suppress
+from os.path import exists
 from pathlib import Path
 
 from war_agents.networks.agent_file import AGENT_FILE
-from war_env._util.errors import WarError
-from war_env._util.typed_text import exists
+from war_env import WarError
 
 AGENTS_FOLDER = "agents"
 BEST, LATEST = "best", "latest"

@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from war_env import WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.files import write_atomically
 
 _KEY = "war_env"

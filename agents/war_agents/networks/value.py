@@ -13,9 +13,9 @@ from war_agents.solvers.one_round.payoffs import backed_up
 from war_agents.solvers.one_round.standings import Standings, settled_or
 from war_agents.solvers.one_round.value_agent import ValueAgent
 from war_agents.stored_agent import StoredAgent
+from war_env import Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import require_own_rules
-from war_env.bidding.spec import Spec
 
 SEARCHED_ROUNDS = 2
 STORED_AS = np.float16

@@ -4,12 +4,13 @@ The seat symmetry is built in: a standing is always shown from the side that lea
 the side with the higher cards), and the network's answer is negated for the other.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
-from war_agents.networks.subset_sum_features import subset_sums, write_subset_sum_features
 from war_agents.solvers.one_round.standings import Standings
-from war_env._util.arrays import Array
-from war_env._util.compiling import kernel
+from war_env._util.arrays import Array, Arrays
+from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import highest, lowest, only, spread, squeeze
 from war_env.bidding.spec import packed
 
@@ -25,25 +26,14 @@ def encode(standings: Standings) -> tuple[Array, Array]:
     inputs = np.empty((len(standings), input_size(standings.size)), np.float32)
     factors, left = np.empty(len(standings)), standings.left
     lead = standings.lead * (spec.objective == "win")
-    centre = (standings.deck, standings.carry, lead, left)
-    _encode(packed(spec), subset_sums(spec.prizes), standings.size, standings.hands, *centre, inputs, factors)
+    fields = (standings.hands, standings.deck, standings.carry, lead, left)
+    _encode(packed(spec), subset_sums(spec.prizes), standings.size, fields, inputs, factors)
     return inputs, factors if spec.objective == "win" else factors * left
 
 
 @kernel
-def _encode(
-    spec: Array,
-    sums_below: Array,
-    size: int,
-    hands: Array,
-    decks: Array,
-    carries: Array,
-    leads: Array,
-    lefts: Array,
-    inputs: Array,
-    factors: Array,
-) -> None:
-    prizes = spec[0].prizes
+def _encode(spec: Array, sums_below: Array, size: int, standings: Arrays, inputs: Array, factors: Array) -> None:
+    prizes, (hands, decks, carries, leads, lefts) = spec[0].prizes, standings
     for row in range(len(inputs)):
         out, deck, carry, lead, left = inputs[row], decks[row], carries[row], leads[row], lefts[row]
         own, other = hands[row, 0], hands[row, 1]
@@ -70,3 +60,29 @@ def _encode(
         at = write_subset_sum_features(out, at, rest, size - 1, needed - carry - 2 * top)
         at = write_subset_sum_features(out, at, rest, size - 1, needed + carry)
         write_subset_sum_features(out, at, rest, size - 1, needed - top)
+
+
+@lru_cache(maxsize=2)
+def subset_sums(prizes: tuple[int, ...]) -> Array:
+    """`[deck, points, m]`: the share of the deck's sets of m prizes that add up to less than `points`."""
+    counts = np.zeros((1 << len(prizes), sum(prizes) + 2, len(prizes) + 1), np.float32)
+    counts[0, 1:, 0] = 1
+    for slot, prize in enumerate(prizes):
+        without, including = counts[: 1 << slot], counts[1 << slot : 2 << slot]
+        including[:] = without
+        including[:, prize:, 1:] += without[:, :-prize, :-1]
+    counts /= np.maximum(counts[:, -1:], 1)
+    return counts
+
+
+@jitable
+def write_subset_sum_features(out: Array, at: int, sums_below: Array, size: int, needed: int) -> int:
+    """For each m, the share of m-prize sets that would win the game, minus the share that would lose it.
+
+    A set wins if twice its points exceed `needed`.
+    """
+    last = len(sums_below) - 1
+    losing, not_winning = min(max((needed + 1) >> 1, 0), last), min(max((needed >> 1) + 1, 0), last)
+    for m in range(size + 1):
+        out[at + m] = 1 - sums_below[not_winning, m] - sums_below[losing, m]
+    return at + size + 1

@@ -11,15 +11,13 @@ from war_agents.solvers.one_round.payoffs import after_bids
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.one_round.standings import Values, settled_or
 from war_agents.solvers.one_round.value_agent import ValueAgent, equilibrium_mixes, optimism_of, values_of
+from war_env import BiddingBatch, Spec, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent, ask, dependency_of, name_of
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.bits import to_cards, to_flags
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import Player, each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size
-from war_env.bidding.spec import Spec
 
 _GAMES = 512
 _LOOKED_AHEAD = 128  # of those, in which every pair of bids is tried

@@ -11,12 +11,10 @@ from war_agents.solvers.nash import agent_for
 from war_agents.solvers.one_round.ranks import mixes_by_card
 from war_agents.solvers.response import ExactResponse, Response
 from war_agents.solvers.two_seats.response import TwoSeatResponse
+from war_env import Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 
 def exact_response(agent: Agent, spec: Spec, most: Cost = Cost.MINUTES) -> ExactResponse | None:

@@ -14,11 +14,10 @@ import numpy as np
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
+from war_env import Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.files import atomic_file, remove_leftovers
-from war_env.bidding.spec import Spec
 
 # Raise this with any change to the layout or to how a table is computed.
 TABLE_FORMAT = 1

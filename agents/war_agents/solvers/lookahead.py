@@ -4,22 +4,22 @@ from functools import partial
 
 import numpy as np
 
-from war_agents.solvers.nash import equilibrium, is_quick_to_solve
+from war_agents.solvers.nash import equilibrium, seconds_to_solve
 from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.payoffs import after_bids, payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank, cards_by_rank
 from war_agents.solvers.one_round.standings import Standings, Values, ending_values, settled_or, with_each_prize
 from war_agents.solvers.one_round.value_agent import ValueAgent, values_of
 from war_agents.solvers.response import Response
+from war_env import Agent, Spec
 from war_env._util.arrays import Array
-from war_env.bidding.agent import Agent
 from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import prize_choices
-from war_env.bidding.spec import Spec
 
 _SEARCHED_CARDS = 4
+_SECONDS_FOR_A_SOLVE = 50  # that nobody asked for. 10-card Tactic just fits.
 
 
 class LookaheadResponse(Response):
@@ -33,7 +33,7 @@ class LookaheadResponse(Response):
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
-        if is_quick_to_solve(spec):
+        if seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE:
             self.values = equilibrium(spec)
         elif isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec:
             self.values = partial(settled_or, estimate=values_of(agent))

@@ -17,13 +17,12 @@ from war_agents.solvers.one_round.value_agent import ValueAgent, optimism_of
 from war_agents.solvers.two_seats.induction import fill_table, perfect_play
 from war_agents.solvers.two_seats.layout import Layout, ValueTable, mirrored_layout
 from war_agents.solvers.two_seats.table_play import TableRound
+from war_env import Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env.bidding.agent import Agent, ask, prepared
 from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.positions import Positions, openings
-from war_env.bidding.spec import Spec
 
 _STANDINGS_PER_SECOND = 2_000_000  # roughly, on two cores
 _WORTH_A_NOTE = 5_000_000  # standings
@@ -37,11 +36,6 @@ def seconds_to_solve(spec: Spec) -> float:
         return np.inf if spec.hidden_bids else seconds_for(spec)
     layout = mirrored_layout(spec)
     return layout.standings / _STANDINGS_PER_SECOND if layout.bytes <= usable_memory() else np.inf
-
-
-def is_quick_to_solve(spec: Spec) -> bool:
-    """Whether a game may be solved without being asked for. 10-card Tactic just is."""
-    return seconds_to_solve(spec) <= 50
 
 
 def require_room(layout: Layout) -> None:

@@ -10,14 +10,13 @@ from war_agents.solvers.agent_checks import check_order_claim, checking_repeatab
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.ranks import asked_by_rank
+from war_env import BiddingBatch, Spec
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, dependency_of, name_of
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import return_range
-from war_env.bidding.spec import Spec
 
 
 class Losses(NamedTuple):

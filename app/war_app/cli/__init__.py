@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ import typer
 from war_app.cli import experiments, matches, playing, solver, training
 from war_app.cli.output import Terminated
 
+_GRACE_SECONDS = 5
 app = typer.Typer(
     help="Train, measure and play agents for the card game War.",
     no_args_is_help=True,
@@ -49,6 +51,10 @@ def _options(
 
 
 def _terminate(*_: object) -> None:
+    # An agent's bare `except` can swallow the exception, so the end is also forced.
+    timer = threading.Timer(_GRACE_SECONDS, os._exit, [128 + signal.SIGTERM])
+    timer.daemon = Terminated.has_come = True
+    timer.start()
     raise Terminated
 
 
@@ -70,7 +76,7 @@ def main() -> None:
 
 
 def _message_for(error: Exception) -> str:
-    from war_env._util.errors import WarError
+    from war_env import WarError
 
     if isinstance(error, WarError):
         return str(error)

@@ -1,5 +1,7 @@
 """`war eval`, `war tournament` and `war simulate`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -33,32 +35,30 @@ def evaluate(
     from war_agents.loading.seating import lineups_in
 
     lineups = [seats for given in against for seats in lineups_in(given)] if against else None
-    report(
-        lambda: war_agents.evaluate(agent, lineups, games, seed, series=series, record=record, **rules),
-        as_json,
-        show_evaluation,
-    )
+    job = partial(war_agents.evaluate, agent, lineups, games, seed, series=series, record=record, **rules)
+    report(job, as_json, show_evaluation)
 
 
 def show_evaluation(result: Result) -> None:
     """Print what `evaluate` returned."""
     say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
     counts = ("games", "wins", "draws", "losses")
-    print_columns(
-        ["opponent", *counts, "score", "95% interval", "return"],
-        (
-            [
-                match["opponent"],
-                *(f"{match[count]:,}" for count in counts),
-                f"{match['score']:.3f}",
-                span(match["interval"]),
-                f"{match['mean_return']:+.3f}",
-            ]
-            for match in result["results"]
-        ),
+    rows = (
+        [match["opponent"], *(f"{match[n]:,}" for n in counts), *_score(match), f"{match['mean_return']:+.3f}"]
+        for match in result["results"]
     )
+    print_columns(["opponent", *counts, "score", "95% interval", "return"], rows)
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
     _show_series(result["series"], "opponent", result["results"])
+
+
+def _score(entry: Result) -> list[str]:
+    return [f"{entry['score']:.3f}", span(entry["interval"])]
+
+
+def _show_ranking(entries: list[Result], headers: list[str], cells: Callable[[Result], list[str]]) -> None:
+    rows = ([rank, entry["agent"], *cells(entry)] for rank, entry in enumerate(entries, start=1))
+    print_columns(["rank", "agent", *headers], rows, left=2)
 
 
 def _show_series(series: int, name: str, entries: list[Result]) -> None:
@@ -86,41 +86,21 @@ def tournament(
     """Play every agent against every other, and rank them."""
     import war_agents
 
-    report(
-        lambda: war_agents.tournament(agents, games, seed, series=series, time_limit=time_limit, **rules),
-        as_json,
-        _show_tournament,
-    )
+    job = partial(war_agents.tournament, agents, games, seed, series=series, time_limit=time_limit, **rules)
+    report(job, as_json, _show_tournament)
 
 
 def _show_tournament(result: Result) -> None:
     say(f"{game_name(result['rules'])}: each row's score at tables with each column", "bold")
     numbers = [f"#{number}" for number in range(1, len(result["agents"]) + 1)]
-    print_columns(
-        ["agent", *numbers],
-        (
-            [f"{number} {name}", *("·" if score is None else f"{score:.3f}" for score in scores)]
-            for number, name, scores in zip(numbers, result["agents"], result["scores"], strict=True)
-        ),
-    )
-    print_columns(
-        ["rank", "agent", "mean score", "95% interval"],
-        (
-            [rank, entry["agent"], f"{entry['score']:.3f}", span(entry["interval"])]
-            for rank, entry in enumerate(result["ranking"], start=1)
-        ),
-        left=2,
-    )
+    cells = (["·" if score is None else f"{score:.3f}" for score in scores] for scores in result["scores"])
+    rows = zip(numbers, result["agents"], cells, strict=True)
+    print_columns(["agent", *numbers], ([f"{number} {name}", *scores] for number, name, scores in rows))
+    _show_ranking(result["ranking"], ["mean score", "95% interval"], _score)
     _show_series(result["series"], "agent", result["ranking"])
     say("Nash averaging: each agent against the equilibrium mixture of all the agents", "bold")
-    print_columns(
-        ["rank", "agent", "rating", "weight in the mixture"],
-        (
-            [rank, entry["agent"], f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"]
-            for rank, entry in enumerate(result["nash_ranking"], start=1)
-        ),
-        left=2,
-    )
+    headers = ["rating", "weight in the mixture"]
+    _show_ranking(result["nash_ranking"], headers, lambda entry: [f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"])
     say("The rating is the own score minus the mixture's. The best is 0.", "dim")
     for forfeit in result["forfeits"]:
         say(f"{forfeit['agent']} forfeits. {forfeit['reason']}")
@@ -135,7 +115,7 @@ def simulate(
 ) -> None:
     """Give the statistics of classic War, in which nobody has a choice."""
     import war_agents
-    from war_env._util.errors import WarError
+    from war_env import WarError
 
     if game.lower() != "classic":
         raise WarError(f"war simulate plays only classic War, not {game}. For the bidding games, use `war eval`.")

@@ -16,11 +16,15 @@ Result = dict[str, Any]
 class Terminated(BaseException):
     """SIGTERM has come. As a `SystemExit` it would be blamed on whichever agent was running."""
 
+    has_come = False
+
 
 def report(job: Callable[[], Result], as_json: bool, show: Callable[[Result], None]) -> None:
     """Run `job` and print its result. What users' agents print meanwhile goes to stderr."""
     with redirect_stdout(sys.stderr):
         result = job()
+    if Terminated.has_come:
+        raise Terminated
     if as_json:
         print(json.dumps(result))
     else:
@@ -52,6 +56,6 @@ def span(interval: Sequence[float]) -> str:
 
 def game_name(rules: Mapping[str, Any]) -> str:
     """The rules of a result, as text."""
-    from war_env.bidding.spec import Spec
+    from war_env import Spec
 
     return str(Spec.of(**rules))

@@ -36,11 +36,11 @@ def play(
     from war_app.play import memories
     from war_app.play.saves import Saves
     from war_app.terminal.game import Terminal
-    from war_app.terminal.seating import Request, take_seat
-    from war_env._util.errors import WarError
+    from war_app.terminal.seating import Flags, take_seat
+    from war_env import WarError
     from war_env._util.rng import checked_seed, seeded_globals
 
-    request = Request.of(rules, mode, against, seed)
+    flags = Flags.of(rules, mode, against, seed)
     if pace is not None and not 0 <= pace <= _SLOWEST_PACE:
         raise WarError(f"--pace must be from 0 to {_SLOWEST_PACE} seconds, not {pace}.")
     if isinstance(sys.stdin, io.TextIOWrapper):
@@ -55,7 +55,7 @@ def play(
         memories.forget(saves.database)
         say("Your opponents have forgotten every game.")
     with seeded_globals(checked_seed(seed)):
-        Terminal(console, saves, take_seat(saves, request, new, say), pace).run(review)
+        Terminal(console, saves, take_seat(saves, flags, new, say), pace).run(review)
 
 
 def serve(

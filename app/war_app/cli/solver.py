@@ -1,6 +1,7 @@
 """`war solve` and `war exploit`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,7 +29,7 @@ def solve(
 ) -> None:
     """Compute an exact equilibrium of a game; or with two players, of one position in it."""
     import war_agents
-    from war_env._util.errors import WarError
+    from war_env import WarError
 
     own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
     if plot:
@@ -52,7 +53,7 @@ def solve(
 
 
 def _numbers(flag: str, text: str | None) -> list[int] | None:
-    from war_env._util.errors import WarError
+    from war_env import WarError
 
     try:
         return None if text is None else [int(part) for part in text.replace(",", " ").split()]
@@ -81,10 +82,8 @@ def _show_solution(result: Result) -> None:
         )
         return
     bids_and_values = enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1)
-    print_columns(
-        ["bid", "percent", "value against perfect play"],
-        ([card, _percent(share), f"{value:+.4f}"] for card, (share, value) in bids_and_values if value is not None),
-    )
+    rows = ([card, _percent(share), f"{value:+.4f}"] for card, (share, value) in bids_and_values if value is not None)
+    print_columns(["bid", "percent", "value against perfect play"], rows)
 
 
 @with_rule_flags()
@@ -104,11 +103,8 @@ def exploit(
     """Measure an agent's exploitability: what a best response wins from it. It is exact wherever possible."""
     import war_agents
 
-    report(
-        lambda: war_agents.exploit(agent, quick=quick, ppo=ppo, steps=steps, games=games, seed=seed, **rules),
-        as_json,
-        _show_exploitability,
-    )
+    job = partial(war_agents.exploit, agent, quick=quick, ppo=ppo, steps=steps, games=games, seed=seed, **rules)
+    report(job, as_json, _show_exploitability)
 
 
 def _mix(shares: Sequence[float]) -> str:

@@ -18,7 +18,7 @@ Settings = Annotated[
 
 def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     """The keys and values of `--set` flags."""
-    from war_env._util.errors import WarError
+    from war_env import WarError
 
     for setting in settings or ():
         if "=" not in setting:
@@ -44,7 +44,7 @@ def train(
 ) -> None:
     """Train an agent from a config."""
     import war_training
-    from war_env._util.errors import WarError
+    from war_env import WarError
     from war_training.config.text import as_yaml
 
     flags = rule_overrides(rules)

@@ -14,11 +14,11 @@ from war_agents.networks.expert import expert_for, has_expert
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play.solver import Solved, out_of_reach
+from war_env import Spec
 from war_env.bidding.agent import ask
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
-from war_env.bidding.spec import Spec
 
 DIGITS = 6  # The solver's tables are float32.
 Source = Literal["perfect", "equilibrium", "expert"]

@@ -13,7 +13,7 @@ from typing import TypeVar
 from platformdirs import user_data_path
 
 from war_app.play import schema
-from war_env._util.errors import WarError
+from war_env import WarError
 
 T = TypeVar("T")
 

@@ -8,15 +8,12 @@ import numpy as np
 
 from war_app.play.names import listed
 from war_app.play.setup import Setup
+from war_env import BiddingBatch, ClassicBatch, Positions, Spec
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError, whole_number
 from war_env.bidding.agent import Agent, ask, dependency_of
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 from war_env.bidding.view import BiddingView
-from war_env.classic.batch import ClassicBatch
 from war_env.classic.view import ClassicView
 from war_env.render import captions
 

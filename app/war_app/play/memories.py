@@ -91,11 +91,8 @@ def forget(database: Database) -> None:
 
 
 def _note(setup: Setup, seat: int, games: int, noticed: str | None) -> Note:
-    agent, whom, played = (
-        setup.names[seat],
-        setup.names[YOU] if setup.watch else "you",
-        f"{games} game{'s' * (games != 1)}",
-    )
+    agent, whom = setup.names[seat], setup.names[YOU] if setup.watch else "you"
+    played = f"{games} game{'s' * (games != 1)}"
     stories = {None: f"{agent} remembers {played}.", "": f"After {played}, {agent} has found no habit in {whom}."}
     story = stories.get(noticed, f"{agent}'s note on {whom} after {played}: {noticed}.")
     return Note(agent, setup.title, setup.variant, games, noticed or "", story)

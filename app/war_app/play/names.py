@@ -1,10 +1,10 @@
 """What opponents are called: in saves, and at the table in both the browser and the terminal."""
 
 from collections.abc import Sequence
+from os.path import exists
 from typing import NamedTuple
 
 from war_agents.loading.names import parse
-from war_env._util.typed_text import exists
 
 
 class Known(NamedTuple):

@@ -1,4 +1,4 @@
-"""Who sits down by default, and which opponents would only get in each other's way."""
+"""Built-in opponents: who sits down by default, which would get in each other's way, and warming them up."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,11 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from war_agents.bots.heuristics import HEURISTICS
+from war_agents.loading.names import BUILT_IN
 from war_agents.networks.expert import has_expert
+from war_app.play.games import Game
 from war_app.play.names import listed, seat_names
-from war_env.bidding.batch import BiddingBatch
+from war_app.play.setup import Setup
+from war_env import BiddingBatch, Spec
 from war_env.bidding.players import each_round, in_seats
-from war_env.bidding.spec import Spec
 
 _STAND_INS = ("stake", "random", "match", "one-up", "hoard", "highest", "lowest")
 _GAMES, _ALIKE = 64, 0.75  # Two seats play alike if they bid the same card in this share of the rounds.
@@ -49,3 +51,12 @@ def _alike(spec: Spec, sources: Sequence[str]) -> list[tuple[int, int]]:
     agents = [HEURISTICS.get(source, HEURISTICS["random"]) for source in (*sources, *[""] * spec.players)]
     bids = np.concatenate(list(each_round(BiddingBatch(spec, _GAMES, seed=0), in_seats(agents[: spec.players])))).T
     return [(one, two) for one, two in combinations(range(len(sources)), 2) if np.mean(bids[one] == bids[two]) > _ALIKE]
+
+
+@lru_cache(maxsize=64)
+def warm_up(spec: Spec, opponent: str = "random") -> None:
+    """Play `spec` once, with a built-in agent in every other seat. The engine compiles for each number of seats."""
+    others = spec.players - 1
+    game = Game.of(Setup(spec, (opponent,) * others), 0)
+    for card in range(1, spec.cards + 1):
+        game.play(card, [BUILT_IN[opponent]] * others)

@@ -13,12 +13,11 @@ from war_app.play.database import Database, database_path
 from war_app.play.games import BiddingGame, Choice, Game, Memories
 from war_app.play.setup import Replay, Setup
 from war_app.play.stored_games import COLUMNS, as_stored, is_begun, replayed
-from war_env._util.errors import WarError
+from war_env import Agent, WarError
 from war_env._util.rng import checked_seed
-from war_env.bidding.agent import Agent
 
 _FINISHED_KEPT = 50
-_TABLES_IN_MEMORY = 32
+_GAMES_IN_MEMORY = 32
 _HOMES = ("saves", "past_games")
 _SAVES, _PAST_GAMES = (f"SELECT rowid, *, '{home}' AS home FROM {home}" for home in _HOMES)
 
@@ -58,7 +57,7 @@ class Saves:
     """The saved games of one user.
 
     Attributes:
-        lock: Threads hold it while they read a table, since a move changes the table in place.
+        lock: Threads hold it while they read a game, since a move changes the game in place.
     """
 
     def __init__(self, notify: Callable[[str], None]) -> None:
@@ -119,7 +118,7 @@ class Saves:
             game = self.open(game_id)
             if turn != game.turn:
                 raise StaleMoveError
-            # Until the move is stored the table is forgotten, so any failure leaves the save as the truth.
+            # Until the move is stored the game is forgotten, so any failure leaves the save as the truth.
             (_, _, moves_before, *_), _ = self._replayed.pop(game_id)
             recalled, learned = self.recalled(game.setup, opponents), list[Any]()
             for choice in choices:
@@ -183,7 +182,7 @@ class Saves:
 
     def _keep(self, game_id: str, stored: tuple[object, ...], game: Game) -> None:
         self._replayed[game_id] = stored, game
-        if len(self._replayed) > _TABLES_IN_MEMORY:
+        if len(self._replayed) > _GAMES_IN_MEMORY:
             del self._replayed[next(iter(self._replayed))]
 
     def _set_aside(self, row: sqlite3.Row, error: ValueError) -> None:

@@ -61,7 +61,7 @@ def fault(db: sqlite3.Connection, version: int) -> str:
     for added_in, tables in _TABLES.items():
         for name, columns in tables.items():
             if (added_in <= version or name in found) and found.get(name) != _words(_definition(name, columns)):
-                return f"its table {name} is missing or replace_unchecked"
+                return f"its table {name} is missing or altered"
     return ""
 
 

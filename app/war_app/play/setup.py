@@ -6,9 +6,9 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from war_app.play.names import seat_names
+from war_env import Spec
 from war_env._util.errors import WarError, one_of, whole_number
 from war_env._util.rng import checked_seed
-from war_env.bidding.spec import Spec
 from war_env.classic.batch import today
 from war_env.classic.rules import BATTLE_LIMITS
 

@@ -12,8 +12,8 @@ from war_agents.solvers.more_seats.solution import Solution, solution
 from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.two_seats.layout import ValueTable
+from war_env import WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.processes import Child
 from war_env.bidding.agent import ask
 from war_env.bidding.positions import openings
@@ -23,7 +23,7 @@ _PATIENCE = (50, 120)  # the seconds that a solve may take, for two seats and fo
 Solved = ValueTable | Solution
 
 
-def solved(spec: Spec) -> Solved:
+def _equilibrium_of(spec: Spec) -> Solved:
     """The game's equilibrium, from the cache if it is there."""
     return equilibrium(spec) if spec.players == 2 else solution(spec)
 
@@ -78,7 +78,7 @@ class Solver:
                     _in_another_process(spec, listener)
             # This only reads the cache, unless that is damaged or can't be written.
             with progress.listening(listener):
-                values = solved(spec)
+                values = _equilibrium_of(spec)
             ask(Nash(), openings(spec))  # Compile now what the first move or advice will need.
             if isinstance(values, Solution):
                 values.bid_values(openings(spec)[:1], np.ones((1, spec.players, spec.cards)) / spec.cards)
@@ -86,7 +86,7 @@ class Solver:
                 payoffs(openings(spec), values)
             solve.progress, solve.values = 1.0, values
         except Exception as error:
-            solve.error = f"The game could not be solved. {error}"
+            solve.error = f"The game could not be solved. {error} Ask again."
         finally:
             solve.ended.set()
 
@@ -99,4 +99,4 @@ def _in_another_process(spec: Spec, listener: progress.Listener) -> None:
 def _solve_into_the_cache(spec: Spec) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # Moves come first.
-    solved(spec)
+    _equilibrium_of(spec)

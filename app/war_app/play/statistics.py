@@ -1,13 +1,17 @@
-"""The results of finished games, by game, mode and opponents; and the Daily's streak."""
+"""Finished games: their results by game, mode and opponents, the list of them, and the Daily's streak."""
 
+import json
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from war_app.play.database import Database
-from war_app.play.games import Game
+from war_app.play.games import Game, outcome_for
 from war_app.play.names import seat_names
 from war_app.play.setup import Setup
+from war_env.bidding.rules import winners
 from war_env.classic import batch
 
 _TOTALS = """
@@ -91,3 +95,32 @@ def _counts(db: sqlite3.Connection, game_id: str, setup: Setup) -> bool:
     query = "SELECT 1 FROM dailies WHERE date = ? AND id != ?"
     is_repeat = setup.day and db.execute(query, [setup.day.isoformat(), game_id]).fetchone()
     return not (is_repeat or setup.replay or setup.watch)
+
+
+_PAGE = """
+    SELECT id, setup, standing, outcome, past_games.played_at FROM past_games LEFT JOIN results USING (id)
+    ORDER BY past_games.played_at DESC LIMIT ? OFFSET ?
+"""
+
+
+class PastGame(NamedTuple):
+    """A finished game that can be opened again."""
+
+    id: str
+    setup: Setup
+    standing: list[int]
+    outcome: str
+    played_at: str
+
+
+def past_games(database: Database, offset: int, count: int) -> tuple[list[PastGame], int]:
+    """Some past games, newest first, and how many there are. Rows that can't be read are passed over."""
+    rows = database.run(lambda db: db.execute(_PAGE, [count, offset]).fetchall())
+    total = database.run(lambda db: db.execute("SELECT COUNT(*) FROM past_games").fetchone())
+    games = []
+    for game_id, setup, standing, outcome, played_at in rows:
+        with suppress(ValueError, TypeError, RecursionError):
+            scores = [int(score) for score in json.loads(standing)]
+            outcome = outcome or outcome_for(winners(scores))  # A replay has no result.
+            games.append(PastGame(str(game_id), Setup.from_json(setup), scores, str(outcome), str(played_at)))
+    return games, total[0]

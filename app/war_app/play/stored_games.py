@@ -5,7 +5,7 @@ import sqlite3
 
 from war_app.play.games import Game
 from war_app.play.setup import Setup
-from war_env._util.errors import WarError
+from war_env import WarError
 
 COLUMNS = ("setup", "seed", "moves", "standing", "finished")
 

@@ -15,7 +15,7 @@ from war_app.play.saves import Saves, StaleMoveError
 from war_app.play.solver import Solved, Solver
 from war_app.terminal import advice
 from war_app.terminal.seating import Seating
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env.classic.view import rank_name
 from war_env.render import captions, text
 

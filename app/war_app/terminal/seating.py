@@ -26,7 +26,7 @@ class Seating(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class Flags:
     """The flags that were given.
 
     Attributes:
@@ -39,8 +39,8 @@ class Request:
     seed: int | None
 
     @classmethod
-    def of(cls, rules: Mapping[str, Any], mode: str | None, against: str | None, seed: int | None) -> "Request":
-        """The request that these flags make, if they can go together. A mode implies classic War."""
+    def of(cls, rules: Mapping[str, Any], mode: str | None, against: str | None, seed: int | None) -> "Flags":
+        """These flags, if they can go together. A mode implies classic War."""
         rules = dict(rules) if mode is None else {"game": "classic", **rules, "mode": mode.lower()}
         if one_of("game", rules.get("game", "tactic"), ENV_NAMES) == "classic":
             if rules.get("players") == 2:
@@ -53,10 +53,10 @@ class Request:
                 )
         elif mode is not None:
             raise WarError(f"--mode belongs to classic War. Leave it out to play {rules['game']}.")
-        tables = [[]] if against is None else lineups_in(against)
-        if len(tables) > 1:
+        lineups = [[]] if against is None else lineups_in(against)
+        if len(lineups) > 1:
             raise WarError("You play at one table, so --against takes no commas. Write A+B to seat both.")
-        return cls(rules, tuple(map(agent_name, tables[0])), seed)
+        return cls(rules, tuple(map(agent_name, lineups[0])), seed)
 
     def fits(self, setup: Setup) -> bool:
         """Whether no flag contradicts `setup`."""
@@ -87,30 +87,30 @@ class Request:
         return setup, [seat.agent for seat in seated]
 
 
-def take_seat(saves: Saves, request: Request, new: bool, say: Callable[[str], None]) -> Seating:
-    """Continue the last unfinished game that fits the request, or else the one that it would deal, or else deal it.
+def take_seat(saves: Saves, flags: Flags, new: bool, say: Callable[[str], None]) -> Seating:
+    """Continue the last unfinished game that fits the flags, or else the one that they would deal, or else deal it.
 
     A seed names one particular game, so then only the second can be continued. A deal in which no move was
-    made comes back only to the request that would deal it.
+    made comes back only to the flags that would deal it.
     """
     known = [] if new else [save for save in saves.newest_first() if save.begun and not save.finished]
-    last = next((save for save in known if request.fits(save.setup)), None) if request.seed is None else None
+    last = next((save for save in known if flags.fits(save.setup)), None) if flags.seed is None else None
     if last:
         try:
             opponents = _opponents_of(last.setup)
         except WarError as error:
-            if request.against:
+            if flags.against:
                 raise
             names = listed(seat_names(last.setup.opponents))
             reason = gone_note(last.setup.opponents) or error
             say(f"Your saved game against {names} is kept, but can't go on. {reason}")
         else:
             if _continues(saves, last, say):
-                _mention_stand_ins(last.setup, request, say)
+                _mention_stand_ins(last.setup, flags, say)
                 return Seating(last.id, opponents)
-    setup, opponents = request.new_setup()
+    setup, opponents = flags.new_setup()
     same = next((save for save in known if save.setup == setup), None)
-    _mention_stand_ins(setup, request, say)
+    _mention_stand_ins(setup, flags, say)
     return Seating(same.id if same and _continues(saves, same, say) else saves.deal(setup), opponents)
 
 
@@ -129,8 +129,8 @@ def _continues(saves: Saves, save: Save, say: Callable[[str], None]) -> bool:
     return True
 
 
-def _mention_stand_ins(setup: Setup, request: Request, say: Callable[[str], None]) -> None:
-    by_default = setup.spec and not request.against and setup.opponents == default_opponents(setup.spec)
+def _mention_stand_ins(setup: Setup, flags: Flags, say: Callable[[str], None]) -> None:
+    by_default = setup.spec and not flags.against and setup.opponents == default_opponents(setup.spec)
     if setup.spec and by_default and (note := stand_in_note(setup.spec)):
         say(note)
     if setup.spec and (note := alike_note(setup.spec, setup.opponents)):

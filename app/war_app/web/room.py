@@ -10,7 +10,7 @@ from war_app.play.solver import Solver
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.roster import Roster
-from war_env.bidding.agent import Agent
+from war_env import Agent
 
 
 class Room:

@@ -12,9 +12,9 @@ from war_agents.solvers.nash import Nash
 from war_app.play.names import KNOWN, agent_name, gone_note, seat_names, source_of
 from war_app.play.opponents import default_opponents
 from war_app.play.solver import out_of_reach
+from war_env import Spec
 from war_env._util.errors import WarError, unknown
 from war_env.bidding.agent import Agent, other_rule, prepared, spec_of
-from war_env.bidding.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,11 @@ class Roster:
     def defaults(self, spec: Spec, watch: bool = False) -> list[str]:
         """The ids that the menu suggests for the agents' seats: the given agents first, where they fit."""
         fitting = [entry.id for entry in self._preferred if not entry.refusal(spec)]
-        return [*fitting, *default_opponents(spec), "expert" if has_expert(spec) else "random"][
-            : spec.players - (not watch)
-        ]
+        suggested = [*fitting, *default_opponents(spec), "expert" if has_expert(spec) else "random"]
+        return suggested[: spec.players - (not watch)]
 
     def sources(self, ids: Sequence[str], spec: Spec) -> tuple[str, ...]:
-        """The opponents that a request select, as a save names them."""
+        """The opponents that a request picked, as a save names them."""
         by_id = {entry.id: entry for entry in self.entries}
         for chosen in ids:
             if chosen not in by_id:

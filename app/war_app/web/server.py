@@ -20,21 +20,19 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from threadpoolctl import threadpool_limits
 
 from war_app.play.database import StorageError
 from war_app.play.games import Game
-from war_app.play.opponents import default_opponents
+from war_app.play.opponents import default_opponents, warm_up
 from war_app.play.saves import NoSuchGameError
 from war_app.play.setup import Setup
-from war_app.play.warmup import warm_up
 from war_app.web.guards import Guard, is_loopback, refusal, require_json
 from war_app.web.room import Room
 from war_app.web.roster import Roster
 from war_app.web.routes import choosing, coaching, playing, records
+from war_env import Spec
 from war_env._util import progress
 from war_env._util.errors import WarError, whole_number
-from war_env.bidding.spec import Spec
 
 _STATIC = Path(__file__).with_name("static")
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -71,9 +69,7 @@ def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> N
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         # uvicorn's own log_config would close every logging handler in the process.
         config = uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=3)
-        # On a busy machine, a network's small products would wait up to 100 ms for BLAS's other threads.
-        with threadpool_limits(1, "blas"):
-            uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def _flagging_news(app: ASGIApp, room: Room) -> ASGIApp:

@@ -1,8 +1,8 @@
 """The keys of a config that belong to no one learner. The descriptions also go into the JSON Schema for editors."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from war_env._util.limits import MAX_SEED, MAX_STEPS, MAX_THREADS
 from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, RULE_OPTIONS, Spec
@@ -10,22 +10,25 @@ from war_training.config.scalars import WHOLE, WORD, Weight
 
 CONFIG_FORMAT = 1
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=2048), WHOLE]], Field(min_length=1, max_length=8)]
+FreeKeys = Annotated[dict[str, Any], BeforeValidator(lambda given: {} if given is None else given)]
 
 
 class Section(BaseModel):
     """A mapping with fixed keys."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    _main_key: ClassVar[str] = ""  # the key that a single word in place of the section gives
 
     @model_validator(mode="before")
     @classmethod
-    def _empty(cls, data: Any) -> Any:
-        return {} if data is None else data
+    def _long_form(cls, data: Any) -> Any:
+        return {cls._main_key: data} if cls._main_key and isinstance(data, str) else {} if data is None else data
 
 
 class Game(Section):
     """The rules."""
 
+    _main_key = "name"
     name: Annotated[Literal["tactic", "blitz"], WORD] = "tactic"
     """The bidding game."""
     players: Annotated[int, Field(ge=2, le=MAX_PLAYERS), WHOLE] = 2
@@ -45,11 +48,6 @@ class Game(Section):
     def spec(self) -> Spec:
         """These rules as a spec."""
         return Spec.of(self.name, **{option: getattr(self, option) for option in RULE_OPTIONS})
-
-    @model_validator(mode="before")
-    @classmethod
-    def _just_a_name(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _default_cards(self) -> Self:

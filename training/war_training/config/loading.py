@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from os.path import exists, isfile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,6 @@ from war_agents.loading import names
 from war_agents.loading.agents import load_parsed
 from war_agents.loading.saving import trained_form
 from war_env._util.errors import WarError, unknown
-from war_env._util.typed_text import exists, is_file
 from war_env.bidding.agent import name_of, prepared, spec_of
 from war_env.bidding.hidden import require_open_bids
 from war_training.config.document import Document, KeyPath, key_path, parse, read_document
@@ -150,8 +150,8 @@ def validated(model: type[M], document: Document, path: KeyPath = ()) -> M:
 
 
 def _path_of(name: str, presets: Path) -> Path:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - this never raises
-    if is_file(path):
+    path = Path(os.path.expanduser(name))
+    if isfile(path):
         return path
     if (preset := _FORMER_NAMES.get(name.lower(), name.lower())) in preset_names(presets):
         return presets / f"{preset}.yaml"

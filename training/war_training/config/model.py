@@ -7,7 +7,7 @@ from pydantic import create_model, field_validator
 
 from war_agents.loading.names import parse
 from war_env._util.errors import unknown
-from war_training.config.keys import CommonKeys
+from war_training.config.keys import CommonKeys, FreeKeys
 from war_training.config.scalars import word
 from war_training.learners.base import Learner
 from war_training.learners.registry import SHIPPED, sections_of
@@ -19,7 +19,7 @@ def _sections() -> dict[str, Any]:
     for kind in sorted(SHIPPED.values(), key=lambda kind: kind.section):
         owners[kind.section].append(kind.Settings)
     owned = {name: (models[0], models[0]()) for name, models in owners.items() if len(models) == 1}
-    return owned | {name: (dict[str, Any], {}) for name in (*owners, Learner.section) if name not in owned}
+    return owned | {name: (FreeKeys, {}) for name in (*owners, Learner.section) if name not in owned}
 
 
 _SECTIONS = _sections()
@@ -40,11 +40,6 @@ class Config(_WithSections):
         if parse(name).kind not in ("script", "module") or parse(name).counters:
             raise ValueError(f"{unknown('learner', name, SHIPPED)} Or give your own, as in my_file.py:MyLearner")
         return name
-
-    @field_validator(*(name for name, (_, default) in _SECTIONS.items() if default == {}), mode="before")
-    @classmethod
-    def _left_empty(cls, given: Any) -> Any:
-        return {} if given is None else given
 
     def resolved(self) -> dict[str, Any]:
         """Every value that the learner reads, as plain data."""

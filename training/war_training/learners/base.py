@@ -93,7 +93,8 @@ class Learner(ABC):
     def pack(**parts: Any) -> dict[str, Array]:
         """The state of torch modules, optimisers, schedulers, tensors and NumPy arrays, for `save` to return.
 
-        It comes back exactly. What can't, such as a complex or sparse tensor, is refused by name.
+        It comes back equal, though a subclass of dict or tuple as a plain one.
+        What can't, such as a complex or sparse tensor, is refused by name.
         """
         from war_training.nn.torch_state import state_arrays
 
@@ -107,7 +108,7 @@ class Learner(ABC):
         from war_training.nn.torch_state import restore_state, under
 
         for name, part in parts.items():
-            restore_state(part, under(name, state))
+            restore_state(name, part, under(name, state))
 
     @staticmethod
     def load_weights(agent: Agent, *modules: Any) -> None:
@@ -116,6 +117,19 @@ class Learner(ABC):
 
         for module in modules:
             load_network(module, agent.network)  # type: ignore[attr-defined]
+
+
+class PackedLearner(Learner):
+    """A learner whose whole state is some parts that `pack` takes."""
+
+    @abstractmethod
+    def _parts(self) -> dict[str, Any]: ...
+
+    def save(self) -> dict[str, Array]:
+        return self.pack(**self._parts())
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self.unpack(state, **self._parts())
 
 
 def _as_typed(value: Any, annotation: Any) -> Any:

@@ -7,7 +7,7 @@ small bonus for mixing, and a pull toward its own slow average. That average is 
 """
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,22 +20,20 @@ from war_agents.networks.network import Network, softmax
 from war_agents.solvers.one_round.ranks import cards_by_rank
 from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
 from war_agents.solvers.one_round.standings import Standings, before_the_prize, is_open
+from war_env import Agent, BiddingBatch, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env.bidding.agent import Agent
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import each_round
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
 from war_training.config.keys import CommonKeys, Layers
 from war_training.config.scalars import WHOLE, Rate, Share
-from war_training.learners.base import Learner
+from war_training.learners.base import Learner, PackedLearner
 
 _WARM_UP = 0.01  # of the budget
 _STEP_SIZE = 3.0  # of a mix along its gradient, to make its target
 
 
-class NashPolicyLearner(Learner):
+class NashPolicyLearner(PackedLearner):
     """Each advance plays fresh games, and takes a few gradient steps on their positions from every seat."""
 
     name, section = "nash-policy", "nash_policy"
@@ -125,14 +123,6 @@ class NashPolicyLearner(Learner):
 
         critic = Critic(as_network(self.critic))
         return ActorCritic(self.spec, as_network(self.average), critic, _solved_cards(self.config))
-
-    def save(self) -> dict[str, Array]:
-        """The networks and the optimiser."""
-        return self.pack(**self._parts())
-
-    def restore(self, state: Mapping[str, Array]) -> None:
-        """Go on from what `save` returned."""
-        self.unpack(state, **self._parts())
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's policy and critic."""

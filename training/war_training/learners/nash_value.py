@@ -4,7 +4,6 @@ A standing's target is the mean, over the next prize, of the value of the one-ro
 estimates of the network below. The solver's tables are never read.
 """
 
-from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -21,18 +20,15 @@ from war_agents.solvers.one_round.ranks import cards_by_rank
 from war_agents.solvers.one_round.standings import Standings, Values, before_the_prize, is_open
 from war_agents.solvers.two_seats.induction import fill_level, perfect_play, tabulated
 from war_agents.solvers.two_seats.layout import mirrored_layout
+from war_env import Agent, BiddingBatch, Spec, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.limits import MAX_AGENT_FILE_BYTES
 from war_env._util.rng import derived_seed
 from war_env._util.threads import thread_count
-from war_env.bidding.agent import Agent
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import each_round, in_seats
-from war_env.bidding.spec import Spec
 from war_training.config.keys import CommonKeys
 from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share
-from war_training.learners.base import Learner
+from war_training.learners.base import Learner, PackedLearner
 
 _MOST_STEPS_AT_ONCE = 64
 _WARM_UP = 0.03  # of a hand size's steps
@@ -42,7 +38,7 @@ _WEIGHT_DECAY = 0.01
 _MOST_TABULATED = 100_000_000  # standings
 
 
-class NashValueLearner(Learner):
+class NashValueLearner(PackedLearner):
     """Each advance draws fresh standings for one hand size, and takes a few gradient steps on them."""
 
     name, section, step_unit = "nash-value", "nash_value", "gradient steps"
@@ -126,14 +122,6 @@ class NashValueLearner(Learner):
             squared_error += squares.mean().item()
         self.steps = block.stop
         return {"hand_size": size, "value_error": (squared_error / len(block)) ** 0.5}
-
-    def save(self) -> dict[str, Array]:
-        """Every network, and the optimiser of the one being fitted."""
-        return self.pack(**self._parts())
-
-    def restore(self, state: Mapping[str, Array]) -> None:
-        """Go on from what `save` returned."""
-        self.unpack(state, **self._parts())
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's networks. Each is then fitted again, in turn."""

@@ -1,22 +1,20 @@
 """MaskablePPO against a weighted pool of opponents."""
 
 import math
-from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from war_agents.networks.policy import PolicyAgent
-from war_env._util.arrays import Array
+from war_env import Agent
 from war_env._util.limits import MAX_TRAINING_ENVS
-from war_env.bidding.agent import Agent
 from war_training.config.keys import CommonKeys
 from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
-from war_training.learners.base import Learner
+from war_training.learners.base import Learner, PackedLearner
 
 
-class PpoLearner(Learner):
+class PpoLearner(PackedLearner):
     """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
 
     name = section = "ppo"
@@ -65,14 +63,8 @@ class PpoLearner(Learner):
         super().__init__(config)
         self.ppo = ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
         self.callback: Any = None
-        self.env = WarVecEnv(
-            self.spec,
-            ppo.envs,
-            pool or self.opponents,
-            inputs=config.network.inputs,
-            self_play=self_play,
-            illegal="raise",
-        )
+        pool, inputs = pool or self.opponents, config.network.inputs
+        self.env = WarVecEnv(self.spec, ppo.envs, pool, inputs=inputs, self_play=self_play, illegal="raise")
         self.rollout = ppo.envs * self.spec.cards
         reseed(config.seed)
         self.model = MaskablePPO(
@@ -118,14 +110,6 @@ class PpoLearner(Learner):
         entropy = -(log_probs.exp() * log_probs).sum(dim=0)
         return self._scheduled(self.ppo.entropy, self.ppo.final_entropy) * entropy
 
-    def save(self) -> dict[str, Array]:
-        """The weights and the optimiser's state."""
-        return self.pack(policy=self.model.policy, optimizer=self.model.policy.optimizer)
-
-    def restore(self, state: Mapping[str, Array]) -> None:
-        """Go on from what `save` returned."""
-        self.unpack(state, policy=self.model.policy, optimizer=self.model.policy.optimizer)
-
     def start_from(self, agent: Agent) -> None:
         """Take the agent's policy. The critic starts afresh."""
         self.load_weights(agent, self.actor)
@@ -139,6 +123,9 @@ class PpoLearner(Learner):
         from war_training.nn.exporting import as_agent
 
         return as_agent(actor, self.spec, self.config.network.inputs)
+
+    def _parts(self) -> dict[str, Any]:
+        return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer}
 
     def _scheduled(self, first: float, last: float | None) -> float:
         return first if last is None else first + (last - first) * self.steps / self.config.steps

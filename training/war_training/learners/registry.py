@@ -4,7 +4,7 @@ import inspect
 
 from war_agents.loading.names import parse
 from war_agents.loading.user_code import import_attribute
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_training.learners.base import Learner
 from war_training.learners.nash_policy import NashPolicyLearner
 from war_training.learners.nash_value import NashValueLearner
@@ -12,14 +12,9 @@ from war_training.learners.ppo import PpoLearner
 from war_training.learners.sb3_algorithms import A2cLearner, DqnLearner, QrDqnLearner, RecurrentPpoLearner, TrpoLearner
 from war_training.learners.self_play import SelfPlayLearner
 
-SHIPPED: dict[str, type[Learner]] = {
-    kind.name: kind
-    for kind in (
-        *(NashPolicyLearner, NashValueLearner, PpoLearner),
-        *(A2cLearner, TrpoLearner, RecurrentPpoLearner, DqnLearner, QrDqnLearner),
-        SelfPlayLearner,
-    )
-}
+_OURS = (NashPolicyLearner, NashValueLearner, PpoLearner)
+_SB3S = (A2cLearner, TrpoLearner, RecurrentPpoLearner, DqnLearner, QrDqnLearner)
+SHIPPED: dict[str, type[Learner]] = {kind.name: kind for kind in (*_OURS, *_SB3S, SelfPlayLearner)}
 
 
 def sections_of(name: str) -> list[str]:

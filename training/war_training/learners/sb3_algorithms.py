@@ -13,11 +13,10 @@ from pydantic import BeforeValidator, Field
 
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import INPUTS
+from war_env import Agent, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.limits import MAX_STEPS, MAX_TRAINING_ENVS
 from war_env._util.machine import memory
-from war_env.bidding.agent import Agent
 from war_training.config.keys import CommonKeys, Layers
 from war_training.config.scalars import REAL, WHOLE, Rate, Share, Weight, real
 from war_training.learners.base import Learner
@@ -175,7 +174,6 @@ class Sb3Learner(Learner):
         return state | {f"{name}.{part}": np.array(vars(m)[part]) for name, m in self._moments() for part in vars(m)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        """Go on from what `save` returned."""
         self.unpack(state, policy=self.model.policy, optimizer=self.model.policy.optimizer, **self._replayed())
         if buffer := getattr(self.model, "replay_buffer", None):
             laps, buffer.pos = divmod(self.steps // self.env.num_envs, buffer.buffer_size)

@@ -11,10 +11,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from war_agents.networks.policy import PolicyAgent
+from war_env import Agent, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.limits import MAX_STEPS
-from war_env.bidding.agent import Agent
 from war_env.bidding.spec import MAX_CARDS
 from war_training.config.keys import CommonKeys
 from war_training.config.scalars import WHOLE, Share, Weight
@@ -103,7 +102,6 @@ class SelfPlayLearner(PpoLearner):
         return super().save() | self.pack(average=self.average) | league
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        """Go on from what `save` returned."""
         from war_training.nn.torch_state import under
 
         super().restore(state)

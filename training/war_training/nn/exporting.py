@@ -12,8 +12,8 @@ from torch.nn import functional
 from war_agents.networks.network import Lstm, Network
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import inputs as inputs_called
+from war_env import WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env.bidding.spec import Spec, checked_spec
 
 _ACTIVATIONS: dict[Any, str] = {

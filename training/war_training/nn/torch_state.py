@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from war_env import WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.rng import derived_seed, seed_globals, seeded_globals
 
 _TREE = "tree.json"  # the array that describes a state, and holds its parts that are no tensors
@@ -75,11 +75,14 @@ def state_arrays(name: str, part: Any) -> dict[str, Array]:
             items = value.items() if isinstance(value, dict) else enumerate(value)
             return [kind, [[described(key, path), described(item, f"{path}.{key}")] for key, item in items]]
         array, kind = _as_array(value), str(value.dtype) if torch.is_tensor(value) else type(value).__name__
-        if not is_storable(array) or (key := path.removeprefix(".state.").removeprefix(".")) in arrays:
+        if not is_storable(array) or np.ma.is_masked(array):
             raise WarError(
                 f"pack can't store {name}{path}, of type {getattr(value, 'dtype', kind)}. Keep it as a dense tensor or "
                 "an array, of real numbers with at most 64 bits."
             )
+        key = path.removeprefix(".state.").removeprefix(".")
+        while key in arrays or key == _TREE:
+            key += "'"
         arrays[key] = np.array(array, array.dtype.newbyteorder("="))
         return [kind, key]
 
@@ -87,9 +90,11 @@ def state_arrays(name: str, part: Any) -> dict[str, Array]:
     return arrays | {_TREE: np.frombuffer(json.dumps(tree).encode(), np.uint8)}
 
 
-def restore_state(part: Any, arrays: Mapping[str, Array]) -> None:
+def restore_state(name: str, part: Any, arrays: Mapping[str, Array]) -> None:
     """Put what `state_arrays` made back."""
     state = _rebuilt(json.loads(arrays[_TREE].tobytes()), arrays) if _TREE in arrays else _first_format(part, arrays)
+    if not hasattr(part, "state_dict") and (shape := tuple(state["value"].shape)) != part.shape:
+        raise WarError(f"{name} was packed with the shape {shape}, not {tuple(part.shape)}. Give it a fixed size.")
     if isinstance(part, np.ndarray):
         part[...] = state["value"]
     elif isinstance(part, torch.Tensor):
@@ -121,7 +126,8 @@ def _first_format(part: Any, arrays: Mapping[str, Array]) -> dict[str, Any]:
     """A state from a checkpoint of format 1: tensors by name, and the rest as JSON, with whole-number keys as text."""
     state: dict[str, Any] = {key: torch.tensor(array) for key, array in arrays.items() if key != "json"}
     text = arrays["json"].tobytes() if "json" in arrays else "{}"
-    rest = json.loads(text, object_pairs_hook=lambda pairs: {int(k) if k.isdecimal() else k: v for k, v in pairs})
+    as_key = int if isinstance(part, torch.optim.lr_scheduler.LRScheduler | torch.optim.Optimizer) else str
+    rest = json.loads(text, object_pairs_hook=lambda pairs: {as_key(k) if k.isdecimal() else k: v for k, v in pairs})
     if not isinstance(part, torch.optim.Optimizer):
         return state | dict(rest)
     for key, tensor in state.items():

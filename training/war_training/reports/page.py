@@ -6,7 +6,6 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -20,16 +19,16 @@ from war_agents.evaluation.figures import Opening
 from war_agents.solvers.best_response import exact_exploitability
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.nash import opening_of
+from war_env import Spec
 from war_env._util import progress
 from war_env._util.errors import WarError, whole_number
-from war_env._util.files import refuse_later_format, write_atomically
+from war_env._util.files import read_json, write_atomically
 from war_env._util.limits import MAX_GAMES
 from war_env._util.rng import checked_seed
 from war_env.bidding.positions import openings
-from war_env.bidding.spec import Spec
 from war_training.config.text import as_yaml
-from war_training.reports import csv_files, drawing, play
-from war_training.reports.cross_play import CrossPlay
+from war_training.reports import csv_files, drawing
+from war_training.reports.cross_play import CrossPlay, perfect_opening, played_out
 from war_training.reports.runs import Group, find_groups
 from war_training.runs import run_folder
 
@@ -82,7 +81,8 @@ class _Contents:
         self._rows: dict[str, list[csv_files.Cells]] = defaultdict(list)
 
     def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
-        configs = {group.name: _without_seed(group) for group in groups}
+        keys = {group.name: group.runs[0].config.resolved().items() for group in groups}
+        configs = {name: as_yaml({key: value for key, value in own if key != "seed"}) for name, own in keys.items()}
         self._sections.append({"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []})
         for group in groups:
             self._add_rows("runs.csv", csv_files.run_rows(group))
@@ -96,7 +96,7 @@ class _Contents:
             self._figure("exploitability", lambda: drawing.exploitability(drawn, of_random))
         if finished := [group for group in groups if group.finished]:
             if games:
-                self._add_cross_play(play.cross_play(finished[: len(drawn)], spec, games, seed, self.notes), spec)
+                self._add_cross_play(played_out(finished[: len(drawn)], spec, games, seed, self.notes), spec)
             self._add_openings(finished, spec)
 
     def files(self, facts: dict[str, int]) -> dict[str, bytes]:
@@ -120,7 +120,7 @@ class _Contents:
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
         most = drawing.most_openings(len(openings(spec)))
         drawn: dict[str, Opening] = {}
-        if perfect := play.perfect_opening(spec, self.notes):
+        if perfect := perfect_opening(spec, self.notes):
             drawn["equilibrium"] = perfect
             self._opening_rows("equilibrium", None, perfect)
         # Every setting gets its first seed drawn before any gets its second.
@@ -161,19 +161,11 @@ def _best_first(groups: list[Group]) -> list[Group]:
     return sorted(groups, key=badness)
 
 
-def _without_seed(group: Group) -> str:
-    config = group.runs[0].config.resolved()
-    return as_yaml({key: value for key, value in config.items() if key != "seed"})
-
-
 def _earlier_files(folder: Path) -> list[str]:
     """The files of the report that `folder` holds. A folder that holds something else is refused."""
-    names = run_folder.names_in(folder)
-    refuse_later_format(folder / LIST_FILE, REPORT_FORMAT)
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads((folder / LIST_FILE).read_bytes())
-        if stored["format"]:
-            return [name for name in names if name in stored["files"]]
+    names, listed = run_folder.names_in(folder), read_json(folder / LIST_FILE, REPORT_FORMAT).get("files")
+    if isinstance(listed, list):
+        return [name for name in names if name in listed]
     if names:
         raise WarError(f"{folder} is not empty, and holds no report. Give --out a new folder.")
     return []

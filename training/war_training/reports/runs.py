@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from war_agents.networks.agent_file import AGENT_FILE, read_agent
 from war_agents.stored_agent import StoredAgent
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env._util.limits import MAX_REPORT_RUNS
 from war_training.config.model import Config
 from war_training.runs import run_folder
@@ -115,7 +115,7 @@ def find_groups(roots: Iterable[Path], notes: list[str]) -> list[Group]:
 def _distinct_folders(roots: Iterable[Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for root in roots:
-        if not os.path.isdir(root):  # noqa: PTH112 - this never raises
+        if not os.path.isdir(root):
             raise WarError(f"There is no folder {root}. Name a run, a sweep, or a folder of them.")
         folder = None
         for folder in _run_folders(root):

@@ -13,9 +13,8 @@ from war_agents.loading.agents import load
 from war_agents.loading.saving import trained_form
 from war_agents.loading.user_code import place_of
 from war_agents.stored_agent import StoredAgent
+from war_env import Agent, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env.bidding.agent import Agent
 from war_training.config.model import Config
 from war_training.learners.registry import SHIPPED, learner_class, place_in_source
 from war_training.nn.torch_state import is_out_of_memory, is_storable, reseed

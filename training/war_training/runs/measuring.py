@@ -1,6 +1,7 @@
 """Measuring a run's agent at each checkpoint, and keeping that agent and the best so far."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,9 @@ from war_agents.networks.run_agents import BEST, kept_file, kept_steps
 from war_agents.solvers.best_response import exact_exploitability, exact_response
 from war_agents.solvers.costs import Cost
 from war_agents.stored_agent import StoredAgent
+from war_env import Agent, BiddingBatch, WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.files import write_atomically
-from war_env.bidding.agent import Agent
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import Player, drawn_from, play_out
 from war_training.config.model import Config
 from war_training.runs.metrics import Row
@@ -40,11 +39,8 @@ def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
 def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent, float]]) -> tuple[Row, list[str]]:
     """The agent's figures, and why any is missing. Every checkpoint plays the same deals, so that they compare."""
     spec, cost, randoms = agent.spec, affordable_cost(agent, config), [HEURISTICS["random"]] * (agent.spec.players - 1)
-    measures: dict[str, Callable[[], Any]] = {
-        "score_vs_random": lambda: summary(play([agent, *randoms], spec, _GAMES_AGAINST_RANDOM, config.seed), spec)[
-            "score"
-        ]
-    }
+    against_random = partial(play, [agent, *randoms], spec, _GAMES_AGAINST_RANDOM, config.seed)
+    measures: dict[str, Callable[[], Any]] = {"score_vs_random": lambda: summary(against_random(), spec)["score"]}
     if cost is None or config.best == "score":
         measures["score_vs_opponents"] = lambda: _score_against(opponents, agent, config.seed)
     if cost is not None:
@@ -54,8 +50,8 @@ def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent
         try:
             with progress.silenced():
                 row[name] = measure()
-        except WarError as error:
-            failures.append(f"{name} is left empty: {error}")
+        except (WarError, MemoryError) as error:
+            failures.append(f"{name} is left empty: {str(error) or 'memory ran out.'}")
     return row, failures
 
 

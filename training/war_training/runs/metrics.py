@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from war_env._util.errors import WarError
+from war_env import Spec, WarError
 from war_env._util.files import write_atomically
 from war_env.bidding.rules import return_range
-from war_env.bidding.spec import Spec
 
 METRICS_FILE = "metrics.csv"
 Row = dict[str, float]

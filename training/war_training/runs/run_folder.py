@@ -4,7 +4,7 @@ import errno
 import json
 import platform
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 
 from war_agents.networks import tensor_file
 from war_agents.networks.agent_file import AGENT_FILE
+from war_env import WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env._util.files import PARTIAL_SUFFIX, cannot_write, refuse_later_format, write_atomically
+from war_env._util.files import PARTIAL_SUFFIX, cannot_write, read_json, write_atomically
 from war_env._util.limits import MAX_CONFIG_BYTES
 from war_training.config.document import parse, read_document
 from war_training.config.loading import CHECKPOINT_FILE as CHECKPOINT_FILE
@@ -47,7 +47,7 @@ def stored_config(folder: Path, trusted_learner: str = "") -> Config:
 
     No user's code is run but `trusted_learner`, so the `options` of any other stay as text.
     """
-    refuse_later_format(folder / INFO_FILE, RUN_FORMAT)
+    read_json(folder / INFO_FILE, RUN_FORMAT)
     document = read_document(folder / CONFIG_FILE)
     config = validated(Config, document)
     return with_settings(config, document) if config.learner in (*SHIPPED, trusted_learner) else config
@@ -55,9 +55,8 @@ def stored_config(folder: Path, trusted_learner: str = "") -> Config:
 
 def step_unit(folder: Path, config: Config) -> str:
     """What the run's steps count."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return str(json.loads((folder / INFO_FILE).read_bytes())["step_unit"])
-    return SHIPPED.get(config.learner, Learner).step_unit
+    usual = SHIPPED.get(config.learner, Learner).step_unit
+    return str(read_json(folder / INFO_FILE, RUN_FORMAT).get("step_unit", usual))
 
 
 def names_in(folder: Path) -> list[str]:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from war_agents.networks.agent_file import AGENT_FILE, save_agent
 from war_agents.networks.run_agents import kept_file
 from war_agents.stored_agent import StoredAgent
+from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.compiling import compile_times
-from war_env._util.errors import WarError
 from war_env._util.files import InUseError
 from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
@@ -55,11 +55,8 @@ def train(
     if callback is not None and not callable(callback):
         raise WarError(f"callback must be a function that takes a dict of metrics, not {callback!r:.80}.")
     run_folder.check_usable(folder, checked, resume)
-    rows = (
-        read_metrics(folder)
-        if run_folder.has_lost_its_checkpoint(folder)
-        else _trained(checked, folder, resume, quiet, callback)
-    )
+    is_only_read = run_folder.has_lost_its_checkpoint(folder)
+    rows = read_metrics(folder) if is_only_read else _trained(checked, folder, resume, quiet, callback)
     paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
     return paths | {"rules": checked.game.spec.options, "steps": int(rows[-1]["steps"]), "metrics": rows[-1]}
 

@@ -80,6 +80,11 @@ def last_observations(attributes: Mapping[str, Any]) -> tuple[Any, Any]:
     return attributes.get("_last_obs"), attributes.get("_last_original_obs")
 
 
+def is_unfinished(attributes: Mapping[str, Any]) -> bool:
+    """Whether a model was saved in the middle of `learn`."""
+    return bool(attributes["num_timesteps"] < attributes["_total_timesteps"])
+
+
 def best_actions(policy: Any, observations: torch.Tensor) -> Any:
     """The actions of a policy that has no probabilities."""
     return policy._predict(observations, True).cpu().numpy()

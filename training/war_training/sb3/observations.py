@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from war_agents.networks.policy_inputs import INPUTS
+from war_env import WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec
 
 

@@ -11,7 +11,7 @@ from torch import nn
 
 from war_agents.networks.network import Network, Standardiser
 from war_agents.networks.policy import PolicyAgent
-from war_env.bidding.spec import Spec
+from war_env import Spec
 from war_training.nn.exporting import as_lstm, as_network, cannot_hold, load_lstm, load_network
 
 

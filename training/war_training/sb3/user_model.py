@@ -18,17 +18,14 @@ from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import AgentName, sb3_statistics_file
 from war_agents.networks.policy import PolicyAgent, spent_to_lowest
 from war_agents.networks.policy_inputs import INPUTS
+from war_env import BiddingBatch, Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.hidden import INSTEAD
 from war_env.bidding.history import rounds_so_far
 from war_env.bidding.players import each_round, in_seats
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 from war_training.nn.exporting import cannot_hold
-from war_training.sb3.internals import best_actions, last_observations
+from war_training.sb3.internals import best_actions, is_unfinished, last_observations
 from war_training.sb3.observations import ObservationLayout, layouts_for
 from war_training.sb3.policies import as_trained
 
@@ -193,7 +190,8 @@ def _statistics_of(
     moments: Any = statistics.obs_rms
     has_seen_enough = moments.count >= data["num_timesteps"] * (0.5 if statistics.training else 0.01)
     fits = statistics.observation_space == data["observation_space"] and has_seen_enough
-    if fits and isinstance(at_hand, Path) and given is not None and not _could_give(statistics, given, layouts[0]):
+    lags = is_unfinished(data) or name.removesuffix(".zip").endswith("_steps")
+    if fits and isinstance(at_hand, Path) and not (given is None or _could_give(statistics, given, layouts[0], lags)):
         # RL Zoo keeps only a run's last statistics, for its earlier models too.
         is_earlier = (
             Path(name.removeprefix("sb3:")).stem.startswith(("best_model", "rl_model"))
@@ -204,18 +202,17 @@ def _statistics_of(
     if not fits:
         raise WarError(
             f"The statistics of {at_hand if isinstance(at_hand, Path) else 'its env'} are not those that {name} was "
-            "trained with. Use the VecNormalize from its training, saved together with the model in a folder of their "
-            "own, or load that with VecNormalize.load."
+            "trained with. Use the VecNormalize from its training: save each model with it, in a folder of their own."
         )
     return statistics
 
 
-def _could_give(statistics: VecNormalize, given: Array, layout: ObservationLayout) -> bool:
+def _could_give(statistics: VecNormalize, given: Array, layout: ObservationLayout, lags: bool) -> bool:
     """Whether the first of the standardised inputs `given`, which are flags in every layout, came from a 0 or a 1."""
     moments: Any = statistics.obs_rms
-    of_flags = np.stack([statistics.normalize_obs(np.full_like(given, flag)) for flag in (0, 1)])
+    of_flags = np.array([statistics.normalize_obs(np.full_like(given, flag)) for flag in (0, 1)])
     gaps = np.abs(of_flags - given).min(axis=0) / (1 + np.abs(given))
-    lag = 10 * len(given) / moments.count  # A callback saves a model whose last inputs are a step behind.
+    lag = lags * 10 * len(given) / moments.count  # A callback saves a model whose last inputs are a step behind.
     return bool(gaps[:, : 4 * layout.cards].max() <= _SAME_STATISTICS + lag)
 
 

@@ -13,12 +13,12 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from war_agents.loading.agents import AgentLike, load
 from war_agents.networks.policy_inputs import INPUTS
+from war_env import BiddingBatch
 from war_env._util.arrays import Array, as_array
 from war_env._util.errors import WarError, one_of, switch, whole_number
 from war_env._util.limits import MAX_ENVS
 from war_env._util.rng import unseeded
 from war_env.bidding.agent import prepared
-from war_env.bidding.batch import BiddingBatch
 from war_env.bidding.players import Player, drawn_from
 from war_env.bidding.positions import joined
 from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
@@ -26,18 +26,7 @@ from war_env.engine import checked_options
 from war_env.envs.base import METADATA
 
 Pool = AgentLike | Mapping[Any, float] | Sequence[AgentLike | tuple[AgentLike, float]]
-_OPTIONS = (
-    *RULE_OPTIONS,
-    "spec",
-    "game",
-    "opponent",
-    "opponents",
-    "inputs",
-    "history",
-    "self_play",
-    "illegal",
-    "max_cycles",
-)
+_ARGUMENTS = ("spec", "game", "opponent", "opponents", "inputs", "history", "self_play", "illegal", "max_cycles")
 _UNSET: Any = ...
 
 
@@ -200,7 +189,7 @@ class WarVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Set an attribute of your own. It changes no game."""
-        if attr_name in _OPTIONS:
+        if attr_name in (*RULE_OPTIONS, *_ARGUMENTS):
             raise WarError(f"set_attr can't change {attr_name}. Call set_opponents, or build another WarVecEnv.")
         chosen = self._chosen(indices)
         if len(set(chosen)) == self.num_envs:

@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
+from war_env import WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.processes import failure_text
 from war_training.sweeps import transfer
 from war_training.sweeps.jobs import Job

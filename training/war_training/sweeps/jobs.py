@@ -15,8 +15,8 @@ from war_agents.evaluation.matches import evaluate
 from war_agents.loading.agents import source_files
 from war_agents.loading.names import parse
 from war_agents.networks.agent_file import AGENT_FILE
-from war_env._util.errors import WarError
-from war_env._util.files import refuse_later_format, write_atomically
+from war_env import WarError
+from war_env._util.files import read_json, write_atomically
 from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
@@ -48,16 +48,11 @@ class Job:
 
     def measured(self) -> tuple[float, bool] | None:
         """The stored measure and whether it is exact, if it is the one asked for and its agents are unchanged."""
-        refuse_later_format(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
         asked = self._asked(self.opponent_digests())
-        try:
-            # Without digests, a measure holds only where no opponent has a file that could have changed.
-            stored = {"agent": asked["agent"], "opponents": {}} | json.loads(
-                Path(self.folder, MEASURE_FILE).read_bytes()
-            )
-            return (float(stored["value"]), stored["exact"]) if asked.items() <= stored.items() else None
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return None
+        # Without digests, a measure holds only where no opponent has a file that could have changed.
+        stored = {"agent": asked["agent"], "opponents": {}} | read_json(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
+        is_whole = isinstance(stored.get("value"), int | float) and "exact" in stored
+        return (float(stored["value"]), stored["exact"]) if is_whole and asked.items() <= stored.items() else None
 
     def store_measure(self, value: float, exact: bool, opponents: dict[str, str]) -> None:
         """Keep the measure in the run's folder, with the `opponent_digests` from before it was taken."""

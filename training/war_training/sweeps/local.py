@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from war_env import WarError
 from war_env._util import progress
-from war_env._util.errors import WarError
 from war_env._util.processes import Child, ChildEndedError
 from war_env._util.threads import thread_count
 from war_training.sweeps.jobs import Job

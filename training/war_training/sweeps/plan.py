@@ -8,15 +8,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from war_agents.loading.agents import load_parsed
 from war_agents.loading.names import parse
 from war_agents.loading.seating import fill_seats, load_lineups, names_at
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env._util.limits import MAX_SWEEP_RUNS
-from war_env._util.typed_text import is_file, typed_path
+from war_env._util.typed_text import typed_path
 from war_training.config.document import FREE_SECTION, Document, KeyPath, key_path
 from war_training.config.loading import PRESETS, checked_config, open_document, override, validated
 from war_training.config.model import Config
@@ -90,10 +91,8 @@ class Plan:
                 self._put(document, entry._replace(value=values[entry.key]))
         config = checked_config(document)
         for lineup in self.against:
-            fill_seats(
-                load_lineups([[name if parse(name).is_cheap_to_check else "random" for name in lineup]])[0],
-                config.game.spec,
-            )
+            checked = [name if parse(name).is_cheap_to_check else "random" for name in lineup]
+            fill_seats(load_lineups([checked])[0], config.game.spec)
         read = {key: _value_at(config, key, self.document.folder) for key in values}
         read = {key: value for key, value in read.items() if value is not _UNREAD}
         parts = [name, *(f"{key}={_as_text(value)}" for key, value in read.items())]
@@ -134,7 +133,7 @@ class Plan:
         base = self.sweep.base[index]
         at: KeyPath = ("base", index) if isinstance(self.document.data["base"], list) else ("base",)
         beside = typed_path(base.config, self.document.folder)
-        is_path = is_file(beside) or Path(base.config).name != base.config or beside.suffix
+        is_path = isfile(beside) or Path(base.config).name != base.config or beside.suffix
         try:
             document = open_document(beside if is_path else base.config)
         except WarError as error:

@@ -4,14 +4,14 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from war_env._util import progress
 from war_env._util.errors import WarError, whole_number
-from war_env._util.files import refuse_later_format, write_atomically
+from war_env._util.files import InUseError, read_json, write_atomically
 from war_env._util.limits import MAX_THREADS
 from war_training.config.model import Config
 from war_training.runs import run_folder
@@ -52,8 +52,8 @@ def sweep(
         `"failed"` or `"missing"`), `error`, the measure's `value` and whether that is `exact`; `settings`,
         each with its `name`, `values`, the number of runs `done`, and their mean `value` with its 95%
         `interval`; `measure` (its name, or None); `best`, the name of the setting with the best mean;
-        `level_with_best`, those of the others that can't be told apart from it, because their intervals overlap or
-        one seed gives none; and the number of runs `failed`.
+        `level_with_best`, those of the others that can't be told apart from it, because their intervals overlap, one
+        seed gives none, or the gap is within the games' noise; and the number of runs `failed`.
     """
     if workers is not None and scheduler:
         raise WarError("--workers counts local processes. With --scheduler, leave it out.")
@@ -68,9 +68,10 @@ def sweep(
     return {"sweep": str(state.folder), **state.results(state.folder)}
 
 
-def _overlap(*settings: Mapping[str, Any]) -> bool:
-    lows, highs = zip(*(each["interval"] or (-math.inf, math.inf) for each in settings), strict=True)
-    return bool(max(lows) <= min(highs))
+def _overlap(one: Mapping[str, Any], other: Mapping[str, Any], noise: float) -> bool:
+    """Every seed is measured on the same deals, so the seeds' intervals leave the games' `noise` out."""
+    lows, highs = zip(*(each["interval"] or (-math.inf, math.inf) for each in (one, other)), strict=True)
+    return bool(max(lows) <= min(highs) or abs(one["value"] - other["value"]) < noise)
 
 
 class _State:
@@ -96,7 +97,10 @@ class _State:
 
     def save(self) -> None:
         stored = {"format": SWEEP_FORMAT, **self.results(Path()), "search": self.search}
-        write_atomically(self.folder / SWEEP_FILE, json.dumps(stored, indent=2) + "\n")
+        try:
+            write_atomically(self.folder / SWEEP_FILE, json.dumps(stored, indent=2) + "\n")
+        except InUseError as error:
+            progress.note(f"The runs are saved, but their summary is out of date. {error}")
 
     def results(self, root: Path) -> dict[str, Any]:
         runs: list[dict[str, Any]] = []
@@ -115,7 +119,9 @@ class _State:
         name = self.measure["name"] if self.measure else None
         whole = [s for s in settings if s["value"] is not None and s["done"] == len(self.plan.sweep.seeds)]
         best = (max if name == "score" else min)(whole, key=lambda s: s["value"]) if whole else None
-        level = [each["name"] for each in whole if best and each is not best and _overlap(each, best)]
+        is_sampled = any(run["exact"] is False for run in runs)
+        noise = math.sqrt(2 / self.measure["games"]) if self.measure and is_sampled else 0.0
+        level = [each["name"] for each in whole if best and each is not best and _overlap(each, best, noise)]
         counted = {"failed": sum(run["status"] == "failed" for run in runs), "settings": settings, "runs": runs}
         return {"measure": name, "best": best and best["name"], "level_with_best": level} | counted
 
@@ -200,10 +206,6 @@ class _State:
             return {}
         if SWEEP_FILE not in names:
             raise WarError(f"{self.folder} is not empty, and holds no sweep. Give --out a new folder.")
-        stored: dict[str, Any] = {}
-        with suppress(OSError, ValueError, TypeError):
-            stored = dict(json.loads(path.read_bytes()))
-        if not isinstance(stored.get("format"), int):
+        if not (stored := read_json(path, SWEEP_FORMAT)):
             raise WarError(f'{path} is damaged. Replace its text with {{"format": 1}}; the runs are kept.')
-        refuse_later_format(path, SWEEP_FORMAT)
         return stored

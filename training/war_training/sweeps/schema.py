@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from war_env._util.limits import MAX_GAMES, MAX_SEED, MAX_SWEEP_RUNS
-from war_training.config.keys import Section
+from war_training.config.keys import FreeKeys, Section
 from war_training.config.scalars import WHOLE, WORD
 
 SWEEP_FORMAT = 1
@@ -16,6 +16,7 @@ _Count = Annotated[int, Field(ge=1, le=MAX_SWEEP_RUNS), WHOLE]
 class Base(Section):
     """A training config that the sweep varies."""
 
+    _main_key = "config"
     config: str
     """A file, or a preset's name."""
     name: str | None = None
@@ -23,15 +24,11 @@ class Base(Section):
     set: dict[str, Any] = Field(default_factory=dict)
     """Values for this config alone, by dotted key."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _just_a_config(cls, data: Any) -> Any:
-        return {"config": data} if isinstance(data, str) else data
-
 
 class Measure(Section):
     """What each finished agent is judged by."""
 
+    _main_key = "name"
     name: Annotated[Literal["score", "exploitability"], WORD] = "score"
     """The mean score against `against`, where more is better; or the exploitability, where less is."""
     against: list[str] = Field(default_factory=list)
@@ -40,11 +37,6 @@ class Measure(Section):
     """The games in each match, or those that measure a lower bound."""
     quick: bool = False
     """Whether to settle for a quick lower bound on the exploitability."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _just_a_name(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
 
     @field_validator("against", mode="before")
     @classmethod
@@ -89,9 +81,9 @@ class Sweep(Section):
     """The first seed where `seeds` is a count. It also seeds the search and the measure."""
     seeds: Annotated[list[_Seed], Field(min_length=1)]
     """How many seeds each setting gets, or a list of them."""
-    set: dict[str, Any] = Field(default_factory=dict)
+    set: FreeKeys = Field(default_factory=dict)
     """Values for every run, by dotted key."""
-    grid: dict[str, Any] = Field(default_factory=dict)
+    grid: FreeKeys = Field(default_factory=dict)
     """A list of values by dotted key. Every combination is a setting."""
     search: Search | None = None
     measure: Measure | None = None
@@ -100,11 +92,6 @@ class Sweep(Section):
     @classmethod
     def _just_one(cls, given: Any) -> Any:
         return given if isinstance(given, list) else [given]
-
-    @field_validator("set", "grid", mode="before")
-    @classmethod
-    def _left_empty(cls, given: Any) -> Any:
-        return {} if given is None else given
 
     @field_validator("seeds")
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env._util.rng import derived_seed
 from war_training.config.loading import validated
 from war_training.runs.run_folder import flat

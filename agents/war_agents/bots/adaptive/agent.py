@@ -16,13 +16,13 @@ from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import mixes_by_card, mixes_by_rank
 from war_agents.solvers.one_round.standings import settled_or
 from war_agents.solvers.one_round.value_agent import chosen_mixes
+from war_env import Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import with_memory
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.history import bids_by_slot, positions_after, prize_slots
 from war_env.bidding.positions import Positions, from_seat, hand_size, joined, past_of
-from war_env.bidding.spec import Spec
 
 _ROWS_AT_ONCE = 512
 _RISK_BUDGET = "purse"  # its field in stored memories

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.history import prize_slots
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 GOOD_PLAY = "good play"
 # Each known agent's prior weight, and what a rival that plays like it does.

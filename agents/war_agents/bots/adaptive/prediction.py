@@ -7,17 +7,17 @@ the card could have been bid, so a habit isn't doubted when its card is spent.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from war_agents.bots.adaptive import habits
 from war_agents.bots.adaptive.habits import GOOD_PLAY, HABITS, KNOWN
 from war_agents.bots.heuristics import HEURISTICS
-from war_env._util.arrays import Array
+from war_env import Positions, Spec
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import size
-from war_env.bidding.positions import Positions
-from war_env.bidding.spec import Spec
 
 _SWITCHING = 0.002  # the chance, in each round, that a rival takes up another way of playing
 _KEPT = 0.97  # the share of the counts that outlives a game
@@ -63,7 +63,7 @@ class Predictor:
         predictions, cards = np.zeros((*bids.shape, self.spec.cards)), self.spec.cards
         model = self._priors, np.array(habits.SLIPS)[:, 0].copy(), self._factors, _SWITCHING
         scratch = np.empty((len(self._priors), cards)), np.empty((len(self._factors), cards), np.int64)
-        _read_each(model, records, seen.hands, guesses, marks, bids.copy(), scratch, predictions)
+        _read_each(model, records, (seen.hands, guesses, marks, bids.copy()), scratch, predictions)
         return predictions
 
     def doubt(self, records: Array) -> Array:
@@ -135,17 +135,8 @@ def _weight(counts: Array, cell: int, strength: float) -> float:
 
 
 @kernel
-def _read_each(
-    model: tuple[Array, Array, Array, float],
-    records: Array,
-    hands: Array,
-    guesses: Array,
-    marks: Array,
-    bids: Array,
-    scratch: tuple[Array, Array],
-    predictions: Array,
-) -> None:
-    (priors, slips, factors, switching), (mixes, cells) = model, scratch
+def _read_each(model: Any, records: Array, seen: Arrays, scratch: Arrays, predictions: Array) -> None:
+    (priors, slips, factors, switching), (hands, guesses, marks, bids), (mixes, cells) = model, seen, scratch
     (rounds, count, cards), counting = predictions.shape, guesses.shape[1] * len(slips)
     for row in range(count):
         beliefs, counts = records[row]["beliefs"], records[row]["counts"][:]  # A slice has one type for any size.

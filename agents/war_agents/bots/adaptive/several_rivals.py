@@ -11,9 +11,8 @@ from war_agents.solvers.nash import Nash
 from war_agents.solvers.one_round.grouping import remembering
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
+from war_env import Agent, WarError
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
-from war_env.bidding.agent import Agent
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.spec import MAX_PLAYERS, Spec

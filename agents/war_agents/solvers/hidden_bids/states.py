@@ -66,10 +66,8 @@ class InformationStates:
         """Each of these views in each of these deals."""
         spec, base = self.spec, self.spec.players + 1
         numbers, digits = np.divmod(self.views[rounds][views], base**rounds)
-        bids, takers = (
-            np.zeros((len(views), spec.cards, spec.players), np.int8),
-            np.zeros((len(views), spec.cards), np.int8),
-        )
+        bids = np.zeros((len(views), spec.cards, spec.players), np.int8)
+        takers = np.zeros((len(views), spec.cards), np.int8)
         bids[..., 0] = bids_of(spec, rounds, numbers)
         takers[:, :rounds] = digits[:, None] // base ** np.arange(rounds)[::-1] % base - 1
         prizes = np.tile(deals_of(spec, rounds + 1, deals), (len(views), 1))

@@ -20,24 +20,23 @@ from war_env.bidding.rules import prize_choices
 
 
 class GameTree(Levels):
-    """The levels of a game in which no two histories are one. A level's standings are the histories before a prize."""
+    """The levels of a game in which no two histories are one. A level's standings are the histories before a prize.
+
+    Its methods mean what those of `StandingGraph` do.
+    """
 
     @property
     def cost(self) -> Cost:
-        """How long it takes to visit every history."""
         needed = self.positions * BYTES_FOR_A_POSITION
         return cost_of(needed, histories=self.positions, combinations_of_bids=self.all_combinations)
 
     def most_positions(self, size: int) -> int:
-        """The positions of a level."""
         return self.count(size) * prize_choices(self.spec, size)
 
     def count(self, size: int) -> int:
-        """The standings of a level."""
         return prod(self._shape(size))
 
     def positions_of(self, size: int, standings: slice) -> Positions:
-        """Some standings of a level, with each next prize."""
         spec, rounds, choices = self.spec, self.spec.cards - size, prize_choices(self.spec, size)
         numbers, next_prize = np.divmod(np.arange(standings.start * choices, standings.stop * choices), choices)
         deals, *seats = np.unravel_index(numbers, self._shape(size))
@@ -46,13 +45,11 @@ class GameTree(Levels):
         return positions_after(spec, rounds, prizes, np.ascontiguousarray(bids))
 
     def index_of(self, positions: Positions) -> Array:
-        """Where positions are among those of their level."""
         size, (deals, seats) = hand_size(positions.hands), self._numbers(positions)
         earlier, last = np.divmod(deals, choices := prize_choices(self.spec, size))
         return np.asarray(np.ravel_multi_index((earlier, *seats.T), self._shape(size)) * choices + last)
 
     def values_after(self, positions: Positions, following: Standings, below: Array) -> Array:
-        """The own values of the standings `following` the positions, from those of the level below."""
         if (size := hand_size(positions.hands)) == 2:
             return ending_values(following)[:, 0]
         (deals, seats), shape = self._numbers(positions), self._shape(size - 1)

@@ -69,7 +69,6 @@ class StandingGraph(Levels):
         return cost_of(needed, walked_positions=self.positions, combinations_of_bids=self.all_combinations)
 
     def most_positions(self, size: int) -> int:
-        """An upper bound on the positions of a level."""
         spec, rounds = self.spec, self.spec.cards - size
         if self.detail == Detail.MERGED and spec.objective == "points":
             scorers = int(spec.ties == "carry")  # Only the carry is left of the scores.

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from war_agents.solvers.one_round.standings import Standings
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.bits import highest, squeeze
 from war_env.bidding.fields import unchecked
@@ -34,7 +34,7 @@ def keys_of(standings: Standings, detail: Detail) -> tuple[Array, Array]:
     """The keys `(n,)`, and each seat's place in its key `(n, players)`."""
     keys, places = np.empty(len(standings), np.int64), np.empty(standings.hands.shape, np.uint8)
     fields = standings.hands, standings.scores, standings.deck, standings.carry, standings.left
-    _write_keys(packed(standings.spec), int(detail), *fields, np.empty(standings.spec.players, np.int64), keys, places)
+    _write_keys(packed(standings.spec), int(detail), fields, np.empty(standings.spec.players, np.int64), keys, places)
     return keys, places
 
 
@@ -49,18 +49,8 @@ def standings_of(spec: Spec, keys: Array) -> Standings:
 
 
 @kernel
-def _write_keys(
-    spec: Array,
-    detail: int,
-    hands: Array,
-    scores: Array,
-    deck: Array,
-    carry: Array,
-    left: Array,
-    seats: Array,
-    keys: Array,
-    places: Array,
-) -> None:
+def _write_keys(spec: Array, detail: int, standings: Arrays, seats: Array, keys: Array, places: Array) -> None:
+    hands, scores, deck, carry, left = standings
     rules, players, merges = spec[0], len(seats), detail == Detail.MERGED
     points = highest(rules.total)
     width = rules.cards + points

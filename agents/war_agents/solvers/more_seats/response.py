@@ -15,13 +15,13 @@ from war_agents.solvers.more_seats.keys import Detail
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes
 from war_agents.solvers.one_round.ranks import asked_by_rank
 from war_agents.solvers.response import ExactResponse
+from war_env import Spec
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.threads import in_order
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe
 from war_env.bidding.positions import Positions, from_seat
 from war_env.bidding.rules import prize_choices
-from war_env.bidding.spec import Spec
 
 _ASKED_AT_ONCE = 32768  # standings
 

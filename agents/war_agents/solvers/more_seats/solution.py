@@ -18,13 +18,11 @@ from war_agents.solvers.more_seats.keys import Detail
 from war_agents.solvers.more_seats.table_agent import TableAgent
 from war_agents.solvers.one_round.normal_form import solve_rounds
 from war_agents.solvers.one_round.payoffs import after_bids, bid_values_by_seat, rewards_by_seat
+from war_env import Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.errors import WarError
 from war_env._util.threads import in_order
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_choices
-from war_env.bidding.spec import Spec
 
 _COMBINATIONS_PER_SECOND = 1_000_000  # roughly, on two cores
 _SECONDS_WITHOUT_A_NOTE = 3

@@ -10,11 +10,10 @@ from war_agents.solvers.more_seats.graph import locate
 from war_agents.solvers.more_seats.keys import Detail, has_keys
 from war_agents.solvers.one_round.grouping import mixes_where_open
 from war_agents.stored_agent import StoredAgent
+from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_choices
-from war_env.bidding.spec import Spec
 
 
 @dataclass(eq=False)

@@ -12,7 +12,7 @@ are `p * (v - payoff) = mu * weight` for each bid, and `sum(p) = 1` for each gro
 import numpy as np
 
 from war_agents.solvers.one_round.ranks import rank_combinations
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import jitable, kernel
 
 _REGRET = 1e-5  # as a share of the payoffs' range
@@ -35,23 +35,13 @@ def solve_rounds(payoffs: Array, groups: Array, size: int, softness: float = 0.0
     players, spans = groups.shape[1], np.maximum(np.ptp(payoffs, axis=1).max(axis=1), 1e-6)
     mixes, unknowns = np.empty((len(payoffs), players, size)), players * (size + 1) + 1
     scratch = np.empty((unknowns, unknowns + 2)), np.empty((6, unknowns)), np.empty(players, np.uint64)
-    _solve_each(payoffs, groups, rank_combinations(players, size), spans, softness, *scratch, mixes)
+    _solve_each((payoffs, groups, rank_combinations(players, size), spans), softness, scratch, mixes)
     return mixes
 
 
 @kernel
-def _solve_each(
-    payoffs: Array,
-    groups: Array,
-    ranks: Array,
-    spans: Array,
-    softness: float,
-    system: Array,
-    vectors: Array,
-    slots: Array,
-    mixes: Array,
-) -> None:
-    _, players, size = mixes.shape
+def _solve_each(games: Arrays, softness: float, scratch: Arrays, mixes: Array) -> None:
+    (payoffs, groups, ranks, spans), vectors, (_, players, size) = games, scratch[1], mixes.shape
     for row in range(len(mixes)):
         span, least = max(spans[row], softness), np.inf
         end, wanted = np.log(span / max(softness, _SMALLEST_MU)), -np.inf if softness else _REGRET * span
@@ -60,28 +50,20 @@ def _solve_each(
             for bid in range(players * size):
                 vectors[_WEIGHTS, bid] = span * (1 + attempt * ((bid + attempt) ** 2 * 0.618034 % 1))
             game = payoffs[row], groups[row], ranks
-            least = _follow(game, system, vectors, slots, attempt, end, wanted, least, mixes[row])
+            least = _follow(game, scratch, attempt, end, wanted, least, mixes[row])
             if least <= wanted:
                 break
 
 
 @kernel
 def _follow(
-    game: tuple[Array, Array, Array],
-    system: Array,
-    vectors: Array,
-    slots: Array,
-    caution: int,
-    end: float,
-    wanted: float,
-    least: float,
-    mixes: Array,
+    game: Arrays, scratch: Arrays, caution: int, end: float, wanted: float, least: float, mixes: Array
 ) -> float:
     """Follow the path until `-log(mu)` is `end`, or the regret is `wanted`.
 
     That point goes into `mixes`. On the way, so does any with less regret than the `least` so far, which is returned.
     """
-    groups, size = game[1], mixes.shape[1]
+    groups, size, (system, vectors, slots) = game[1], mixes.shape[1], scratch
     bids = (groups[-1] + 1) * size
     count = bids + groups[-1] + 2
     _start(game[0], groups, size, count, vectors)
@@ -162,7 +144,7 @@ def _start(payoffs: Array, groups: Array, size: int, count: int, vectors: Array)
 
 
 @jitable
-def _linearise(game: tuple[Array, Array, Array], size: int, system: Array, vectors: Array, slots: Array) -> float:
+def _linearise(game: Arrays, size: int, system: Array, vectors: Array, slots: Array) -> float:
     """Write Newton's equations at the trial point into `system`, and return the largest regret there."""
     payoffs, groups, ranks = game
     players, bids = len(groups), (groups[-1] + 1) * size

@@ -1,6 +1,6 @@
 """The game of one round: where each combination of bids leads, and what that is worth."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.matrix_game import solve_all
 from war_agents.solvers.one_round.ranks import cards_by_rank, rank_combinations
 from war_agents.solvers.one_round.standings import Standings, Values, with_each_prize
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import only
 from war_env.bidding.fields import unchecked
@@ -23,14 +23,19 @@ SIGNS = (1, -1, 0)  # what each of those outcomes does to the lead, in stakes
 
 def after_bids(positions: Positions) -> tuple[Standings, Array]:
     """The standings after each combination of bids, and the own rewards, `(n, own rank, next seat's rank, ...)`."""
-    spec, size = positions.spec, hand_size(positions.hands)
-    ranks = rank_combinations(spec.players, size)
-    hands, scores = np.empty((2, len(positions) * len(ranks), spec.players), np.int32)
-    carry, rewards = np.empty(len(hands), np.int32), np.empty(len(hands))
-    before, bids = (positions.hands, positions.scores, positions.stake), np.empty(spec.players, np.int64)
-    _play_each(packed(spec), cards_by_rank(spec.cards), ranks, *before, bids, hands, scores, carry, rewards)
-    standings = unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, len(ranks)), carry)
-    return standings, rewards.reshape(len(positions), *[size] * spec.players)
+    players, size = positions.spec.players, hand_size(positions.hands)
+    ranks = rank_combinations(players, size)
+    standings, rewards = branched(positions, len(ranks), _play_each, ranks)
+    return standings, rewards.reshape(len(positions), *[size] * players)
+
+
+def branched(positions: Positions, branches: int, fill: Callable[..., None], *more: Array) -> tuple[Standings, Array]:
+    """Some standings after each position, with the own rewards. The kernel `fill` writes them with `write_branch`."""
+    spec, count = positions.spec, len(positions) * branches
+    (hands, scores), carry = np.empty((2, count, spec.players), np.int32), np.empty(count, np.int32)
+    before, after = (positions.hands, positions.scores, positions.stake), (hands, scores, carry, np.empty(count))
+    fill(packed(spec), cards_by_rank(spec.cards), before, after, np.empty(spec.players, np.int64), *more)
+    return unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, branches), carry), after[-1]
 
 
 def rewards_by_seat(positions: Positions, following: Standings) -> Array:
@@ -82,29 +87,23 @@ def outcome(rules: Any, own: int, other: int, bids: Array) -> int:
     return WON if winner == own else LOST if winner == other else TIED
 
 
+@jitable
+def write_branch(rules: Any, before: Arrays, row: int, bids: Array, taker: int, after: Arrays, out: int) -> None:
+    """Write what a `row` of the positions leads to, if `taker` takes the stake on these `bids`."""
+    (old_hands, old_scores, stakes), (hands, scores, carry, rewards) = before, after
+    stake = stakes[row]
+    for seat in range(len(bids)):
+        hands[out, seat] = old_hands[row, seat] ^ only(bids[seat])
+        scores[out, seat] = old_scores[row, seat] + stake * (seat == taker)
+    carry[out] = next_carry(rules, stake, taker >= 0)
+    rewards[out] = points_reward(len(bids), stake * (taker == 0), stake * (taker >= 0)) if rules.points else 0.0
+
+
 @kernel
-def _play_each(
-    spec: Array,
-    cards: Array,
-    ranks: Array,
-    old_hands: Array,
-    old_scores: Array,
-    stakes: Array,
-    bids: Array,
-    hands: Array,
-    scores: Array,
-    carry: Array,
-    rewards: Array,
-) -> None:
-    rules, players = spec[0], len(bids)
-    for row in range(len(stakes)):
+def _play_each(spec: Array, cards: Array, before: Arrays, after: Arrays, bids: Array, ranks: Array) -> None:
+    rules, hands = spec[0], before[0]
+    for row in range(len(hands)):
         for cell in range(len(ranks)):
-            out, stake = row * len(ranks) + cell, stakes[row]
-            for seat in range(players):
-                bids[seat] = cards[np.uint64(old_hands[row, seat]), ranks[cell, seat]] + 1
-            taker = taking_seat(rules, players, bids)
-            for seat in range(players):
-                hands[out, seat] = old_hands[row, seat] ^ only(bids[seat])
-                scores[out, seat] = old_scores[row, seat] + stake * (seat == taker)
-            carry[out] = next_carry(rules, stake, taker >= 0)
-            rewards[out] = points_reward(players, stake * (taker == 0), stake * (taker >= 0)) if rules.points else 0.0
+            for seat in range(len(bids)):
+                bids[seat] = cards[np.uint64(hands[row, seat]), ranks[cell, seat]] + 1
+            write_branch(rules, before, row, bids, taking_seat(rules, len(bids), bids), after, row * len(ranks) + cell)

@@ -7,15 +7,12 @@ the values of one standing for each possible taker, weighted by the takers' chan
 
 import numpy as np
 
-from war_agents.solvers.one_round.ranks import cards_by_rank
-from war_agents.solvers.one_round.standings import Standings, Values
-from war_env._util.arrays import Array
+from war_agents.solvers.one_round.payoffs import branched, write_branch
+from war_agents.solvers.one_round.standings import Values
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
-from war_env.bidding.bits import only
-from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, hand_size
-from war_env.bidding.rules import next_carry, points_reward, taking_seat
-from war_env.bidding.spec import packed
+from war_env.bidding.rules import taking_seat
 
 DRAWS = 48
 
@@ -34,53 +31,31 @@ def sampled_bid_values(positions: Positions, draws: Array, values: Values) -> Ar
     The positions have one hand size, and `draws` is from `drawn_ranks`, with the own seat first.
     """
     spec, size, count = positions.spec, hand_size(positions.hands), len(positions)
-    branches = size + spec.players + 1
-    hands, scores = np.empty((2, count * branches, spec.players), np.int32)
-    carry, rewards = np.empty(count * branches, np.int32), np.empty(count * branches)
-    weights, bids = np.zeros((count, size, spec.players + 1)), np.empty(spec.players, np.int64)
-    before = cards_by_rank(spec.cards), positions.hands, positions.scores, positions.stake
-    _branch(packed(spec), draws, *before, bids, hands, scores, carry, rewards, weights)
-    following = unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, branches), carry)
+    branches, weights = size + spec.players + 1, np.zeros((count, size, spec.players + 1))
+    following, rewards = branched(positions, branches, _branch, draws, weights)
     tried, by_taker = np.split((rewards + values(following)).reshape(count, branches), [size], axis=1)
     return np.asarray(tried + np.einsum("nrt,nt->nr", weights, by_taker))
 
 
 @kernel
 def _branch(
-    spec: Array,
-    draws: Array,
-    cards: Array,
-    old_hands: Array,
-    old_scores: Array,
-    stakes: Array,
-    bids: Array,
-    hands: Array,
-    scores: Array,
-    carry: Array,
-    rewards: Array,
-    weights: Array,
+    spec: Array, cards: Array, before: Arrays, after: Arrays, bids: Array, draws: Array, weights: Array
 ) -> None:
     """Write each position's standings: each own rank against draw 0, then draw 1 with each taker, the first none.
 
     `weights[row, rank, 1 + taker]` becomes that taker's share of the other draws, less 1 for the taker in draw 0.
     """
-    rules, players, size = spec[0], len(bids), weights.shape[1]
+    rules, hands, players, size = spec[0], before[0], len(bids), weights.shape[1]
     branches, share = size + players + 1, 1 / (draws.shape[1] - 2)
-    for row in range(len(stakes)):
-        stake = stakes[row]
+    for row in range(len(hands)):
         for draw in range(draws.shape[1]):
             for seat in range(players):
-                bids[seat] = cards[old_hands[row, seat], draws[row, draw, seat]] + 1
+                bids[seat] = cards[hands[row, seat], draws[row, draw, seat]] + 1
             for branch in range(size, branches) if draw == 1 else range(size):
                 taker = branch - size - 1
                 if draw != 1:
-                    bids[0] = cards[old_hands[row, 0], branch] + 1
+                    bids[0] = cards[hands[row, 0], branch] + 1
                     taker = taking_seat(rules, players, bids)
                     weights[row, branch, 1 + taker] += share if draw else -1.0
                 if draw < 2:
-                    out, gains = row * branches + branch, (stake * (taker == 0), stake * (taker >= 0))
-                    for seat in range(players):
-                        hands[out, seat] = old_hands[row, seat] ^ only(bids[seat])
-                        scores[out, seat] = old_scores[row, seat] + stake * (seat == taker)
-                    carry[out] = next_carry(rules, stake, taker >= 0)
-                    rewards[out] = points_reward(players, gains[0], gains[1]) * rules.points
+                    write_branch(rules, before, row, bids, taker, after, row * branches + branch)

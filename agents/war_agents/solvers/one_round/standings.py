@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from war_env import WarError
 from war_env._util.arrays import Array
 from war_env._util.compiling import kernel
-from war_env._util.errors import WarError
 from war_env.bidding.bits import highest, lowest, size, to_flags
 from war_env.bidding.fields import as_arguments, check_fields, select, unchecked
 from war_env.bidding.hidden import require_open_bids

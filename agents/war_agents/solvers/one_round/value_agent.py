@@ -12,13 +12,12 @@ from war_agents.solvers.one_round.grouping import by_hand_size, without_repeats
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import mixes_by_card
 from war_agents.solvers.one_round.standings import Standings, Values, settled_or
+from war_env import Positions, WarError
 from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
-from war_env._util.errors import WarError
 from war_env.bidding.agent import blamed_on, name_of, require_own_rules
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.hidden import require_open_bids
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 

@@ -125,18 +125,10 @@ def reply_to_mixes(
 
 @kernel
 def reply_to_values(
-    spec: Array,
-    links: Links,
-    below: Array,
-    own_links: Links,
-    own_below: Array,
-    rounds: Rounds,
-    size: int,
-    optimism: float,
-    work: Array,
-    out: Array,
+    spec: Array, tables: Any, rounds: Rounds, size: int, optimism: float, work: Array, out: Array
 ) -> None:
     """For each round that is NaN in `out`, what an agent with the values `own_below` gets against the best response."""
+    links, below, own_links, own_below = tables
     for index in range(len(out)):
         if np.isnan(out[index]):
             _fill(work, own_links, own_below, rounds, index, size, size)

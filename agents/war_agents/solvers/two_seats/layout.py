@@ -9,7 +9,7 @@ from war_agents.solvers.one_round.payoffs import SIGNS
 from war_agents.solvers.one_round.standings import Standings, UnreachableError, before_the_deal
 from war_agents.solvers.two_seats.hands import HandDetail, HandPairs, find_pair
 from war_agents.solvers.two_seats.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.rules import prize_choices
 from war_env.bidding.spec import Spec, packed
@@ -53,12 +53,10 @@ class Level:
 
     def look_up(self, values: Array, standings: Standings) -> Array:
         """The entries of `values` for `standings`."""
-        score_states, found = self.score_states, np.empty(len(standings))
+        states, found = self.score_states, np.empty(len(standings))
         fields = (standings.hands, standings.scores, standings.deck, standings.carry)
-        if not _look_up(
-            packed(score_states.spec), self.rows(values), score_states.grid, score_states.slot_of, *fields, found
-        ):
-            raise UnreachableError.of(score_states.spec)
+        if not _look_up(packed(states.spec), self.rows(values), states.grid, states.slot_of, fields, found):
+            raise UnreachableError.of(states.spec)
         return found
 
 
@@ -108,18 +106,8 @@ def mirrored_layout(spec: Spec) -> Layout:
 
 
 @kernel
-def _look_up(
-    spec: Array,
-    rows: Rows,
-    grid: Grid,
-    slot_of: Array,
-    hands: Array,
-    scores: Array,
-    deck: Array,
-    carry: Array,
-    found: Array,
-) -> bool:
-    rules = spec[0]
+def _look_up(spec: Array, rows: Rows, grid: Grid, slot_of: Array, standings: Arrays, found: Array) -> bool:
+    rules, (hands, scores, deck, carry) = spec[0], standings
     for index in range(len(found)):
         pair, swapped = find_pair(rows.keys, rows.detail, hands[index, 0], hands[index, 1])
         own, other = scores[index, 0], scores[index, 1]

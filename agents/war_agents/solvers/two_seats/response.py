@@ -123,7 +123,7 @@ def _against_values(agent: Agent, layout: Layout, size: int, values_below: Array
         by_round = np.empty(rounds.counts[level.hands.ties[pair]])
         kernels.settle_rounds(links, below.values, rounds, size, by_round)
         tables = (links, below.values, own_links, own_below.values)
-        kernels.reply_to_values(rules, *tables, rounds, size, optimism, matrix_game.workspace(), by_round)
+        kernels.reply_to_values(rules, tables, rounds, size, optimism, matrix_game.workspace(), by_round)
         kernels.average_over_prizes(by_round, rounds.of_state, out)
 
     return fill

@@ -12,11 +12,11 @@ import numpy as np
 
 from war_agents.solvers.one_round.payoffs import LOST, SIGNS, TIED, WON
 from war_agents.solvers.one_round.standings import Standings, deck_totals, with_each_prize
+from war_env import Positions
 from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import lowest
 from war_env.bidding.fields import unchecked
-from war_env.bidding.positions import Positions
 from war_env.bidding.rules import coming_slots, next_carry, possible_decks, prize_choices, turn_up
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
 

@@ -10,9 +10,9 @@ from war_agents.solvers.two_seats import kernels
 from war_agents.solvers.two_seats.hands import HandDetail, HandPairs, find_pair
 from war_agents.solvers.two_seats.layout import Layout, Rows
 from war_agents.solvers.two_seats.score_states import next_slots
-from war_env._util.arrays import Array
+from war_env import Positions
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
-from war_env.bidding.positions import Positions
 from war_env.bidding.spec import packed
 
 _KINDS = 8  # room for the columns of `Rounds.slots`
@@ -42,7 +42,7 @@ class TableRound:
         next_slots(self._rules, grid, self._following.slot_of, deck, positions.prize, positions.carry, lead, slots)
         mixes = np.empty((len(deck), self._hands.size))
         rounds, work = (pairs, slots, deck, positions.stake, lead), matrix_game.workspace()
-        if not _choose_each(self._rules, self._below, self._leads_to, *rounds, optimism, work, mixes):
+        if not _choose_each(self._rules, self._below, self._leads_to, rounds, optimism, work, mixes):
             raise UnreachableError.of(positions.spec)
         return mixes
 
@@ -64,19 +64,9 @@ def _find_pairs(keys: Array, hands: Array, pairs: Array) -> None:
 
 @kernel
 def _choose_each(
-    spec: Array,
-    below: Rows,
-    leads_to: Array,
-    pairs: Array,
-    slots: Array,
-    deck: Array,
-    stake: Array,
-    lead: Array,
-    optimism: float,
-    work: Array,
-    mixes: Array,
+    spec: Array, below: Rows, leads_to: Array, rounds: Arrays, optimism: float, work: Array, mixes: Array
 ) -> bool:
-    rules, size = spec[0], mixes.shape[1]
+    rules, size, (pairs, slots, deck, stake, lead) = spec[0], mixes.shape[1], rounds
     for index in range(np.uint64(len(mixes))):
         cells, gain = leads_to[np.uint64(pairs[index])], stake[index] * rules.points
         for row in range(np.uint64(size)):

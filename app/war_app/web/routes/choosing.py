@@ -11,8 +11,8 @@ from war_app.play.saves import NoSuchGameError
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
+from war_env import Spec
 from war_env.bidding.agent import spec_of
-from war_env.bidding.spec import Spec
 
 _UNTOUCHED_LISTED = 20
 
@@ -58,10 +58,8 @@ def add_routes(router: APIRouter, room: Room) -> None:
             | {"refusal": entry.refusal(spec), "rules": own.options if (own := spec_of(entry.agent)) else None}
             for entry in room.roster.entries
         ]
-        fitting, defaults = (
-            {entry["id"] for entry in entries if not entry["refusal"]},
-            room.roster.defaults(spec, watch),
-        )
+        fitting = {entry["id"] for entry in entries if not entry["refusal"]}
+        defaults = room.roster.defaults(spec, watch)
         asked = dict(enumerate(seated.split(",")))
         lineup = [asked[seat] if asked.get(seat) in fitting else default for seat, default in enumerate(defaults)]
         caution = alike_note(spec, room.roster.sources(lineup, spec))

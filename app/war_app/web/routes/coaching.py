@@ -13,7 +13,7 @@ from war_app.play.solver import Solved
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
-from war_env._util.errors import WarError
+from war_env import WarError
 from war_env.bidding.positions import from_seat
 
 # A game that is already solved loads within this time, and so never shows a progress bar.

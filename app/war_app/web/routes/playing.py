@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from war_app.play.database import StorageError
 from war_app.play.games import YOU, BiddingGame, Choice, Game
+from war_app.play.opponents import warm_up
 from war_app.play.saves import NoSuchGameError, StaleMoveError, UnfinishedError
 from war_app.play.setup import Setup
-from war_app.play.warmup import warm_up
 from war_app.web.guards import refusal
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
+from war_env import Spec
 from war_env._util.errors import WarError, one_of
-from war_env.bidding.spec import Spec
 from war_env.games import ENV_NAMES
 
 _SEATS_GUESSED = {"you": YOU, "rival": 1, None: None}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from war_app.play import memories, past_games, statistics
+from war_app.play import memories, statistics
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
@@ -32,7 +32,7 @@ def add_routes(router: APIRouter, room: Room) -> None:
     @router.get("/past-games")
     def past(offset: Annotated[int, Query(ge=0, le=MAX_GAMES)] = 0) -> Payload:
         """Some finished games, newest first, and the offset of the `next` ones."""
-        games, total = past_games.page(database, offset, _GAMES_ON_A_PAGE)
+        games, total = statistics.past_games(database, offset, _GAMES_ON_A_PAGE)
         ends = ({name: getattr(game, name) for name in ("standing", "outcome", "played_at")} for game in games)
         lines = [payloads.heading(game.id, game.setup) | end for game, end in zip(games, ends, strict=True)]
         return {"games": lines, "next": offset + _GAMES_ON_A_PAGE if offset + _GAMES_ON_A_PAGE < total else None}
