@@ -15,7 +15,7 @@ run: .venv/has-base
 	@echo "Or in your browser:  $(BIN)/war serve --against $(RUN)"
 
 test: .venv/has-dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 test-all: test test-slow
 

@@ -4,7 +4,15 @@ import json
 from collections import deque
 from pathlib import Path
 
+import pytest
+
 KNOWN = json.loads(Path(__file__).with_name("known_answers.json").read_text())
+
+# The engine compiles for each number of seats, which takes longer than the tests do.
+QUICK_SEATS = (2, 3, 4, 5, 8)
+EVERY_SEAT_COUNT = pytest.mark.parametrize(
+    "players", [pytest.param(n, marks=() if n in QUICK_SEATS else pytest.mark.slow) for n in range(2, 9)]
+)
 
 
 class Bidding:

@@ -22,7 +22,7 @@ def mean_score(agent, against=None, **options):
     return np.mean([each["score"] for each in war_agents.evaluate(agent, against, **options)["results"]])
 
 
-def test_no_bet_risks_more_than_the_purse():
+def test_no_bet_risks_more_than_the_risk_budget():
     rng = np.random.default_rng(0)
     matrices = np.round(rng.uniform(-1, 1, (3000, 5, 5)), 1)
     predictions, purses = rng.dirichlet([0.2] * 5, 3000), rng.choice([0, 0.02, 0.5], 3000)
@@ -88,6 +88,7 @@ def test_a_bot_that_feigns_a_habit_and_then_turns_wins_no_more_than_the_budget()
     assert result["return_interval"][0] <= 0.02 and result["mean_return"] <= 0.02 + 0.01
 
 
+@pytest.mark.slow
 def test_it_punishes_habits_the_more_the_larger_its_budget():
     scores = [mean_score(name, game="blitz", games=300) for name in ("nash", "adaptive:0", "adaptive", "adaptive:0.2")]
     assert (np.diff(scores) > 0.03).all() and scores[2] > 0.76
@@ -98,6 +99,7 @@ def test_it_learns_an_unknown_bot_from_game_to_game():
     assert result["by_game"][-1] > max(0.95, result["by_game"][0] + 0.05)
 
 
+@pytest.mark.slow
 def test_with_three_seats_it_beats_habits_and_holds_its_share_among_experts():
     rules = {"game": "blitz", "players": 3, "games": 1500}
     assert mean_score("adaptive", "match+one-up", **rules) > mean_score("expert", "match+one-up", **rules) + 0.1

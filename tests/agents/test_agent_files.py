@@ -89,6 +89,7 @@ def test_an_agent_brings_its_rules_and_only_the_objective_may_differ():
         war_agents.tournament([POLICY, WEIGHTS / "blitz-2p-6-carry.safetensors"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 4])
 @pytest.mark.parametrize("game", ["tactic", "blitz"])
 def test_each_bundled_expert_is_small_and_beats_random(game, players):
@@ -99,6 +100,7 @@ def test_each_bundled_expert_is_small_and_beats_random(game, players):
     assert result["interval"][0] > 1 / players
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3])
 def test_each_blitz_expert_is_almost_an_equilibrium(players):
     """With four seats this takes minutes, so benchmarks/strength.py measures that."""

@@ -88,6 +88,7 @@ def test_equal_to_openspiels_nash_conv():
     assert ours["nash_conv"] == pytest.approx(theirs * 3 / 2, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rules"),
     [

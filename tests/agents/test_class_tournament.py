@@ -111,6 +111,7 @@ agent.depends_on = Needs.ORDER
 SWALLOWS = "def agent(_):\n    while True:\n        try: stall(_)\n        except: pass"
 
 
+@pytest.mark.slow
 def test_a_folder_for_each_student_plays_and_repeats_by_seed(tmp_path):
     for name, text in {"alice/agent.py": SAMPLER, "alice/helper.py": "", "carol/a.py": "", "carol/b.py": ""}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -81,6 +81,7 @@ def test_best_responses_are_a_plain_recursions(order, players, cards, depends_on
     assert found["exact"] and found["exploitability"] == pytest.approx(gain_against_copies(spec, agent), abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ORDERS)
 def test_nash_for_three_and_adaptive_keep_their_promises(order):
     solved = war_agents.solve(players=3, cards=5, prize_order=order)

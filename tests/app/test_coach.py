@@ -142,6 +142,7 @@ def test_the_first_solve_runs_in_another_process_and_fills_the_cache(monkeypatch
     assert is_solved(spec) and shares[-1] == 1
 
 
+@pytest.mark.slow
 def test_against_nash_no_blunder_passes_for_luck():
     """Over the mix that `nash` really plays, the meeting of the bids is worth nothing, in won positions too."""
     spec, nash, blunders = Spec.of(cards=5), war_agents.load("nash"), 0
@@ -156,6 +157,7 @@ def test_against_nash_no_blunder_passes_for_luck():
     assert blunders
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("opponent", "games", "cards"), [("random", 500, 5), ("nash", 150, 5)])
 def test_a_certain_win_is_lost_only_at_a_cost(opponent, games, cards):
     spec, nash, thrown_away = Spec.of(cards=cards), war_agents.load("nash"), 0
@@ -175,7 +177,7 @@ def test_a_certain_win_is_lost_only_at_a_cost(opponent, games, cards):
 
 def test_with_three_seats_the_chances_add_up_and_the_mix_costs_nothing():
     spec = Spec.of(players=3, cards=4)
-    solved, costs = solver.solved(spec), []
+    solved, costs = solver._equilibrium_of(spec), []
     for moves in ([], [[1, 4, 2]], [[1, 4, 2], [3, 3, 1]], [[4, 1, 1], [3, 2, 2], [2, 3, 3]]):
         position = Game.of(Setup(spec, ("random",) * 2), len(moves), moves).positions[-1]
         advice = [coach.advise(from_seat(position, seat), solved) for seat in range(3)]

@@ -6,6 +6,7 @@ import pytest
 
 import war_agents
 import war_env
+from referee import EVERY_SEAT_COUNT
 from war_agents.networks.expert import has_expert
 from war_app.play.games import Game
 from war_app.play.names import seat_names
@@ -116,7 +117,7 @@ def test_the_daily_deal_is_the_environments_whatever_the_seed():
         assert [battle.view.cards[0] for battle in table.battles] == piles
 
 
-@pytest.mark.parametrize("players", range(2, 9))
+@EVERY_SEAT_COUNT
 @pytest.mark.parametrize("game", ["tactic", "blitz"])
 def test_the_expert_is_the_default_wherever_one_fits(game, players):
     spec = Spec.of(game, players=players)

@@ -39,6 +39,7 @@ def test_an_output_replaces_an_empty_file_and_its_own_kind(command, file, cli, t
     assert [cli(*command, file).returncode for _ in range(2)] == [0, 0] and (tmp_path / file).stat().st_size
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("flags", [["--json"], []])
 def test_output_to_a_full_disk_gets_one_message(flags):

@@ -250,6 +250,7 @@ def test_bad_flags_get_one_clear_message(cli, flags, reason):
     assert reason in result.stderr and len(result.stderr.splitlines()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows can't send Ctrl-C to one process.")
 def test_the_real_command_survives_bad_bytes_and_leaves_cleanly_on_ctrl_c(play, tmp_path):
     # A shell starts background jobs with Ctrl-C ignored, and the command would inherit that from the tests.

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import war_env
-from referee import KNOWN, Bidding
+from referee import EVERY_SEAT_COUNT, KNOWN, QUICK_SEATS, Bidding
 
 RULES = st.fixed_dictionaries(
     {
         "game": st.sampled_from(["tactic", "blitz"]),
-        "players": st.integers(2, 8),
+        "players": st.sampled_from(QUICK_SEATS),
         "cards": st.integers(2, 13),
         "ties": st.sampled_from(["carry", "discard"]),
         "objective": st.sampled_from(["win", "points"]),
@@ -40,9 +40,11 @@ def test_known_games(case):
     assert list(rewards.values()) == pytest.approx(case["rewards"], abs=1e-6)
 
 
-@settings(max_examples=200)
+@EVERY_SEAT_COUNT
+@settings(max_examples=30)
 @given(RULES, st.integers(0, 2**32))
-def test_one_env_agrees_with_the_referee(rules, seed):
+def test_one_env_agrees_with_the_referee(players, rules, seed):
+    rules |= {"players": players}
     rng = np.random.default_rng(seed)
     prizes = rng.permutation(war_env.Spec.of(rules["game"], cards=rules["cards"]).prizes).tolist()
     env, referee = war_env.parallel_env(**rules), referee_for(rules, prizes)

@@ -157,6 +157,7 @@ def test_no_thread_outlives_an_interrupted_step(monkeypatch):
     assert finished == [20_000]
 
 
+@pytest.mark.slow
 def test_running_without_the_compiler_is_refused(war):
     result = war("simulate", "--games", 1, NUMBA_DISABLE_JIT="1")
     assert result.returncode == 2 and result.stderr.count("\n") == 1 and "NUMBA_DISABLE_JIT" in result.stderr

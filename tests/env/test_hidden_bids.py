@@ -16,7 +16,7 @@ from pettingzoo.test import api_test, parallel_api_test, state_test
 
 import war_agents
 import war_env
-from referee import Bidding
+from referee import EVERY_SEAT_COUNT, QUICK_SEATS, Bidding
 from war_env import Spec, WarError
 from war_env.bidding.history import rounds_so_far
 from war_env.render import picture, text
@@ -24,7 +24,7 @@ from war_env.render import picture, text
 RULES = st.fixed_dictionaries(
     {
         "game": st.sampled_from(["tactic", "blitz"]),
-        "players": st.integers(2, 8),
+        "players": st.sampled_from(QUICK_SEATS),
         "cards": st.integers(2, 13),
         "ties": st.sampled_from(["carry", "discard"]),
         "objective": st.sampled_from(["win", "points"]),
@@ -49,8 +49,11 @@ def refereed(rules, prizes, bids):
     return game
 
 
+@EVERY_SEAT_COUNT
+@settings(max_examples=20)
 @given(RULES, st.integers(0, 999))
-def test_observations_rewards_and_state_are_the_referees(rules, seed):
+def test_observations_rewards_and_state_are_the_referees(players, rules, seed):
+    rules |= {"players": players}
     (prizes, bids), env = random_games(rules, seed), war_env.parallel_env(**rules)
     game = refereed(rules, prizes, bids[:0])
     env.reset(options={"prizes": prizes})
@@ -101,7 +104,7 @@ def test_games_that_differ_only_in_what_a_seat_cannot_know_look_the_same():
     @settings(max_examples=60)
     @given(RULES, st.integers(0, 999))
     def check(rules, seed):
-        (prizes, bids), seat, rounds = random_games(rules, seed), seed % rules["players"], 1 + seed % rules["cards"]
+        (prizes, bids), seat, rounds = random_games(rules, seed), seed % rules["players"], 1 + ~seed % rules["cards"]
         other_prizes, other_bids = look_alike(rules, prizes, bids, seat, rounds, seed)
         different.append((bids[:rounds] != other_bids[:rounds]).any())
         games = (prizes, bids[:rounds]), (other_prizes, other_bids[:rounds])

@@ -89,6 +89,7 @@ def test_a_file_past_a_limit_is_refused(read, size, tmp_path):
         read(tmp_path / "big")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", ["evaluate", "simulate", "record", "replay"])
 def test_memory_does_not_grow_with_the_games(job, tmp_path, monkeypatch):
     monkeypatch.setenv("WAR_THREADS", "1")

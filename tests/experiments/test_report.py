@@ -231,6 +231,7 @@ def test_the_files_give_cross_play_and_ratings_their_intervals(written):
     assert {row["level"] for row in rows_of(written[0] / "cross-play.csv")} == {"True", "False"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [1, 100])
 def test_charts_keep_kinds_of_step_apart_label_their_ticks_and_show_random(scale, unbroken, tiny, tmp_path):
     train(tiny("nash-value", game={"name": "blitz", "cards": 4}), tmp_path / "value", quiet=True)

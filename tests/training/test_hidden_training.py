@@ -23,6 +23,7 @@ def test_self_play_nears_the_equilibrium(tmp_path):
     assert result["metrics"]["exploitability"] < 0.35  # `random` has 0.708.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [

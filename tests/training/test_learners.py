@@ -228,6 +228,7 @@ def test_no_minibatch_has_one_sample_and_no_schedule_goes_negative():
     assert rates[0] > rates[1] > rates[2] > 0
 
 
+@pytest.mark.slow
 def test_soap_beats_adam_on_an_ill_conditioned_fit():
     def final_loss(optimizer_class):
         chance = torch.Generator().manual_seed(0)

@@ -45,6 +45,7 @@ def test_schedules_span_the_whole_run_and_whole_games_are_played():
     assert seen == pytest.approx([part for n in (1, 2, 3, 4) for part in (24 * n, 0.01 - 0.0025 * n, 1 - 0.2375 * n)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["ppo", "self-play", "a2c"])
 def test_a_learner_can_see_the_history(learner, tmp_path):
     keys = {"steps": 1, "learner": learner, "game": "blitz", "network": {"inputs": "history"}, "ppo": {"envs": 4}}

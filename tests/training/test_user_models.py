@@ -169,6 +169,7 @@ def test_a_q_learner_that_was_saved_again_keeps_its_statistics(tmp_path):
     assert war_agents.load(f"sb3:{tmp_path}/second")._statistics.obs_rms.count == envs.obs_rms.count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 60])
 def test_the_statistics_of_another_model_in_the_folder_are_refused(count, tmp_path, capsys):
     for name, opponent in (("first", "lowest"), ("second", "highest")):
