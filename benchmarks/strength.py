@@ -88,7 +88,8 @@ def measure(name, given):
     spreads = {opponent: spread([against[opponent] for against in scores]) for opponent in scores[0]}
     keep("scores", rows, spreads=spreads, spread=spread([row["mean"] for row in rows]))
     if Path(agents[0], "metrics.csv").exists():
-        keep("training", list(map(training_minutes, agents)), timed=True)
+        rows = list(map(training_minutes, agents))  # Seeds may have trained side by side, so they get no wall clock.
+        keep("training", rows if len(rows) == 1 else [{"cpu_minutes": row["cpu_minutes"]} for row in rows], timed=True)
     if given.exploit != "no":
         start = time.process_time()
         found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]

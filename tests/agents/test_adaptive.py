@@ -25,11 +25,11 @@ def mean_score(agent, against=None, **options):
 def test_no_bet_risks_more_than_the_risk_budget():
     rng = np.random.default_rng(0)
     matrices = np.round(rng.uniform(-1, 1, (3000, 5, 5)), 1)
-    predictions, purses = rng.dirichlet([0.2] * 5, 3000), rng.choice([0, 0.02, 0.5], 3000)
-    (mixes, left), (values, equilibria) = safe_bets(matrices, predictions, purses), solve_all(matrices)
+    predictions, budgets = rng.dirichlet([0.2] * 5, 3000), rng.choice([0, 0.02, 0.5], 3000)
+    (mixes, left), (values, equilibria) = safe_bets(matrices, predictions, budgets), solve_all(matrices)
     earned = np.einsum("ni,nij->nj", mixes, matrices) - values[:, None]
     assert mixes.min() >= 0 and np.allclose(mixes.sum(axis=1), 1)
-    assert np.allclose(left, purses[:, None] + earned, atol=2e-6) and left.min() >= 0
+    assert np.allclose(left, budgets[:, None] + earned, atol=2e-6) and left.min() >= 0
     assert np.einsum("ni,nij,nj->", mixes - equilibria, matrices, predictions) / 3000 > 0.03
 
 

@@ -35,7 +35,7 @@ MORE_FAILING = {
     "vanishes.py": ("import os\nagent = lambda positions: os._exit(0)\n", "ended without an answer", None),
     "wrong.py": ("agent = lambda positions: 3\n", "shape", None),
     "cut.safetensors": ("nothing", "cut.safetensors", None),
-    **dict.fromkeys(("mine.ipynb", "mine.zip", "mine.py.txt"), ("nothing", "Unpack or export it", None)),
+    **dict.fromkeys(("mine.ipynb", "mine.zip", "mine.py.txt"), ("nothing", "an agent.py at its top", None)),
 }
 
 

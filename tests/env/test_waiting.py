@@ -1,5 +1,6 @@
 """Long waits say what they are for."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import threading
 import time
 
 import pytest
+from rich.console import Console
 
 from war_env._util import progress
 
@@ -46,3 +48,11 @@ def test_a_new_install_says_once_that_it_compiles_and_a_later_process_does_not(t
     )
     assert first.stdout == second.stdout == "played\n"
     assert first.stderr.count("\n") == 1 and "compiling" in first.stderr and not second.stderr
+
+
+def test_in_a_terminal_a_job_has_a_bar_with_its_results_as_plain_text(monkeypatch):
+    console = Console(file=io.StringIO(), force_terminal=True, force_interactive=True, width=100, color_system=None)
+    monkeypatch.setattr(progress, "console", lambda: console)
+    with progress.task("Counting", 4) as advance:
+        advance(3, "[bold]three")
+    assert all(part in console.file.getvalue() for part in ("Counting", "75%", "[bold]three"))
