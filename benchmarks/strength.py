@@ -60,6 +60,7 @@ def move_time(name, rules):
     agent, games, slowest = war_agents.load(name), war_env.batch(games=1, seed=0, **rules), 0.0
     for card in range(rules["cards"]):
         positions = games.positions(0, history=True)
+        agent(positions)  # The first call may compile.
         slowest = max(slowest, 1000 / rate(lambda positions=positions: len(agent(positions)), 0.05))
         games.step([[(card + seat) % rules["cards"] for seat in range(rules["players"])]])
     return slowest
