@@ -170,7 +170,7 @@ def advance(
 ) -> None:
     """Play a round in each running game, deal each finished one again, and observe them all.
 
-    With no `actions`, it only observes. `ten_cards` makes the usual hand's size a constant, which is a sixth faster.
+    With no `actions`, it only observes. `ten_cards` makes the usual hand's size a constant, which is a tenth faster.
     """
     rules, cards = spec[0], spec[0].cards if ten_cards is None else 10
     for row in range(np.uint64(start), np.uint64(stop)):
