@@ -97,6 +97,7 @@ def _counts(db: sqlite3.Connection, game_id: str, setup: Setup) -> bool:
     return not (is_repeat or setup.replay or setup.watch)
 
 
+_COUNT = "SELECT COUNT(*) FROM past_games"
 _PAGE = """
     SELECT id, setup, standing, outcome, past_games.played_at FROM past_games LEFT JOIN results USING (id)
     ORDER BY past_games.played_at DESC LIMIT ? OFFSET ?
@@ -115,12 +116,11 @@ class PastGame(NamedTuple):
 
 def past_games(database: Database, offset: int, count: int) -> tuple[list[PastGame], int]:
     """Some past games, newest first, and how many there are. Rows that can't be read are passed over."""
-    rows = database.run(lambda db: db.execute(_PAGE, [count, offset]).fetchall())
-    total = database.run(lambda db: db.execute("SELECT COUNT(*) FROM past_games").fetchone())
+    rows, (total,) = database.run(lambda db: (db.execute(_PAGE, [count, offset]).fetchall(), next(db.execute(_COUNT))))
     games = []
     for game_id, setup, standing, outcome, played_at in rows:
         with suppress(ValueError, TypeError, RecursionError):
             scores = [int(score) for score in json.loads(standing)]
             outcome = outcome or outcome_for(winners(scores))  # A replay has no result.
             games.append(PastGame(str(game_id), Setup.from_json(setup), scores, str(outcome), str(played_at)))
-    return games, total[0]
+    return games, total

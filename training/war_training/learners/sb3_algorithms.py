@@ -19,7 +19,7 @@ from war_env._util.limits import MAX_STEPS, MAX_TRAINING_ENVS
 from war_env._util.machine import memory
 from war_training.config.keys import CommonKeys, Layers
 from war_training.config.scalars import REAL, WHOLE, Rate, Share, Weight, real
-from war_training.learners.base import Learner
+from war_training.learners.base import Learner, PackedLearner
 
 _LINEAR = "lin_"  # RL Zoo's mark for a value that falls linearly to 0
 _LOGGED = ("loss", "value_loss", "approx_kl", "clip_fraction", "kl_divergence_loss")
@@ -89,7 +89,7 @@ class _OffPolicy(_Shared):
     exploration_initial_eps: Share = 1.0
 
 
-class Sb3Learner(Learner):
+class Sb3Learner(PackedLearner):
     """Each advance plays whole games and makes whole updates, so that a save finds neither half done."""
 
     section = "sb3"
@@ -170,11 +170,11 @@ class Sb3Learner(Learner):
 
     def save(self) -> dict[str, Array]:
         """The weights, the optimiser's state, and any replay buffer and statistics."""
-        state = self.pack(policy=self.model.policy, optimizer=self.model.policy.optimizer, **self._replayed())
+        state = super().save()
         return state | {f"{name}.{part}": np.array(vars(m)[part]) for name, m in self._moments() for part in vars(m)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.unpack(state, policy=self.model.policy, optimizer=self.model.policy.optimizer, **self._replayed())
+        super().restore(state)
         if buffer := getattr(self.model, "replay_buffer", None):
             laps, buffer.pos = divmod(self.steps // self.env.num_envs, buffer.buffer_size)
             buffer.full = laps > 0
@@ -194,10 +194,11 @@ class Sb3Learner(Learner):
 
         return as_trained(self.model.policy, self.spec, self.config.network.inputs, self.statistics)
 
-    def _replayed(self) -> dict[str, Array]:
-        """The part of the replay buffer that is filled."""
+    def _parts(self) -> dict[str, Any]:
+        """The policy, its optimiser, and the part of any replay buffer that is filled."""
         buffer, filled = getattr(self.model, "replay_buffer", None), self.steps // self.env.num_envs
-        return {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED} if buffer else {}
+        replayed = {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED} if buffer else {}
+        return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer} | replayed
 
     def _moments(self) -> list[tuple[str, Any]]:
         return [(name, getattr(self.statistics, name)) for name in ("obs_rms", "ret_rms") if self.statistics]

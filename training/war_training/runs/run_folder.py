@@ -47,7 +47,7 @@ def stored_config(folder: Path, trusted_learner: str = "") -> Config:
 
     No user's code is run but `trusted_learner`, so the `options` of any other stay as text.
     """
-    read_json(folder / INFO_FILE, RUN_FORMAT)
+    read_json(folder / INFO_FILE, RUN_FORMAT)  # This refuses a run from a later release.
     document = read_document(folder / CONFIG_FILE)
     config = validated(Config, document)
     return with_settings(config, document) if config.learner in (*SHIPPED, trusted_learner) else config
