@@ -31,6 +31,33 @@ def engine(games: int = ENVS, players: int = 2, cards: int = 10, **rules) -> Wor
     return work
 
 
+def functional(as_array, rng, compiled=lambda function: function, wait=lambda arrays: arrays) -> Work:
+    """The same rounds by the pure functions, in one library. Each is a call that returns all its arrays."""
+    game, rounds = war_env.functional(), [as_array(actions.astype(np.int32)) for actions in bids(ENVS)]
+
+    def begin(prizes):
+        state = game.start(prizes)
+        return state, game.observe(state)
+
+    def play(state, actions):
+        state, rewards = game.step(state, actions)
+        return state, (game.observe(state), rewards, game.is_over(state))
+
+    def deal(rng):
+        return game.deal(rng, ENVS)
+
+    begin, play, deal = compiled(begin), compiled(play), deal if hasattr(rng, "manual_seed") else compiled(deal)
+
+    def work() -> int:
+        state, shown = begin(deal(rng))
+        for actions in rounds:
+            state, shown = play(state, actions)
+        wait(shown)
+        return ENVS * len(rounds)
+
+    return work
+
+
 def filling(players: int = 2) -> Work:
     """Filling the engine's outputs with a constant."""
     outputs = war_env.batch("tactic", ENVS, players=players).step(bids(ENVS, players)[0])

@@ -54,13 +54,13 @@ def shimmy() -> Work:
     return work
 
 
-def pgx_kuhn() -> Work:
-    """Steps of Kuhn poker under jit and vmap, with finished games dealt again. A step is one player's move."""
+def pgx_poker(name: str) -> Work:
+    """Steps of a game of Pgx under jit and vmap, with finished games dealt again. A step is one player's move."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
-    env = pgx.make("kuhn_poker")
+    env = pgx.make(name)
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     keys = jax.random.split(jax.random.PRNGKey(0), ENVS)
     state = jax.jit(jax.vmap(env.init))(keys)
@@ -72,6 +72,25 @@ def pgx_kuhn() -> Work:
             state = step(state, actions, keys)
         jax.block_until_ready(state)
         return ENVS * len(rounds)
+
+    return work
+
+
+def pgx_leduc_in_lockstep() -> Work:
+    """Leduc hold'em, dealt once for its longest game of 8 moves. Steps of finished games count too."""
+    import jax
+    import pgx
+
+    env, keys = pgx.make("leduc_holdem"), jax.random.split(jax.random.PRNGKey(0), ENVS)
+    init, step = jax.jit(jax.vmap(env.init)), jax.jit(jax.vmap(env.step))
+    moves = [jax.numpy.asarray(actions % env.num_actions, "int32") for actions in bids(ENVS)[:8, :, 0]]
+
+    def work() -> int:
+        state = init(keys)
+        for actions in moves:
+            state = step(state, actions)
+        jax.block_until_ready(state)
+        return ENVS * len(moves)
 
     return work
 

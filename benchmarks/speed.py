@@ -17,7 +17,7 @@ _ENGINE = "batched engine"
 def pairs():
     """Each comparison on one core: our name, theirs, and both rates."""
     opponents = {"random": "random", "stake": "stake", "the tactic preset": ours.trained("tactic"), "nash": "nash"}
-    others = peers.openspiel(), peers.pgx_kuhn(), ours.parallel_env(), peers.shimmy(), ours.filling()
+    others = peers.openspiel(), peers.pgx_poker("kuhn_poker"), ours.parallel_env(), peers.shimmy(), ours.filling()
     # These take turns together, so that the engine has one rate in all its rows.
     loop, pgx, single, shimmy, filling, engine, *vectors = rates(
         *others, ours.engine(), *map(ours.vector_env, opponents.values()), repeats=_TURNS

@@ -243,6 +243,30 @@ def jobs(reader):
         yield [row, reader.text("scaling_start", row, "seconds", ".2f"), "", ""]
 
 
+# functional.md
+
+
+@table
+def functional_speed(reader):
+    yield ["in", "rounds or moves a second"]
+    for row in reader.names("functional_speed"):
+        yield [row, rounded(reader.get("functional_speed", row, "rate"))]
+
+
+@table
+def functional_sampling(reader):
+    columns = {"microseconds": ("µs for a state", ",.0f"), "cards": ("the small game's cards", "d")}
+    columns |= {"rounds": ("its rounds played", "d"), "distance": ("distance", ".3f")}
+    return _plain(reader, "functional_sampling", "seats", columns | {"by_chance": ("an exact sampler's", ".3f")})
+
+
+@table
+def functional_search(reader):
+    columns = {"score": ("its score", ".3f"), "interval": ("95% interval", ".3f"), "games": ("games", ",")}
+    columns |= {"ms_a_game": ("ms for a game", ".0f"), "stake": ("`stake`", ".3f"), "most": ("most possible", ".3f")}
+    return _plain(reader, "functional_search", "bids", columns)
+
+
 # solver.md
 
 

@@ -35,6 +35,7 @@ class MagneticLearner(war_training.Learner):
         self.inputs = war_agents.inputs(config.network.inputs)
         widths = self.inputs.size(self.spec), *config.network.layers
         self.policy, self.critic = network(*widths, self.spec.cards), network(*widths, 1)
+        self.policy, self.critic = self.policy.to(self.device), self.critic.to(self.device)
         self.magnet = copy.deepcopy(self.policy).requires_grad_(False)
         self.optimizer = torch.optim.Adam([*self.policy.parameters(), *self.critic.parameters()], betas=(0.0, 0.99))
 
@@ -66,11 +67,11 @@ class MagneticLearner(war_training.Learner):
         games = war_env.BiddingBatch(self.spec, self.settings.games, self.seed)
         for _ in range(self.spec.cards):
             seats = [games.positions(seat, history=self.inputs.name == "history") for seat in range(self.spec.players)]
-            seen = torch.tensor(np.array([self.inputs.encode(positions) for positions in seats]))
-            legal = torch.tensor(np.array([self.inputs.masks(positions) for positions in seats]))
+            seen = torch.tensor(np.array([self.inputs.encode(positions) for positions in seats]), device=self.device)
+            legal = torch.tensor(np.array([self.inputs.masks(positions) for positions in seats]), device=self.device)
             chosen = torch.distributions.Categorical(logits=self.policy(seen).masked_fill(~legal, -1e8)).sample()
-            step = games.step(np.column_stack(list(map(self.inputs.actions, seats, chosen.numpy()))), seats=0)
-            yield seen, legal, chosen, torch.tensor(step.reward.T, dtype=torch.float32)
+            step = games.step(np.column_stack(list(map(self.inputs.actions, seats, chosen.cpu().numpy()))), seats=0)
+            yield seen, legal, chosen, torch.tensor(step.reward.T, dtype=torch.float32, device=self.device)
 
     def export(self):
         return war_training.as_agent(self.magnet, self.spec, self.inputs.name)

@@ -12,18 +12,23 @@ from war_env.engine import Batch, Step
 from war_env.envs.multi_agent import env, parallel_env
 from war_env.games import batch
 from war_env.games import register as _register
+from war_env.pure.game import FunctionalGame, functional
+from war_env.pure.state import State
 
 __all__ = [
     "Agent",
     "Batch",
     "BiddingBatch",
     "ClassicBatch",
+    "FunctionalGame",
     "Positions",
     "Spec",
+    "State",
     "Step",
     "WarError",
     "batch",
     "env",
+    "functional",
     "parallel_env",
 ]
 __version__ = version("war-env")

@@ -63,7 +63,7 @@ class Batch(ABC):
         """Deal new games, in every row or only where the booleans `rows` are True.
 
         A seed starts the rows' episodes afresh; without one, each row goes on to its next. `options` fixes
-        this one deal, and keys that mean nothing to the game are ignored.
+        this one deal, with `prizes` and the `bids` already made. Keys that mean nothing to the game are ignored.
         """
         chosen = self._every_row if rows is None else self._chosen(rows, "reset")
         deal = None if options is None else self.fixed_deal(checked_options(options))

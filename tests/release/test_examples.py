@@ -2,11 +2,15 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import war_env
 
 ROOT = Path(__file__).parents[2]
 SCORE = r"score against random: 0\.[4-9]\d"
@@ -16,7 +20,9 @@ QUICK = {
     "parallel_game": r"(?s)Tactic War · final.*rewards: .*player_2",
 }
 TRAINING = {
+    "jax_self_play 1500": r"(?s)1,500 of 1,500 updates.*exact exploitability of jax_blitz.safetensors: 0\.[01]\d\d",
     "open_spiel_cfr": r"(?s)exploitability: (0\.0\d+) here, and \1 in OpenSpiel.*stake: 0\.[45]",
+    "tree_search 20": r"(?s)open bids: (0\.[7-9]|1\.0).*hidden bids: (0\.[7-9]|1\.0)",
     "plain_sb3": r"score against highest: (0\.9|1\.0)",
     "supersuit_pipeline": SCORE,
     "torchrl_training": SCORE,
@@ -33,7 +39,7 @@ def output_of(script, folder, *arguments):
 def test_no_example_is_left_out():
     assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {
         *QUICK,
-        *TRAINING,
+        *(name.split()[0] for name in TRAINING),
         *RUN_BY_HAND,
         "magnetic_learner",
     }  # see test_own_learner.py
@@ -41,7 +47,19 @@ def test_no_example_is_left_out():
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in TRAINING)])
 def test_example(name, tmp_path):
-    assert re.search((QUICK | TRAINING)[name], output_of(f"examples/{name}.py", tmp_path))
+    script, *arguments = name.split()
+    assert re.search((QUICK | TRAINING)[name], output_of(f"examples/{script}.py", tmp_path, *arguments))
+
+
+@pytest.mark.parametrize("hidden_bids", [False, True])
+@pytest.mark.parametrize(("rival", "mix"), [("lowest", [1, 0, 0]), ("highest", [0, 0, 1]), (None, [1 / 3, 0, 2 / 3])])
+def test_the_search_solves_an_ending_beside_a_game_at_another_round(rival, mix, hidden_bids):
+    """With 1 and 3 against 1 and 2, the 1 wins against the 1 and loses to the 2. The 3 draws and wins."""
+    search = runpy.run_path(str(ROOT / "examples/tree_search.py"))["TreeSearch"](rival, simulations=200)
+    games = war_env.batch("tactic", 2, seed=0, cards=3, hidden_bids=hidden_bids)
+    games.reset(options={"prizes": [1, 3, 2], "bids": [[2, 3]]}, rows=np.array([True, False]))
+    mixes = search(games.positions(0, history=True))
+    assert mixes.sum(axis=1) == pytest.approx(1) and mixes[0] == pytest.approx(mix, abs=0.15)
 
 
 @pytest.mark.slow

@@ -146,3 +146,28 @@ def test_sb3_records_a_video(tmp_path):
     envs.close()
     (video,) = tmp_path.glob("*.mp4")
     assert b"ftyp" in video.read_bytes()[:12]
+
+
+def test_games_that_start_in_the_middle_end_at_their_own_steps_as_under_dummy_vec_env():
+    ours = WarVecEnv(Spec.of("blitz", cards=4), 3, "highest", seed=0)
+    theirs = make_vec_env(BLITZ, 3, env_kwargs={"cards": 4, "opponent": "highest"})
+    for envs in (ours, theirs):
+        envs.set_options([{"bids": [[2, 1], [3, 3], [1, 2]][:rounds]} for rounds in (0, 1, 3)])
+    np.testing.assert_array_equal(ours.reset(), theirs.reset())
+    for action in [1, 2, 3, 0] * 3:
+        (*arrays, infos), (*expected, their_infos) = (envs.step(np.full(3, action)) for envs in (ours, theirs))
+        np.testing.assert_equal(arrays, expected)
+        for info, other in zip(infos, their_infos, strict=True):
+            np.testing.assert_equal(info.get("terminal_observation"), other.get("terminal_observation"))
+            assert [info.get("episode", {}).get(key) for key in "rl"] == [
+                other.get("episode", {}).get(key) for key in "rl"
+            ]
+
+
+def test_a_game_keeps_its_opponent_while_others_are_dealt_again():
+    envs = WarVecEnv(Spec.of("blitz", cards=4), 64, ["lowest", "highest"], seed=0, self_play=0.25)
+    envs.set_options([{"bids": [[1, 1], [2, 2], [3, 3]]} if 8 <= env < 32 else {} for env in range(64)])
+    envs.reset()
+    for _ in range(3):
+        rivals_hands = envs.step(np.zeros(64, int))[0][32:56, 4:8]
+    assert set(map(tuple, rivals_hands.tolist())) == {(0, 0, 0, 1), (1, 0, 0, 0)}

@@ -1,9 +1,8 @@
 """A batch of Tactic or Blitz games."""
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,15 @@ from war_env._util.threads import over_rows
 from war_env.bidding import kernels
 from war_env.bidding.agent import Agent, answer_of, dependency_of, illegal_mix, prepared, with_memory
 from war_env.bidding.bits import to_cards, to_flags
+from war_env.bidding.deals import Deal, checked_deal
 from war_env.bidding.fields import replace_unchecked, unchecked
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions, as_shown
-from war_env.bidding.rules import full_hand, prizes_in, require_prize_order
-from war_env.bidding.spec import MAX_CARDS, MAX_PLAYERS, Spec, checked_spec, fixed_order, packed
+from war_env.bidding.rules import full_hand, prizes_in
+from war_env.bidding.spec import MAX_PLAYERS, Spec, checked_spec, fixed_order, packed
 from war_env.bidding.view import BiddingView, past_rounds
 from war_env.engine import Batch, Step
 
-_BY_THE_RULES = np.empty(0, np.int64)
 # The actions, rewards, ends and illegal bids of a step that only observes.
 _NO_ACTIONS, *_NO_OUTCOME = np.empty((0, 0), np.int64), np.empty((0, 0)), np.empty(0, bool), np.empty((0, 0), bool)
 _AGENTS_REMEMBERED = 64
@@ -199,29 +198,20 @@ class BiddingBatch(Batch):
         open_rules = replace(self.spec, hidden_bids=False)
         return replace_unchecked(self.whole_positions(), spec=open_rules).observation(history=True)
 
-    def fixed_deal(self, options: Mapping[str, Any]) -> Array | None:
+    def fixed_deal(self, options: Mapping[str, Any]) -> Deal | None:
         """Internal: the checked deal that `options` asks for, or None."""
-        if options.get("prizes") is None:
-            return None
-        order = options["prizes"]
-        if isinstance(order, Iterable) and getattr(order, "ndim", 1) == 1 and not isinstance(order, Set | Mapping):
-            prizes = [
-                whole_number("A prize", prize, 1, max(self.spec.prizes)) for prize in islice(order, MAX_CARDS + 1)
-            ]
-            if tuple(sorted(prizes)) == self.spec.prizes:
-                require_prize_order(self.spec, prizes)
-                return np.array(prizes, np.int64)
-        raise WarError(
-            f"prizes must be an order of this game's own prizes, {list(self.spec.prizes)}, not "
-            f"{order!r:.80}. For a shorter game, set the option cards."
-        )
+        return checked_deal(self.spec, options)
 
-    def _deal(self, rows: Array, deal: Array | None) -> None:
-        kernels.deal(self._rules, self._games, rows, _BY_THE_RULES if deal is None else deal)
+    def _deal(self, rows: Array, deal: Deal | None, part: slice = slice(None)) -> None:
+        games = self._games[part]
+        kernels.deal(self._rules, games, rows, np.array(deal.prizes if deal else (), np.int64))
+        if deal and deal.bids:
+            unused = np.empty(self.players), np.empty(self.players, np.bool_)
+            kernels.play_rounds(self._rules, games, rows, np.array(deal.bids, np.int64) - 1, *unused)
 
-    def deal_row(self, row: int, deal: Array) -> None:
+    def deal_row(self, row: int, deal: Deal) -> None:
         """Internal: deal one game again, with what `fixed_deal` returned."""
-        kernels.deal(self._rules, self._games[row : row + 1], self._every_row, deal)
+        self._deal(self._every_row, deal, slice(row, row + 1))
 
     def _check(self, actions: Array) -> None:
         refused = kernels.first_refused(self._rules, self._games, actions, self._refuses_spent)

@@ -136,6 +136,14 @@ def deal(spec: Array, games: Array, rows: Array, order: Array) -> None:
 
 
 @kernel
+def play_rounds(spec: Array, games: Array, rows: Array, actions: Array, reward: Array, illegal: Array) -> None:
+    """Play the same `(rounds, players)` actions in the chosen `rows`. `reward` and `illegal` are scratch space."""
+    for row in range(len(games)):
+        for turn in range(len(actions) * rows[row]):
+            _play_round(spec[0], len(games[row]["hands"]), games[row], actions[turn], reward, illegal)
+
+
+@kernel
 def first_refused(spec: Array, games: Array, actions: Array, refuse_spent: bool) -> int:
     """The flat index of the first action that can't be taken, or -1. A finished game takes any."""
     players, cards, most = spec[0].players, spec[0].cards, np.uint64(0)

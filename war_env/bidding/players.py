@@ -74,9 +74,9 @@ def play_out(games: BiddingBatch, players: Sequence[Player]) -> None:
         pass
 
 
-def drawn_from(pool: Sequence[Agent], seat: int, draws: Array, first_row: int = 0) -> list[Player]:
-    """The players of one seat, where the game in each row from `first_row` on has drawn an index into `pool`."""
-    return [Player(pool[index], seat, first_row + np.flatnonzero(draws == index)) for index in np.unique(draws)]
+def drawn_from(pool: Sequence[Agent], seat: int, draws: Array, rows: Array) -> list[Player]:
+    """The players of one seat, where the game in each of `rows` has drawn an index into `pool`."""
+    return [Player(pool[index], seat, rows[draws == index]) for index in np.unique(draws)]
 
 
 def remembered(agent: Any, finished: Positions) -> Array:

@@ -17,7 +17,7 @@ class Bids(list[int]):
 
 
 class NoBids(tuple[int, ...]):
-    """A reset's zeros, which read as a list does."""
+    """A reset's bids, zeros unless it starts in the middle. They read as a list does."""
 
     __slots__ = ()
     __hash__ = tuple.__hash__

@@ -60,7 +60,7 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
-        """Deal a new game; `options` may fix the deal."""
+        """Deal a new game; `options` may fix the deal, and the `bids` of rounds that are already played."""
         self._before_dealing()
         self._games.reset(seed, options)
         self.agents = self.possible_agents[:]

@@ -82,7 +82,7 @@ class WarEnv(AgainstAgents, gym.Env[Array, Any]):
         return OneGame(self._games, 1, self._opponents, Bids)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        """Deal a new game; `options` may fix the deal."""
+        """Deal a new game; `options` may fix the deal, and the `bids` of rounds that are already played."""
         seed = None if seed is None else checked_seed(seed)
         self._reset(seed, options)
         super().reset(seed=seed)

@@ -1,5 +1,6 @@
 """The keys of a config that belong to no one learner. The descriptions also go into the JSON Schema for editors."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -83,6 +84,8 @@ class CommonKeys(Section):
     """How many times the run is saved and measured."""
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS), WHOLE] = 1
     """torch's threads. Their number changes the rounding, so it is part of what repeats a run."""
+    device: Annotated[str, WORD] = "cpu"
+    """Where torch trains, such as cuda, cuda:1 or mps. A run may resume on another."""
     game: Game = Game()
     network: Network = Network()
     opponents: dict[str, Weight] = {"random": 1.0}
@@ -93,6 +96,13 @@ class CommonKeys(Section):
         if self.game.hidden_bids and "inputs" not in self.network.model_fields_set:
             self.network = self.network.model_copy(update={"inputs": "faces"})
         return self
+
+    @field_validator("device")
+    @classmethod
+    def _names_a_device(cls, name: str) -> str:
+        if not re.fullmatch(r"[a-z]{1,20}(:\d{1,2})?", name):
+            raise ValueError(f"{name!r:.80} is no device's name. Write cpu, cuda, cuda:1 or mps")
+        return name
 
     @field_validator("opponents", mode="before")
     @classmethod

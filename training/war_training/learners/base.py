@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin
 
 from pydantic import ValidationInfo, field_validator
 
@@ -13,6 +13,9 @@ from war_env._util.rng import derived_seed
 from war_env.bidding.agent import Agent, prepared
 from war_training.config.keys import CommonKeys, Section
 from war_training.config.scalars import real, whole
+
+if TYPE_CHECKING:
+    import torch
 
 
 class Learner(ABC):
@@ -77,6 +80,13 @@ class Learner(ABC):
     @classmethod  # noqa: B027 - most learners need no check
     def check(cls, config: CommonKeys) -> None:
         """Raise `WarError` for a config that this learner can't train. It is called before anything is written."""
+
+    @property
+    def device(self) -> "torch.device":
+        """The config's `device`. Move your modules there, and make your tensors there."""
+        import torch
+
+        return torch.device(self.config.device)
 
     @property
     def seed(self) -> int:

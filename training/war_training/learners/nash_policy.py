@@ -81,8 +81,8 @@ class NashPolicyLearner(PackedLearner):
         from war_training.nn.optimisers import Soap
 
         super().__init__(config)
-        self.policy = relu_network(input_size(self.spec), *config.network.layers, self.spec.cards)
-        self.critic = relu_network(input_size(self.spec), *self.settings.critic_layers, 1)
+        self.policy = relu_network(input_size(self.spec), *config.network.layers, self.spec.cards).to(self.device)
+        self.critic = relu_network(input_size(self.spec), *self.settings.critic_layers, 1).to(self.device)
         self.average = copy.deepcopy(self.policy).requires_grad_(False)
         # Momentum in the policy makes self-play circle.
         groups: list[dict[str, Any]] = [
@@ -100,7 +100,8 @@ class NashPolicyLearner(PackedLearner):
         done, rng = (self.steps + min(bids, budget - self.steps) / 2) / budget, np.random.default_rng(self.seed)
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
-        examples = [torch.from_numpy(np.concatenate(each)) for each in zip(*self._rounds(done, rng), strict=True)]
+        columns = zip(*self._rounds(done, rng), strict=True)
+        examples = [torch.as_tensor(np.concatenate(each), device=self.device) for each in columns]
         for for_policy, for_critic in self._minibatches(len(examples[0]), len(examples[2]), rng):
             positions, mixes = (each[for_policy] for each in examples[:2])
             standings, shares = (each[for_critic] for each in examples[2:])

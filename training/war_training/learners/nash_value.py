@@ -88,7 +88,7 @@ class NashValueLearner(PackedLearner):
         shares = [{1: 0.15, 2: 0.5}.get(self.spec.cards - size, 0.4 if size == sizes[0] else 1.0) for size in sizes]
         ends = np.rint(np.cumsum([0, *shares]) / (sum(shares) or 1) * config.steps).astype(int).tolist()
         self.spans = {size: range(*span) for size, span in zip(sizes, pairwise(ends), strict=True)}
-        self.modules = torch.nn.ModuleDict({str(size): self._untrained(size) for size in sizes})
+        self.modules = torch.nn.ModuleDict({str(size): self._untrained(size) for size in sizes}).to(self.device)
         self.optimizers = {
             size: Soap(self.modules[str(size)].parameters(), 0.0, weight_decay=_WEIGHT_DECAY) for size in sizes
         }
@@ -119,9 +119,9 @@ class NashValueLearner(PackedLearner):
             optimizer.zero_grad()
             (squares if settings.loss == "squared" else (squares + _SMOOTH_BELOW**2).sqrt()).mean().backward()
             centred_step(optimizer, means)
-            squared_error += squares.mean().item()
+            squared_error += squares.detach().mean()
         self.steps = block.stop
-        return {"hand_size": size, "value_error": (squared_error / len(block)) ** 0.5}
+        return {"hand_size": size, "value_error": (float(squared_error) / len(block)) ** 0.5}
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's networks. Each is then fitted again, in turn."""
@@ -171,7 +171,7 @@ class NashValueLearner(PackedLearner):
             drawer = ThreadPoolExecutor(1, "war-examples")
             self._coming = {following: drawer.submit(draw, following)}
             drawer.shutdown(wait=False)
-        return tuple(map(torch.from_numpy, drawn))
+        return tuple(torch.as_tensor(each, device=self.device) for each in drawn)
 
     def _examples(self, size: int, values: Values, block: range) -> tuple[Array, Array, Array]:
         """Inputs, targets, and each step's picks among them. Close games come most often: lopsided ones are easy."""

@@ -84,7 +84,7 @@ class PpoLearner(PackedLearner):
                 "optimizer_class": Soap if ppo.optimizer == "soap" else torch.optim.Adam,
                 "optimizer_kwargs": {"betas": (ppo.momentum, 0.99)},
             },
-            device="cpu",
+            device=self.device,
         )
         self.model.set_logger(Logger(None, []))
         self.model.policy.regulariser = self.regulariser  # type: ignore[assignment]

@@ -147,7 +147,7 @@ class Sb3Learner(PackedLearner):
         network["activation_fn"] = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}[network["activation_fn"]]
         try:
             algorithm = pkgutil.resolve_name(self.algorithm)
-            self.model = model = algorithm(self.policy, self.statistics or self.env, device="cpu", **arguments)
+            self.model = model = algorithm(self.policy, self.statistics or self.env, device=self.device, **arguments)
         except (AssertionError, ValueError) as error:
             raise WarError(f"Stable-Baselines3 refuses the keys under sb3: {error}") from error
         model.set_logger(Logger(None, []))

@@ -20,7 +20,7 @@ _ROWS_FOR_A_MEAN = 256
 
 
 class Soap(torch.optim.Optimizer):
-    """SOAP for matrices, and so plain Adam for vectors. All its state is tensors."""
+    """SOAP for matrices, and so plain Adam for vectors. Its state is tensors on the parameters' device."""
 
     def __init__(
         self,
@@ -44,7 +44,8 @@ def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum:
     if not state:
         state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
         for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):
-            state[side], state[f"{side}_basis"] = torch.zeros(size, size), torch.eye(size)
+            state[side] = gradient.new_zeros(size, size)
+            state[f"{side}_basis"] = torch.eye(size, dtype=gradient.dtype, device=gradient.device)
     step = int(state["step"].add_(1))
     if gradient.ndim == 2:
         state["left"].addmm_(gradient, gradient.T, beta=memory)
@@ -63,7 +64,8 @@ def _renew_bases(state: dict[str, torch.Tensor]) -> None:
     """Take the statistics' eigenvectors as the new bases, and carry both moments over to them."""
     turns = []
     for side in ("left", "right"):
-        basis = torch.linalg.eigh(state[side].double()).eigenvectors.float().contiguous()
+        precise = (state[side].cpu() if state[side].is_mps else state[side]).double()  # Apple's GPUs have no float64.
+        basis = torch.linalg.eigh(precise).eigenvectors.to(state[side]).contiguous()
         turns.append(state[f"{side}_basis"].T @ basis)
         state[f"{side}_basis"] = basis
     left, right = turns

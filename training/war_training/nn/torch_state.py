@@ -1,6 +1,7 @@
 """Moving torch's state to and from plain arrays, and keeping its global settings in check."""
 
 import json
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,11 +20,17 @@ _CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (Counter, Ordered
 
 
 @contextmanager
-def isolated(threads: int) -> Iterator[None]:
-    """Train on `threads` threads, and give the caller's global generators and settings back afterwards."""
-    before = torch.get_num_threads()
+def isolated(threads: int, device: str = "cpu") -> Iterator[None]:
+    """Train on `threads` threads and `device`, and give the caller's generators and settings back afterwards."""
+    require_device(device)
+    before, kind = torch.get_num_threads(), torch.device(device).type
+    others = range(torch.get_device_module(kind).device_count())
     try:
-        with seeded_globals(0), threadpool_limits(1, "blas"):
+        with (
+            seeded_globals(0),
+            torch.random.fork_rng(others, enabled=kind != "cpu", device_type=kind),
+            threadpool_limits(1, "blas"),
+        ):
             torch.set_num_threads(threads)
             torch.set_flush_denormal(True)  # A sharp policy's tiny probabilities are otherwise very slow.
             yield
@@ -38,14 +45,28 @@ def isolated(threads: int) -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+def require_device(name: str) -> None:
+    """Refuse a device unless a tensor can go there and come back."""
+    try:
+        torch.ones(1, device=name).cpu()
+    except Exception as error:  # Its class depends on the kind of device and on torch's build.
+        reason = re.split(r"\n|\. ", str(error))[0].rstrip(".")
+        raise WarError(
+            f"The device {name} is not available to torch {torch.__version__} here: {reason:.100}. Train with --set "
+            "device=cpu, or name a device that this machine and this build of torch have, such as cuda or mps."
+        ) from None
+
+
 def is_out_of_memory(error: Exception) -> bool:
     """Whether memory ran out. torch has no class of error for that on the CPU."""
-    return isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error)
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
 
 
-def reseed(seed: int, *path: int) -> None:
-    """Seed the global generators for one part of a run."""
+def reseed(seed: int, *path: int, device: str = "cpu") -> None:
+    """Seed the global generators for one part of a run on `device`."""
     seed_globals(derived_seed(seed, *path))
+    if device != "cpu":
+        torch.manual_seed(derived_seed(seed, *path))
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -95,7 +95,7 @@ def find_groups(roots: Iterable[Path], notes: list[str]) -> list[Group]:
         except WarError as error:
             notes.append(f"{folder} is left out: {error}")
             continue
-        seeds = by_setting[json.dumps(run.config.resolved() | {"seed": None})]
+        seeds = by_setting[json.dumps(run.config.resolved() | {"seed": None, "device": None})]
         if (first := seeds.setdefault(run.config.seed, run)) is not run:
             kept, dropped = (run, first) if len(run.rows) > len(first.rows) else (first, run)
             seeds[run.config.seed] = kept

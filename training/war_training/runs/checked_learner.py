@@ -29,7 +29,7 @@ class CheckedLearner:
 
     def __init__(self, config: Config) -> None:
         self._config, self._kind = config, learner_class(config.learner)
-        reseed(config.seed)
+        reseed(config.seed, device=config.device)
         with self._calling("__init__"):
             self.learner = self._kind(config)
         if not hasattr(self.learner, "settings"):
@@ -48,7 +48,7 @@ class CheckedLearner:
     def advance(self) -> Row:
         """Have it learn for a moment, and return its metrics."""
         before = self.steps
-        reseed(self._config.seed, before)
+        reseed(self._config.seed, before, device=self._config.device)
         with self._calling("advance"):
             metrics = self.learner.advance()
         if not isinstance(self.learner.steps, int | np.integer) or self.steps <= before:

@@ -74,6 +74,7 @@ def _score_against(pool: Sequence[tuple[Agent, float]], agent: StoredAgent, seed
     spec, agents, weights = agent.spec, [each for each, _ in pool], np.array([weight for _, weight in pool])
     games = BiddingBatch(spec, _GAMES_AGAINST_OPPONENTS, seed)
     drawn = np.random.default_rng(seed).choice(len(pool), (len(games), spec.players), p=weights / weights.sum())
-    rivals = (player for seat in range(1, spec.players) for player in drawn_from(agents, seat, drawn[:, seat]))
+    rows = np.arange(len(games))
+    rivals = (player for seat in range(1, spec.players) for player in drawn_from(agents, seat, drawn[:, seat], rows))
     play_out(games, [Player(agent, 0), *rivals])
     return float(games.shares[:, 0].mean())

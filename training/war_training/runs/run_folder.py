@@ -120,7 +120,7 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
         checkpoint = read_checkpoint(folder)
         for leftover in folder.rglob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
-        if not (folder / CONFIG_FILE).exists() or stored_config(folder).steps != config.steps:
+        if not (folder / CONFIG_FILE).exists() or _changeable(stored_config(folder)) != _changeable(config):
             write_atomically(folder / CONFIG_FILE, _readable_text(config))
         if not (folder / INFO_FILE).exists():
             versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
@@ -170,6 +170,10 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         ) from None
 
 
+def _changeable(config: Config) -> tuple[int, str]:
+    return config.steps, config.device
+
+
 def _readable_text(config: Config) -> str:
     """`config` as its file, if that will read back as the same."""
     text = as_yaml(config.resolved())
@@ -190,11 +194,11 @@ def _check_unchanged(folder: Path, config: Config) -> None:
         new["the order of opponents"] = list(config.opponents)
     if learner_class(config.learner).can_grow_its_budget and new["steps"] > old["steps"]:
         old["steps"] = new["steps"]
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    changed = [key for key in old | new if old.get(key) != new.get(key) and key != "device"]
     if changed:
         lines = "".join(f"\n  {key}: {old.get(key)} -> {new.get(key)}" for key in changed)
         raise WarError(
             f"The config differs from the one that {folder} was started with:{lines}\n"
-            f"Only steps may grow, and not for nash-value. Resume with {folder / CONFIG_FILE}, or give --out a new "
-            "folder."
+            f"Only the device may change, and steps may grow, though not for nash-value. Resume with "
+            f"{folder / CONFIG_FILE}, or give --out a new folder."
         )

@@ -68,7 +68,7 @@ def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: 
             from war_training.nn.torch_state import isolated
             from war_training.runs.checked_learner import CheckedLearner
 
-        with isolated(config.threads):
+        with isolated(config.threads, config.device):
             with progress.waiting("setting up the learner"):
                 learner = CheckedLearner(config)
             if not (folder / run_folder.CHECKPOINT_FILE).exists():

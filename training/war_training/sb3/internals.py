@@ -12,7 +12,7 @@ _MASKED = -1e8  # the logit that sb3-contrib gives to illegal actions
 
 def masked_log_probs(logits: torch.Tensor, masks: Any) -> torch.Tensor:
     """`(actions, n)`: with the games along the last axis, torch sums over the few actions much faster."""
-    legal = torch.as_tensor(masks, dtype=torch.bool)
+    legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
     return torch.where(legal, logits, _MASKED).T.contiguous().log_softmax(dim=0)
 
 

@@ -19,6 +19,7 @@ from war_env._util.errors import WarError, one_of, switch, whole_number
 from war_env._util.limits import MAX_ENVS
 from war_env._util.rng import unseeded
 from war_env.bidding.agent import prepared
+from war_env.bidding.deals import Deal
 from war_env.bidding.players import Player, drawn_from
 from war_env.bidding.positions import joined
 from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
@@ -77,8 +78,11 @@ class WarVecEnv(VecEnv):
         self._own_games = int(envs * self_play) // spec.players
         self._games = BiddingBatch(spec, envs - self._own_games * (spec.players - 1), 0, illegal=illegal)
         self._rows = [np.arange(self._own_games if seat else len(self._games)) for seat in range(spec.players)]
+        self._tables = np.concatenate(self._rows)  # each env's game
+        self._returns, self._lengths = np.zeros(envs), np.zeros(envs, np.int64)
+        self._players: list[Player] = []
         self.render_mode = "rgb_array"
-        self._next_deals: dict[int, Array] = {}
+        self._next_deals: dict[int, Deal] = {}
         self._attributes: dict[str, list[Any]] = {}
         self.facing_opponents = slice(self._own_games, len(self._games))
         self.last_returns = np.zeros(envs)
@@ -116,22 +120,22 @@ class WarVecEnv(VecEnv):
         return [seed] * self.num_envs
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
-        """Fix the deal of the next `reset()`, as in `{"prizes": [3, 1, 2]}`: for every env, or by a list for each."""
+        """Fix the next `reset()`, as in `{"prizes": [3, 1, 2], "bids": [[2, 2]]}`: for all envs, or by a list."""
         if not isinstance(options, list | tuple):
             options = [{} if options is None else options] * self.num_envs
         if len(options) != self.num_envs:
             raise WarError(f"Got {len(options)} options for {self.num_envs} envs. Give one dict, or one for each env.")
-        deals: dict[int, Array | None] = {}
-        for row, own in zip(np.concatenate(self._rows).tolist(), options, strict=True):
+        deals: dict[int, Deal | None] = {}
+        for row, own in zip(self._tables.tolist(), options, strict=True):
             deal = None if own is None else self._games.fixed_deal(checked_options(own))
-            if not np.array_equal(deals.setdefault(row, deal), deal):  # type: ignore[arg-type]
+            if deals.setdefault(row, deal) != deal:
                 raise WarError("Envs that share a table in self-play must be given the same deal.")
         self._next_deals = {row: deal for row, deal in deals.items() if deal is not None}
 
     def reset(self) -> Array:
         """Deal new games."""
         deals, self._next_deals = self._next_deals, {}
-        return self._dealt(deals)
+        return self._dealt(np.ones(len(self._games), np.bool_), deals)
 
     def step_async(self, actions: Array) -> None:
         """Take the learner's actions."""
@@ -157,14 +161,15 @@ class WarVecEnv(VecEnv):
         step = games.step(actions, seats=0)
         rewards = np.concatenate([step.reward[:, 0], step.reward[:own, 1:].T.ravel()])
         self._returns += rewards
-        observation, over = self._observe(), bool(step.done[0])
-        if over:
-            infos = self._last_infos(observation)
-            self.last_returns = self._returns
-            observation = self._dealt({})
+        self._lengths += 1
+        observation, done = self._observe(), step.done[self._tables]
+        if done.any():
+            infos = self._last_infos(observation, done)
+            self.last_returns = np.where(done, self._returns, self.last_returns)
+            observation = self._dealt(step.done, {})
         else:
             infos = [{} for _ in range(self.num_envs)]
-        return observation, rewards.astype(np.float32), np.full(self.num_envs, over), infos
+        return observation, rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Array:
         """`(envs, cards)` bool: the legal actions."""
@@ -230,24 +235,31 @@ class WarVecEnv(VecEnv):
         chosen = indices if isinstance(indices, Iterable) else [indices]
         return [whole_number("An index", each, -self.num_envs, self.num_envs - 1) % self.num_envs for each in chosen]
 
-    def _dealt(self, deals: Mapping[int, Array]) -> Array:
+    def _dealt(self, rows: Array, deals: Mapping[int, Deal]) -> Array:
+        """Deal the games where the booleans `rows` are True, each with new opponents."""
+        games, own, is_dealt = self._games, self._own_games, rows[self._tables]
         if self._next_rng is not None:
             self._rng, self._next_rng = self._next_rng, None
-        self._games.reset(int(self._rng.integers(2**63)))
+        games.reset(int(self._rng.integers(2**63)), rows=rows)
         for row, deal in deals.items():
-            self._games.deal_row(row, deal)
-        self._returns = np.zeros(self.num_envs)
-        self._players: list[Player] = []
-        for seat in range(1, self._games.players):
-            drawn = self._rng.choice(len(self._pool), len(self._games) - self._own_games, p=self._chances)
-            self._players += drawn_from(self._pool, seat, drawn, self._own_games)
+            games.deal_row(row, deal)
+        self._returns[is_dealt] = self._lengths[is_dealt] = 0
+        facing = own + np.flatnonzero(rows[own:])
+        # Games that began in the middle end at different steps, and the others keep their opponents.
+        going_on = ((player, np.setdiff1d(np.asarray(player.rows), facing, True)) for player in self._players)
+        self._players = [Player(player.agent, player.seat, left) for player, left in going_on if len(left)]
+        for seat in range(1, games.players):
+            drawn = self._rng.choice(len(self._pool), len(facing), p=self._chances)
+            self._players += drawn_from(self._pool, seat, drawn, facing)
         return self._observe()
 
-    def _last_infos(self, observation: Array) -> list[dict[str, Any]]:
-        rounds, seconds = self._games.spec.cards, round(time.time() - self._opened, 6)
+    def _last_infos(self, observation: Array, done: Array) -> list[dict[str, Any]]:
+        seconds = round(time.time() - self._opened, 6)
         return [
-            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": r, "l": rounds, "t": seconds}}
-            for last, r in zip(observation, self._returns.tolist(), strict=True)
+            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": r, "l": n, "t": seconds}}
+            if ended
+            else {}
+            for ended, last, r, n in zip(done, observation, self._returns.tolist(), self._lengths.tolist(), strict=True)
         ]
 
     def _observe(self) -> Array:

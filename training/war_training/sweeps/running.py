@@ -61,6 +61,11 @@ def sweep(
     state = _State(Plan(config, overrides or {}, seed), Path(out).expanduser())
     state.run(None)  # Mistakes are refused before anything is written.
     if not dry_run:
+        if not scheduler and state.devices - {"cpu"}:  # A cluster's workers may have what this machine lacks.
+            from war_training.nn.torch_state import require_device
+
+            for device in sorted(state.devices):
+                require_device(device)
         pool = ClusterPool(scheduler) if scheduler else LocalPool(workers)
         with closing(pool), run_folder.locked(state.folder, "sweeping"):
             state.run(pool)
@@ -83,6 +88,7 @@ class _State:
         self.settings: dict[str, Setting] = {}
         self.errors: dict[str, str] = {}  # by the job's folder
         self.done: dict[str, tuple[float, bool] | None] = {}  # likewise, each with its measure
+        self.devices: set[str] = set()  # of the runs that were found missing
         self.search: dict[str, Any] | None = None
         self.measure: dict[str, Any] | None = None
         if measure := plan.sweep.measure:
@@ -155,6 +161,7 @@ class _State:
             except WarError as refusal:
                 raise WarError(f"{refusal} To train that run afresh, move its folder away.") from None
         missing = [job for job in jobs if not job.is_done()]
+        self.devices |= {job.config["device"] for job in missing}
         if pool and missing:
             self.save()
             progress.note(f"Runs to do: {len(missing):,}. Done before: {len(jobs) - len(missing):,}.")

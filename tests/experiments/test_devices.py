@@ -1,0 +1,116 @@
+"""`device` in configs: on a pretended accelerator, and on torch's `meta` device."""
+
+import pytest
+import torch
+
+import war_agents
+import war_training
+from pretend_device import DEVICE, PretendDevice
+from war_env import WarError
+from war_training.learners.registry import SHIPPED
+from war_training.nn.optimisers import Soap
+from war_training.nn.torch_state import isolated
+from war_training.runs.run_folder import stored_config
+
+MISSING = "cuda:99"
+
+
+class StopError(Exception):
+    pass
+
+
+def stop_after(steps):
+    def callback(row):
+        if row["steps"] >= steps:
+            raise StopError
+
+    return callback
+
+
+def test_the_pretended_device_refuses_what_a_real_one_does():
+    with PretendDevice():
+        layer, inputs = torch.nn.Linear(2, 2).to(DEVICE), torch.ones(3, 2)
+        with pytest.raises(RuntimeError, match="same device"):
+            layer(inputs)
+        outputs = layer(inputs.to(DEVICE))
+        outputs.sum().backward()
+        with pytest.raises(TypeError, match="numpy"):
+            outputs.detach().numpy()
+        assert layer.weight.grad.device == DEVICE and inputs.device == outputs.cpu().device == torch.device("cpu")
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [pytest.param(name, marks=() if name == "nash-policy" else pytest.mark.slow) for name in (*SHIPPED, "own")],
+)
+def test_a_run_moves_to_a_device_and_back_and_ends_as_on_the_cpu(learner, tiny, unbroken, tmp_path):
+    config = tiny(learner)
+    with pytest.raises(StopError):
+        war_training.train(config, tmp_path, quiet=True, callback=stop_after(config["steps"] * 0.3))
+    with PretendDevice() as device, pytest.raises(StopError):
+        moved = config | {"device": str(DEVICE)}
+        war_training.train(moved, tmp_path, resume=True, quiet=True, callback=stop_after(config["steps"] * 0.6))
+    assert device.layers_run_on == {DEVICE.type} and stored_config(tmp_path).device == str(DEVICE)
+    war_training.train(tmp_path / "config.yaml", tmp_path, overrides={"device": "cpu"}, resume=True, quiet=True)
+    assert war_agents.load(tmp_path).fingerprint == war_agents.load(unbroken(learner)).fingerprint
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", [*SHIPPED, "own"])
+def test_a_run_starts_on_a_device_from_an_agent(learner, tiny, unbroken, tmp_path):
+    config = tiny(learner, init=str(unbroken(learner)), device=str(DEVICE))
+    with PretendDevice() as device, pytest.raises(StopError):
+        war_training.train(config, tmp_path, quiet=True, callback=stop_after(config["steps"] * 0.3))
+    assert device.layers_run_on == {DEVICE.type}
+
+
+@pytest.mark.parametrize("device", [MISSING, "meta", "gpu"])
+def test_an_unavailable_device_is_refused_before_anything_is_written(device, tiny, tmp_path):
+    with pytest.raises(WarError, match=rf"device {device} is not available.*--set device=cpu"):
+        war_training.train(tiny(device=device), tmp_path / "run", quiet=True)
+    with pytest.raises(WarError, match="is not available"):
+        war_training.sweep({"base": "blitz", "set": {"device": device}, "seeds": 2}, tmp_path / "sweep")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("typed", ["cuda 0", "cuda:-1", "", 0, True, None, ["cuda"]])
+def test_what_is_no_device_s_name_is_refused_with_the_config(typed, tiny):
+    with pytest.raises(WarError, match="device"):
+        war_training.load_config(tiny(device=typed))
+
+
+def test_a_run_from_a_device_that_this_machine_lacks_is_played_and_reported_with_its_other_seeds(tiny, tmp_path):
+    assert war_training.load_config(tiny(device=" CUDA:1")).device == "cuda:1"
+    for seed in (0, 1):
+        war_training.train(tiny(seed=seed), tmp_path / f"runs/seed-{seed}", quiet=True)
+    config = tmp_path / "runs/seed-1/config.yaml"
+    config.write_text(config.read_text().replace("device: cpu", f"device: {MISSING}"))
+    assert stored_config(config.parent).device == MISSING and war_agents.exploit(config.parent)["exact"]
+    assert war_training.report([tmp_path / "runs"], tmp_path / "report", games=0)["settings"] == 1
+
+
+@pytest.mark.parametrize(("device", "dtype"), [("meta", torch.float32), ("cpu", torch.float64)])
+def test_soap_keeps_its_state_like_the_parameters(device, dtype):
+    layer = torch.nn.Linear(3, 2, device=device, dtype=dtype)
+    optimizer = Soap(layer.parameters(), 0.1)
+    for _ in range(4):
+        layer(torch.ones(5, 3, device=device, dtype=dtype)).sum().backward()
+        optimizer.step()
+    kinds = {(tensor.device.type, tensor.dtype) for tensor in optimizer.state[layer.weight].values() if tensor.ndim}
+    assert kinds == {(device, dtype)}
+
+
+def test_a_device_s_generator_is_seeded_for_each_advance_and_given_back(tiny, tmp_path, monkeypatch):
+    seeds, states = [], []
+    monkeypatch.setattr(torch.xpu, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.xpu, "manual_seed_all", seeds.append)
+    monkeypatch.setattr(torch.xpu, "get_rng_state", lambda device: "the caller's")
+    monkeypatch.setattr(torch.xpu, "set_rng_state", lambda state, device: states.append(state))
+    with PretendDevice():
+        war_training.train(tiny("own", device=str(DEVICE)), tmp_path, quiet=True)
+    assert len(set(seeds)) == 1 + 10 and states == ["the caller's"]
+
+
+def test_a_device_s_lack_of_memory_is_explained():
+    with pytest.raises(WarError, match="ran out of memory"), isolated(1):
+        raise torch.OutOfMemoryError("CUDA out of memory.")

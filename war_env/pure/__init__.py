@@ -1,0 +1,1 @@
+"""The bidding games as pure functions, for NumPy, JAX and torch."""

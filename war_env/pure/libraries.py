@@ -1,0 +1,96 @@
+"""The little that the array API standard leaves to each library. JAX and torch are never loaded here."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import array_api_compat as compat
+import numpy as np
+
+from war_env._util.arrays import Array
+from war_env._util.errors import WarError
+
+
+class Library(NamedTuple):
+    """An array API namespace, with the device that its constants must be made on."""
+
+    xp: Any
+    device: Any
+
+    def array(self, values: Any) -> Any:
+        """`values` as an array of the library's usual type."""
+        return self.xp.asarray(values, device=self.device)
+
+    def arange(self, length: int) -> Any:
+        """The int32 numbers from 0 up to `length`."""
+        return self.xp.arange(length, dtype=self.xp.int32, device=self.device)
+
+    def look_up(self, table: Sequence[int], indices: Any) -> Any:
+        """The int32 entries of `table`, at `indices` of any shape."""
+        entries = self.xp.asarray(table, dtype=self.xp.int32, device=self.device)
+        return self.xp.reshape(self.xp.take(entries, self.xp.reshape(indices, (-1,))), indices.shape)
+
+
+def library_of(arrays: Mapping[str, Any]) -> Library:
+    """The one library and device of these named arrays."""
+    found = []
+    for name, array in arrays.items():
+        found.append(_library(name, array))
+        if found[-1].xp.__name__ != found[0].xp.__name__ or found[-1].device != found[0].device:
+            raise WarError(
+                f"Got {next(iter(arrays))} in {_described(found[0])}, but {name} in {_described(found[-1])}. Keep a "
+                "game's arrays in one library, on one device."
+            )
+    return found[0]
+
+
+def host_values(array: Any) -> Array | None:
+    """The values of `array`; None while it is traced or compiled, or if torch has it on another device than the CPU."""
+    if _is_of_torch(array, "Tensor") and sys.modules["torch"].compiler.is_compiling():
+        return None
+    try:
+        return np.asarray(array)
+    except (TypeError, RuntimeError):
+        return None
+
+
+def uniform(rng: Any, shape: tuple[int, ...]) -> Any:
+    """Random numbers from 0 to 1, in the library of `rng` and on its device."""
+    if isinstance(rng, np.random.Generator):
+        return rng.random(shape)
+    if _is_of_torch(rng, "Generator"):
+        return sys.modules["torch"].rand(shape, generator=rng, device=rng.device)
+    if not compat.is_jax_array(rng):
+        raise WarError(
+            "rng must be a JAX key, a torch.Generator or a NumPy Generator, such as np.random.default_rng(0), not "
+            f"{rng!r:.80}."
+        )
+    try:
+        return sys.modules["jax"].random.uniform(rng, shape)
+    except (TypeError, ValueError) as error:
+        raise WarError(f"rng must be one JAX key, such as jax.random.key(0): {error}") from None
+
+
+def _library(name: str, array: Any) -> Library:
+    if _is_of_torch(array, "Tensor"):
+        import array_api_compat.torch as torch_xp
+
+        return Library(torch_xp, array.device)
+    if isinstance(array, np.ndarray | np.generic):
+        import array_api_compat.numpy as numpy_xp  # It takes a tenth of a second, which `import war_env` is spared.
+
+        return Library(numpy_xp, "cpu")
+    if not compat.is_array_api_obj(array):
+        raise WarError(f"{name} must be an array of NumPy, JAX or torch, not a {type(array).__name__}.")
+    # JAX moves a constant to the arrays that it meets, which may be spread over several devices.
+    return Library(compat.array_namespace(array), None if compat.is_jax_array(array) else array.device)
+
+
+def _is_of_torch(value: Any, kind: str) -> bool:
+    """array-api-compat caches its own tests of types, and `torch.compile` prints a warning for each of those."""
+    return "torch" in sys.modules and isinstance(value, getattr(sys.modules["torch"], kind))
+
+
+def _described(library: Library) -> str:
+    name = library.xp.__name__.removeprefix("array_api_compat.").partition(".")[0]
+    return f"{name} on {library.device}" if name == "torch" else name
