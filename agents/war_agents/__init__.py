@@ -8,6 +8,7 @@ from war_agents.evaluation.solving import solve
 from war_agents.evaluation.tournaments import tournament
 from war_agents.loading.agents import load
 from war_agents.loading.open_spiel import from_open_spiel
+from war_agents.loading.populations import best_response, mixture
 from war_agents.loading.saving import save
 from war_agents.networks.policy_inputs import Inputs, inputs
 from war_agents.solvers.one_round.standings import Standings
@@ -17,11 +18,13 @@ __all__ = [
     "Inputs",
     "Standings",
     "ValueAgent",
+    "best_response",
     "evaluate",
     "exploit",
     "from_open_spiel",
     "inputs",
     "load",
+    "mixture",
     "replay",
     "save",
     "simulate",

@@ -36,6 +36,11 @@ class StoredAgent(ABC):
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """The settings and tensors that its file holds."""
 
+    def described(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Its `kind`, `rules` and `settings` in a file's header, and its tensors."""
+        settings, tensors = self.parts()
+        return {"kind": self.kind, "rules": self.spec.options, "settings": settings}, tensors
+
     @property
     @abstractmethod
     def architecture(self) -> str:

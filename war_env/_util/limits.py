@@ -8,6 +8,7 @@ MAX_THREADS = 1024
 MAX_AGENT_FILE_BYTES = 256 * 2**20
 MAX_NAME_LENGTH = 4096  # characters of an agent's name
 MAX_COUNTERS = 16
+MAX_MEMBERS = 10_000  # of a mixture
 MAX_SERIES = 10_000  # games in one series
 MAX_MEMORY_BYTES = 2**17  # of an agent's memory of one series
 MAX_TIME_LIMIT = 86_400  # seconds

@@ -29,7 +29,7 @@ class Heuristic:
     name: str
     depends_on: str
     mixes: Callable[[Positions], Array] = field(compare=False)
-    thread_safe = True
+    thread_safe = is_repeatable = True
 
     @property
     def fingerprint(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from war_agents.evaluation.expectation import expected_summary, require_reach
 from war_agents.evaluation.intervals import Tally
 from war_agents.evaluation.play import Played, play, whole_series
 from war_agents.evaluation.records import record_file, recorded
@@ -18,8 +19,9 @@ from war_agents.loading.seating import (
     load_lineups,
     population_lineups,
 )
-from war_env import Spec
+from war_env import Spec, WarError
 from war_env._util import progress
+from war_env._util.errors import switch
 from war_env._util.rng import checked_seed, seeded_globals
 from war_env.bidding.agent import prepared
 from war_env.bidding.rules import return_range
@@ -33,6 +35,7 @@ def evaluate(
     *,
     series: int = 1,
     record: str | os.PathLike[str] | None = None,
+    exact: bool = False,
     **rules: Any,
 ) -> dict[str, Any]:
     """Play `agent` against each opponent, sampling from both sides' probabilities and rotating the seats.
@@ -47,6 +50,8 @@ def evaluate(
             and torch. The caller's are put back afterwards.
         series: The games in a row in which agents with a memory keep it. `games` is rounded up to whole series.
         record: A file to write every game to, as JSON Lines. `replay` reads it.
+        exact: Give the expected results, with no sampling, or refuse. The intervals then have no width, and all
+            counts of games are 0.
         **rules: `game`, `players`, `cards`, `ties`, `objective`, `prize_order` and `hidden_bids`. An agent file brings
             its own.
 
@@ -57,6 +62,8 @@ def evaluate(
         series.
     """
     (games, series), seed = whole_series(games, series), checked_seed(seed)
+    if switch("exact", exact) and (series > 1 or record is not None):
+        raise WarError("An exact result plays no games, so it has no series and no record. Leave those out, or --exact.")
     given = [] if against is None else lineups_in(against)
     with seeded_globals(seed):
         (own,), *lineups = load_lineups([[agent], *(lineup for lineup in given if not is_population(lineup))])
@@ -69,17 +76,22 @@ def evaluate(
             for lineup in (load_lineups(population_lineups(spec)) if is_population(names) else [next(loaded)])
         ] or load_lineups(default_lineups(spec.players))
         seatings = [fill_seats(lineup, spec) for lineup in lineups]
+        for others in seatings if exact else ():
+            require_reach([seat.agent for seat in (own, *others)], spec)
         results = []
         with (
             nullcontext() if record is None else record_file(record) as file,
-            progress.task("Playing", games * len(lineups)) as advance,
+            progress.task("Playing", (spec.cards - 1 if exact else games) * len(lineups)) as advance,
         ):
             for lineup, others in zip(lineups, seatings, strict=True):
-                batches = play([seat.for_a_match(spec) for seat in (own, *others)], spec, games, seed, series)
-                if file:
-                    batches = recorded(batches, [own.name, *(seat.name for seat in others)], file)
+                agents = [seat.for_a_match(spec) for seat in (own, *others)]
+                if exact:
+                    found = expected_summary(agents, spec, advance)
+                else:
+                    batches, names = play(agents, spec, games, seed, series), [seat.name for seat in (own, *others)]
+                    found = summary(recorded(batches, names, file) if file else batches, spec, advance)
                 opponent = "+".join(seat.name for seat in (lineup if len(lineup) == 1 else others))
-                results.append({"opponent": opponent, **summary(batches, spec, advance)})
+                results.append({"opponent": opponent, **found})
     return {"agent": own.name, "rules": spec.options, "seed": seed, "series": series, "results": results}
 
 

@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.solvers.lookahead import LookaheadResponse
+from war_agents.solvers.lookahead import good_play_values
 from war_agents.solvers.nash import Nash
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.one_round.matrix_game import solve_all
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import cards_by_rank, mixes_by_rank
 from war_agents.solvers.one_round.value_agent import equilibrium_mixes
-from war_agents.solvers.response import ExactResponse, Losses
-from war_env import BiddingBatch, Spec
+from war_agents.solvers.response import ExactResponse, Losses, Response
+from war_env import BiddingBatch
+from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env.bidding.agent import Agent, ask, dependency_of
+from war_env.bidding.agent import ask, dependency_of
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round, in_seats
@@ -26,12 +27,14 @@ _SHOWN = 5
 _NEGLIGIBLE = 5e-5  # Less is 0 to four places.
 
 
-def weak_spots(agent: Agent, counter: Agent, spec: Spec, seed: int) -> list[dict[str, Any]]:
+@progress.waiting("looking for weak spots")
+def weak_spots(counter: Response, seed: int) -> list[dict[str, Any]]:
     """The positions with the largest product of frequency and loss, in sampled games against `counter`.
 
     The loss is what the agent's mix gives up against the counter's bid, compared with perfect play.
     """
-    games, values, spots = BiddingBatch(spec, _GAMES, seed, illegal="raise"), LookaheadResponse(agent, spec).values, []
+    agent, spec = counter.agent, counter.spec
+    games, values, spots = BiddingBatch(spec, _GAMES, seed, illegal="raise"), good_play_values(agent, spec), []
     for actions in each_round(games, in_seats([agent, counter])):
         positions, replies = games.positions(0, history=dependency_of(agent) == "history"), actions[:, 1]
         matrices = payoffs(positions, values)

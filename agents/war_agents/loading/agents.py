@@ -16,7 +16,7 @@ from war_agents.loading.user_code import built, import_attribute, module_file
 from war_agents.networks.agent_file import AGENT_FILE, read_agent
 from war_agents.networks.expert import WEIGHTS, Expert
 from war_agents.networks.run_agents import no_such_agent
-from war_agents.solvers.best_response import BestResponseAgent
+from war_agents.responses.counter import BestResponseAgent
 from war_env._util import progress
 from war_env._util.errors import WarError, unknown
 from war_env.bidding.agent import Agent, name_of, spec_of

@@ -7,7 +7,10 @@ from typing import Any
 
 from war_agents.loading.agents import AgentLike, load, rules_of
 from war_agents.networks.agent_file import save_agent
+from war_agents.networks.kinds import StoredMixture
+from war_agents.solvers.mixture import Mixture
 from war_agents.solvers.nash import agent_for
+from war_agents.solvers.response import Response
 from war_agents.stored_agent import StoredAgent
 from war_env import Spec, WarError
 from war_env._util.files import require_same_kind
@@ -22,7 +25,8 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
     Args:
         agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` returned, or any trained
             agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs `"faces"`. With three
-            or more seats, `"nash"` is saved as a table of its mixes.
+            or more seats, `"nash"` is saved as a table of its mixes. So is an exact `best_response`, and a `mixture`
+            is saved with its members.
         path: The file. It replaces an earlier agent file, and nothing else.
         **rules: As for `evaluate`, for an agent that has none of its own.
 
@@ -43,6 +47,13 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
 
 def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
     """`agent` as the networks that a file holds, for a game of `spec`."""
+    if isinstance(agent, Mixture):
+        return StoredMixture([trained_form(member, spec) for member in agent.members], agent.weights, spec)
+    if isinstance(response := agent_for(agent, spec), Response):
+        raise WarError(
+            f"{response.name} keeps asking its target, since no table of its bids is in reach, so it can't be saved. "
+            "Save the target instead, and name it after counter:. Or try fewer cards."
+        )
     if not (isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")):
         raise WarError(
             f"{name_of(agent)} is code, and has no weights. Give a trained agent, a Stable-Baselines3 model, or a "

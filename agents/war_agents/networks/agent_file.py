@@ -5,23 +5,20 @@ from pathlib import Path
 import numpy as np
 
 from war_agents.networks import tensor_file
-from war_agents.networks.actor_critic import ActorCritic
-from war_agents.networks.policy import PolicyAgent
-from war_agents.networks.value import HEADER_BYTES, FittedAgent
-from war_agents.solvers.more_seats.table_agent import TableAgent
+from war_agents.networks.kinds import rebuilt
+from war_agents.networks.value import HEADER_BYTES
 from war_agents.stored_agent import StoredAgent
 from war_env import WarError
 from war_env._util.limits import MAX_AGENT_FILE_BYTES
-from war_env.bidding.spec import Spec, has_later_options
+from war_env.bidding.spec import has_later_options
 
-AGENT_FORMAT = 2
+AGENT_FORMAT = 3
 AGENT_FILE = "agent.safetensors"
-_KINDS: dict[str, type[StoredAgent]] = {each.kind: each for each in (PolicyAgent, FittedAgent, ActorCritic, TableAgent)}
 
 
 def save_agent(agent: StoredAgent, path: Path) -> None:
     """Write `agent` atomically. It takes the oldest format that holds it, and always the same bytes."""
-    settings, tensors = agent.parts()
+    described, tensors = agent.described()
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
     if (size := sum(tensor.nbytes for tensor in tensors.values()) + HEADER_BYTES) > MAX_AGENT_FILE_BYTES:
@@ -29,8 +26,7 @@ def save_agent(agent: StoredAgent, path: Path) -> None:
             f"This agent has {size:,} bytes, and a file may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
         )
     version = max(agent.file_format, 1 + has_later_options(agent.spec))
-    header = {"format": version, "kind": agent.kind, "rules": agent.spec.options, "settings": settings}
-    tensor_file.write(path, header, tensors)
+    tensor_file.write(path, {"format": version} | described, tensors)
 
 
 def read_agent(path: Path, name: str) -> StoredAgent:
@@ -41,7 +37,7 @@ def read_agent(path: Path, name: str) -> StoredAgent:
         header, tensors, checksum = tensor_file.read(path, AGENT_FORMAT)
         if "kind" not in header and "metrics" in header:
             raise WarError(f"{path} is a run's checkpoint, not its agent. Name the run's folder, {path.parent}.")
-        agent = _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)
+        agent = rebuilt(header, tensors)
     except WarError:
         raise
     except (ValueError, KeyError, TypeError) as error:

@@ -25,6 +25,14 @@ def reward_unit(spec: Spec) -> int:
     return max(spec.prizes) if spec.objective == "points" else 1
 
 
+def certain_values(standings: Standings) -> Array:
+    """`(n,)`: the first seat's values where the rules settle them, and else NaN."""
+    values = ending_values(standings)[:, 0]
+    if standings.spec.objective == "win":
+        values[standings.scores[:, 0] + standings.left < standings.scores.max(axis=1)] = return_range(standings.spec)[0]
+    return values
+
+
 @dataclass(frozen=True, eq=False)
 class Critic:
     """The sigmoid of the network's output is where a seat's value lies in the range of returns."""
@@ -33,9 +41,7 @@ class Critic:
 
     def __call__(self, standings: Standings) -> Array:
         """`(n,)`: the first seat's values, by the rules where they are certain."""
-        values, (least, most) = ending_values(standings)[:, 0], return_range(standings.spec)
-        if standings.spec.objective == "win":
-            values[standings.scores[:, 0] + standings.left < standings.scores.max(axis=1)] = least
+        values, (least, most) = certain_values(standings), return_range(standings.spec)
         rows = np.flatnonzero(np.isnan(values))
         values[rows] = least + (most - least) * sigmoid(self.network(encode(standings[rows]))[:, 0])
         return values

@@ -19,7 +19,7 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import Player, each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size
 
-_GAMES = 512
+_GAMES, _GAMES_AT_A_GLANCE = 512, 16
 _LOOKED_AHEAD = 128  # of those, in which every pair of bids is tried
 _SAME = 1e-4
 # A user's network may round its sums differently in batches of different sizes. Where two equilibria are within that
@@ -33,10 +33,27 @@ class NotAFunctionError(WarError):
     """An agent's answers depend on more than it declares."""
 
 
-def _samples(spec: Spec, history: bool = False) -> Iterator[Positions]:
+class DrawsItsCardError(NotAFunctionError):
+    """An agent's answers are samples."""
+
+
+def is_repeatable(agent: Agent) -> bool:
+    """Whether it is one of ours that needs no check. A subclass or a wrapper of such an agent does."""
+    return "is_repeatable" in vars(type(agent)) and agent.is_repeatable  # type: ignore[attr-defined]
+
+
+def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) -> bool:
+    """Whether its answers for the same positions keep changing. One that changed once has a state instead."""
+    if is_repeatable(agent):
+        return False
+    samples = list(_samples(spec, dependency_of(agent) == "history", games))
+    return all(any(_differences(ask(agent, each), ask(agent, each)).max() > _SAME for each in samples) for _ in "12")
+
+
+def _samples(spec: Spec, history: bool = False, count: int = _GAMES) -> Iterator[Positions]:
     """Positions of each round of games among sensible and random players, from the first two seats."""
-    games, players = BiddingBatch(spec, _GAMES, seed=0), in_seats([HEURISTICS["random"]] * spec.players)
-    for _ in each_round(games, [*players, Player(HEURISTICS["stake"], 1, np.arange(0, _GAMES, 2))]):
+    games, players = BiddingBatch(spec, count, seed=0), in_seats([HEURISTICS["random"]] * spec.players)
+    for _ in each_round(games, [*players, Player(HEURISTICS["stake"], 1, np.arange(0, count, 2))]):
         yield games.positions(0, history=history)
         yield games.positions(1, history=history)
 
@@ -71,21 +88,30 @@ def _other_batches(positions: Positions) -> list[Array]:
 @contextmanager
 def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iterator[None]:
     """Refuse an agent whose answer for a position changes during the block, or `in_any_batch` with the others."""
-    samples = [(positions, ask(agent, positions)) for positions in _samples(spec, dependency_of(agent) == "history")]
+    if is_repeatable(agent):
+        yield
+        return
 
     def refusal(cause: str, fix: str) -> WarError:
         return NotAFunctionError(
             f"{name_of(agent)} gave two different answers for one position, {cause}, so it can't be measured "
-            f"exactly. {fix}, or use --quick for a lower bound."
+            f"exactly. {fix}, or settle for sampled games, as with `war exploit --quick`."
         )
+
+    def refuse_draws(games: int) -> None:
+        if draws_its_card(agent, spec, games):
+            raise DrawsItsCardError(
+                f"{name_of(agent)} draws its own card: it gave two different answers for one position. An exact "
+                "figure needs an agent that returns its probabilities."
+            )
 
     def ask_again() -> None:
         if any(_differences(first, ask(agent, positions)).max() > _SAME for positions, first in samples):
-            raise refusal(
-                "when it was asked again later",
-                "It must neither sample nor remember earlier calls: return probabilities from the position alone",
-            )
+            refuse_draws(_GAMES)
+            raise refusal("when it was asked again later", "Return probabilities from the position alone")
 
+    refuse_draws(_GAMES_AT_A_GLANCE)  # Such agents are often slow.
+    samples = [(positions, ask(agent, positions)) for positions in _samples(spec, dependency_of(agent) == "history")]
     ask_again()
     for positions, first in samples if in_any_batch else ():
         in_parts = np.empty_like(first)
@@ -103,7 +129,7 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
 
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
-    for positions in _samples(spec):
+    for positions in () if is_repeatable(agent) else _samples(spec):
         held = to_flags(positions.hands, spec.cards)
         places = held.any(axis=1, keepdims=True).cumsum(axis=2)
         squeezed = replace_unchecked(positions, hands=((held << places).sum(axis=2) >> 1).astype(np.int32))

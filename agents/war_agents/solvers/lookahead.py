@@ -23,22 +23,11 @@ _SECONDS_FOR_A_SOLVE = 50  # that nobody asked for. 10-card Tactic just fits.
 
 
 class LookaheadResponse(Response):
-    """Assumes good play after this round. The last four rounds are searched in full against the agent.
-
-    Attributes:
-        values: The best estimate of standings under good play that is quick to get.
-    """
-
-    values: Values
+    """Assumes good play after this round. The last four rounds are searched in full against the agent."""
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
-        if seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE:
-            self.values = equilibrium(spec)
-        elif isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec:
-            self.values = partial(settled_or, estimate=values_of(agent))
-        else:
-            self.values = partial(settled_or, estimate=_rough_values)
+        self.values = good_play_values(agent, spec)
 
     def _values_of_round(self, positions: Positions) -> Array:
         return -self._agent_gets(from_seat(positions, 1))
@@ -65,6 +54,18 @@ class LookaheadResponse(Response):
 def can_look_ahead(spec: Spec) -> bool:
     """Whether a round is a matrix game, so that a response can look ahead."""
     return spec.players == 2 and not spec.hidden_bids
+
+
+def does_as_well(agent: Agent, spec: Spec, seed: int) -> bool:
+    return False
+
+
+def good_play_values(agent: Agent, spec: Spec) -> Values:
+    """The best estimate of standings under good play that is quick to get."""
+    if seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE:
+        return equilibrium(spec)
+    is_judge = isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec
+    return partial(settled_or, estimate=values_of(agent) if is_judge else _rough_values)  # type: ignore[arg-type]
 
 
 def _rough_values(standings: Standings) -> Array:

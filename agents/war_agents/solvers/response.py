@@ -1,19 +1,20 @@
-"""What the three exact best responses have in common. `best_response.py` chooses among them."""
+"""What all best responses have in common, and the three exact ones."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from war_agents.solvers.agent_checks import check_order_claim, checking_repeatability
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.one_round.grouping import by_hand_size
-from war_agents.solvers.one_round.ranks import asked_by_rank
+from war_agents.solvers.one_round.ranks import asked_by_rank, pure_mixes
 from war_env import BiddingBatch, Spec
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env.bidding.agent import Agent, dependency_of, name_of
+from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, require_own_rules
+from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import return_range
@@ -28,16 +29,24 @@ class Losses(NamedTuple):
 
 
 class Response(ABC):
-    """A response to copies of `agent` in every other seat: what each bid is worth against them."""
+    """A response to copies of `agent` in every other seat: what each bid is worth against them. It plays the best."""
+
+    at_once: ClassVar[int | None] = None  # positions; by default, as many as can be looked ahead from together
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
-        self.agent, self.spec = agent, spec
+        self.agent, self.spec, self.name = agent, spec, f"counter:{name_of(agent)}"
+        self.depends_on = "history" if spec.hidden_bids or dependency_of(agent) == "history" else "position"
+        self.thread_safe = is_thread_safe(agent)
+
+    def __call__(self, positions: Positions) -> Array:
+        require_own_rules(self, positions.spec)
+        return pure_mixes(positions, self.bid_values(replace_unchecked(positions, spec=self.spec)).argmax(axis=1))
 
     def bid_values(self, positions: Positions) -> Array:
         """`(n, cards)`, by rank: what each bid gets, with this response after it. Past the hand, -inf."""
         values = np.full((len(positions), self.spec.cards), -np.inf)
         values[:, 0] = 0
-        for size, rows, group in by_hand_size(positions):
+        for size, rows, group in by_hand_size(positions, at_once=self.at_once):
             if size > 1:
                 values[rows, :size] = self._values_of_round(group)
         return values

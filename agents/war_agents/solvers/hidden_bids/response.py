@@ -51,10 +51,18 @@ class HiddenResponse(ExactResponse):
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
         self.levels = levels = InformationStates(spec)
-        self.positions = states = sum(
-            code_count(spec, rounds) * levels.deals(rounds) for rounds in range(levels.last + 1)
-        )
+        self.positions = states = sum(map(levels.numbered, range(levels.last + 1)))
         self.cost = cost_of(states * BYTES_FOR_A_POSITION, information_states=states, multiplications=levels.effort)
+
+    @property
+    def ranks(self) -> dict[int, Array]:
+        """For each hand size, the best rank in each information state, by its number."""
+        ranks = {}
+        for rounds, (views, values) in enumerate(zip(self.levels.views, self.values, strict=True)):
+            level = np.zeros((code_count(self.spec, rounds), values.shape[2]), np.uint8)
+            level[views] = values.argmax(axis=1)
+            ranks[self.spec.cards - rounds] = level.ravel()
+        return ranks
 
     def losses(self, games: int, seed: int) -> Iterator[Losses]:
         """The states of each level with the largest frequency times loss, exactly. No games are needed."""

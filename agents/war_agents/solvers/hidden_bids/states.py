@@ -75,13 +75,23 @@ class InformationStates:
 
     def index_of(self, positions: Positions) -> tuple[Array, Array]:
         """The views and the deals of positions with one hand size."""
-        rounds, base = self.spec.cards - hand_size(positions.hands), self.spec.players + 1
-        digits = (np.asarray(positions.past_takers)[:, :rounds] + 1) @ base ** np.arange(rounds)[::-1]
-        codes = bid_numbers(self.spec, past_of(positions)[1][:, :rounds, 0]) * base**rounds + digits
+        rounds = self.spec.cards - hand_size(positions.hands)
+        codes, deals = np.divmod(self.number_of(positions), self.deals(rounds))
         views = np.searchsorted(self.views[rounds], codes)
         if (self.views[rounds].take(views, mode="clip") != codes).any():
             raise UnreachableError("No game reaches this position: no rivals' bids can have led to its past_takers.")
-        return views, deal_numbers(positions, rounds)
+        return views, deals
+
+    def number_of(self, positions: Positions) -> Array:
+        """For positions with one hand size: a number whose digits are the view's code and the deal. Files hold these."""
+        rounds, base = self.spec.cards - hand_size(positions.hands), self.spec.players + 1
+        digits = (np.asarray(positions.past_takers)[:, :rounds] + 1) @ base ** np.arange(rounds)[::-1]
+        codes = bid_numbers(self.spec, past_of(positions)[1][:, :rounds, 0]) * base**rounds + digits
+        return np.asarray(codes * self.deals(rounds) + deal_numbers(positions, rounds))
+
+    def numbered(self, rounds: int) -> int:
+        """How many such numbers a level has, with those that no game reaches."""
+        return code_count(self.spec, rounds) * self.deals(rounds)
 
     def _before(self, rounds: int, codes: Array) -> tuple[Array, Array]:
         base = self.spec.players + 1

@@ -1,6 +1,7 @@
 """The standings that a game can reach while a choice still matters, as sorted keys for each hand size."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from math import comb
@@ -116,6 +117,14 @@ def locate(level: Array, detail: Detail, positions: Positions) -> tuple[Array, A
     lower_prizes = np.bitwise_count(positions.deck & (slots & -slots) - 1)
     choices = prize_choices(spec, hand_size(positions.hands))
     return _search(level, keys) * choices + lower_prizes * (choices > 1), places
+
+
+def check_keys(spec: Spec, size: int, tensors: Mapping[str, Array]) -> Array:
+    """A level's keys among an agent file's tensors. Raises ValueError if they can't be that."""
+    level = tensors[f"keys.{size}"]
+    if not has_keys(spec) or level.dtype != np.int64 or level.ndim != 1 or (np.diff(level) <= 0).any():
+        raise ValueError(f"the tensor keys.{size} is not a sorted list of this game's keys")
+    return level
 
 
 def blocks(spec: Spec, size: int, count: int) -> list[slice]:

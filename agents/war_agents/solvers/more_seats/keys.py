@@ -1,7 +1,7 @@
 """A standing as one number, which is the same for standings that needn't be told apart.
 
-From the highest bits down, a key has the deck, the carry, and each seat's score and hand. Agent files of the kind
-`table` hold keys, so this must never change.
+From the highest bits down, a key has the deck, the carry, and each seat's score and hand. Agent files of the kinds
+`table` and `response` hold keys, so this must never change.
 """
 
 from enum import IntEnum
@@ -23,6 +23,9 @@ class Detail(IntEnum):
     FACES = 0  # everything
     ORDER = 1  # not the cards' face values
     MERGED = 2  # nor the seats' order, nor anything in the scores that can't change a reward
+
+
+DETAILS = {"order": Detail.ORDER, "position": Detail.FACES}  # by what an agent depends on
 
 
 def has_keys(spec: Spec) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from war_agents.solvers.more_seats.game_tree import GameTree
 from war_agents.solvers.more_seats.graph import StandingGraph, blocks
-from war_agents.solvers.more_seats.keys import Detail
+from war_agents.solvers.more_seats.keys import DETAILS
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes
 from war_agents.solvers.one_round.ranks import asked_by_rank
 from war_agents.solvers.response import ExactResponse
@@ -27,17 +27,18 @@ _ASKED_AT_ONCE = 32768  # standings
 
 
 class WalkedResponse(ExactResponse):
-    """It keeps, for each hand size, a value for each standing of that level."""
+    """It keeps, for each hand size, a value for each standing of that level, and the best rank in each position."""
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
-        detail = {"order": Detail.ORDER, "position": Detail.FACES}.get(dependency_of(agent))
-        self._levels = levels = GameTree(spec) if detail is None else StandingGraph(spec, detail)
+        detail = DETAILS.get(dependency_of(agent))
+        self.levels = levels = GameTree(spec) if detail is None else StandingGraph(spec, detail)
         self.cost, self.positions = levels.cost, levels.positions
         self._values: dict[int, Array] = {1: np.empty(0)}
+        self.ranks: dict[int, Array] = {}
 
     def _compute(self, description: str) -> None:
-        spec, levels, threaded = self.spec, self._levels, is_thread_safe(self.agent)
+        spec, levels, threaded = self.spec, self.levels, is_thread_safe(self.agent)
         counts = {size: levels.count(size) for size in range(2, spec.cards + 1)}
         with progress.task(description, 2 * levels.all_combinations) as advance:
             for size, count in counts.items():
@@ -50,8 +51,10 @@ class WalkedResponse(ExactResponse):
                     mixes[part.start * choices : part.stop * choices] = answers
                     advance(share * (part.stop - part.start))
                 parts = blocks(spec, size, count)
-                for part, best in zip(parts, in_order(partial(self._best, size, mixes), parts), strict=True):
-                    values[part] = best.reshape(-1, choices).mean(axis=1)
+                self.ranks[size] = np.empty(len(mixes), np.uint8)
+                for part, bids in zip(parts, in_order(partial(self._bids, size, mixes), parts), strict=True):
+                    values[part] = bids.max(axis=1).reshape(-1, choices).mean(axis=1)
+                    self.ranks[size][part.start * choices : part.stop * choices] = bids.argmax(axis=1)
                     advance(share * (part.stop - part.start))
                 self._values[size] = values
 
@@ -63,14 +66,12 @@ class WalkedResponse(ExactResponse):
 
     def _against(self, positions: Positions, mixes_at: Callable[[Positions], Array]) -> Array:
         following, rewards = after_bids(positions)
-        later = self._levels.values_after(positions, following, self._values[following.size])
+        later = self.levels.values_after(positions, following, self._values[following.size])
         rivals = [mixes_at(from_seat(positions, seat)) for seat in range(1, self.spec.players)]
         return against_mixes(rewards + later.reshape(rewards.shape), rivals)
 
     def _answers(self, size: int, standings: slice) -> Array:
-        return asked_by_rank(self.agent, self._levels.positions_of(size, standings))
+        return asked_by_rank(self.agent, self.levels.positions_of(size, standings))
 
-    def _best(self, size: int, mixes: Array, standings: slice) -> Array:
-        levels = self._levels
-        values = self._against(levels.positions_of(size, standings), lambda seen: mixes[levels.index_of(seen)])
-        return np.asarray(values.max(axis=1))
+    def _bids(self, size: int, mixes: Array, standings: slice) -> Array:
+        return self._against(self.levels.positions_of(size, standings), lambda seen: mixes[self.levels.index_of(seen)])

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.solvers.more_seats.graph import locate
-from war_agents.solvers.more_seats.keys import Detail, has_keys
+from war_agents.solvers.more_seats.graph import check_keys, locate
+from war_agents.solvers.more_seats.keys import Detail
 from war_agents.solvers.one_round.grouping import mixes_where_open
 from war_agents.stored_agent import StoredAgent
 from war_env import Positions, Spec
@@ -34,13 +34,10 @@ class TableAgent(StoredAgent):
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "TableAgent":
-        keys, mixes = (
-            {size: tensors[f"{part}.{size}"] for size in range(2, spec.cards + 1)} for part in ("keys", "mixes")
-        )
+        keys = {size: check_keys(spec, size, tensors) for size in range(2, spec.cards + 1)}
+        mixes = {size: tensors[f"mixes.{size}"] for size in keys}
         for size, level in keys.items():
             shape = (level.size * prize_choices(spec, size), spec.players, size)
-            if not has_keys(spec) or level.dtype != np.int64 or level.ndim != 1 or (np.diff(level) <= 0).any():
-                raise ValueError(f"the tensor keys.{size} is not a sorted list of this game's keys")
             if mixes[size].shape != shape or mixes[size].dtype != np.uint16 or not mixes[size].any(axis=2).all():
                 raise ValueError(f"the tensor mixes.{size} doesn't have a mix for each position")
         return cls(spec, keys, mixes)

@@ -1,6 +1,7 @@
 """The game of one round: where each combination of bids leads, and what that is worth."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,11 @@ def against_mixes(payoffs: Array, rivals: Sequence[Array]) -> Array:
     for mixes in reversed(rivals):
         payoffs = np.einsum("n...j,nj->n...", payoffs, mixes)
     return payoffs
+
+
+def joint_chances(mixes: Sequence[Array]) -> Array:
+    """`(n, combinations of bids)`: their chances under some seats' mixes. The last seat's bid changes fastest."""
+    return reduce(lambda joint, own: (joint[..., None] * own[:, None]).reshape(len(own), -1), mixes)
 
 
 def payoffs(positions: Positions, values: Values) -> Array:

@@ -30,6 +30,11 @@ def mixes_by_card(positions: Positions, by_rank: Array) -> Array:
     return mixes
 
 
+def pure_mixes(positions: Positions, ranks: Array) -> Array:
+    """`(n, cards)` probabilities with which each position's card of this rank is certain."""
+    return mixes_by_card(positions, np.eye(positions.spec.cards)[ranks])
+
+
 def mixes_by_rank(positions: Positions, by_card: Array) -> Array:
     """Probabilities over cards, as `(n, cards)` probabilities over ranks; zero past the hand's size."""
     return np.take_along_axis(by_card, cards_by_rank(positions.spec.cards)[positions.hands[:, 0]], axis=1)

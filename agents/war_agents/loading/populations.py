@@ -1,0 +1,90 @@
+"""The two agents that population methods make from others: best responses and mixtures."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from war_agents.loading.agents import AgentLike, label, load, rules_of
+from war_agents.responses.counter import responder
+from war_agents.solvers.costs import Cost
+from war_agents.solvers.mixture import Mixture
+from war_env import Agent, WarError
+from war_env._util.errors import whole_number
+from war_env._util.limits import MAX_GAMES, MAX_MEMBERS
+from war_env._util.rng import checked_seed, seeded_globals
+from war_env.bidding.agent import spec_of
+
+
+def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0, **rules: Any) -> Agent:
+    """The agent that wins most from copies of `agent`: exactly where `exploit` is exact, and else approximately.
+
+    An exact one is a table of bids. It never asks `agent` again, and `save` writes it. The exception is a two-seat game
+    with open bids beyond 7-card Tactic or 11-card Blitz, where such a table is out of reach. There it keeps asking
+    `agent`, as an approximate one does.
+
+    Args:
+        agent: Anything that `load` takes.
+        budget: The games of training, where it is fitted.
+        seed: Decides that training.
+        **rules: As for `evaluate`. The response brings them.
+
+    Example:
+        ```python
+        response = war_agents.best_response("match", cards=4)
+        war_agents.evaluate(response, "match", exact=True)["results"][0]["mean_return"]
+        ```
+    """
+    budget, seed = None if budget is None else whole_number("budget", budget, 1, MAX_GAMES), checked_seed(seed)
+    with seeded_globals(seed):
+        target = load(agent)
+        return responder(target, rules_of([target], rules), Cost.MINUTES, budget, seed)
+
+
+def mixture(members: Mapping[Any, float] | Iterable[AgentLike]) -> Agent:
+    """The agent that plays each game as one of `members`, which each seat draws for itself.
+
+    That is not the mean of the members' mixes: their weights follow their chances of having made the bids so far. So it
+    depends on the `history`. Members with a memory, or that draw their own card, are refused.
+
+    Args:
+        members: Weights by agent, which needn't add up to 1; or a list of agents, for equal weights. An agent is
+            anything that `load` takes.
+
+    Example:
+        ```python
+        war_agents.exploit(war_agents.mixture({"match": 3, "random": 1}), cards=4)
+        ```
+    """
+    if isinstance(members, str) or not isinstance(members, Iterable):
+        raise WarError(f"mixture takes a list of agents, or a dict of their weights, not {members!r:.80}.")
+    given = list(members.items()) if isinstance(members, Mapping) else [(member, 1.0) for member in members]
+    _require_few(len(given))
+    pairs = []
+    for member, weight in given:
+        agent, weight = load(member), _checked(weight, member)
+        parts = zip(agent.members, agent.weights, strict=True) if isinstance(agent, Mixture) else [(agent, 1.0)]
+        pairs += [(part, weight * share) for part, share in parts if weight * share]
+        _require_few(len(pairs))
+    if not pairs:
+        raise WarError("A mixture needs a member whose weight is above 0. Give it one.")
+    agents, weights = [agent for agent, _ in pairs], np.array([weight for _, weight in pairs])
+    weights /= weights.max()
+    spec = rules_of(agents, {}) if any(map(spec_of, agents)) else None
+    mixed = Mixture(agents, weights / weights.sum(), spec)
+    if spec:
+        mixed.prepare(spec)
+    return mixed
+
+
+def _checked(weight: Any, member: Any) -> float:
+    if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+        raise WarError(f"The weight of {label(member, member)} must be a number from 0 up, not {weight!r:.40}.")
+    return float(weight)
+
+
+def _require_few(members: int) -> None:
+    if members > MAX_MEMBERS:
+        raise WarError(f"A mixture may have {MAX_MEMBERS:,} members, not {members:,}. Leave out the least likely.")

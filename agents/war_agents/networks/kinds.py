@@ -1,0 +1,61 @@
+"""The kinds of agent that a file can hold. One of them, the mixture, holds others."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from war_agents.networks.actor_critic import ActorCritic
+from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.value import FittedAgent
+from war_agents.solvers.mixture import Mixture
+from war_agents.solvers.more_seats.table_agent import TableAgent
+from war_agents.solvers.response_table import ResponseTable
+from war_agents.stored_agent import StoredAgent
+from war_env import Spec
+from war_env._util.arrays import Array
+from war_env._util.limits import MAX_MEMBERS
+from war_env.bidding.agent import other_rule
+
+
+class StoredMixture(Mixture, StoredAgent):
+    """A mixture of stored agents."""
+
+    spec: Spec
+    members: list[StoredAgent]  # type: ignore[assignment]
+    kind = "mixture"
+    architecture = "a mixture of agents"
+    file_format = 3
+    is_repeatable = Mixture.is_repeatable
+
+    @classmethod
+    def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "StoredMixture":
+        headers, weights = settings["members"], np.array(settings["weights"], float)
+        if weights.shape != (len(headers),) or not (len(headers) <= MAX_MEMBERS and np.isclose(weights.sum(), 1)):
+            raise ValueError("it doesn't have a weight for each member")
+        if (weights <= 0).any() or any(header["kind"] == cls.kind for header in headers):
+            raise ValueError("its settings are impossible")
+        by_member: dict[str, dict[str, Array]] = defaultdict(dict)
+        for name, tensor in tensors.items():
+            number, _, rest = name.partition(".")
+            by_member[number][rest] = tensor
+        members = [rebuilt(header, by_member[str(number)]) for number, header in enumerate(headers)]
+        if any(other_rule(member, spec) for member in members):
+            raise ValueError("a member has other rules")
+        return cls(members, weights, spec)
+
+    def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        headers, by_member = zip(*(member.described() for member in self.members), strict=True)
+        tensors = {f"{number}.{name}": each for number, own in enumerate(by_member) for name, each in own.items()}
+        return {"weights": self.weights.tolist(), "members": list(headers)}, tensors
+
+
+_KINDS: dict[str, type[StoredAgent]] = {
+    each.kind: each for each in (PolicyAgent, FittedAgent, ActorCritic, TableAgent, ResponseTable, StoredMixture)
+}
+
+
+def rebuilt(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> StoredAgent:
+    """The agent that is `described` so."""
+    return _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)

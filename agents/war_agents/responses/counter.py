@@ -1,0 +1,76 @@
+"""The choice between an exact and an approximate best response, and the agent `counter:AGENT`, which plays it."""
+
+from war_agents.responses.fitting import fitted_response
+from war_agents.responses.sizing import default_budget
+from war_agents.solvers.agent_checks import DrawsItsCardError, NotAFunctionError, draws_its_card
+from war_agents.solvers.best_response import exact_response, is_a_duel
+from war_agents.solvers.costs import Cost
+from war_agents.solvers.hidden_bids.response import HiddenResponse
+from war_agents.solvers.lookahead import LookaheadResponse, does_as_well
+from war_agents.solvers.more_seats.response import WalkedResponse
+from war_agents.solvers.nash import ByRules, agent_for
+from war_agents.solvers.response import ExactResponse, Response
+from war_agents.solvers.response_table import ResponseTable
+from war_env import Positions, Spec
+from war_env._util import progress
+from war_env._util.arrays import Array
+from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
+
+
+class BestResponseAgent(ByRules):
+    """Plays the best response to copies of `target`, in whichever game it is given."""
+
+    def __init__(self, target: Agent) -> None:
+        self.target = target
+        self.name = f"counter:{name_of(target)}"
+        self.spec = spec_of(target)
+        self.depends_on = "history" if dependency_of(target) == "history" else "position"
+        self.thread_safe = is_thread_safe(target)
+        self._agents: dict[Spec, Agent] = {}
+
+    def prepare(self, spec: Spec) -> None:
+        """Work out the response for `spec`."""
+        self.agent_for(spec)
+
+    def agent_for(self, spec: Spec) -> Agent:
+        """That response."""
+        if spec not in self._agents:
+            self._agents[spec] = responder(self.target, spec, Cost.INSTANT)
+        return self._agents[spec]
+
+    def __call__(self, positions: Positions) -> Array:
+        return self.agent_for(positions.spec)(positions)
+
+
+def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0) -> Agent:
+    """The best response that is in reach. With two seats, a table is slower to make, and may cost `for_a_table`."""
+    target = agent_for(prepared(target, spec), spec)
+    walked = WalkedResponse(target, spec) if is_a_duel(target, spec) else None
+    exact = walked if walked and walked.cost <= for_a_table else exact_response(target, spec)
+    exact = exact and solved(exact)
+    if isinstance(exact, WalkedResponse | HiddenResponse):
+        return ResponseTable.of(exact)
+    return exact or approximate_response(target, spec, budget=budget, seed=seed)
+
+
+def solved(response: ExactResponse, is_required: bool = False) -> ExactResponse | None:
+    """`response`, solved; None if its target turns out to allow only a bound."""
+    try:
+        response.solve()
+    except NotAFunctionError as error:
+        # The first release gave all such agents a bound wherever it had no table, so its users still get one there.
+        if is_required or (is_a_duel(response.agent, response.spec) and not isinstance(error, DrawsItsCardError)):
+            raise
+        progress.note(str(error))
+        return None
+    return response
+
+
+def approximate_response(
+    target: Agent, spec: Spec, *, quick: bool = False, fitted: bool = False, budget: int | None = None, seed: int = 0
+) -> Response:
+    """The fitted response, or else the lookahead where that does as well and nothing asks for the other."""
+    draws = draws_its_card(target, spec)
+    if not (fitted or budget or draws) and does_as_well(target, spec, seed):
+        return LookaheadResponse(target, spec)
+    return fitted_response(target, spec, draws, budget or default_budget(spec, draws, quick), seed)

@@ -1,0 +1,77 @@
+"""What the networks of a fitted best response see. No file holds those networks, so this may change."""
+
+import numpy as np
+
+from war_agents.networks import actor_critic_inputs
+from war_agents.solvers.one_round.standings import Standings, deck_totals
+from war_env._util.arrays import Array, Arrays
+from war_env._util.compiling import kernel
+from war_env.bidding.bits import highest, size, spread, squeeze
+from war_env.bidding.positions import Positions, past_of
+from war_env.bidding.spec import Spec, packed
+
+
+def critic_size(spec: Spec, depends_on: str) -> int:
+    """The number of a critic's inputs, against an agent that depends on so much."""
+    past = (3 * spec.players + 2) * spec.cards * (depends_on == "history")
+    return actor_critic_inputs.input_size(spec) + spec.players * (spec.cards + 1) + past + 1
+
+
+def critic_inputs(standings: Standings, before: Positions, rows: Array, depends_on: str) -> Array:
+    """`(n, critic_size)` for standings that each follow one of the `rows` of `before`. The last column is left 0.
+
+    They are those of `nash-policy`, and then all that the agent may depend on, by seat.
+    """
+    spec, known = standings.spec, actor_critic_inputs.encode(standings)
+    out = np.zeros((len(standings), critic_size(spec, depends_on)), np.float32)
+    out[:, : known.shape[1]] = known
+    _write_seats(packed(spec), int(depends_on == "order"), standings.hands, standings.scores, known.shape[1], out)
+    if depends_on == "history":
+        start = known.shape[1] + spec.players * (spec.cards + 1)
+        earlier = before.hands, before.prize, *past_of(before), np.asarray(before.past_takers), before.scores
+        _write_past(packed(spec), earlier, rows, (standings.hands, standings.scores), start, out)
+    return out
+
+
+def state_inputs(positions: Positions) -> Array:
+    """An information state, with what makes its beliefs easy to learn: each own bid's round, and how it fared."""
+    spec, count, bids = positions.spec, len(positions), past_of(positions)[1][..., 0]
+    by_round = (bids[..., None] == np.arange(1, spec.cards + 1)).astype(np.float32)
+    takers = np.asarray(positions.past_takers)[:, None] == np.arange(-1, spec.players)[:, None]
+    left = deck_totals(spec.prizes)[positions.deck] + positions.stake
+    leads = (positions.scores[:, :1] - positions.scores[:, 1:]) / left[:, None]
+    parts = positions.observation(), by_round, takers.astype(np.float32) @ by_round, leads.clip(-1.2, 1.2)
+    return np.concatenate([part.reshape(count, -1) for part in parts], axis=1, dtype=np.float32)
+
+
+@kernel
+def _write_seats(spec: Array, by_order: int, hands: Array, scores: Array, start: int, outs: Array) -> None:
+    rules = spec[0]
+    for row in range(len(outs)):
+        anyone, at = 0, start
+        for seat in range(rules.players):
+            anyone |= hands[row, seat]
+        for seat in range(rules.players):
+            spread(outs[row], at, squeeze(hands[row, seat], anyone) if by_order else hands[row, seat], rules.cards)
+            outs[row, at + rules.cards] = 2 * scores[row, seat] / rules.total
+            at += rules.cards + 1
+
+
+@kernel
+def _write_past(spec: Array, before: Arrays, rows: Array, after: Arrays, start: int, outs: Array) -> None:
+    """The prizes by round, and the last as a flag. Then each seat's bids likewise, and the rounds that it took."""
+    (hands, prize, prizes, bids, takers, scores), cards = before, spec[0].cards
+    for row in range(len(outs)):
+        out, old, at, share = outs[row], rows[row], start, np.float32(1 / cards)
+        last = cards - size(hands[old, 0])
+        for turn in range(last):
+            out[at + turn] = prizes[old, turn] * share
+        out[at + last], out[at + cards + prize[old] - 1] = prize[old] * share, 1
+        at += 2 * cards
+        for seat in range(spec[0].players):
+            for turn in range(last):
+                out[at + turn], out[at + 2 * cards + turn] = bids[old, turn, seat] * share, takers[old, turn] == seat
+            bid = highest(hands[old, seat] ^ after[0][row, seat])
+            out[at + last], out[at + cards + bid - 1] = bid * share, 1
+            out[at + 2 * cards + last] = after[1][row, seat] > scores[old, seat]
+            at += 3 * cards
