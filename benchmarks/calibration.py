@@ -1,17 +1,20 @@
 """The fitted response's bound beside the exact figure: python benchmarks/calibration.py [WORD...]
 
 Each case is the largest game in which that agent's figure is exact. All of them take an hour or more, and words such as
-`hidden` or `3` choose some. The nearly perfect agents for hidden bids are trained into runs/calibration.
+`hidden` or `3` choose some. With `exact`, it only takes the exact figures.
+The nearly perfect agents for hidden bids are trained into runs/calibration.
 """
 
 import sys
+from hashlib import sha256
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
 import war_agents
 import war_training
-from recording import load, report
+from recording import load, record, report
 
 SEED = 7  # The response's settings were tuned on another.
 AGENTS = ("weak", "nearly perfect", "history", "sampling")
@@ -43,6 +46,7 @@ follower.thread_safe = trembling.thread_safe = True
 
 def case(seats, bids, kind):
     """The agent and the rules."""
+    seats = int(seats)
     rules = {"players": seats, "cards": {2: 6, 3: 5, 4: 4}[seats], "hidden_bids": bids == "hidden"}
     if kind == "history":
         return follower, rules
@@ -54,27 +58,44 @@ def case(seats, bids, kind):
         return "random" if kind == "weak" else sampler, rules
     if bids == "open":
         return "expert" if seats == 2 else trembling, rules
-    overrides = {"steps": 8_000_000, "checkpoints": 1, "best": "score", "game.players": seats, "game.cards": rules["cards"]}
-    return war_training.train("goofspiel-5", f"runs/calibration/{seats}", overrides=overrides, resume=True)["run"], rules
+    overrides = {
+        "steps": 8_000_000,
+        "checkpoints": 10,
+        "best": "score",
+        "game.players": seats,
+        "game.cards": rules["cards"],
+    }
+    run = war_training.train("goofspiel-5", f"runs/calibration/{seats}", overrides=overrides, resume=True)["run"]
+    return Path(run, "agent.safetensors"), rules
 
 
-def exact_figure(agent, rules):
-    """Those of 10-card Tactic take longest, and `strength.py` has measured them."""
-    agent = "random" if agent is sampler else agent
+def exact_figure(seats, bids, kind):
+    """The recorded figure, if it is of the same agent: these take minutes."""
+    name = f"{seats} {bids} {'weak' if kind == 'sampling' else kind}"
+    agent, rules = case(*name.split(maxsplit=2))
     if rules["cards"] == 10:
         return load()["exploitability"][f"{agent} in tactic"]["value"]
-    return war_agents.exploit(agent, exact=True, **rules)["exploitability"]
+    trained = {"file": sha256(agent.read_bytes()).hexdigest()[:16]} if isinstance(agent, Path) else {}
+    if (known := load().get("calibration_exact", {}).get(name)) and trained.items() <= known.items():
+        return known["value"]
+    value = war_agents.exploit(agent, exact=True, **rules)["exploitability"]
+    record("calibration_exact", {name: {"value": value} | trained})
+    return value
 
 
 def measure(seats, bids, kind):
     """One row, with the default budget."""
-    agent, rules = case(seats, bids, kind)
-    exact, found = exact_figure(agent, rules), war_agents.exploit(agent, fitted=True, seed=SEED, **rules)
+    (agent, rules), exact = case(seats, bids, kind), exact_figure(seats, bids, kind)
+    found = war_agents.exploit(agent, fitted=True, seed=SEED, **rules)
     bound = {"bound": found["exploitability"]} | {key: found[key] for key in ("interval", "budget", "still_rising")}
     return {"cards": rules["cards"], "exact": exact} | bound | {"meets": bound["bound"] >= 0.9 * exact - 0.01}
 
 
 if __name__ == "__main__":
-    for each in product((2, 3, 4), ("open", "hidden"), AGENTS):
-        if set(sys.argv[1:]) <= set((name := " ".join(map(str, each))).split()):
-            report("calibration", [(name, measure(*each))], whole=False)
+    words = set(sys.argv[1:])
+    for each in product("234", ("open", "hidden"), AGENTS):
+        if words - {"exact"} <= set((name := " ".join(each)).split()):
+            if "exact" in words:
+                print(name, exact_figure(*each), flush=True)
+            else:
+                report("calibration", [(name, measure(*each))], whole=False)

@@ -35,7 +35,10 @@ def probe(agent):
 
 @pytest.mark.parametrize(
     ("kind", "version"),
-    [("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
+    [
+        *[("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
+        *[("response", 3), ("mixture", 3)],
+    ],
 )
 def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
     agent, mixes = war_agents.load(SAMPLES / f"{kind}-v{version}.safetensors"), SAMPLES / f"mixes-v{version}.json"

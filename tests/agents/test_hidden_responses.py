@@ -7,18 +7,11 @@ import pytest
 
 import war_agents
 import war_env
+from odd_agents import brooding
 from recursion import gain_with_hidden_bids
 from war_agents.bots.heuristics import HEURISTICS
 from war_agents.solvers.best_response import exact_response
 from war_env import Spec, WarError
-
-
-def brooding(positions):
-    """It uses all that it knows."""
-    seen = positions.observation()
-    mood = seen @ np.cos(np.arange(seen.shape[1]))
-    weights = (1.1 + np.sin(3 * mood[:, None] * np.arange(1, positions.spec.cards + 1))) * positions.legal
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize(

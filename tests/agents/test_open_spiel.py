@@ -4,6 +4,7 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy as policies
+from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
 
 import war_agents
 from war_agents.loading.open_spiel import stand_in_bids
@@ -42,6 +43,29 @@ def test_equal_to_openspiel(order, hidden):
         solver.evaluate_and_update_policy()
     ours = mean_over_players(solver.average_policy(), cards=4, ties="discard", hidden_bids=hidden, prize_order=order)
     assert ours == pytest.approx(pyspiel.exploitability(game, solver.average_policy()), abs=1e-6) and ours < theirs
+
+
+def test_a_mixture_is_equal_to_openspiels_aggregator():
+    game, rng, tables, weights = (
+        goofspiel(imp_info=True, points_order="descending"),
+        np.random.default_rng(0),
+        [],
+        [0.6, 0.3, 0.1],
+    )
+    for _ in weights:
+        tables.append(table := policies.TabularPolicy(game))
+        chances = rng.random(table.legal_actions_mask.shape) ** 4 * table.legal_actions_mask
+        table.action_probability_array = chances / chances.sum(axis=1, keepdims=True)
+    theirs = PolicyAggregator(game, epsilon=0).aggregate([0, 1], [tables] * 2, [weights] * 2)
+    table = policies.tabular_policy_from_callable(game, theirs.action_probabilities)
+    expected = pyspiel.exploitability(game, policies.python_policy_to_pyspiel_policy(table))
+    mixtures = [
+        war_agents.mixture({war_agents.from_open_spiel(t, seat): w for t, w in zip(tables, weights, strict=True)})
+        for seat in (0, 1)
+    ]
+    assert np.mean([war_agents.exploit(each)["exploitability"] for each in mixtures]) == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 def test_points_differ_by_the_documented_factor():

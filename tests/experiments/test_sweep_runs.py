@@ -291,6 +291,16 @@ def test_a_measure_is_taken_again_when_its_agent_changes(configured, trained_her
     assert before["value"] != after["value"] == war_agents.exploit(after["run"])["exploitability"]
 
 
+@pytest.mark.parametrize("earlier", [{}, {"method": "ppo"}])
+def test_a_bound_from_another_method_is_taken_again(earlier, configured, trained_here, tmp_path):
+    config = configured(measure={"name": "exploitability", "quick": True, "budget": 200, "games": 100})
+    (first,) = sweep(config, tmp_path / "out")["runs"]
+    stored = json.loads((path := Path(first["run"], "measure.json")).read_text())
+    assert stored.pop("method") == "fitted"
+    path.write_text(json.dumps(stored | earlier | {"value": -1}))
+    assert [sweep(config, tmp_path / "out")["runs"] for _ in "12"] == [[first]] * 2 and len(trained_here) == 2
+
+
 def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path, monkeypatch):
     scores = iter([0.6, 0.9])
     monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: {"results": [{"score": next(scores)}]})

@@ -1,6 +1,7 @@
 """How each kind of agent bids. A mix here is over the cards in hand, lowest first."""
 
-from itertools import count, product, takewhile
+from functools import reduce
+from itertools import chain, count, product, takewhile
 
 import numpy as np
 from scipy.optimize import linprog
@@ -14,8 +15,12 @@ ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh, "none": lamb
 
 
 def read_agent(data):
-    header, tensors = read_tensors(data)
-    kind = {"policy": Policy, "value": Value, "actor-critic": ActorCritic, "table": Table}[header["kind"]]
+    return described(*read_tensors(data))
+
+
+def described(header, tensors):
+    kinds = {"policy": Policy, "value": Value, "actor-critic": ActorCritic, "table": Table}
+    kind = (kinds | {"response": Response, "mixture": Mixture})[header["kind"]]
     return kind(Rules(**header["rules"]), header["settings"], tensors)
 
 
@@ -152,3 +157,58 @@ def key_and_place(game):
     for code in sorted(codes):
         key = key << w + cards | code
     return key, sorted(codes).index(codes[0])
+
+
+class Response(Agent):
+    def mix(self, game):
+        is_keyed = self.settings["depends_on"] != "history"
+        if game.n == 1 or (is_keyed and game.is_decided):
+            return np.eye(game.n)[0]
+        index = self.by_key(game) if is_keyed else self.by_history(game)
+        return np.eye(game.n)[self.tensors[f"ranks.{game.n}"][index]]
+
+    def by_key(self, game):
+        cards, w, standing = game.rules.cards, sum(game.rules.prizes).bit_length(), game.standing
+        key = mask(standing.deck_flags()) << w | game.carry
+        for score, hand in zip(game.scores, game.hands, strict=True):
+            flags = [card + 1 in hand for card in range(cards)]
+            key = key << w + cards | score << cards | mask(game.compact(hand) if self.is_by_order else flags)
+        (row,) = np.flatnonzero(self.tensors[f"keys.{game.n}"] == key)
+        return number([(row, 1), prize_digit(game)])
+
+    @property
+    def is_by_order(self):
+        return self.settings["depends_on"] == "order"
+
+    def by_history(self, game):
+        prizes, players = [prize_digit(earlier) for earlier, _, _ in game.past], game.rules.players
+        by_seat = [[(g.hands[seat].index(bids[seat]), g.n) for g, bids, _ in game.past] for seat in range(players)]
+        if not game.rules.hidden_bids:
+            return number([*prizes, *chain(*by_seat), prize_digit(game)])
+        takers = [(0 if taker is None else taker + 1, players + 1) for _, _, taker in game.past]
+        return number([*by_seat[0], *takers, *prizes, prize_digit(game)])
+
+
+def prize_digit(game):
+    is_drawn = (game.rules.game, game.rules.prize_order) == ("tactic", "shuffled")
+    return (sum(prize < game.prize for prize in game.deck), game.n) if is_drawn else (0, 1)
+
+
+def number(digits):
+    """Each digit comes with its base, and the first is the highest."""
+    return reduce(lambda higher, digit: higher * digit[1] + digit[0], digits, 0)
+
+
+class Mixture(Agent):
+    def __init__(self, rules, settings, tensors):
+        super().__init__(rules, settings, tensors)
+        self.members = [
+            described(header, {name.partition(".")[2]: x for name, x in tensors.items() if name.startswith(f"{i}.")})
+            for i, header in enumerate(settings["members"])
+        ]
+
+    def mix(self, game):
+        weights = first = np.array(self.settings["weights"])
+        for earlier, bids, _ in game.past:
+            weights = weights * [member.mix(earlier)[earlier.hands[0].index(bids[0])] for member in self.members]
+        return np.average([member.mix(game) for member in self.members], 0, weights if weights.any() else first)

@@ -73,7 +73,7 @@ def test_the_checksum_holds_and_covers_header_and_tensors(path):
             read_tensors(damaged)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_the_reader_alone_gives_the_stored_probabilities(version):
     """The game is that of `probe`, in test_agent_files.py."""
     for kind, mixes in json.loads((SAMPLES / f"mixes-v{version}.json").read_text()).items():
@@ -103,6 +103,17 @@ def test_the_reader_follows_the_rules_in_the_header(sample, tmp_path):
     header["rules"] |= {"game": "blitz", "ties": "discard", "objective": "points"}
     tensor_file.write(path := tmp_path / "agent.safetensors", header, tensors)
     assert_alike(read_agent(path.read_bytes()), war_agents.load(path), 4)
+
+
+@pytest.mark.parametrize(
+    "rules", [{"players": 3}, {"game": "blitz", "objective": "points"}, {"players": 3, "prize_order": "descending"}]
+)
+@pytest.mark.parametrize("hidden", [False, True])
+def test_the_reader_plays_responses_and_their_mixtures(rules, hidden, tmp_path):
+    members = [war_agents.best_response(name, cards=3, hidden_bids=hidden, **rules) for name in ("random", "match")]
+    members.append(war_agents.best_response(war_agents.mixture(members)))
+    war_agents.save(mixture := war_agents.mixture(members), tmp_path / "agent.safetensors")
+    assert_alike(read_agent((tmp_path / "agent.safetensors").read_bytes()), mixture, 60)
 
 
 def test_records_replay_to_their_results():

@@ -63,7 +63,9 @@ def evaluate(
     """
     (games, series), seed = whole_series(games, series), checked_seed(seed)
     if switch("exact", exact) and (series > 1 or record is not None):
-        raise WarError("An exact result plays no games, so it has no series and no record. Leave those out, or --exact.")
+        raise WarError(
+            "An exact result plays no games, so it has no series and no record. Leave those out, or --exact."
+        )
     given = [] if against is None else lineups_in(against)
     with seeded_globals(seed):
         (own,), *lineups = load_lineups([[agent], *(lineup for lineup in given if not is_population(lineup))])

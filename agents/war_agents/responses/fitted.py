@@ -133,7 +133,7 @@ def with_takers(positions: Positions) -> Positions:
 
 @cache
 def _luck(spec: Spec) -> Array:
-    """`(samples, 1, DRAWS, players)` numbers that are fixed, so that a position always gets one bid, and evenly spread."""
+    """`(samples, 1, DRAWS, players)` evenly spread numbers. They are fixed, so that a position has one bid."""
     rng, shape = np.random.default_rng(0), (DRAWS, spec.players)
     strata = rng.permuted(np.tile(np.arange(_SAMPLES)[:, None, None], shape), axis=0)
     return np.asarray((strata + rng.random(strata.shape))[:, None] / _SAMPLES)

@@ -27,6 +27,7 @@ def evaluate(
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Write every game to this file, for `war replay`.")
     ] = None,
+    exact: Annotated[bool, Option("--exact", help="Give the expected results, with no sampling, or refuse.")] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -35,21 +36,25 @@ def evaluate(
     from war_agents.loading.seating import lineups_in
 
     lineups = [seats for given in against for seats in lineups_in(given)] if against else None
-    job = partial(war_agents.evaluate, agent, lineups, games, seed, series=series, record=record, **rules)
+    job = partial(war_agents.evaluate, agent, lineups, games, seed, series=series, record=record, exact=exact, **rules)
     report(job, as_json, show_evaluation)
 
 
 def show_evaluation(result: Result) -> None:
     """Print what `evaluate` returned."""
     say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
-    counts = ("games", "wins", "draws", "losses")
-    rows = (
-        [match["opponent"], *(f"{match[n]:,}" for n in counts), *_score(match), f"{match['mean_return']:+.3f}"]
-        for match in result["results"]
-    )
-    print_columns(["opponent", *counts, "score", "95% interval", "return"], rows)
+    counts, matches = ("games", "wins", "draws", "losses"), result["results"]
+    if matches[0]["games"]:
+        rows = (
+            [match["opponent"], *(f"{match[n]:,}" for n in counts), *_score(match), f"{match['mean_return']:+.3f}"]
+            for match in matches
+        )
+        print_columns(["opponent", *counts, "score", "95% interval", "return"], rows)
+    else:
+        rows = ([each["opponent"], f"{each['score']:.6f}", f"{each['mean_return']:+z.6f}"] for each in matches)
+        print_columns(["opponent", "exact score", "exact return"], rows)
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
-    _show_series(result["series"], "opponent", result["results"])
+    _show_series(result["series"], "opponent", matches)
 
 
 def _score(entry: Result) -> list[str]:

@@ -11,7 +11,11 @@ from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_fl
 from war_app.cli.output import Result, game_name, print_columns, report, say, span
 
 _POSITION = "One position"
-_APPROXIMATIONS = {"lookahead": "an approximate best response", "ppo": "a PPO exploiter"}
+_APPROXIMATIONS = {
+    "fitted": "a fitted best response",
+    "lookahead": "an approximate best response",
+    "ppo": "a PPO exploiter",
+}
 
 
 @with_rule_flags()
@@ -90,7 +94,10 @@ def _show_solution(result: Result) -> None:
 def exploit(
     rules: Rules,
     agent: AgentArgument,
+    exact: Annotated[bool, Option("--exact", help="Refuse at once, where the figure would be a bound.")] = False,
     quick: Annotated[bool, Option("--quick", help="Settle for a quick lower bound.")] = False,
+    fitted: Annotated[bool, Option("--fitted", help="Settle for the lower bound of a fitted best response.")] = False,
+    budget: Annotated[int | None, Option(metavar="GAMES", help="That response's games of training.")] = None,
     ppo: Annotated[bool, Option("--ppo", help="Settle for the lower bound of a PPO exploiter.")] = False,
     steps: Annotated[
         int | None,
@@ -103,8 +110,8 @@ def exploit(
     """Measure an agent's exploitability: what a best response wins from it. It is exact wherever possible."""
     import war_agents
 
-    job = partial(war_agents.exploit, agent, quick=quick, ppo=ppo, steps=steps, games=games, seed=seed, **rules)
-    report(job, as_json, _show_exploitability)
+    job = partial(war_agents.exploit, agent, exact=exact, quick=quick, fitted=fitted, budget=budget, ppo=ppo)
+    report(partial(job, steps=steps, games=games, seed=seed, **rules), as_json, _show_exploitability)
 
 
 def _mix(shares: Sequence[float]) -> str:
@@ -121,6 +128,8 @@ def _show_exploitability(result: Result) -> None:
         say(f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])}).")
         earned = f"got a mean return of {result['mean_return']:+.3f} in {result['games']:,} games"
         say(f"This is a lower bound: {_APPROXIMATIONS[result['method']]} {earned}.")
+    if result["still_rising"]:
+        say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
     meaning = ": 0 is perfect play" if is_duel else " against copies of the agent: 0 is an equilibrium"
     scale = ", and 1 means losing every game" if result["rules"]["objective"] == "win" else ""
     say(f"Exploitability is a best response's expected return{meaning}{scale}.", "dim")

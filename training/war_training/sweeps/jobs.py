@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from war_agents.evaluation.exploitability import exploit
 from war_agents.evaluation.matches import evaluate
@@ -22,6 +22,15 @@ from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
 
 MEASURE_FILE = "measure.json"
+_CURRENT_BOUNDS = ("fitted", "lookahead")
+
+
+class Measured(NamedTuple):
+    """A run's measure. An exploitability has the `method` that `exploit` gave."""
+
+    value: float
+    exact: bool
+    method: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,7 +39,7 @@ class Job:
 
     folder: str
     config: dict[str, Any]
-    measure: dict[str, Any] | None  # name, against (a list of tables), games, quick and seed
+    measure: dict[str, Any] | None  # name, against (a list of tables), games, quick, seed and perhaps budget
 
     def run(self) -> None:
         """Do whatever of the job is missing."""
@@ -40,23 +49,27 @@ class Job:
             train(self.config, self.folder, resume=True, quiet=True)
         if self.measure and not self.measured():
             opponents = self.opponent_digests()
-            self.store_measure(*_measure(self.folder, **self.measure), opponents)
+            self.store_measure(_measure(self.folder, **self.measure), opponents)
 
     def is_done(self) -> bool:
         """Whether nothing is missing."""
         return self._is_trained() and (not self.measure or self.measured() is not None)
 
-    def measured(self) -> tuple[float, bool] | None:
-        """The stored measure and whether it is exact, if it is the one asked for and its agents are unchanged."""
+    def measured(self) -> Measured | None:
+        """The stored measure, if it is the one asked for, its agents are unchanged, and no bound is outdated."""
         asked = self._asked(self.opponent_digests())
         # Without digests, a measure holds only where no opponent has a file that could have changed.
         stored = {"agent": asked["agent"], "opponents": {}} | read_json(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
         is_whole = isinstance(stored.get("value"), int | float) and "exact" in stored
-        return (float(stored["value"]), stored["exact"]) if is_whole and asked.items() <= stored.items() else None
+        if not (is_whole and asked.items() <= stored.items()):
+            return None
+        found = Measured(float(stored["value"]), stored["exact"], stored.get("method"))
+        is_bound = self.measure and self.measure["name"] == "exploitability" and not found.exact
+        return None if is_bound and found.method not in _CURRENT_BOUNDS else found
 
-    def store_measure(self, value: float, exact: bool, opponents: dict[str, str]) -> None:
+    def store_measure(self, measured: Measured, opponents: dict[str, str]) -> None:
         """Keep the measure in the run's folder, with the `opponent_digests` from before it was taken."""
-        stored = self._asked(opponents) | {"value": value, "exact": exact}
+        stored = self._asked(opponents) | measured._asdict()
         write_atomically(Path(self.folder, MEASURE_FILE), json.dumps(stored, indent=2) + "\n")
 
     def opponent_digests(self) -> dict[str, str]:
@@ -83,8 +96,9 @@ def _digest(files: Iterable[Traversable]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _measure(agent: str, name: str, against: list[list[str]], games: int, quick: bool, seed: int) -> tuple[float, bool]:
+def _measure(agent: str, name: str, against: list[list[str]], games: int, seed: int, **method: Any) -> Measured:
     if name == "score":
-        return fmean(match["score"] for match in evaluate(agent, against or None, games, seed)["results"]), False
-    result = exploit(agent, quick=quick, games=games, seed=seed)
-    return result["exploitability"], result["exact"]
+        matches = evaluate(agent, against or None, games, seed)["results"]
+        return Measured(fmean(match["score"] for match in matches), False)
+    result = exploit(agent, games=games, seed=seed, **method)
+    return Measured(result["exploitability"], result["exact"], result["method"])

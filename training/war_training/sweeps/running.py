@@ -17,7 +17,7 @@ from war_training.config.model import Config
 from war_training.runs import run_folder
 from war_training.runs.metrics import mean_and_interval, range_of
 from war_training.sweeps.cluster import ClusterPool
-from war_training.sweeps.jobs import Job
+from war_training.sweeps.jobs import Job, Measured
 from war_training.sweeps.local import LocalPool
 from war_training.sweeps.plan import Plan, Setting, SweepLike
 from war_training.sweeps.schema import SWEEP_FORMAT
@@ -87,12 +87,12 @@ class _State:
         self.grid = [] if plan.sweep.search else plan.grid()
         self.settings: dict[str, Setting] = {}
         self.errors: dict[str, str] = {}  # by the job's folder
-        self.done: dict[str, tuple[float, bool] | None] = {}  # likewise, each with its measure
+        self.done: dict[str, Measured | None] = {}  # likewise, each with its measure
         self.devices: set[str] = set()  # of the runs that were found missing
         self.search: dict[str, Any] | None = None
         self.measure: dict[str, Any] | None = None
         if measure := plan.sweep.measure:
-            self.measure = measure.model_dump() | {"against": plan.against, "seed": plan.sweep.seed}
+            self.measure = measure.model_dump(exclude_none=True) | {"against": plan.against, "seed": plan.sweep.seed}
 
     def run(self, pool: _Pool) -> None:
         self.search, self.settings = self._stored().get("search"), {}
@@ -135,7 +135,7 @@ class _State:
         if job.folder not in self.done and job.is_done():
             self.done[job.folder] = job.measured()
         done, error = job.folder in self.done, self.errors.get(job.folder)
-        value, exact = self.done.get(job.folder) or (None, None)
+        value, exact, _ = self.done.get(job.folder) or (None, None, None)
         return {
             "run": (root / setting.name / Path(job.folder).name).as_posix(),
             "setting": setting.name,
@@ -171,7 +171,7 @@ class _State:
                 if error:
                     self.errors[job.folder] = error
                 elif self.measure and (measured := job.measured()):
-                    news = f"{self.measure['name']} {measured[0]:.4f}"
+                    news = f"{self.measure['name']} {measured.value:.4f}"
                 progress.note(f"[{count}/{len(missing)}] {name}: {news}")
         return bool(missing)
 
@@ -205,7 +205,7 @@ class _State:
 
     def _mean(self, setting: Setting) -> float | None:
         measures = [job.measured() for job in self._jobs(setting)]
-        return fmean(each[0] for each in measures if each) if all(measures) else None
+        return fmean(each.value for each in measures if each) if all(measures) else None
 
     def _stored(self) -> dict[str, Any]:
         path, names = self.folder / SWEEP_FILE, run_folder.names_in(self.folder)

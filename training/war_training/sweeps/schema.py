@@ -37,6 +37,8 @@ class Measure(Section):
     """The games in each match, or those that measure a lower bound."""
     quick: bool = False
     """Whether to settle for a quick lower bound on the exploitability."""
+    budget: Annotated[int, Field(ge=1, le=MAX_GAMES), WHOLE] | None = None
+    """The fitted best response's games of training, where the exploitability is a lower bound."""
 
     @field_validator("against", mode="before")
     @classmethod
@@ -47,6 +49,8 @@ class Measure(Section):
     def _keys_fit(self) -> Self:
         if self.against and self.name != "score":
             raise ValueError("the exploitability has no opponents. Remove against, or choose the name score")
+        if self.budget and self.name == "score":
+            raise ValueError("a score needs no best response. Remove budget, or choose the name exploitability")
         return self
 
 

@@ -20,7 +20,7 @@ from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.metrics import METRICS_FILE
 from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE
 from war_training.runs.tensorboard_log import EVENTS_FILE
-from war_training.sweeps.jobs import Job
+from war_training.sweeps.jobs import Job, Measured
 from war_training.sweeps.local import Worker
 
 # In the order of writing: the metrics are what marks a run as finished.
@@ -46,7 +46,7 @@ class Reply:
 
     error: str | None
     run: dict[str, bytes]
-    measure: tuple[float, bool] | None = None
+    measure: Measured | None = None
     opponent_digests: dict[str, str] = field(default_factory=dict)  # those of its request
 
 
@@ -86,7 +86,7 @@ def write_back(job: Job, reply: Reply) -> None:
         with run_folder.claimed(Path(job.folder), Config.model_validate(job.config), resume=True):
             _write(Path(job.folder), reply.run)
             if reply.measure:
-                job.store_measure(*reply.measure, reply.opponent_digests)
+                job.store_measure(reply.measure, reply.opponent_digests)
 
 
 def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:

@@ -83,7 +83,7 @@ class InformationStates:
         return views, deals
 
     def number_of(self, positions: Positions) -> Array:
-        """For positions with one hand size: a number whose digits are the view's code and the deal. Files hold these."""
+        """For positions with one hand size: a number whose digits are the view's code and the deal, as in files."""
         rounds, base = self.spec.cards - hand_size(positions.hands), self.spec.players + 1
         digits = (np.asarray(positions.past_takers)[:, :rounds] + 1) @ base ** np.arange(rounds)[::-1]
         codes = bid_numbers(self.spec, past_of(positions)[1][:, :rounds, 0]) * base**rounds + digits

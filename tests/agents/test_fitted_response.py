@@ -1,0 +1,99 @@
+"""The fitted best response. benchmarks/calibration.py judges it in larger games, with its default budget."""
+
+import json
+
+import numpy as np
+import pytest
+
+import war_agents
+from odd_agents import brooding, drawing, exactly, moody
+from war_agents import exploit
+from war_agents.responses.counter import approximate_response
+from war_agents.responses.fitting import is_rising
+from war_env import BiddingBatch, Spec, WarError
+
+DESCENDING = {"hidden_bids": True, "prize_order": "descending"}
+
+
+def by_faces(positions):
+    """It bids by whether its lowest card is odd, which the hands' order doesn't show."""
+    is_odd = positions.legal.argmax(axis=1)[:, None] % 2
+    return np.where(is_odd, war_agents.load("highest")(positions), war_agents.load("random")(positions))
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules"),
+    [
+        (by_faces, {"cards": 5, "objective": "points"}),
+        (moody, {"cards": 4, "players": 3}),
+        (brooding, {"cards": 4, "hidden_bids": True, "objective": "points"}),
+        pytest.param("random", {"cards": 5, "players": 3}, marks=pytest.mark.slow),
+        pytest.param("stake", {"cards": 4, "players": 4, **DESCENDING}, marks=pytest.mark.slow),
+    ],
+)
+def test_it_finds_most_of_the_exact_figure(agent, rules):
+    response = approximate_response(war_agents.load(agent), Spec.of(**rules), budget=8000)
+    exact = exploit(agent, **rules)["exploitability"]
+    assert 0.9 * exact - 0.01 < exactly(response, agent)["mean_return"] < exact + 1e-6
+
+
+@pytest.mark.parametrize("rules", [{"cards": 5}, {"cards": 4, "ties": "discard", **DESCENDING}])
+def test_an_agent_that_draws_its_card_gets_a_bound_and_never_an_exact_figure(rules):
+    found, exact = exploit(drawing, budget=4000, games=4000, **rules), exploit("random", **rules)["exploitability"]
+    assert (found["method"], found["exact"], found["budget"], found["games"]) == ("fitted", False, 4000, 4000)
+    assert 0.85 * exact < found["exploitability"] and found["interval"][0] < exact
+    with pytest.raises(WarError, match="draws its own card"):
+        exploit(drawing, exact=True, **rules)
+
+
+@pytest.mark.parametrize(("agent", "hidden"), [("random", False), ("random", True), (drawing, False)])
+def test_the_seed_decides_the_figure_and_the_threads_do_not(agent, hidden, monkeypatch):
+    def measured(seed, threads):
+        monkeypatch.setenv("WAR_THREADS", threads)
+        return exploit(agent, fitted=True, budget=700, games=500, seed=seed, players=3, cards=5, hidden_bids=hidden)
+
+    assert measured(1, "1") == measured(1, "3") != measured(2, "1")
+
+
+def test_a_response_gives_one_bid_for_one_position():
+    response = approximate_response(war_agents.load("random"), Spec.of(players=4, cards=7), budget=200)
+    (games := BiddingBatch(response.spec, 60, 0)).step(np.arange(240).reshape(60, 4) % 7)
+    positions = games.positions(0)
+    assert (response(positions)[7:20] == response(positions[7:20])).all()
+
+
+def test_a_rise_is_told_from_noise():
+    rng = np.random.default_rng(0)
+    assert sum(is_rising(rng.normal(0.3, 0.3, 20_000)) for _ in range(200)) < 12
+    assert all(is_rising(rng.normal(np.linspace(0, 0.15, 20_000), 0.3)) for _ in range(20))
+    assert is_rising(np.zeros(3))
+
+
+def test_the_command_says_when_the_budget_was_short(cli):
+    flags = "exploit", "random", "--cards", 4, "--players", 3, "--fitted", "--budget", 100, "--games", 100
+    shown, found = cli(*flags).stdout, json.loads(cli(*flags, "--json").stdout)
+    assert "a fitted best response got" in shown and "after 100 games of training. Try a larger --budget" in shown
+    assert found["still_rising"] and found.keys() == exploit("random", cards=4).keys()
+
+
+def test_the_counter_is_fitted_beyond_the_solvers(monkeypatch):
+    monkeypatch.setattr("war_agents.responses.counter.default_budget", lambda *_: 2000)
+    (match,) = war_agents.evaluate("counter:match", "match", 200, cards=9, **DESCENDING)["results"]
+    assert match["score"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"exact": True, "players": 3}, "No exact figure is in reach.*Leave out --exact"),
+        ({"exact": True, "quick": True}, "--exact and --quick"),
+        ({"exact": True, "fitted": True}, "--exact and --fitted"),
+        ({"ppo": True, "budget": 5}, "--ppo and --budget"),
+        ({"budget": 0}, "budget must be"),
+        ({"budget": 10**12}, "budget must be"),
+        ({"fitted": "no"}, "fitted must be"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(WarError, match=message):
+        exploit("random", **options)
