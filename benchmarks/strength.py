@@ -2,6 +2,7 @@
 
 An AGENT is a built-in name, a run folder, or a preset or config file. That is first trained into runs/NAME/seed-N,
 unless it is there. With --seeds, each figure is a mean over the seeds, and its spread is the furthest one's distance.
+`--exploit timed` also measures what a lower bound costs.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import war_agents
 import war_env
 import war_training
 from recording import report
-from timing import rate
+from timing import in_new_process, rate
 from war_training.config.loading import preset_names
 
 
@@ -75,6 +76,18 @@ def batch_time(name, rules):
     return 1e6 / rate(lambda: sum(len(agent(positions)) for positions in rounds), 0.5)
 
 
+def timed_bound(name, agent, rules):
+    """The result of `exploit` in a new process. Its cost is recorded, with that of a quick bound."""
+    code = "import war_agents; result = war_agents.exploit({!r}, quick={}, **{})"
+    war_agents.exploit(agent, budget=200, games=200, **rules)  # This compiles the kernels.
+    full, quick = (in_new_process(code.format(agent, each, rules)) for each in (False, True))
+    share = quick["result"]["exploitability"] / full["result"]["exploitability"]
+    row = {"budget": full["result"]["budget"], "seconds": full["seconds"], "mb": full["mb"]}
+    row |= {"quick_seconds": quick["seconds"], "quick_share": share}
+    report("bound_costs", [(row_name(name, rules), row)], timed=True, whole=False)
+    return full["result"]
+
+
 def measure(name, given):
     """Print and record one agent's rows."""
     agents = trained(name, given.seeds)
@@ -93,7 +106,10 @@ def measure(name, given):
         keep("training", rows if len(rows) == 1 else [{"cpu_minutes": row["cpu_minutes"]} for row in rows], timed=True)
     if given.exploit != "no":
         start = time.process_time()
-        found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]
+        if given.exploit == "timed":
+            found = [timed_bound(name, each, rules) for each in agents]
+        else:
+            found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]
         minutes = (time.process_time() - start) / 60 / len(agents)
         rows = [
             {"value": each["exploitability"], "exact": each["exact"], "interval": each["interval"]} for each in found
@@ -114,7 +130,7 @@ def main():
     parser.add_argument("--players", type=int)
     parser.add_argument("--games", type=int, default=10_000)
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--exploit", choices=["full", "quick", "no"], default="full")
+    parser.add_argument("--exploit", choices=["full", "quick", "timed", "no"], default="full")
     parser.add_argument("--time", action="store_true", help="also time its moves, and its exact exploitability")
     given = parser.parse_args()
     for agent in given.agents:

@@ -1,5 +1,6 @@
 """The docs' tables. Each function yields a table's head and then its rows, and a page's mark names the function."""
 
+from itertools import product
 from statistics import fmean
 
 from reading import number, rounded, span, times
@@ -140,17 +141,9 @@ def small_games(reader):
 
 @table
 def large_games(reader):
-    games = {players: f"in tactic players={players}" for players in (3, 4)}
-
-    def ppo(row):
-        steps = reader.get("exploiter", row, "steps")
-        return f"{reader.text('exploiter', row, 'return', '.3f')}, after {steps / 1e6:.0f} million steps"
-
-    yield ["mean return of", "3 seats", "4 seats"]
-    replies = (reader.text("lookahead_reply", f"expert {game}", "return", ".3f") for game in games.values())
-    yield ["A lookahead against `expert`, ±0.01", *(f"**{reply}**" for reply in replies)]
-    for agent in ("expert", "random"):
-        yield [f"The PPO exploiter against `{agent}`, ±0.004", *(ppo(f"{agent} {game}") for game in games.values())]
+    yield ["agent", "3 seats", "4 seats"]
+    rows = (f"expert in tactic players={players}" for players in (3, 4))
+    yield ["`expert`", *(_exploitability(reader, row, interval=True) for row in rows)]
 
 
 @table
@@ -161,15 +154,6 @@ def three_players(reader):
 @table
 def four_players(reader):
     return _mixed_tables(reader, 4)
-
-
-@table
-def exploiter(reader):
-    yield ["against `random` in", "steps", "the exploiter's mean return", "share of the exact exploitability"]
-    for game in ("blitz", "tactic"):
-        steps, found = (reader.get("exploiter", f"random in {game}", cell) for cell in ("steps", "return"))
-        share = found / reader.get("exploitability", f"random in {game}", "value")
-        yield [game.title(), f"{steps:,}", f"{found:.3f}", f"{share:.0%}"]
 
 
 @table
@@ -268,6 +252,28 @@ def functional_search(reader):
 
 
 # solver.md
+
+
+@table
+def calibration(reader):
+    def cell(row):
+        bound, exact = (reader.text("calibration", row, each, ".3f") for each in ("bound", "exact"))
+        return f"{bound} of {exact} ({reader.get('calibration', row, 'cards')} cards)"
+
+    kinds = ("weak", "nearly perfect", "history", "sampling")
+    yield ["seats, bids", *kinds]
+    for seats, bids in product("234", ("open", "hidden")):
+        yield [f"{seats}, {bids}", *(cell(f"{seats} {bids} {kind}") for kind in kinds)]
+
+
+@table
+def bound_costs(reader):
+    yield ["agent", "games of training", "seconds", "MB", "seconds with `--quick`", "its share of the bound"]
+    forms = {"budget": ",", "seconds": ".0f", "mb": ".0f", "quick_seconds": ".0f", "quick_share": ".0%"}
+    for row in reader.names("bound_costs"):
+        agent, *_, last = row.split()
+        label = f"`{agent}`" + (f" with `{last}`" if agent == "expert" else "")
+        yield [label, *(reader.text("bound_costs", row, *cell) for cell in forms.items())]
 
 
 @table

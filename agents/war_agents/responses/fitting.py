@@ -60,7 +60,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
             played = list(filter(None, in_order(call, jobs, threaded=is_thread_safe(agent))))
             recent = deque([*recent, *played], _BATCHES_KEPT)
             returns.append(np.concatenate([lessons.returns for lessons in played]))
-            advance(sum(counts), f"Fitting a best response, now at about {np.concatenate(returns[-20:]).mean():+.2f}")
+            advance(sum(counts), f"Fitting a best response, in training {np.concatenate(returns[-20:]).mean():+.2f}")
     return replace(response(), budget=budget, is_rising=is_rising(np.concatenate(returns) / return_range(spec)[1]))
 
 

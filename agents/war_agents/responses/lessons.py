@@ -31,7 +31,7 @@ class Lessons(NamedTuple):
     """What a batch of games teaches."""
 
     examples: tuple[list[Example], list[Example]]  # for the critic, and for the values of information states
-    returns: Array  # of the calm games, less the luck that the critic can see
+    returns: Array  # of the calm games, less the luck that the critic can see. Sampled values make them too low.
 
 
 class _Round(NamedTuple):
@@ -95,7 +95,7 @@ def _judged(
 
 
 def _traced_back(rounds: list[_Round], spec: Spec) -> tuple[list[Example], Array]:
-    """The critic's examples, and each game's first value plus every later surprise: unbiased for its return."""
+    """The critic's examples, and each game's first value plus every later surprise, which estimates its return."""
     examples, (targets, returns) = [], np.zeros((2, len(rounds[0].values)))
     for values, was_best, unsettled, inputs, estimates in reversed(rounds):
         examples.append((inputs, (targets[unsettled] / reward_unit(spec) - inputs[:, -1])[:, None].astype(np.float32)))
