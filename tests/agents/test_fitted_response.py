@@ -97,3 +97,21 @@ def test_the_counter_is_fitted_beyond_the_solvers(monkeypatch):
 def test_refusals(options, message):
     with pytest.raises(WarError, match=message):
         exploit("random", **options)
+
+
+@pytest.mark.parametrize(
+    ("agent", "options", "method"),
+    [
+        ("match", {"cards": 6}, "lookahead"),
+        ("nash", {"cards": 6}, "lookahead"),
+        ("nash", {"cards": 5, "objective": "points"}, "lookahead"),
+        ("random", {"cards": 4}, "lookahead"),
+        ("random", {"cards": 5}, "fitted"),
+        ("match", {"cards": 5, "objective": "points"}, "fitted"),
+        ("match", {"cards": 4, "fitted": True}, "fitted"),
+        ("match", {"cards": 4, "players": 3}, "fitted"),
+    ],
+)
+def test_the_lookahead_stays_where_it_does_as_well(agent, options, method, monkeypatch):
+    monkeypatch.setattr("war_agents.responses.counter.default_budget", lambda *_: 100)
+    assert exploit(agent, quick=True, games=50, **options)["method"] == method

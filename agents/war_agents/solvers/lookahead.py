@@ -6,20 +6,24 @@ import numpy as np
 
 from war_agents.solvers.nash import equilibrium, seconds_to_solve
 from war_agents.solvers.one_round.grouping import by_hand_size
+from war_agents.solvers.one_round.matrix_game import solve_all
 from war_agents.solvers.one_round.payoffs import after_bids, payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank, cards_by_rank
 from war_agents.solvers.one_round.standings import Standings, Values, ending_values, settled_or, with_each_prize
 from war_agents.solvers.one_round.value_agent import ValueAgent, values_of
 from war_agents.solvers.response import Response
-from war_env import Agent, Spec
+from war_env import Agent, BiddingBatch, Spec
 from war_env._util.arrays import Array
+from war_env.bidding.agent import dependency_of
 from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import replace_unchecked
+from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import prize_choices
 
 _SEARCHED_CARDS = 4
 _SECONDS_FOR_A_SOLVE = 50  # that nobody asked for. 10-card Tactic just fits.
+_TRIALS, _NEARLY_ALL, _LITTLE = 256, 0.98, 0.1  # games, and two mean returns as shares of a win
 
 
 class LookaheadResponse(Response):
@@ -57,15 +61,35 @@ def can_look_ahead(spec: Spec) -> bool:
 
 
 def does_as_well(agent: Agent, spec: Spec, seed: int) -> bool:
-    return False
+    """Whether a fitted response would find no more than the lookahead.
+
+    That is so if it searches the whole game, or wins nearly all of some trial games. It is also so if the agent gives
+    up little in them beside perfect play, since it is then right to assume good play after each round.
+    """
+    if not can_look_ahead(spec) or spec.cards <= _SEARCHED_CARDS:
+        return can_look_ahead(spec)
+    response, games, given_up = LookaheadResponse(agent, spec), BiddingBatch(spec, _TRIALS, seed, illegal="raise"), 0.0
+    for _ in each_round(games, in_seats([agent, response])):
+        positions = games.positions(0, history=dependency_of(agent) == "history")
+        matrices = payoffs(positions, response.values)
+        worst = np.einsum("ni,nij->nj", asked_by_rank(agent, positions), matrices).min(axis=1)
+        given_up += (solve_all(matrices)[0] - worst).mean()
+    leads, is_for_points = -games.positions(0).lead, spec.objective == "points"
+    if not is_for_points and np.sign(leads).mean() >= _NEARLY_ALL:
+        return True
+    return bool(_is_solved_quickly(spec) and given_up <= _LITTLE * max(spec.prizes) ** is_for_points)
 
 
 def good_play_values(agent: Agent, spec: Spec) -> Values:
     """The best estimate of standings under good play that is quick to get."""
-    if seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE:
+    if _is_solved_quickly(spec):
         return equilibrium(spec)
     is_judge = isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec
     return partial(settled_or, estimate=values_of(agent) if is_judge else _rough_values)  # type: ignore[arg-type]
+
+
+def _is_solved_quickly(spec: Spec) -> bool:
+    return seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE
 
 
 def _rough_values(standings: Standings) -> Array:
