@@ -58,37 +58,35 @@ def case(seats, bids, kind):
         return "random" if kind == "weak" else sampler, rules
     if bids == "open":
         return "expert" if seats == 2 else trembling, rules
-    overrides = {
-        "steps": 8_000_000,
-        "checkpoints": 10,
-        "best": "score",
-        "game.players": seats,
-        "game.cards": rules["cards"],
-    }
+    overrides = {"steps": 8_000_000} if seats > 2 else {"steps": 50_000_000, "network.layers": [128, 128]}
+    overrides |= {"checkpoints": 10, "best": "score", "game.players": seats, "game.cards": rules["cards"]}
     run = war_training.train("goofspiel-5", f"runs/calibration/{seats}", overrides=overrides, resume=True)["run"]
     return Path(run, "agent.safetensors"), rules
 
 
 def exact_figure(seats, bids, kind):
-    """The recorded figure, if it is of the same agent: these take minutes."""
+    """Part of a row. The figure takes minutes, so it is the recorded one if that is of the same agent."""
     name = f"{seats} {bids} {'weak' if kind == 'sampling' else kind}"
     agent, rules = case(*name.split(maxsplit=2))
+    row = {
+        "cards": rules["cards"],
+        "file": sha256(agent.read_bytes()).hexdigest()[:16] if isinstance(agent, Path) else "",
+    }
     if rules["cards"] == 10:
-        return load()["exploitability"][f"{agent} in tactic"]["value"]
-    trained = {"file": sha256(agent.read_bytes()).hexdigest()[:16]} if isinstance(agent, Path) else {}
-    if (known := load().get("calibration_exact", {}).get(name)) and trained.items() <= known.items():
-        return known["value"]
-    value = war_agents.exploit(agent, exact=True, **rules)["exploitability"]
-    record("calibration_exact", {name: {"value": value} | trained})
-    return value
+        return row | {"exact": load()["exploitability"][f"{agent} in tactic"]["value"]}
+    if row.items() <= (known := load()["calibration"].get(name, {})).items():
+        return row | {"exact": known["exact"]}
+    row["exact"] = war_agents.exploit(agent, exact=True, **rules)["exploitability"]
+    record("calibration", {name: row})
+    return row
 
 
 def measure(seats, bids, kind):
     """One row, with the default budget."""
-    (agent, rules), exact = case(seats, bids, kind), exact_figure(seats, bids, kind)
+    (agent, rules), row = case(seats, bids, kind), exact_figure(seats, bids, kind)
     found = war_agents.exploit(agent, fitted=True, seed=SEED, **rules)
     bound = {"bound": found["exploitability"]} | {key: found[key] for key in ("interval", "budget", "still_rising")}
-    return {"cards": rules["cards"], "exact": exact} | bound | {"meets": bound["bound"] >= 0.9 * exact - 0.01}
+    return row | bound | {"meets": bound["bound"] >= 0.9 * row["exact"] - 0.01}
 
 
 if __name__ == "__main__":
