@@ -40,6 +40,12 @@ def _own_modules(tmp_path_factory):
 
 
 @pytest.fixture
+def small_budget(monkeypatch):
+    """A fitted best response trains on so few games that it takes a moment."""
+    monkeypatch.setattr("war_agents.responses.counter.default_budget", lambda *_: 100)
+
+
+@pytest.fixture
 def war(tmp_path):
     """Runs the real command in a new process, in an empty folder."""
 

@@ -15,7 +15,7 @@ from referee import KNOWN
 from war_agents.evaluation import exploitability as analysis
 from war_agents.solvers.best_response import exact_response
 from war_agents.solvers.costs import Cost
-from war_env import Spec, WarError
+from war_env import Spec
 
 RULE_NAMES = ("game", "players", "cards", "ties", "objective", "prize_order", "hidden_bids")
 
@@ -137,19 +137,15 @@ def no_training(target, spec, steps, seed, quick):
 
 
 @pytest.mark.parametrize("flags", [["--ppo"], ["--quick"], ["--steps", 1], ["--cards", 10], ["--players", 8]])
-def test_the_exploiter_is_used_when_asked_for_or_out_of_reach(flags, cli, untrained_exploiter):
+def test_a_bound_is_given_when_asked_for_or_out_of_reach(flags, cli, untrained_exploiter, small_budget):
     printed = cli("exploit", "random", "--players", 3, "--cards", 4, "--games", 50, "--json", *flags)
     result = json.loads(printed.stdout)
-    assert (result["exact"], result["method"], result["games"]) == (False, "ppo", 50)
+    method = "ppo" if flags[0] in ("--ppo", "--steps") else "fitted"
+    assert (result["exact"], result["method"], result["games"]) == (False, method, 50)
     assert ("No exact figure is in reach" in printed.stderr) == (flags[0] in ("--cards", "--players"))
 
 
-def test_a_counter_out_of_reach_is_refused():
-    with pytest.raises(WarError, match=r"No exact best response to stake is in reach.*fewer --cards"):
-        war_agents.evaluate("counter:stake", "stake", players=3)
-
-
-def test_an_agent_that_is_no_function_gets_no_exact_figure(untrained_exploiter):
+def test_an_agent_that_is_no_function_gets_no_exact_figure(small_budget):
     def samples_by_itself(positions, rng=np.random.default_rng(0)):  # noqa: B008
         return np.eye(4)[(positions.legal * rng.random(positions.legal.shape)).argmax(axis=1)]
 

@@ -112,6 +112,5 @@ def test_refusals(options, message):
         ("match", {"cards": 4, "players": 3}, "fitted"),
     ],
 )
-def test_the_lookahead_stays_where_it_does_as_well(agent, options, method, monkeypatch):
-    monkeypatch.setattr("war_agents.responses.counter.default_budget", lambda *_: 100)
+def test_the_lookahead_stays_where_it_does_as_well(agent, options, method, small_budget):
     assert exploit(agent, quick=True, games=50, **options)["method"] == method

@@ -103,8 +103,6 @@ def test_other_refusals_say_what_to_use():
         war_agents.solve(cards=3, hidden_bids=True)
     with pytest.raises(WarError, match=r"needs open bids.*'faces'"):
         war_agents.inputs("order").encode(war_env.batch("blitz", 1, hidden_bids=True).positions(0))
-    with pytest.raises(WarError, match=r"No exact best response.*war train"):
-        war_agents.evaluate("counter:random", hidden_bids=True)
 
 
 def test_the_population_leaves_out_bots_that_read_rivals_cards():

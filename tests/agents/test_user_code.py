@@ -108,7 +108,7 @@ def test_the_seed_reaches_a_users_agent_and_the_callers_generators_are_left_alon
 def test_a_seeded_sampler_does_not_pass_as_exact(write):
     write({"s.py": SAMPLER})
     with pytest.raises(WarError, match="two different answers"):
-        war_agents.exploit("s.py:agent", cards=3)
+        war_agents.exploit("s.py:agent", cards=3, exact=True)
 
 
 @pytest.mark.slow
