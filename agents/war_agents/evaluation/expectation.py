@@ -67,7 +67,7 @@ def expected_summary(agents: Sequence[Agent], spec: Spec, advance: progress.Adva
             if rounds > 1 and _can_merge(agents, spec):
                 batches = _merged(spec, rounds, batches)
             batches = chain.from_iterable(map(partial(_following, agents, spec, rounds, advance), batches))
-        share, gain, points = map(float, sum(_endings(spec, batch) for batch in batches))  # type: ignore[call-overload]
+        share, gain, points = sum((_endings(spec, batch) for batch in batches), np.zeros(3)).tolist()
     return dict.fromkeys(("games", "wins", "draws", "losses"), 0) | {
         "score": share,
         "interval": [share, share],

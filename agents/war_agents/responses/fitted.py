@@ -109,7 +109,7 @@ class FittedResponse(Response):
     def rivals_mixes(self, seats: Sequence[Positions], asks: int, games: int) -> list[Array]:
         """The agent's `(n, size)` mixes in each rival's positions. The more `games` they stand for, the more `asks`."""
         asks = asks * min(games // len(seats[0]), _MOST_POOLED) if self.draws_its_card else 1
-        return [sum(asked_by_rank(self.agent, seen) for _ in range(asks)) / np.float64(asks) for seen in seats]
+        return [np.asarray(sum(asked_by_rank(self.agent, seen) for _ in range(asks))) / asks for seen in seats]
 
     def _values_of_round(self, positions: Positions) -> Array:
         spec, size = self.spec, hand_size(positions.hands)

@@ -2,9 +2,9 @@
 
 import pkgutil
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -56,8 +56,9 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
             counts = [min(games, budget - first) for first in (start, start + games) if first < budget]
             play = partial(lessons_from_games, response())
             first, *others = (partial(play, count, derived_seed(seed, start, i)) for i, count in enumerate(counts))
-            jobs = [first, *(partial(learn, index, start / budget) for index in range(len(learners))), *others]
-            played = list(filter(None, in_order(call, jobs, threaded=is_thread_safe(agent))))
+            learning = (partial(learn, index, start / budget) for index in range(len(learners)))
+            jobs: list[Callable[[], Lessons | None]] = [first, *learning, *others]
+            played = [each for each in in_order(lambda job: job(), jobs, threaded=is_thread_safe(agent)) if each]
             recent = deque([*recent, *played], _BATCHES_KEPT)
             returns.append(np.concatenate([lessons.returns for lessons in played]))
             advance(sum(counts), f"Fitting a best response, in training {np.concatenate(returns[-20:]).mean():+.2f}")
