@@ -7,12 +7,15 @@ from war_agents.evaluation.simulation import simulate
 from war_agents.evaluation.solving import solve
 from war_agents.evaluation.tournaments import tournament
 from war_agents.loading.agents import load
+from war_agents.loading.onnx_files import from_onnx
 from war_agents.loading.open_spiel import from_open_spiel
 from war_agents.loading.populations import best_response, mixture
 from war_agents.loading.saving import save
 from war_agents.networks.policy_inputs import Inputs, inputs
 from war_agents.solvers.one_round.standings import Standings
 from war_agents.solvers.one_round.value_agent import ValueAgent
+from war_agents.text.player import from_text
+from war_agents.text.wording import prompts
 
 __all__ = [
     "Inputs",
@@ -21,10 +24,13 @@ __all__ = [
     "best_response",
     "evaluate",
     "exploit",
+    "from_onnx",
     "from_open_spiel",
+    "from_text",
     "inputs",
     "load",
     "mixture",
+    "prompts",
     "replay",
     "save",
     "simulate",

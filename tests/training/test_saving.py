@@ -9,7 +9,7 @@ import pytest
 import torch
 from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
@@ -20,6 +20,17 @@ from war_env import Spec, WarError
 from war_env.bidding.positions import joined
 from war_training import WarVecEnv, as_agent
 
+
+class Extractor(BaseFeaturesExtractor):
+    def __init__(self, space):
+        super().__init__(space, 9)
+        self.layers = nn.Sequential(nn.Linear(space.shape[0], 9), nn.LayerNorm(9), nn.GELU())
+
+    def forward(self, observations):
+        return self.layers(observations)
+
+
+OWN_LSTM = {"features_extractor_class": Extractor, "lstm_hidden_size": 6, "n_lstm_layers": 2}
 SPEC, GAMES = Spec.of(cards=5), 40
 ON_POLICY, OFF_POLICY = {"n_steps": 5}, {"buffer_size": 100, "learning_starts": 10}
 IN_BATCHES = ON_POLICY | {"batch_size": 20}
@@ -33,6 +44,10 @@ MODELS = {
     "qr-dqn": (QRDQN, OFF_POLICY, {"n_quantiles": 4, "activation_fn": nn.Tanh}, {"inputs": "order"}, False),
     "ars": (ARS, {"n_delta": 2}, {}, {}, False),
     "lstm": (RecurrentPPO, IN_BATCHES, {"lstm_hidden_size": 6, "n_lstm_layers": 2}, {"history": True}, True),
+    "elu": (PPO, IN_BATCHES, {"activation_fn": nn.ELU}, {}, False),
+    "own-maskable": (MaskablePPO, IN_BATCHES, {"features_extractor_class": Extractor}, {"inputs": "order"}, True),
+    "own-qr-dqn": (QRDQN, OFF_POLICY, {"features_extractor_class": Extractor, "n_quantiles": 4}, {}, False),
+    "own-lstm": (RecurrentPPO, IN_BATCHES, OWN_LSTM, {}, True),
     "lstm-order": (RecurrentPPO, IN_BATCHES, {"lstm_hidden_size": 6}, {"inputs": "order"}, False),
 }
 WITHOUT_TORCH = """
@@ -138,49 +153,6 @@ def test_a_recurrent_model_plays_as_a_history_agent_in_games_at_different_rounds
     for agent in map(war_agents.load, (name, tmp_path / "agent")):
         assert agent.depends_on == "history"
         np.testing.assert_allclose(agent(mixed), expected, atol=1e-5)
-
-
-class Skips(Own):
-    def forward(self, x):
-        hidden = self.first(x)
-        return self.last(self.middle(hidden) + hidden)
-
-
-class Chooses(Own):
-    def forward(self, x):
-        return super().forward(x if x.sum() > 0 else -x)
-
-
-def hooked():
-    module = nn.Linear(24, 5)
-    module.register_forward_hook(lambda _, __, logits: 30 * logits)
-    return module
-
-
-@pytest.mark.parametrize(
-    ("module", "cause"),
-    [
-        (lambda: nn.Sequential(nn.Linear(24, 8), nn.GELU(), nn.Linear(8, 5)), "GELU"),
-        (lambda: nn.Sequential(nn.LayerNorm(24), nn.Linear(24, 5)), "LayerNorm"),
-        (lambda: nn.Sequential(nn.Linear(24, 5), nn.Softmax(1)), "Softmax"),
-        (lambda: Skips(24), "the branches"),
-        (lambda: Chooses(24), "the forward of Chooses"),
-        (hooked, "outputs are not those of its layers"),
-    ],
-)
-def test_a_network_that_no_file_can_hold_is_told_what_one_can(module, cause):
-    with pytest.raises(WarError, match=f"can't hold .*{cause}.* It holds one chain of Linear layers"):
-        as_agent(module(), SPEC)
-
-
-@pytest.mark.parametrize(
-    "network", [{"activation_fn": nn.ELU}, {"features_extractor_class": type("Mine", (FlattenExtractor,), {})}]
-)
-def test_such_a_model_still_plays(network, tmp_path):
-    model = PPO("MlpPolicy", WarVecEnv(SPEC, 4), policy_kwargs=network, **IN_BATCHES)
-    with pytest.raises(WarError, match=r"can't hold (ELU|the features extractor Mine)"):
-        war_agents.save(model, tmp_path / "agent", cards=5)
-    assert war_agents.evaluate(model, "random", 4, cards=5) and not list(tmp_path.iterdir())
 
 
 def test_mistakes_in_saving_are_explained(tmp_path):

@@ -59,4 +59,4 @@ class Tally:
         centre = (self.total + extra * (self.low + self.high)) / count
         variance = (self.squares + extra * (self.low**2 + self.high**2)) / count - centre**2
         margin = _Z * math.sqrt(max(variance, 0.0) / count)
-        return [max(min(centre - margin, self.mean), self.low), min(max(centre + margin, self.mean), self.high)]
+        return [min(max(centre - margin, self.low), self.mean), max(min(centre + margin, self.high), self.mean)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from war_agents.evaluation.cost import graded, has_a_cost
 from war_agents.evaluation.expectation import expected_summary, require_reach
 from war_agents.evaluation.intervals import Tally
 from war_agents.evaluation.play import Played, play, whole_series
@@ -19,7 +20,8 @@ from war_agents.loading.seating import (
     load_lineups,
     population_lineups,
 )
-from war_env import Spec, WarError
+from war_agents.text.player import invalid_replies
+from war_env import Agent, Spec, WarError
 from war_env._util import progress
 from war_env._util.errors import switch
 from war_env._util.rng import checked_seed, seeded_globals
@@ -58,8 +60,10 @@ def evaluate(
     Returns:
         `agent`, `rules`, `seed`, `series` and `results`: for each match, `opponent`, `games`, `wins`, `draws` (shared
         wins), `losses`, `score` (the mean share of the win) with its 95% `interval`, `mean_return` with its
-        `return_interval`, `mean_points`, and `by_game`, the score by place in the series. Intervals are taken over
-        series.
+        `return_interval`, `mean_points`, `by_game`, the score by place in the series, and `invalid_replies`, the moves
+        for which the agent, if it is a player of text, gave no legal bid. A two-seat match against `nash` also has the
+        `cost` of the agent's bids in a game, with its `cost_interval`: minus the mean return, with less luck.
+        Intervals are taken over series.
     """
     (games, series), seed = whole_series(games, series), checked_seed(seed)
     if switch("exact", exact) and (series > 1 or record is not None):
@@ -87,14 +91,32 @@ def evaluate(
         ):
             for lineup, others in zip(lineups, seatings, strict=True):
                 agents = [seat.for_a_match(spec) for seat in (own, *others)]
+                before = invalid_replies(agents[0]) or 0
                 if exact:
-                    found = expected_summary(agents, spec, advance)
+                    found = _expected(agents, spec, advance)
                 else:
                     batches, names = play(agents, spec, games, seed, series), [seat.name for seat in (own, *others)]
-                    found = summary(recorded(batches, names, file) if file else batches, spec, advance)
+                    found = _sampled(agents, recorded(batches, names, file) if file else batches, spec, advance)
+                found["invalid_replies"] = (invalid_replies(agents[0]) or 0) - before
                 opponent = "+".join(seat.name for seat in (lineup if len(lineup) == 1 else others))
                 results.append({"opponent": opponent, **found})
     return {"agent": own.name, "rules": spec.options, "seed": seed, "series": series, "results": results}
+
+
+def _expected(agents: Sequence[Agent], spec: Spec, advance: progress.Advance) -> dict[str, Any]:
+    found = expected_summary(agents, spec, advance)
+    cost = max(0.0, -found["mean_return"])
+    return found | ({"cost": cost, "cost_interval": [cost, cost]} if has_a_cost(agents) else {})
+
+
+def _sampled(
+    agents: Sequence[Agent], batches: Iterable[Played], spec: Spec, advance: progress.Advance
+) -> dict[str, Any]:
+    if not has_a_cost(agents):
+        return summary(batches, spec, advance)
+    costs = Tally(0, return_range(spec)[1])  # One game may cost more, but the mean can't.
+    found = summary(graded(batches, agents[1], costs), spec, advance)
+    return found | {"cost": costs.mean, "cost_interval": costs.interval}
 
 
 def summary(batches: Iterable[Played], spec: Spec, advance: progress.Advance | None = None) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from war_agents.evaluation.play import play, whole_series
 from war_agents.loading.agents import AgentLike, rules_of
 from war_agents.loading.entrants import Entrant, Entrants, entrants_of
 from war_agents.loading.seating import Seated
+from war_agents.text.player import invalid_replies
 from war_env import Spec, WarError
 from war_env._util import progress
 from war_env._util.limits import MAX_LINEUPS
@@ -45,16 +46,16 @@ def tournament(
         games: The number of games at each table.
         seed: As for `evaluate`.
         series: As for `evaluate`.
-        time_limit: The seconds that loading a `.py` file, and each call of it, may take; 30 by default. If it is
-            given, code that is named by itself is held to it too, and forfeits likewise.
+        time_limit: The seconds that loading a `.py` file or an ONNX graph, and each call of it, may take.
+            The default is 30. If it is given, code that is named by itself is held to it too, and forfeits likewise.
         **rules: As for `evaluate`.
 
     Returns:
         `agents`, `rules`, `seed`, `games`, `series`; `scores[i][j]`, the mean share of the win of agent `i` at tables
         with agent `j` (None on the diagonal), with `intervals`; `ranking`, best first, with each `agent`,
         its mean `score`, that score's `interval`, and `by_game`; `nash_ranking`, best first, with each `agent`, its
-        `weight` in the maximum-entropy equilibrium of the table, and its `rating` against that mixture; and `forfeits`,
-        each with its `agent` and `reason`. None of their games count.
+        `weight` in the maximum-entropy equilibrium of the table, and its `rating` against that mixture; `forfeits`,
+        each with its `agent` and `reason`, none of whose games count; and each agent's `invalid_replies`.
     """
     (games, series), seed = whole_series(games, series), checked_seed(seed)
     given = entrants_of(agents, time_limit)
@@ -65,6 +66,7 @@ def tournament(
         spec = entrants.load(rules)
         _require_enough(entrants, spec)
         _require_few_lineups(len(entrants.seats), spec.players)
+        before = {index: invalid_replies(seat.agent) or 0 for index, seat in entrants.seats.items()}
         by_lineup, originals = _played(entrants, spec, games, seed, series), None
         while originals is None:
             _require_enough(entrants, spec)
@@ -77,7 +79,8 @@ def tournament(
     names = [seat.name for seat in entrants.seats.values()]
     asked = {"agents": names, "rules": spec.options, "seed": seed, "games": games, "series": series}
     forfeits = [entrants.forfeits[index] for index in sorted(entrants.forfeits)]
-    return asked | _rankings(names, by_lineup, originals) | {"forfeits": forfeits}
+    invalid = [(invalid_replies(seat.agent) or 0) - before[index] for index, seat in entrants.seats.items()]
+    return asked | _rankings(names, by_lineup, originals) | {"forfeits": forfeits, "invalid_replies": invalid}
 
 
 def _require_few_lineups(agents: int, players: int) -> None:
@@ -149,9 +152,11 @@ _GAMES = 256
 def originals_of(agents: Sequence[Seated], spec: Spec, seed: int, series: int = 1) -> list[int]:
     """For each agent, the index of the first that plays like it: its own, unless it is a copy.
 
-    A copy makes the same bids from the same seeds, against `random` and against each of `agents`.
+    A copy makes the same bids from the same seeds, against `random` and against each of `agents`. Players of
+    text take no part in that, since their moves are dear.
     """
-    rivals = [Seated("random", HEURISTICS["random"]), *agents]
+    talkers = {index for index, seat in enumerate(agents) if invalid_replies(seat.agent) is not None}
+    rivals = [Seated("random", HEURISTICS["random"]), *(seat for i, seat in enumerate(agents) if i not in talkers)]
 
     @cache
     def bids(index: int, rival: int) -> bytes:
@@ -163,9 +168,9 @@ def originals_of(agents: Sequence[Seated], spec: Spec, seed: int, series: int = 
         return digest.digest()
 
     def play_alike(one: int, other: int) -> bool:
-        return agents[one].agent is agents[other].agent or all(
-            bids(one, r) == bids(other, r) for r in range(len(rivals))
-        )
+        if agents[one].agent is agents[other].agent or {one, other} & talkers:
+            return agents[one].agent is agents[other].agent
+        return all(bids(one, r) == bids(other, r) for r in range(len(rivals)))
 
     originals: list[int] = []
     for index in range(len(agents)):

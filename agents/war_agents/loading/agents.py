@@ -29,7 +29,8 @@ _OTHER_FILES = {
     ".py": "For an agent in it, write {0}:NAME, with the name of its function or class.",
     ".zip": "For a Stable-Baselines3 model, write sb3:{0}.",
     **dict.fromkeys((".yaml", ".yml"), "If it is a config, run `war train {0}`, and then name the run's folder."),
-    **dict.fromkeys((".pt", ".pth", ".pkl", ".onnx"), "Load it in a function of your own, and write file.py:NAME."),
+    **dict.fromkeys((".pt", ".pth", ".pkl"), "Load it in a function of your own, and write file.py:NAME."),
+    ".onnx": "It lacks the rules. Give them to war_agents.from_onnx, and write the result with war_agents.save.",
     ".jsonl": "If it is a game record, see `war replay {0}`.",
 }
 

@@ -15,6 +15,7 @@ from war_agents.loading.agents import AgentLike, load_parsed, rules_of
 from war_agents.loading.hosting import ForfeitError, Hosted
 from war_agents.loading.names import AgentName, holds_an_agent, parse
 from war_agents.loading.seating import Seated, is_population, load_lineups
+from war_agents.networks.agent_file import holds_a_graph
 from war_env import Spec, WarError
 from war_env._util import progress
 from war_env._util.limits import MAX_TIME_LIMIT
@@ -138,7 +139,9 @@ class Entrants(ExitStack):
 
     def _started(self, index: int) -> Hosted | None:
         name = self._may_forfeit[index].name
-        return None if not name or name.kind == "trained" else self.enter_context(closing(Hosted(name, self._seconds)))
+        if not name or (name.kind == "trained" and not (name.file and holds_a_graph(name.file))):
+            return None
+        return self.enter_context(closing(Hosted(name, self._seconds)))
 
     def _load(self, index: int, host: Hosted | None) -> None:
         entrant = self._may_forfeit[index]

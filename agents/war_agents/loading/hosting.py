@@ -1,4 +1,4 @@
-"""An agent whose Python file runs in a process of its own, so that a crash, an exit or a hang ends only that.
+"""An agent whose Python file or ONNX graph runs in its own process, so that a crash or a hang ends only that.
 
 This guards against accidents. It is no sandbox: the file can do whatever its user can.
 """
@@ -12,6 +12,7 @@ from typing import Any
 from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import AgentName
 from war_agents.loading.seating import seated
+from war_agents.text.player import invalid_replies
 from war_env import BiddingBatch, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env._util.processes import Child, ChildEndedError
@@ -46,7 +47,7 @@ class Hosted:
 
     def load(self) -> None:
         """Run the file."""
-        rules, self.depends_on, has_memory = self._request(_load, str(self._name))
+        rules, self.depends_on, has_memory, self.invalid_replies = self._request(_load, str(self._name))
         self.spec = rules and Spec.of(**rules)
         if has_memory:
             self.initial_memory = cache(partial(self._request, _initial_memory))
@@ -63,6 +64,8 @@ class Hosted:
 
     def __call__(self, positions: Positions) -> Array:
         mixes: Array = self._request(_ask, positions)
+        if self.invalid_replies is not None:
+            self.invalid_replies = self._request(_invalid_replies, None)
         return mixes
 
     def close(self) -> None:
@@ -94,10 +97,15 @@ def _start(seed: int) -> None:
     seeding.__enter__()
 
 
-def _load(name: str) -> tuple[dict[str, Any] | None, str, bool]:
+def _load(name: str) -> tuple[dict[str, Any] | None, str, bool, int | None]:
     _entrant["seated"] = seated(name)
     _entrant["agent"] = agent = _entrant["seated"].agent
-    return own.options if (own := spec_of(agent)) else None, dependency_of(agent), has_memory(agent)
+    return (
+        own.options if (own := spec_of(agent)) else None,
+        dependency_of(agent),
+        has_memory(agent),
+        invalid_replies(agent),
+    )
 
 
 def _prepare(spec: Spec) -> None:
@@ -110,6 +118,10 @@ def _new_match(spec: Spec) -> None:
 
 def _ask(positions: Positions) -> Array:
     return ask(_entrant["agent"], positions)
+
+
+def _invalid_replies(_: None) -> int | None:
+    return invalid_replies(_entrant["agent"])
 
 
 def _initial_memory(spec: Spec) -> Array:

@@ -20,13 +20,13 @@ _AS_AGENT = "war_training.nn.exporting:as_agent"
 
 
 def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
-    """Write `agent` as an agent file, which runs in NumPy and unpickles nothing.
+    """Write `agent` as an agent file, which runs without torch and unpickles nothing.
 
     Args:
-        agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` returned, or any trained
-            agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs `"faces"`. With three
-            or more seats, `"nash"` is saved as a table of its mixes. So is an exact `best_response`, and a `mixture`
-            is saved with its members.
+        agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` or `from_onnx` returned,
+            or any trained agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs
+            `"faces"`. With three or more seats, `"nash"` is saved as a table of its mixes. So is an exact
+            `best_response`, and a `mixture` is saved with its members.
         path: The file. It replaces an earlier agent file, and nothing else.
         **rules: As for `evaluate`, for an agent that has none of its own.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from war_agents.networks import tensor_file
+from war_agents.networks.graph import GraphError
 from war_agents.networks.kinds import rebuilt
 from war_agents.networks.value import HEADER_BYTES
 from war_agents.stored_agent import StoredAgent
@@ -29,6 +30,11 @@ def save_agent(agent: StoredAgent, path: Path) -> None:
     tensor_file.write(path, {"format": version} | described, tensors)
 
 
+def holds_a_graph(path: Path) -> bool:
+    """Whether the file has an ONNX graph, which may take any time or memory to run."""
+    return any(name.endswith("graph") for name in tensor_file.names_in(path))
+
+
 def read_agent(path: Path, name: str) -> StoredAgent:
     """The agent in the file at `path`."""
     if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
@@ -38,6 +44,8 @@ def read_agent(path: Path, name: str) -> StoredAgent:
         if "kind" not in header and "metrics" in header:
             raise WarError(f"{path} is a run's checkpoint, not its agent. Name the run's folder, {path.parent}.")
         agent = rebuilt(header, tensors)
+    except GraphError as error:
+        raise WarError(f"The agent file {path} is refused: {error}. Have it saved again from its network.") from None
     except WarError:
         raise
     except (ValueError, KeyError, TypeError) as error:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from war_agents.networks.actor_critic import ActorCritic
+from war_agents.networks.graph_agent import GraphAgent
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.value import FittedAgent
 from war_agents.solvers.mixture import Mixture
@@ -52,7 +53,8 @@ class StoredMixture(Mixture, StoredAgent):
 
 
 _KINDS: dict[str, type[StoredAgent]] = {
-    each.kind: each for each in (PolicyAgent, FittedAgent, ActorCritic, TableAgent, ResponseTable, StoredMixture)
+    each.kind: each
+    for each in (PolicyAgent, GraphAgent, FittedAgent, ActorCritic, TableAgent, ResponseTable, StoredMixture)
 }
 
 

@@ -49,8 +49,10 @@ class PolicyAgent(StoredAgent):
         settings: dict[str, Any] = {"inputs": self.inputs}
         if self.file_format > 1:
             settings |= {"activations": self.network.activations, "masked": self.masked, "greedy": self.greedy}
-        extras = (part.tensors() for part in (self.standardiser, self.lstm) if part)
-        return settings, self.network.tensors("policy") | {k: v for tensors in extras for k, v in tensors.items()}
+        return settings, self.network.tensors("policy") | self._other_tensors()
+
+    def _other_tensors(self) -> dict[str, Array]:
+        return {k: v for part in (self.standardiser, self.lstm) if part for k, v in part.tensors().items()}
 
     @property
     def file_format(self) -> int:

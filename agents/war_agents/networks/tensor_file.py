@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +43,13 @@ def write(path: Path, header: Mapping[str, Any], tensors: Mapping[str, Array]) -
     tensors = {name: np.asarray(tensor, tensor.dtype.newbyteorder("="), "C") for name, tensor in tensors.items()}
     text = json.dumps({**header, "sha256": _checksum(header, tensors)})
     write_atomically(path, save(tensors, {_KEY: text}))
+
+
+def names_in(path: Path) -> list[str]:
+    """The names of the file's tensors. A file that can't be read has none."""
+    with suppress(OSError, SafetensorError), safe_open(path, "np") as file:
+        return list(file.keys())
+    return []
 
 
 def read(path: Path, newest_format: int) -> Contents:

@@ -46,11 +46,11 @@ def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) ->
     """Whether its answers for the same positions keep changing. One that changed once has a state instead."""
     if is_repeatable(agent):
         return False
-    samples = list(_samples(spec, dependency_of(agent) == "history", games))
+    samples = list(sample_positions(spec, dependency_of(agent) == "history", games))
     return all(any(_differences(ask(agent, each), ask(agent, each)).max() > _SAME for each in samples) for _ in "12")
 
 
-def _samples(spec: Spec, history: bool = False, count: int = _GAMES) -> Iterator[Positions]:
+def sample_positions(spec: Spec, history: bool = False, count: int = _GAMES) -> Iterator[Positions]:
     """Positions of each round of games among sensible and random players, from the first two seats."""
     games, players = BiddingBatch(spec, count, seed=0), in_seats([HEURISTICS["random"]] * spec.players)
     for _ in each_round(games, [*players, Player(HEURISTICS["stake"], 1, np.arange(0, count, 2))]):
@@ -111,7 +111,9 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
             raise refusal("when it was asked again later", "Return probabilities from the position alone")
 
     refuse_draws(_GAMES_AT_A_GLANCE)  # Such agents are often slow.
-    samples = [(positions, ask(agent, positions)) for positions in _samples(spec, dependency_of(agent) == "history")]
+    samples = [
+        (positions, ask(agent, positions)) for positions in sample_positions(spec, dependency_of(agent) == "history")
+    ]
     ask_again()
     for positions, first in samples if in_any_batch else ():
         in_parts = np.empty_like(first)
@@ -129,7 +131,7 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
 
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
-    for positions in () if is_repeatable(agent) else _samples(spec):
+    for positions in () if is_repeatable(agent) else sample_positions(spec):
         held = to_flags(positions.hands, spec.cards)
         places = held.any(axis=1, keepdims=True).cumsum(axis=2)
         squeezed = replace_unchecked(positions, hands=((held << places).sum(axis=2) >> 1).astype(np.int32))
@@ -145,7 +147,7 @@ def check_order_claim(agent: Agent, spec: Spec) -> None:
 
 def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Values) -> None:
     """Refuse an agent whose values after a round of `size` cards, or whose mixes in it, aren't those of `table`."""
-    for positions in _samples(spec):
+    for positions in sample_positions(spec):
         if hand_size(positions.hands) == size:
             following = after_bids(positions[:_LOOKED_AHEAD])[0]
             own, stored = settled_or(following, values_of(agent)), settled_or(following, table)

@@ -1,6 +1,6 @@
 """`war eval`, `war tournament` and `war simulate`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -54,7 +54,18 @@ def show_evaluation(result: Result) -> None:
         rows = ([each["opponent"], f"{each['score']:.6f}", f"{each['mean_return']:+z.6f}"] for each in matches)
         print_columns(["opponent", "exact score", "exact return"], rows)
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
+    for match in matches:
+        if "cost" in match:
+            interval = f" (95% interval {span(match['cost_interval'])})" * bool(match["games"])
+            say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}: minus its return, with less luck.")
+    _show_invalid_replies([(result["agent"], sum(match["invalid_replies"] for match in matches))])
     _show_series(result["series"], "opponent", matches)
+
+
+def _show_invalid_replies(counts: Iterable[tuple[str, int]]) -> None:
+    for agent, count in counts:
+        if count:
+            say(f"{agent} gave no legal bid for {count:,} of its moves, and played its lowest card there.", "yellow")
 
 
 def _score(entry: Result) -> list[str]:
@@ -107,6 +118,7 @@ def _show_tournament(result: Result) -> None:
     headers = ["rating", "weight in the mixture"]
     _show_ranking(result["nash_ranking"], headers, lambda entry: [f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"])
     say("The rating is the own score minus the mixture's. The best is 0.", "dim")
+    _show_invalid_replies(zip(result["agents"], result["invalid_replies"], strict=True))
     for forfeit in result["forfeits"]:
         say(f"{forfeit['agent']} forfeits. {forfeit['reason']}")
 

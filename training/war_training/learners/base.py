@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin
 from pydantic import ValidationInfo, field_validator
 
 from war_agents.loading.agents import load
+from war_agents.networks.graph import Graph
 from war_env._util.arrays import Array
 from war_env._util.rng import derived_seed
 from war_env.bidding.agent import Agent, prepared
@@ -124,9 +125,11 @@ class Learner(ABC):
     def load_weights(agent: Agent, *modules: Any) -> None:
         """Copy the weights of `agent` into each torch module, from inputs to logits, of the same architecture."""
         from war_training.nn.exporting import load_network
+        from war_training.nn.graphs import load_graph
 
+        network = agent.network  # type: ignore[attr-defined]
         for module in modules:
-            load_network(module, agent.network)  # type: ignore[attr-defined]
+            (load_graph if isinstance(network, Graph) else load_network)(module, network)
 
 
 class PackedLearner(Learner):

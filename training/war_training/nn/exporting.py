@@ -1,6 +1,7 @@
-"""From torch modules to agents that run in NumPy, and back."""
+"""From torch modules to agents that run without torch, and plain networks back into modules."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +10,15 @@ import torch
 from torch import fx, nn
 from torch.nn import functional
 
+from war_agents.networks.graph import GraphError
+from war_agents.networks.graph_agent import GraphAgent, probes
 from war_agents.networks.network import Lstm, Network
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import inputs as inputs_called
 from war_env import WarError
 from war_env._util.arrays import Array
 from war_env.bidding.spec import Spec, checked_spec
+from war_training.nn.graphs import as_graph, cannot_hold
 
 _ACTIVATIONS: dict[Any, str] = {
     **dict.fromkeys((nn.ReLU, functional.relu, functional.relu_, torch.relu, "relu", "relu_"), "relu"),
@@ -25,14 +29,18 @@ _LOG_SOFTMAX = (nn.LogSoftmax, functional.log_softmax, torch.log_softmax, "log_s
 _PROBES = 16
 
 
-def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgent:
-    """A frozen copy of a torch network, as an agent that runs in NumPy and that `war_agents.save` can write.
+class NotPlainError(Exception):
+    """A module is more than a chain of layers that NumPy runs."""
 
-    It bids by the softmax of the legal outputs.
+
+def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgent:
+    """A frozen copy of a torch network, as an agent that runs without torch and that `war_agents.save` can write.
+
+    It bids by the softmax of the legal outputs. A chain of `Linear` layers with ReLU or tanh runs in NumPy. Any other
+    module is exported to ONNX, in eval mode, and checked on real positions.
 
     Args:
-        module: From a batch of inputs to logits, one for each card: a chain of `Linear` layers with ReLU or tanh,
-            as a `Sequential` or as your own `forward`.
+        module: From a batch of inputs to logits, one for each card. It is left as it was.
         spec: The rules that it plays.
         inputs: What it is given, as in `war_agents.inputs`.
 
@@ -43,23 +51,23 @@ def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgen
         agent = war_training.as_agent(network, spec, inputs="order")
         ```
     """
-    network, wanted = as_network(module), (inputs_called(inputs).size(checked_spec(spec)), spec.cards)
-    if (found := (len(network.weights[0]), len(network.biases[-1]))) != wanted:
-        raise WarError(
-            f"The module has {found[0]} inputs and {found[1]} outputs, but {spec} with the inputs {inputs!r} needs "
-            f"{wanted[0]} and {wanted[1]}. Give the spec and the inputs that it was built for."
-        )
-    _check_against(module, network)
-    return PolicyAgent(spec, inputs, network, name=type(module).__name__)
-
-
-def cannot_hold(what: str) -> WarError:
-    """The error for a network that no agent file can hold."""
-    return WarError(
-        f"An agent file can't hold {what}. It holds one chain of Linear layers, each with a ReLU, a tanh or nothing "
-        "after it; and, from Stable-Baselines3, the LSTM of RecurrentPPO and the statistics of VecNormalize. Any other "
-        "network can play as an agent of your own, file.py:attribute."
-    )
+    if not isinstance(module, nn.Module):
+        raise WarError(f"Give a torch.nn.Module from inputs to logits, not {module!r:.80}.")
+    name, wanted = type(module).__name__, (inputs_called(inputs).size(checked_spec(spec)), spec.cards)
+    with suppress(NotPlainError):
+        network = as_network(module)
+        if (found := (len(network.weights[0]), len(network.biases[-1]))) != wanted:
+            raise WarError(
+                f"The module has {found[0]} inputs and {found[1]} outputs, but {spec} with the inputs {inputs!r} needs "
+                f"{wanted[0]} and {wanted[1]}. Give the spec and the inputs that it was built for."
+            )
+        _check_against(module, network)
+        return PolicyAgent(spec, inputs, network, name=name)
+    graph = as_graph(module, inputs_called(inputs).encode(probes(spec)), spec.cards)
+    try:
+        return GraphAgent(spec, inputs, graph, name=name).checked()
+    except GraphError as error:
+        raise cannot_hold(f"{name}, since {error}") from None
 
 
 def relu_network(*widths: int) -> nn.Sequential:
@@ -82,9 +90,9 @@ def as_network(module: nn.Module, precision: type = np.float32) -> Network:
         elif activations[-1:] == ["none"]:
             activations[-1] = step
         else:
-            raise cannot_hold(f"a {step} that follows no Linear layer")
+            raise NotPlainError
     if not weights:
-        raise cannot_hold("a module without a Linear layer")
+        raise NotPlainError
     return Network(weights, biases, tuple(activations))
 
 
@@ -119,41 +127,39 @@ def load_lstm(module: nn.LSTM, lstm: Lstm) -> None:
 
 def _steps(module: nn.Module) -> Iterator[Any]:
     """What `module` does, in order: each a Linear layer or the name of an activation."""
-    if not isinstance(module, nn.Module):
-        raise WarError(f"Give a torch.nn.Module from inputs to logits, not {module!r:.80}.")
     root = nn.Sequential(module)
     try:
         previous, *nodes = fx.Tracer().trace(root).nodes
     except Exception as error:
-        raise cannot_hold(f"the forward of {type(module).__name__}, which is no fixed chain ({error})") from error
+        raise NotPlainError from error
     for node in nodes:
         layer = root.get_submodule(node.target) if node.op == "call_module" else None
         kind = node.target if layer is None else type(layer)
-        name = getattr(kind, "__name__", kind)
         if node.all_input_nodes != [previous] or node.args[0] is not previous:
-            raise cannot_hold(f"the branches, extra tensors or several outputs of {type(module).__name__}")
+            raise NotPlainError
         if kind is nn.Linear:
             yield layer
         elif kind in _ACTIVATIONS:
             yield _ACTIVATIONS[kind]
         elif not (node.op == "output" or kind in _NO_EFFECT or (kind in _LOG_SOFTMAX and node is nodes[-2])):
-            raise cannot_hold(f"{name}, in {type(module).__name__}")
+            raise NotPlainError
         previous = node
 
 
 def _check_against(module: nn.Module, network: Network) -> None:
     """Refuse a module that does more than its layers show, as hooks and some options make it."""
-    probes = np.random.default_rng(0).random((_PROBES, len(network.weights[0])), np.float32)
+    inputs = np.random.default_rng(0).random((_PROBES, len(network.weights[0])), np.float32)
     modes = {each: each.training for each in module.modules()}
     try:
         with torch.no_grad():
-            logits = module.eval()(torch.tensor(probes).to(next(module.parameters())))
+            logits = module.eval()(torch.tensor(inputs).to(next(module.parameters())))
     finally:
         for each, mode in modes.items():
             each.training = mode
-    own = torch.tensor(network(probes)).log_softmax(1)
-    if own.isfinite().all() and not torch.allclose(logits.cpu().float().log_softmax(1), own, 1e-2, 1e-2):
-        raise cannot_hold(f"{type(module).__name__}, whose outputs are not those of its layers")
+    own = torch.tensor(network(inputs)).log_softmax(1)
+    rounding = 1e-4 if logits.is_cpu and logits.element_size() >= 4 else 1e-2  # A GPU may multiply in TF32.
+    if own.isfinite().all() and not torch.allclose(logits.cpu().float().log_softmax(1), own, rounding, rounding):
+        raise NotPlainError
 
 
 def _as_array(tensor: torch.Tensor, precision: type = np.float32) -> Array:

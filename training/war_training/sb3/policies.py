@@ -1,51 +1,64 @@
-"""From Stable-Baselines3's policies to agents that run in NumPy, and back."""
+"""From Stable-Baselines3's policies to agents that run without torch, and back."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
+from war_agents.networks.graph_agent import GraphAgent, probes
 from war_agents.networks.network import Network, Standardiser
 from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.policy_inputs import INPUTS
 from war_env import Spec
-from war_training.nn.exporting import as_lstm, as_network, cannot_hold, load_lstm, load_network
+from war_training.nn.exporting import NotPlainError, as_lstm, as_network, load_lstm, load_network
+from war_training.nn.graphs import as_graph, cannot_hold
+
+
+class _MeanOfQuantiles(nn.Module):
+    def __init__(self, cards: int) -> None:
+        super().__init__()
+        self.cards = cards
+
+    def forward(self, quantiles: torch.Tensor) -> torch.Tensor:
+        return quantiles.unflatten(1, (-1, self.cards)).mean(dim=1)
 
 
 def actor_of(policy: Any) -> nn.Sequential:
     """The layers of a policy that turn its features into logits, Q-values or quantiles."""
-    if hasattr(policy, "mlp_extractor"):
-        extractor, layers = policy.pi_features_extractor, [*policy.mlp_extractor.policy_net, policy.action_net]
-    elif hasattr(policy, "q_net"):
-        extractor, layers = policy.q_net.features_extractor, policy.q_net.q_net
-    elif hasattr(policy, "quantile_net"):
-        extractor, layers = policy.quantile_net.features_extractor, policy.quantile_net.quantile_net
-    elif hasattr(policy, "action_net"):
-        extractor, layers = policy.features_extractor, policy.action_net
-    else:
-        raise cannot_hold(f"the policy {type(policy).__name__}")
-    if type(extractor) is not FlattenExtractor:
-        raise cannot_hold(f"the features extractor {type(extractor).__name__}")
-    return nn.Sequential(*layers)
+    return _extractor_and_actor(policy)[1]
 
 
 def as_trained(policy: Any, spec: Spec, inputs: str, statistics: VecNormalize | None = None) -> PolicyAgent:
     """A frozen copy of `policy`, behind the `statistics` that it was trained with."""
-    network = as_network(actor_of(policy))
-    if hasattr(policy, "quantile_net"):  # A Q-value is the mean of its quantiles, and the last layer is linear.
-        weight, bias = (last.reshape(*last.shape[:-1], -1, spec.cards).mean(axis=-2) for last in _last(network))
-        network = _with_last(network, weight, bias)
-    standardiser = None
+    standardiser, (extractor, actor) = None, _extractor_and_actor(policy)
     if statistics and statistics.norm_obs:
         moments: Any = statistics.obs_rms
         deviation, limit = np.sqrt(moments.var + statistics.epsilon), min(statistics.clip_obs, 1e30)
         standardiser = Standardiser(moments.mean.astype(np.float64), deviation.astype(np.float64), float(limit))
     lstm = as_lstm(policy.lstm_actor) if hasattr(policy, "lstm_actor") else None
-    masked, greedy = isinstance(policy, MaskableActorCriticPolicy), not hasattr(policy, "get_distribution")
-    return PolicyAgent(spec, inputs, network, masked, greedy, standardiser, lstm)
+    options = isinstance(policy, MaskableActorCriticPolicy), not hasattr(policy, "get_distribution"), standardiser, lstm
+    has_quantiles = hasattr(policy, "quantile_net")
+    if type(extractor) is FlattenExtractor:
+        with suppress(NotPlainError):
+            network = as_network(actor)
+            if has_quantiles:  # A Q-value is the mean of its quantiles, and the last layer is linear.
+                means = (last.reshape(*last.shape[:-1], -1, spec.cards).mean(axis=-2) for last in _last(network))
+                network = _with_last(network, *means)
+            return PolicyAgent(spec, inputs, network, *options)
+    seen = INPUTS[inputs].encode(probes(spec))
+    seen = standardiser(seen) if standardiser else seen
+    if not lstm:
+        whole = nn.Sequential(extractor, actor, *[_MeanOfQuantiles(spec.cards)] * has_quantiles)
+        return GraphAgent(spec, inputs, as_graph(whole, seen, spec.cards), *options)
+    features = as_graph(extractor, seen)
+    remembered = lstm.advanced(lstm.blank(len(seen)), features(seen))[0, -1]
+    return GraphAgent(spec, inputs, as_graph(actor, remembered, spec.cards), *options, features)
 
 
 def load_trained(policy: Any, agent: PolicyAgent, statistics: VecNormalize | None, count: float) -> None:
@@ -63,6 +76,18 @@ def load_trained(policy: Any, agent: PolicyAgent, statistics: VecNormalize | Non
         moments: Any = statistics.obs_rms
         moments.mean, moments.count = agent.standardiser.mean.copy(), count
         moments.var = np.maximum(agent.standardiser.deviation**2 - statistics.epsilon, 0)
+
+
+def _extractor_and_actor(policy: Any) -> tuple[nn.Module, nn.Sequential]:
+    if hasattr(policy, "mlp_extractor") and hasattr(policy.mlp_extractor, "policy_net"):
+        return policy.pi_features_extractor, nn.Sequential(policy.mlp_extractor.policy_net, policy.action_net)
+    if hasattr(policy, "q_net"):
+        return policy.q_net.features_extractor, policy.q_net.q_net
+    if hasattr(policy, "quantile_net"):
+        return policy.quantile_net.features_extractor, policy.quantile_net.quantile_net
+    if hasattr(policy, "action_net") and not hasattr(policy, "mlp_extractor"):
+        return policy.features_extractor, policy.action_net
+    raise cannot_hold(f"the policy {type(policy).__name__}")
 
 
 def _last(network: Network) -> list[Any]:

@@ -24,7 +24,7 @@ from war_env._util.arrays import Array
 from war_env.bidding.hidden import INSTEAD
 from war_env.bidding.history import rounds_so_far
 from war_env.bidding.players import each_round, in_seats
-from war_training.nn.exporting import cannot_hold
+from war_training.nn.graphs import cannot_hold
 from war_training.sb3.internals import best_actions, is_unfinished, last_observations
 from war_training.sb3.observations import ObservationLayout, layouts_for
 from war_training.sb3.policies import as_trained
@@ -72,7 +72,7 @@ class Sb3Agent:
         return self._inputs.by_card(positions, spent_to_lowest(mixes, masks))
 
     def as_trained(self, spec: Spec) -> PolicyAgent:
-        """The same agent in NumPy, if a file can hold it."""
+        """The same agent without torch, if a file can hold it."""
         trained = as_trained(self._policy, spec, self._layout.kind, self._statistics)
         games = BiddingBatch(spec, _COMPARED_GAMES, seed=0)
         for _ in each_round(games, in_seats([HEURISTICS["random"]] * spec.players)):

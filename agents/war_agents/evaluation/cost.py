@@ -1,0 +1,41 @@
+"""What an agent's bids give up against perfect play: its result against `nash`, with less of the luck."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from war_agents.evaluation.intervals import Tally
+from war_agents.evaluation.play import Played
+from war_agents.solvers.nash import Nash, equilibrium
+from war_agents.solvers.one_round.grouping import by_hand_size
+from war_agents.solvers.one_round.payoffs import payoffs
+from war_agents.solvers.one_round.ranks import asked_by_rank
+from war_env import Agent, Positions
+from war_env._util.arrays import Array
+from war_env.bidding.history import rounds_so_far
+from war_env.bidding.positions import from_seat, past_of
+
+
+def has_a_cost(agents: Sequence[Agent]) -> bool:
+    """Whether the first of these agents plays `nash` alone."""
+    return len(agents) == 2 and type(agents[1]) is Nash
+
+
+def graded(batches: Iterable[Played], nash: Agent, costs: Tally) -> Iterator[Played]:
+    """The same batches. The first agent's cost in each game is added to `costs`."""
+    for batch in batches:
+        costs.add(np.array([game_costs(games.positions(batch.seats[0], history=True), nash) for games in batch.games]))
+        yield batch
+
+
+def game_costs(finished: Positions, nash: Agent) -> Array:
+    """`(n,)`: the sum, over each game, of the position's value less the value of the bid against the mix of `nash`."""
+    spec, costs = finished.spec, np.zeros(len(finished))
+    for turn, (_, positions) in zip(range(spec.cards - 1), rounds_so_far(finished), strict=False):
+        ranks = np.bitwise_count(positions.hands[:, 0] & ((1 << past_of(finished)[1][:, turn, 0].astype(int) - 1) - 1))
+        for _, rows, group in by_hand_size(positions):
+            values = np.einsum(
+                "nij,nj->ni", payoffs(group, equilibrium(spec)), asked_by_rank(nash, from_seat(group, 1))
+            )
+            costs[rows] += values.max(axis=1) - values[np.arange(len(group)), ranks[rows]]
+    return costs

@@ -1,0 +1,126 @@
+"""A network of any kind, as an ONNX graph that ONNX Runtime runs. Neither library is imported until there is one."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from war_env import WarError
+from war_env._util.arrays import Array
+from war_env._util.threads import in_order
+
+_ROWS_AT_ONCE = 1024
+_BATCH_SIZES = 1, 2, 7, 64
+_ROUNDING = 1e-4  # of the largest output
+_MASKING = 1e4
+
+
+class GraphError(WarError):
+    """A graph that can't be an agent's. The message is a clause about "its graph"."""
+
+
+class Graph:
+    """From `(n, inputs)` float32 to `(n, outputs)`.
+
+    Attributes:
+        data: The whole ONNX model, with its weights.
+    """
+
+    def __init__(self, data: bytes, inputs: int, outputs: int) -> None:
+        import onnxruntime
+
+        self.data, self.sizes = data, (inputs, outputs)
+        if any(map(_names_a_file, parts_of(self._model()))):
+            raise GraphError("its graph names an external file, and must hold all of its weights itself")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4  # It would start threads, and print errors.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        try:
+            self._session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+        except Exception as error:
+            raise GraphError(f"its graph is damaged, or ONNX Runtime lacks a part of it ({error!s:.300})") from None
+        ends = self._session.get_inputs(), self._session.get_outputs()
+        if not (len(ends[0]) == len(ends[1]) == 1 and _takes_a_batch(ends[0][0], inputs)):
+            found = " to ".join(" and ".join(f"{each.type} of shape {each.shape}" for each in end) for end in ends)
+            raise self._wrong_shape(f"goes from {found:.300}")
+        self._input = ends[0][0].name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.data, *self.sizes)
+
+    def __call__(self, inputs: Array) -> Array:
+        parts = [inputs[start : start + _ROWS_AT_ONCE] for start in range(0, len(inputs), _ROWS_AT_ONCE)]
+        outputs = in_order(self._run, parts, threaded=len(parts) > 1)
+        return np.concatenate([np.empty((0, self.sizes[1]), np.float32), *outputs])
+
+    @cached_property
+    def weights(self) -> dict[str, Array]:
+        """Its named constants. Those of a torch module have the names of its `state_dict`."""
+        from onnx.numpy_helper import to_array
+
+        return {each.name: to_array(each) for each in self._model().graph.initializer}
+
+    def check(self, inputs: Array) -> None:
+        """Refuse a graph that fails on these inputs, or whose output for one depends on chance or on its batch."""
+        whole = self(inputs)
+        for rows in batches_of(len(inputs)):
+            if not are_close(self(inputs[rows]), whole[rows]):
+                raise GraphError("its graph draws random numbers, or mixes up the rows of a batch")
+
+    def _run(self, inputs: Array) -> Array:
+        try:
+            outputs = np.asarray(self._session.run(None, {self._input: inputs})[0], np.float32)
+        except Exception as error:
+            raise GraphError(f"its graph fails on a batch of {len(inputs)} ({error!s:.300})") from None
+        if outputs.shape != (len(inputs), self.sizes[1]):
+            raise self._wrong_shape(f"gives the shape {outputs.shape} for a batch of {len(inputs)}")
+        if not (outputs < np.inf).all():
+            raise GraphError("its graph gives NaN or infinite outputs, as a network does once it has diverged")
+        return outputs
+
+    def _model(self) -> Any:
+        import onnx
+
+        try:
+            return onnx.load_model_from_string(self.data)
+        except Exception:
+            raise GraphError("its graph is damaged, or not in ONNX's format") from None
+
+    def _wrong_shape(self, fault: str) -> GraphError:
+        wanted = "float32 inputs of shape (n, {}) to outputs of shape (n, {})".format(*self.sizes)
+        return GraphError(f"its graph {fault}, but must go from {wanted}, for any batch size n")
+
+
+def batches_of(count: int) -> Iterator[slice]:
+    """Batches of several sizes among so many rows, at their start, in their middle and at their end."""
+    for size in _BATCH_SIZES:
+        for start in (0, count // 2, max(count - size, 0)):
+            yield slice(start, start + size)
+
+
+def are_close(first: Array, second: Array) -> bool:
+    """Whether two networks' outputs differ by no more than rounding. A huge negative one only masks a card."""
+    scale = np.abs(second[np.abs(second) < _MASKING]).max(initial=1)
+    return first.shape == second.shape and np.allclose(first, second, _ROUNDING, _ROUNDING * scale)
+
+
+def _takes_a_batch(given: Any, size: int) -> bool:
+    fixed = [axis if isinstance(axis, int) else None for axis in given.shape]
+    return given.type == "tensor(float)" and fixed in ([], [None, None], [None, size])
+
+
+def parts_of(message: Any) -> Iterator[Any]:
+    """Every part of a model, also inside its branches, loops and functions."""
+    yield message
+    for field in message.DESCRIPTOR.fields:
+        if field.message_type and not hasattr(parts := getattr(message, field.name), "DESCRIPTOR"):
+            for part in parts:
+                yield from parts_of(part)
+        elif field.message_type and message.HasField(field.name):
+            yield from parts_of(parts)
+
+
+def _names_a_file(part: Any) -> bool:
+    is_external = getattr(part, "data_location", 0) or getattr(part, "external_data", None)
+    return bool(is_external) or getattr(part, "op_type", None) == "EPContext"

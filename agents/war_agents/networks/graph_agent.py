@@ -1,0 +1,81 @@
+"""The agent whose network is an ONNX graph."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from war_agents.networks.graph import Graph, GraphError
+from war_agents.networks.network import Lstm, Standardiser
+from war_agents.networks.policy import PolicyAgent
+from war_agents.networks.policy_inputs import INPUTS
+from war_agents.solvers.agent_checks import sample_positions
+from war_env import Positions, Spec, WarError
+from war_env._util.arrays import Array
+from war_env.bidding.positions import joined
+
+_PROBED_GAMES = 16
+
+
+@dataclass(eq=False)
+class GraphAgent(PolicyAgent):
+    """A policy with a graph in place of its layers.
+
+    Attributes:
+        extractor: What is done to the inputs before an LSTM reads them.
+    """
+
+    network: Graph  # type: ignore[assignment]
+    extractor: Graph | None = None
+    kind = "onnx"
+    file_format = 3
+
+    @classmethod
+    def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "GraphAgent":
+        size, extractor, lstm = INPUTS[settings["inputs"]].size(spec), None, None
+        if "extractor" in tensors:
+            extractor = Graph(tensors["extractor"].tobytes(), size, settings["features"])
+            lstm = Lstm.from_tensors(tensors, settings["features"])
+        graph = Graph(tensors["graph"].tobytes(), lstm.width if lstm else size, spec.cards)
+        choosing = bool(settings["masked"]), bool(settings["greedy"]), Standardiser.from_tensors(tensors, size)
+        return cls(spec, settings["inputs"], graph, *choosing, lstm, extractor).checked()
+
+    def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings = {"inputs": self.inputs, "masked": self.masked, "greedy": self.greedy}
+        graphs = {"graph": self.network, "extractor": self.extractor}
+        tensors = {name: np.frombuffer(graph.data, np.uint8) for name, graph in graphs.items() if graph}
+        features = {"features": self.extractor.sizes[1]} if self.extractor else {}
+        return settings | features, tensors | self._other_tensors()
+
+    def checked(self) -> "GraphAgent":
+        """Itself, once it has been tried on real positions."""
+        self.network.check(features := self._features(probes(self.spec)))
+        if not self.greedy and (outputs := self.network(features)).min() >= 0 and np.allclose(outputs.sum(axis=1), 1):
+            raise GraphError("its graph gives probabilities, and must give logits: leave out the last softmax")
+        return self
+
+    @property
+    def architecture(self) -> str:
+        shapes = sorted((name, each.shape) for name, each in self.network.weights.items())
+        digest, count = hashlib.sha256(str(shapes).encode()).hexdigest(), sum(np.prod(shape) for _, shape in shapes)
+        return f"{self.inputs} inputs and a graph of {count:,.0f} weights, whose names and shapes hash to {digest:.8}"
+
+    @property
+    def network_keys(self) -> dict[str, Any]:
+        return {"inputs": self.inputs, "layers": []}
+
+    def _mixes(self, positions: Positions) -> Array:
+        try:
+            return super()._mixes(positions)
+        except GraphError as error:
+            raise WarError(f"{self.name} can't play: {error}. Mend its network, and save it again.") from None
+
+    def _seen(self, positions: Positions) -> Array:
+        return self.extractor(super()._seen(positions)) if self.extractor else super()._seen(positions)
+
+
+def probes(spec: Spec) -> Positions:
+    """Positions from every round of some games."""
+    return joined(list(sample_positions(spec, True, _PROBED_GAMES)))
