@@ -3,7 +3,7 @@ BIN := .venv/bin
 RUN := runs/tactic-$(shell date +%Y%m%d-%H%M%S)
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	"war-env needs Python 3.11 or later, not %d.%d. Name one, as in: make PYTHON=python3.12" % sys.version_info[:2])'
-LOWEST_TESTS := tests/env tests/agents/test_agent_files.py tests/agents/test_evaluation.py \
+LOWEST_TESTS := tests/env tests/agents/test_agent_files.py tests/agents/test_evaluation.py tests/agents/test_graph_files.py \
 	tests/release/test_promises.py tests/experiments/test_configs.py tests/app/test_guards.py tests/app/test_mishaps.py
 
 .PHONY: run test test-all test-slow test-lowest lint docs api tutorial bench

@@ -374,7 +374,36 @@ def goofspiel_presets(reader):
         yield [f"`goofspiel-{cards}`", _exploitability(reader, row, interval=True), _training(reader, row), *scores]
 
 
+# language-models.md
+
+
+@table
+def text_cost(reader):
+    yield [
+        "against `nash` in Tactic",
+        "mean cost",
+        "the return needs this many times the games",
+        "coverage with 20 games",
+    ]
+    for row in reader.names("text_cost"):
+        cost, saving, coverage = (reader.get("text_cost", row, cell) for cell in ("cost", "saving", "coverage"))
+        yield [row, rounded(cost, 3), rounded(saving), f"{coverage:.1%}"]
+
+
+@table
+def text_example(reader):
+    columns = {"cost": ("cost in 100 games", ".3f"), "interval": ("95% interval", ".3f")}
+    columns |= {"invalid": ("invalid replies, of 300", "d"), "exploitability": ("exact exploitability", ".3f")}
+    return _plain(reader, "text_example", "agent", columns)
+
+
 # Other pages
+
+
+@table
+def any_network(reader):
+    columns = {"1": ("one position", ".1f"), "64": ("a batch of 64", ".1f"), "4096": ("of 4,096", ".1f")}
+    return _plain(reader, "any_network", "network", columns | {"difference": ("the mixes differ by", ".0e")})
 
 
 @table

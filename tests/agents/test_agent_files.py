@@ -37,7 +37,7 @@ def probe(agent):
     ("kind", "version"),
     [
         *[("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
-        *[("response", 3), ("mixture", 3)],
+        *[("response", 3), ("mixture", 3), ("onnx", 3), ("onnx-lstm", 3)],
     ],
 )
 def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):

@@ -4,6 +4,7 @@ from functools import reduce
 from itertools import chain, count, product, takewhile
 
 import numpy as np
+from onnx.reference import ReferenceEvaluator
 from scipy.optimize import linprog
 from scipy.special import expit, softmax
 
@@ -20,7 +21,7 @@ def read_agent(data):
 
 def described(header, tensors):
     kinds = {"policy": Policy, "value": Value, "actor-critic": ActorCritic, "table": Table}
-    kind = (kinds | {"response": Response, "mixture": Mixture})[header["kind"]]
+    kind = (kinds | {"onnx": Onnx, "response": Response, "mixture": Mixture})[header["kind"]]
     return kind(Rules(**header["rules"]), header["settings"], tensors)
 
 
@@ -81,6 +82,15 @@ class Policy(Agent):
             return x
         mean, deviation, limit = (self.tensors[f"inputs.{part}"] for part in ("mean", "deviation", "limit"))
         return np.clip((x - mean) / deviation, -limit, limit)
+
+
+class Onnx(Policy):
+    def run(self, name, x):
+        graph = ReferenceEvaluator(self.tensors[name.replace("policy", "graph")].tobytes())
+        return graph.run(None, {graph.input_names[0]: np.array([x], np.float32)})[0][0].astype(float)
+
+    def seen(self, game):
+        return self.run("extractor", super().seen(game)) if "extractor" in self.tensors else super().seen(game)
 
 
 class Value(Agent):

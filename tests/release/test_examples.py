@@ -28,7 +28,8 @@ TRAINING = {
     "supersuit_pipeline": SCORE,
     "torchrl_training": SCORE,
 }
-RUN_BY_HAND = ["rllib_training"]  # RLlib pins an older Gymnasium, so it needs an environment of its own.
+# RLlib pins an older Gymnasium, so it needs an environment of its own. The language model is a large download.
+RUN_BY_HAND = ["rllib_training", "language_model"]
 
 
 def output_of(script, folder, *arguments):

@@ -94,7 +94,7 @@ def tournament(
     games: Annotated[int, Option(help="Games at each table.")] = 10_000,
     series: Series = 1,
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="For loading a .py file, and for each call of it. Default: 30.")
+        float | None, Option(metavar="SECONDS", help="For loading an entrant, and for each call. Default: 30.")
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,

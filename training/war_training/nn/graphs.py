@@ -122,13 +122,13 @@ def _checked(model: Any, module: nn.Module, probes: Array, expected: Array) -> G
 @contextmanager
 def _quiet() -> Iterator[None]:
     """The exporter warns, logs and prints about its own workings."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING - 1)
+    before = (log := logging.getLogger("torch.onnx")).level
+    log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
-        logging.disable(before)
+        log.setLevel(before)
 
 
 def _refusal(module: nn.Module, fault: str, error: BaseException | None = None) -> WarError:
