@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
 from torch import nn
 
 import war_agents
@@ -106,6 +107,15 @@ def test_a_kept_export_never_stands_in_for_another_network():
         np.testing.assert_allclose(agent(positions), mixes_of(module, positions), atol=1e-6)
 
 
+@pytest.mark.slow
+def test_a_compiled_module_that_takes_the_length_of_its_batch():
+    first, second = (torch.compile(Own(lambda x: x.reshape(len(x), 2, 2).sin().flatten(1))) for _ in "12")
+    war_training.Learner.load_weights(agent := as_agent(first, SPEC), second)
+    np.testing.assert_array_equal(as_agent(second, SPEC)(probes(SPEC)), agent(probes(SPEC)))
+    with pytest.raises(WarError, match="gives other outputs than the agent"):
+        war_training.Learner.load_weights(agent, Own(torch.cos))
+
+
 def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
     (module := nn.Linear(SIZE, 4)).register_forward_hook(lambda _, __, logits: 1.01 * logits)
     np.testing.assert_allclose(as_agent(module, SPEC)(probes(SPEC)), mixes_of(module, probes(SPEC)), atol=1e-6)
@@ -115,7 +125,7 @@ def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
     ("last", "cause"),
     [
         (lambda x: x if x.sum() > 0 else -x, "can't be exported to ONNX, at its layer last, a Step"),
-        (lambda x: torch.tensor(np.sin(x.detach().numpy())), "can't be exported to ONNX, at its layer last, a Step"),
+        (lambda x: torch.tensor(softmax(x.detach().numpy())).log(), "can't be exported to ONNX, at its layer last, a Step"),
         (lambda x: x.digamma(), "can't be exported to ONNX, at its layer last, a Step.*digamma"),
         (lambda x: x @ x, r"fails on inputs of shape \(\d+, 20\), at its layer last"),
         (lambda x: x[:, :3], r"gives the shape \(\d+, 3\)"),

@@ -7,8 +7,10 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
+from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -24,7 +26,7 @@ _exported: dict[tuple[Any, ...], Any] = {}
 
 def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Graph:
     """The graph of `module` in eval mode. It has been checked against the module on these inputs."""
-    own = _frozen(module)
+    own = _frozen(_uncompiled(module))
     expected = _outputs_of(own, probes)
     if expected.shape != (wanted := (len(probes), outputs or expected.shape[-1])):
         raise _refusal(own, f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted}")
@@ -41,17 +43,28 @@ def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Gr
 def load_graph(module: nn.Module, graph: Graph) -> None:
     """Copy the weights of `graph` into a module of the same architecture."""
     with torch.no_grad():
-        for name, tensor in _tensors(module).items():
+        for name, tensor in _tensors(module := _uncompiled(module)).items():
             if name in graph.weights:  # A graph lacks those that its outputs don't need.
                 tensor.copy_(torch.tensor(graph.weights[name]))
+    flags = np.eye(graph.sizes[0], dtype=np.float32)
+    if not are_close(_outputs_of(_frozen(module), flags), graph(flags)):
+        raise WarError(
+            f"With that agent's weights, {type(module).__name__} gives other outputs than the agent. Start from a run "
+            "of the same network, and keep each of its tensors as a parameter or a buffer."
+        )
 
 
 def cannot_hold(what: str) -> WarError:
     """The error for a network that no agent file can hold."""
     return WarError(
         f"An agent file can't hold {what}. It holds a module that maps the game's inputs to logits with torch's own "
-        "operations, and doesn't branch on their values. Any other can play as an agent of your own, file.py:attribute."
+        "operations, reads the batch's size as x.shape[0], and doesn't branch on a tensor's values. Any other can "
+        "play as an agent of your own, file.py:attribute."
     )
+
+
+def _uncompiled(module: nn.Module) -> nn.Module:
+    return getattr(module, "_orig_mod", module)
 
 
 def _frozen(module: nn.Module) -> nn.Module:
@@ -87,10 +100,9 @@ def _outputs_of(module: nn.Module, inputs: Array) -> Array:
 
 def _export(module: nn.Module, probes: Array) -> Any:
     """The model, with each weight under its own name, and without the exporter's notes, which name local files."""
-    example, batch = torch.tensor(probes[:_EXAMPLE_ROWS]), ({0: torch.export.Dim.DYNAMIC},)
     try:
         with progress.waiting(f"exporting {type(module).__name__} to ONNX"), _quiet():
-            program = torch.export.export(module, (example,), dynamic_shapes=batch, strict=False)
+            program = _traced(module, torch.tensor(probes[:_EXAMPLE_ROWS]))
             exported: Any = torch.onnx.export(program, opset_version=_OPSET, optimize=False, verbose=False)
     except Exception as error:
         raise _refusal(module, "can't be exported to ONNX", error) from error
@@ -98,6 +110,17 @@ def _export(module: nn.Module, probes: Array) -> Any:
         for field in {"metadata_props", "doc_string"} & set(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
     return model
+
+
+def _traced(module: nn.Module, example: torch.Tensor) -> Any:
+    """Running the module's code follows more modules, and has the clearer errors. Reading it can follow `len(x)`."""
+    trace = partial(torch.export.export, module, (example,), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},))
+    try:
+        return trace(strict=False)
+    except Exception:
+        with suppress(Exception):
+            return trace(strict=True)
+        raise
 
 
 def _checked(model: Any, module: nn.Module, probes: Array, expected: Array) -> Graph:

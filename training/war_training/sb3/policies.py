@@ -26,7 +26,7 @@ class _MeanOfQuantiles(nn.Module):
         self.cards = cards
 
     def forward(self, quantiles: torch.Tensor) -> torch.Tensor:
-        return quantiles.unflatten(1, (-1, self.cards)).mean(dim=1)
+        return torch.unflatten(quantiles, 1, (-1, self.cards)).mean(dim=1)
 
 
 def actor_of(policy: Any) -> nn.Sequential:
