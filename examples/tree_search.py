@@ -1,7 +1,8 @@
 """A tree search as an agent, for open or hidden bids. It searches many positions at once, each in a tree of its own.
 
 The method is information set Monte Carlo tree search (Cowling et al., 2012), in which each seat picks its own bid by
-UCB, since all bid at once. From the shell: war eval examples/tree_search.py:search --cards 6 --games 100
+UCB, since all bid at once. `search` assumes that its rival searches too, and `TreeSearch("random")` is told otherwise.
+From the shell: war eval examples/tree_search.py:search --against random --cards 6 --games 100
 """
 
 import sys

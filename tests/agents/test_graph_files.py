@@ -87,6 +87,7 @@ def test_it_plays_wherever_an_agent_file_does(agent, tmp_path, cli):
         (model(head="(float[n, 20] x) => (float[n, 3] y)", weight=WEIGHT[:, :3]).SerializeToString(), r"\(\d+, 3\)"),
         (model(head=f"{HEAD[:-1]}, float[n, 4] z)").SerializeToString(), " and tensor"),
         (model(weight=WEIGHT * np.nan).SerializeToString(), "gives NaN"),
+        (model("z = Sub(x, x)  v = MatMul(z, w)  y = Log(v)").SerializeToString(), "minus infinity for every card"),
         (model("z = MatMul(x, w)  y = Softmax(z)").SerializeToString(), "gives probabilities"),
         (model("z = MatMul(x, w)  y = Softmax<axis = 0>(z)").SerializeToString(), "mixes up the rows"),
     ],
@@ -121,3 +122,5 @@ def test_a_graph_that_never_ends_forfeits_a_class_tournament(tmp_path):
     result = war_agents.tournament([tmp_path, "random"], 20, time_limit=8)
     assert result["agents"] == [f"{tmp_path}/good.safetensors", "random"] and result["rules"] == SPEC.options
     assert "longer than the time limit" in result["forfeits"][0]["reason"]
+    named = war_agents.tournament([tmp_path / "slow.safetensors", "random", "match"], 20, time_limit=3, cards=4)
+    assert named["agents"] == ["random", "match"]

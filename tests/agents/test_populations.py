@@ -144,7 +144,31 @@ def test_a_response_wins_the_exploitability_never_asks_again_and_is_saved(agent,
     for each in (response, tmp_path / "response.safetensors"):
         assert exactly(each, agent)["mean_return"] == pytest.approx(exploit(agent, **rules)["exploitability"], abs=1e-6)
     evaluate(response, "random", 200)
+    assert exploit(response)["exploitability"] >= -exactly(response, "random")["mean_return"] - 1e-6
     assert not calls
+
+
+def test_a_counter_is_measured_and_saved(tmp_path):
+    assert exploit("counter:match", cards=3)["exploitability"] == pytest.approx(1 / 3)
+    war_agents.save("counter:match", path := tmp_path / "counter.safetensors", game="blitz", cards=10)
+    assert exactly(path, "match")["score"] == pytest.approx(1)
+
+
+def test_an_approximate_counter_is_refused_before_it_is_fitted(tmp_path, monkeypatch):
+    monkeypatch.delattr("war_agents.responses.counter.fitted_response")
+    with pytest.raises(WarError, match="No exact figure is in reach for counter:random"):
+        exploit("counter:random", players=3, exact=True)
+    with pytest.raises(WarError, match="no table of bids"):
+        war_agents.save("counter:random", tmp_path / "counter.safetensors", players=3)
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_draws_that_a_response_could_read_get_no_figure(quick):
+    def reseeding(positions):
+        return np.eye(4)[(positions.legal + np.random.default_rng(0).random(positions.legal.shape)).argmax(axis=1)]
+
+    with pytest.raises(WarError, match="same seed at every call"):
+        exploit(reseeding, cards=4, quick=quick)
 
 
 def test_responses_to_responses_and_their_mixture_are_saved(tmp_path):

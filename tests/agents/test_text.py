@@ -136,6 +136,12 @@ def test_invalid_replies_are_counted_for_each_match(cli, tmp_path):
     assert result["invalid_replies"] == [60, 0, 0]
 
 
+def test_only_the_agents_own_invalid_replies_count():
+    mute = from_text(lambda asked: [""] * len(asked))
+    assert war_agents.evaluate(mute, mute, 10, cards=4)["results"][0]["invalid_replies"] == 30
+    assert war_agents.evaluate(war_agents.mixture([mute]), "match", 10, cards=4)["results"][0]["invalid_replies"] >= 30
+
+
 @pytest.mark.slow
 def test_they_are_counted_in_a_class_tournament(tmp_path):
     (tmp_path / "mute.py").write_text(

@@ -116,6 +116,12 @@ def test_a_compiled_module_that_takes_the_length_of_its_batch():
         war_training.Learner.load_weights(agent, Own(torch.cos))
 
 
+def test_weights_load_into_a_network_that_needs_real_positions():
+    first, second = (nn.Sequential(Step(lambda x: x / x[:, :4].sum(1, keepdim=True)), nn.Linear(SIZE, 4)) for _ in "12")
+    war_training.Learner.load_weights(as_agent(first, SPEC), second)
+    assert second[1].weight.equal(first[1].weight)
+
+
 def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
     (module := nn.Linear(SIZE, 4)).register_forward_hook(lambda _, __, logits: 1.01 * logits)
     np.testing.assert_allclose(as_agent(module, SPEC)(probes(SPEC)), mixes_of(module, probes(SPEC)), atol=1e-6)
@@ -125,9 +131,12 @@ def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
     ("last", "cause"),
     [
         (lambda x: x if x.sum() > 0 else -x, "can't be exported to ONNX, at its layer last, a Step"),
-        (lambda x: torch.tensor(softmax(x.detach().numpy())).log(), "can't be exported to ONNX, at its layer last, a Step"),
+        (
+            lambda x: torch.tensor(softmax(x.detach().numpy())).log(),
+            "can't be exported to ONNX, at its layer last, a Step",
+        ),
         (lambda x: x.digamma(), "can't be exported to ONNX, at its layer last, a Step.*digamma"),
-        (lambda x: x @ x, r"fails on inputs of shape \(\d+, 20\), at its layer last"),
+        (lambda x: x @ x, r"fails on inputs of shape \(\d+, 20\), at its layer last.*Give the spec"),
         (lambda x: x[:, :3], r"gives the shape \(\d+, 3\)"),
         (lambda x: (x, x), "returns a tuple"),
         (lambda x: x - x.mean(dim=0), "mixes up the rows"),
@@ -137,7 +146,7 @@ def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
     ],
 )
 def test_what_cannot_be_saved_is_refused_with_the_cause(last, cause, capfd):
-    with pytest.raises(WarError, match=f"can't hold Own.*{cause}"):
+    with pytest.raises(WarError, match=f"Own.*{cause}"):
         as_agent(Own(last), SPEC)
     assert all(line.startswith("Please wait") for line in "".join(capfd.readouterr()).splitlines())
 

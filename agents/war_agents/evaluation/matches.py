@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from copy import copy
 from typing import Any
 
 from war_agents.evaluation.cost import graded, has_a_cost
@@ -20,7 +21,7 @@ from war_agents.loading.seating import (
     load_lineups,
     population_lineups,
 )
-from war_agents.text.player import invalid_replies
+from war_agents.text.player import TextPlayer, invalid_replies
 from war_env import Agent, Spec, WarError
 from war_env._util import progress
 from war_env._util.errors import switch
@@ -91,6 +92,8 @@ def evaluate(
         ):
             for lineup, others in zip(lineups, seatings, strict=True):
                 agents = [seat.for_a_match(spec) for seat in (own, *others)]
+                if isinstance(agents[0], TextPlayer):
+                    agents[0] = copy(agents[0])  # It keeps a count of its own, even against itself.
                 before = invalid_replies(agents[0]) or 0
                 if exact:
                     found = _expected(agents, spec, advance)

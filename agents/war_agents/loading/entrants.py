@@ -58,7 +58,13 @@ def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
     else:
         if name.kind == "trained" and any(Path(name.source).glob("*.py")):
             progress.note(f"{name.source} holds a trained agent, so only that plays, and not the .py files beside it.")
-        yield Entrant(os.fspath(given), name) if is_timed and name.kind in ("script", "module") else given
+        yield Entrant(os.fspath(given), name) if is_timed and _may_never_end(name) else given
+
+
+def _may_never_end(name: AgentName) -> bool:
+    return name.kind in ("script", "module") or (
+        name.kind == "trained" and bool(name.file and holds_a_graph(name.file))
+    )
 
 
 def _is_a_class(path: Path) -> bool:
@@ -139,7 +145,7 @@ class Entrants(ExitStack):
 
     def _started(self, index: int) -> Hosted | None:
         name = self._may_forfeit[index].name
-        if not name or (name.kind == "trained" and not (name.file and holds_a_graph(name.file))):
+        if not name or (name.kind == "trained" and not _may_never_end(name)):
             return None
         return self.enter_context(closing(Hosted(name, self._seconds)))
 

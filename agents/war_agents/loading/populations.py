@@ -22,7 +22,7 @@ def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0,
     """The agent that wins most from copies of `agent`: exactly where `exploit` is exact, and else approximately.
 
     An exact one is a table of bids. It never asks `agent` again, and `save` writes it. The exception is a two-seat game
-    with open bids beyond 7-card Tactic or 11-card Blitz, where such a table is out of reach. There it keeps asking
+    with open bids beyond 7-card Tactic or 12-card Blitz, where such a table is out of reach. There it keeps asking
     `agent`, as an approximate one does.
 
     Args:

@@ -8,6 +8,8 @@ from typing import Any
 from war_agents.loading.agents import AgentLike, load, rules_of
 from war_agents.networks.agent_file import save_agent
 from war_agents.networks.kinds import StoredMixture
+from war_agents.responses.counter import BestResponseAgent, is_approximate, responder
+from war_agents.solvers.costs import Cost
 from war_agents.solvers.mixture import Mixture
 from war_agents.solvers.nash import agent_for
 from war_agents.solvers.response import Response
@@ -49,10 +51,12 @@ def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
     """`agent` as the networks that a file holds, for a game of `spec`."""
     if isinstance(agent, Mixture):
         return StoredMixture([trained_form(member, spec) for member in agent.members], agent.weights, spec)
-    if isinstance(response := agent_for(agent, spec), Response):
+    if isinstance(agent, BestResponseAgent) and not is_approximate(agent, spec):
+        agent = responder(agent.target, spec, Cost.MINUTES)
+    if isinstance(agent, BestResponseAgent | Response):
         raise WarError(
-            f"{response.name} keeps asking its target, since no table of its bids is in reach, so it can't be saved. "
-            "Save the target instead, and name it after counter:. Or try fewer cards."
+            f"{agent.name} is no table of bids, so it can't be saved. A table needs a small game, and a target that "
+            "returns its probabilities. Save the target instead, and name it after counter:."
         )
     if not (isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")):
         raise WarError(

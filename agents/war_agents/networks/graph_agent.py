@@ -49,10 +49,17 @@ class GraphAgent(PolicyAgent):
         features = {"features": self.extractor.sizes[1]} if self.extractor else {}
         return settings | features, tensors | self._other_tensors()
 
+    def probed_features(self) -> Array:
+        """What its graph is given in some real positions."""
+        return self._features(probes(self.spec))
+
     def checked(self) -> "GraphAgent":
         """Itself, once it has been tried on real positions."""
-        self.network.check(features := self._features(probes(self.spec)))
-        if not self.greedy and (outputs := self.network(features)).min() >= 0 and np.allclose(outputs.sum(axis=1), 1):
+        self.network.check(features := self.probed_features())
+        outputs = self.network(features)
+        if not ((outputs > -np.inf) & (probes(self.spec).legal | (not self.masked))).any(axis=1).all():
+            raise GraphError("its graph gives minus infinity for every card in a hand")
+        if not self.greedy and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1):
             raise GraphError("its graph gives probabilities, and must give logits: leave out the last softmax")
         return self
 

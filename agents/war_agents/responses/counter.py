@@ -42,6 +42,13 @@ class BestResponseAgent(ByRules):
         return self.agent_for(positions.spec)(positions)
 
 
+def is_approximate(agent: Agent, spec: Spec) -> bool:
+    """Whether it is a `counter:` agent whose response can't be exact. This fits none."""
+    if not isinstance(agent, BestResponseAgent):
+        return False
+    return is_approximate(agent.target, spec) or not exact_response(agent_for(prepared(agent.target, spec), spec), spec)
+
+
 def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0) -> Agent:
     """The best response that is in reach. With two seats, a table is slower to make, and may cost `for_a_table`."""
     target = agent_for(prepared(target, spec), spec)

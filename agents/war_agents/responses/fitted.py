@@ -30,6 +30,7 @@ from war_env.bidding.rules import return_range
 _MOST_LISTED, _SAMPLES = 125, 12  # The rivals' bids are listed if they have so few combinations, and else sampled.
 _ASKS, _MOST_POOLED = 64, 8  # of an agent that draws its own card
 _NEGLIGIBLE = 1e-4  # a chance of the rivals' bids
+_RARE = 1e-3  # a chance of the agent's, below which all bids are distrusted alike
 _STANDINGS_AT_ONCE = 8192
 
 
@@ -90,6 +91,7 @@ class FittedResponse(Response):
     Attributes:
         state_values: With hidden bids, the network from an information state to each card's advantage.
         draws_its_card: Whether the agent has to be asked several times for its mix.
+        trust: How much it favours the bids that the agent would make in its place.
         budget: Its games of training.
         is_rising: Whether its return was still rising when those ended.
     """
@@ -99,6 +101,7 @@ class FittedResponse(Response):
     critic: Critic
     state_values: Network | None
     draws_its_card: bool
+    trust: float = 0.0
     budget: int = 0
     is_rising: bool = False
     at_once = 2048
@@ -111,6 +114,12 @@ class FittedResponse(Response):
         asks = asks * min(games // len(seats[0]), _MOST_POOLED) if self.draws_its_card else 1
         return [np.asarray(sum(asked_by_rank(self.agent, seen) for _ in range(asks))) / asks for seen in seats]
 
+    def bonuses(self, positions: Positions) -> Array:
+        """`(n, size)`: what that trust adds to the value of each rank, or one column of zeros."""
+        if not self.trust:
+            return np.zeros((len(positions), 1))
+        return np.asarray(self.trust * np.log(asked_by_rank(self.agent, positions) + _RARE))
+
     def _values_of_round(self, positions: Positions) -> Array:
         spec, size = self.spec, hand_size(positions.hands)
         if self.state_values:
@@ -118,10 +127,11 @@ class FittedResponse(Response):
             return np.asarray(advantages[positions.legal].reshape(-1, size) * reward_unit(spec))
         positions, copies = without_repeats(positions, history=dependency_of(self.agent) == "history")
         rivals = self.rivals_mixes([from_seat(positions, seat) for seat in range(1, spec.players)], _ASKS, len(copies))
-        positions = with_takers(positions)
         if size ** (spec.players - 1) <= _MOST_LISTED:
-            return np.asarray(self.critic.listed(positions, rivals)[copies])
-        return np.asarray(np.mean([self.critic.sampled(positions, rivals, each) for each in _luck(spec)], 0)[copies])
+            values = self.critic.listed(with_takers(positions), rivals)
+        else:
+            values = np.mean([self.critic.sampled(with_takers(positions), rivals, each) for each in _luck(spec)], 0)
+        return np.asarray((values + self.bonuses(positions))[copies])
 
 
 def with_takers(positions: Positions) -> Positions:

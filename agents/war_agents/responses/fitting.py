@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from war_agents.networks.critic import reward_unit
 from war_agents.responses.fitted import Critic, FittedResponse
 from war_agents.responses.fitted_inputs import critic_size, state_inputs
 from war_agents.responses.lessons import Lessons, lessons_from_games
@@ -28,6 +29,10 @@ _UPDATES, _GAMES_IN_A_BATCH = 400, (64, 512)  # It aims at so many updates, with
 _BATCHES_KEPT, _REUSE = 8, 2  # An example is drawn so many times on average, while it is kept.
 _RATE, _WARM_UP = 3e-3, 0.05
 _CLEAR_RISE = 0.005  # of the highest return
+_RECENT = 20  # updates, whose returns show its present gain
+# Against a nearly perfect agent, the critic's errors outweigh the differences between good bids, and the agent's own
+# mix is the better guide. So the less the response gains, the more it favours that mix.
+_TRUST, _GAIN_OF_NO_TRUST, _TRUST_FROM = 0.04, 0.15, 0.25
 
 
 def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int, seed: int) -> FittedResponse:
@@ -37,14 +42,16 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
     depends_on = "history" if spec.hidden_bids else dependency_of(agent)
     baseline = good_play_values(agent, spec) if can_look_ahead(spec) else None
     games, recent, returns = int(np.clip(budget // (2 * _UPDATES), *_GAMES_IN_A_BATCH)), deque[Lessons](), []
+    trust, may_trust = 0.0, not (baseline or spec.hidden_bids or draws_its_card)
     with regression.seeded(seed), progress.task(f"Fitting a best response to {name_of(agent)}", budget) as advance:
         learners = [regression.Regression(critic_size(spec, depends_on), *_CRITIC_LAYERS, 1)]
         if spec.hidden_bids:
             learners.append(regression.Regression(state_inputs(openings(spec)).shape[1], *_STATE_LAYERS, spec.cards))
 
         def response() -> FittedResponse:
-            critic, state_values, *_ = [each.network() for each in learners] + [None]
-            return FittedResponse(agent, spec, Critic(critic, depends_on, baseline), state_values, draws_its_card)
+            network, state_values, *_ = [each.network() for each in learners] + [None]
+            critic = Critic(network, depends_on, baseline)
+            return FittedResponse(agent, spec, critic, state_values, draws_its_card, trust)
 
         def learn(index: int, done: float) -> None:
             examples = [example for lessons in recent for example in lessons.examples[index]]
@@ -61,7 +68,10 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
             played = [each for each in in_order(lambda job: job(), jobs, threaded=is_thread_safe(agent)) if each]
             recent = deque([*recent, *played], _BATCHES_KEPT)
             returns.append(np.concatenate([lessons.returns for lessons in played]))
-            advance(sum(counts), f"Fitting a best response, in training {np.concatenate(returns[-20:]).mean():+.2f}")
+            gain = np.concatenate(returns[-_RECENT:]).mean()
+            if may_trust and start >= budget * _TRUST_FROM:
+                trust = _TRUST * float(np.clip(reward_unit(spec) - gain / _GAIN_OF_NO_TRUST, 0, reward_unit(spec)))
+            advance(sum(counts), f"Fitting a best response, in training {gain:+.2f}")
     return replace(response(), budget=budget, is_rising=is_rising(np.concatenate(returns) / return_range(spec)[1]))
 
 

@@ -59,8 +59,9 @@ def lessons_from_games(response: FittedResponse, count: int, seed: int) -> Lesso
             best = response.state_values(inputs)[seen.legal].reshape(count, size).argmax(axis=1)
             value = values[rows, best]
         else:  # One draw picks a bid and the other values it, since the best of noisy values is too high.
-            best = (values + checks).argmax(axis=1)
-            value = (values[rows, checks.argmax(axis=1)] + checks[rows, values.argmax(axis=1)]) / 2
+            bonuses = response.bonuses(games.positions(0, history=has_past))
+            best, first, second = ((each + bonuses).argmax(axis=1) for each in ((values + checks) / 2, values, checks))
+            value = (values[rows, second] + checks[rows, first]) / 2
         own = np.where(rng.random(count) < random_share, rng.integers(size, size=count), best)
         ranks = np.column_stack([own, *((mixes / rng.exponential(size=mixes.shape)).argmax(1) for mixes in rivals)])
         games.step(cards_by_rank(spec.cards)[positions.hands, ranks], seats=0)

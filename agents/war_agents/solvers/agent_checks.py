@@ -17,7 +17,7 @@ from war_env.bidding.agent import Agent, ask, dependency_of, name_of
 from war_env.bidding.bits import to_cards, to_flags
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import Player, each_round, in_seats
-from war_env.bidding.positions import Positions, hand_size
+from war_env.bidding.positions import Positions, hand_size, joined
 
 _GAMES, _GAMES_AT_A_GLANCE = 512, 16
 _LOOKED_AHEAD = 128  # of those, in which every pair of bids is tried
@@ -47,7 +47,15 @@ def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) ->
     if is_repeatable(agent):
         return False
     samples = list(sample_positions(spec, dependency_of(agent) == "history", games))
-    return all(any(_differences(ask(agent, each), ask(agent, each)).max() > _SAME for each in samples) for _ in "12")
+    if all(any(_differences(ask(agent, each), ask(agent, each)).max() > _SAME for each in samples) for _ in "12"):
+        return True
+    twins = [_differences(*np.split(ask(agent, joined([each, each])), 2)) for each in samples]
+    if np.mean(np.concatenate(twins) > _SAME_EQUILIBRIUM) > _MOST_DRIFTS:  # A response could read its draws.
+        raise WarError(
+            f"{name_of(agent)} answers by a position's row in its batch, as when it draws from the same seed at every "
+            "call, so it can't be measured. Keep one generator from call to call, or return probabilities."
+        )
+    return False
 
 
 def sample_positions(spec: Spec, history: bool = False, count: int = _GAMES) -> Iterator[Positions]:
@@ -102,7 +110,7 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
         if draws_its_card(agent, spec, games):
             raise DrawsItsCardError(
                 f"{name_of(agent)} draws its own card: it gave two different answers for one position. An exact "
-                "figure needs an agent that returns its probabilities."
+                "figure needs its probabilities, so only sampled games can measure it, without --exact."
             )
 
     def ask_again() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from war_agents.solvers.hidden_bids.response import HiddenResponse
 from war_agents.solvers.hidden_bids.states import InformationStates
 from war_agents.solvers.more_seats.game_tree import GameTree
-from war_agents.solvers.more_seats.graph import StandingGraph, check_keys, locate
+from war_agents.solvers.more_seats.graph import StandingGraph, are_among, check_keys, locate
 from war_agents.solvers.more_seats.keys import DETAILS
 from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.one_round.grouping import by_hand_size
@@ -25,7 +25,7 @@ from war_env.bidding.rules import prize_choices
 
 @dataclass(eq=False)
 class ResponseTable(StoredAgent):
-    """Bids the stored rank. Where it has none, because no choice matters any more, it bids its lowest card.
+    """Bids the stored rank, or its lowest card in a position that is decided or that no game reaches.
 
     Attributes:
         ranks: For each hand size from 2, the rank to bid in each position of that level.
@@ -33,8 +33,8 @@ class ResponseTable(StoredAgent):
     """
 
     depends_on: str
-    ranks: dict[int, Array]
-    keys: dict[int, Array]
+    ranks: dict[int, Array] = field(repr=False)
+    keys: dict[int, Array] = field(repr=False)
     name: str = field(default="best response", kw_only=True)
     kind = "response"
     architecture = "a table of bids"
@@ -72,7 +72,9 @@ class ResponseTable(StoredAgent):
         wanted = is_open(before_the_prize(positions)) if self.keys else None
         for size, rows, group in by_hand_size(positions, wanted, len(positions)):
             if size > 1:
-                ranks[rows] = self.ranks[size][self._index_of(size, group)]
+                known = are_among(self.keys[size], DETAILS[self.depends_on], group) if self.keys else slice(None)
+                if len(found := group[known]):
+                    ranks[np.arange(len(ranks))[rows][known]] = self.ranks[size][self._index_of(size, found)]
         return pure_mixes(positions, ranks)
 
     def _count(self, size: int) -> int:

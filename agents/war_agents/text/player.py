@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from war_agents.solvers.mixture import Mixture
 from war_agents.text.wording import prompts
 from war_env import Agent, Positions, WarError
 from war_env._util import progress
@@ -14,6 +15,7 @@ from war_env.bidding.agent import name_of
 
 Reply = Callable[[list[str]], Sequence[str]]
 
+_MANY = 500  # prompts in a batch
 _MARKUP = r"[\s*_`$\\]*+"
 _ANSWER = re.compile(rf"\[{_MARKUP}([-+]?\d++(?:\.\d++)?){_MARKUP}\](?!\(http)")  # A link's text is no answer.
 
@@ -38,7 +40,9 @@ def from_text(reply: Reply) -> Agent:
 
 
 def invalid_replies(agent: Agent) -> int | None:
-    """The moves so far for which a player of text got no legal bid. None for any other agent."""
+    """How often a player of text, or those in a mixture, got no legal bid so far. None for any other agent."""
+    if counts := [each for each in map(invalid_replies, agent.members if isinstance(agent, Mixture) else ()) if each]:
+        return sum(counts)
     return getattr(agent, "invalid_replies", None)
 
 
@@ -46,6 +50,7 @@ class TextPlayer:
     """See `from_text`."""
 
     depends_on = "history"
+    _has_warned = False
 
     def __init__(self, reply: Reply) -> None:
         self.reply, self.name, self.invalid_replies = reply, name_of(reply), 0  # type: ignore[arg-type]
@@ -53,6 +58,9 @@ class TextPlayer:
     def __call__(self, positions: Positions) -> Array:
         legal, rows = positions.legal, np.flatnonzero(positions.legal.sum(axis=1) > 1)
         cards, asking = legal.argmax(axis=1), dict(zip(rows, prompts(positions[rows]), strict=True))
+        if len(asking) >= _MANY and not self._has_warned:
+            self._has_warned = True
+            progress.note(f"{self.name} gets {len(asking):,} prompts for one round. To send fewer, lower --games.")
         for _ in ("the first time", "once more"):
             asked, asking = asking, {}
             for (row, prompt), answer in zip(asked.items(), self._answers(list(asked.values())), strict=True):

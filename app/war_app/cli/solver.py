@@ -138,9 +138,10 @@ def _show_exploitability(result: Result) -> None:
         say(f"\nWhere it loses most, {'against its counter' if is_open_duel else 'among copies of itself'}:", "bold")
     for spot in result["weak_spots"]:
         _show_weak_spot(spot, is_duel)
-    if result["method"] != "ppo":
-        response = "best response" if result["exact"] else "approximate best response"
-        say(f"\nThe {response} is itself an agent: counter:{result['agent']}", "dim")
+    if result["exact"]:
+        say(f"\nThe best response is itself an agent: counter:{result['agent']}", "dim")
+    elif result["method"] != "ppo":
+        say(f"\nThe agent counter:{result['agent']} is the response that this command finds by default.", "dim")
 
 
 def _taken_by(taker: int, is_duel: bool) -> str:

@@ -18,12 +18,13 @@ _FOR_EVERY_LEARNER = {
     **dict.fromkeys(("env", "env_id", "env_kwargs"), "Write the game and its rules under 'game'."),
     **dict.fromkeys(("algo", "algorithm"), "Write 'learner'."),
     **dict.fromkeys(("eval_freq", "save_freq"), "Write 'checkpoints', the number of times to save and measure."),
+    "device": "It stands at the top level.",
     "tensorboard_log": "Every run has a TensorBoard log in its folder. Remove it.",
 }
 _FOR_OURS = {
     **dict.fromkeys(("n_envs", "num_envs"), "Write 'ppo.envs'."),
     **dict.fromkeys(("policy", "policy_kwargs", "net_arch"), "Give the network's widths as 'network.layers'."),
-    **dict.fromkeys(("vf_coef", "max_grad_norm", "activation_fn", "device", "normalize"), _FIXED),
+    **dict.fromkeys(("vf_coef", "max_grad_norm", "activation_fn", "normalize"), _FIXED),
     "n_steps": "A rollout is one whole game in every env, so its size is set by 'ppo.envs'.",
     "batch_size": "Write 'ppo.minibatches', their number in each rollout; or 'nash_value.batch'.",
     "n_epochs": "Write 'ppo.epochs'.",

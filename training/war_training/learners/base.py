@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin
 from pydantic import ValidationInfo, field_validator
 
 from war_agents.loading.agents import load
-from war_agents.networks.graph import Graph
+from war_agents.networks.graph_agent import GraphAgent
 from war_env._util.arrays import Array
 from war_env._util.rng import derived_seed
 from war_env.bidding.agent import Agent, prepared
@@ -82,7 +82,7 @@ class Learner(ABC):
     def check(cls, config: CommonKeys) -> None:
         """Raise `WarError` for a config that this learner can't train. It is called before anything is written."""
 
-    @property
+    @cached_property  # A learner may have an attribute of this name.
     def device(self) -> "torch.device":
         """The config's `device`. Move your modules there, and make your tensors there."""
         import torch
@@ -127,9 +127,11 @@ class Learner(ABC):
         from war_training.nn.exporting import load_network
         from war_training.nn.graphs import load_graph
 
-        network = agent.network  # type: ignore[attr-defined]
         for module in modules:
-            (load_graph if isinstance(network, Graph) else load_network)(module, network)
+            if isinstance(agent, GraphAgent):
+                load_graph(module, agent.network, agent.probed_features())
+            else:
+                load_network(module, agent.network)  # type: ignore[attr-defined]
 
 
 class PackedLearner(Learner):

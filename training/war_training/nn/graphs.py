@@ -20,6 +20,8 @@ from war_env._util import progress
 from war_env._util.arrays import Array
 
 _OPSET, _EXAMPLE_ROWS, _MOST_KEPT = 20, 3, 4
+_KEPT_ROUNDING = 1e-6, 1e-5  # relative and absolute
+_FOR_OTHER_INPUTS = "It must map inputs to logits. Give the spec and the inputs that it was built for."
 # An export takes seconds, so each is kept for later modules of its structure, such as a run's next checkpoint.
 _exported: dict[tuple[Any, ...], Any] = {}
 
@@ -29,10 +31,13 @@ def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Gr
     own = _frozen(_uncompiled(module))
     expected = _outputs_of(own, probes)
     if expected.shape != (wanted := (len(probes), outputs or expected.shape[-1])):
-        raise _refusal(own, f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted}")
+        fault = f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted}"
+        raise _refusal(own, fault, advice=_FOR_OTHER_INPUTS)
     key = _structure(own, probes)
     with suppress(KeyError, WarError):
-        return _checked(_exported[key], own, probes, expected)
+        graph = _checked(_exported[key], own, probes, expected)
+        if np.allclose(graph(probes), expected, *_KEPT_ROUNDING):  # A constant of the module's may have changed.
+            return graph
     graph = _checked(model := _export(own, probes), own, probes, expected)
     _exported[key] = model
     for old in list(_exported)[:-_MOST_KEPT]:
@@ -40,14 +45,13 @@ def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Gr
     return graph
 
 
-def load_graph(module: nn.Module, graph: Graph) -> None:
-    """Copy the weights of `graph` into a module of the same architecture."""
+def load_graph(module: nn.Module, graph: Graph, probes: Array) -> None:
+    """Copy the weights of `graph` into a module of the same architecture, and check it on these inputs."""
     with torch.no_grad():
         for name, tensor in _tensors(module := _uncompiled(module)).items():
             if name in graph.weights:  # A graph lacks those that its outputs don't need.
                 tensor.copy_(torch.tensor(graph.weights[name]))
-    flags = np.eye(graph.sizes[0], dtype=np.float32)
-    if not are_close(_outputs_of(_frozen(module), flags), graph(flags)):
+    if not are_close(_outputs_of(_frozen(module), probes), graph(probes)):
         raise WarError(
             f"With that agent's weights, {type(module).__name__} gives other outputs than the agent. Start from a run "
             "of the same network, and keep each of its tensors as a parameter or a buffer."
@@ -92,7 +96,7 @@ def _outputs_of(module: nn.Module, inputs: Array) -> Array:
         with torch.no_grad():
             outputs = module(torch.tensor(inputs))
     except Exception as error:
-        raise _refusal(module, f"fails on inputs of shape {inputs.shape}", error) from error
+        raise _refusal(module, f"fails on inputs of shape {inputs.shape}", error, _FOR_OTHER_INPUTS) from error
     if not isinstance(outputs, torch.Tensor) or not outputs.ndim:
         raise _refusal(module, f"returns a {type(outputs).__name__}, and not one batch of logits")
     return outputs.detach().float().numpy()
@@ -154,7 +158,7 @@ def _quiet() -> Iterator[None]:
         log.setLevel(before)
 
 
-def _refusal(module: nn.Module, fault: str, error: BaseException | None = None) -> WarError:
+def _refusal(module: nn.Module, fault: str, error: BaseException | None = None, advice: str = "") -> WarError:
     """Names the innermost layer that was running, or being translated, when `error` arose."""
     names, layer, cause = {id(each): name for name, each in module.named_modules()}, "", ""
     while error:
@@ -164,4 +168,6 @@ def _refusal(module: nn.Module, fault: str, error: BaseException | None = None) 
         cause, error = f" ({type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.200})", error.__cause__
     kinds = {name: type(each).__name__ for name, each in module.named_modules()}
     where = f", at its layer {layer}, a {kinds[layer]}" if layer and layer in kinds else ""
+    if advice:
+        return WarError(f"{kinds['']} {fault}{where}{cause}. {advice}")
     return cannot_hold(f"{kinds['']}, which {fault}{where}{cause}")

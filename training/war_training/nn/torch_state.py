@@ -51,6 +51,7 @@ def require_device(name: str) -> None:
         torch.ones(1, device=name).cpu()
     except Exception as error:  # Its class depends on the kind of device and on torch's build.
         reason = re.split(r"\n|\. ", str(error))[0].rstrip(".")
+        reason = "torch knows no such kind of device" if reason.startswith("Expected one of") else reason
         raise WarError(
             f"The device {name} is not available to torch {torch.__version__} here: {reason:.100}. Train with --set "
             "device=cpu, or name a device that this machine and this build of torch have, such as cuda or mps."

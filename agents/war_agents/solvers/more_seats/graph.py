@@ -119,6 +119,12 @@ def locate(level: Array, detail: Detail, positions: Positions) -> tuple[Array, A
     return _search(level, keys) * choices + lower_prizes * (choices > 1), places
 
 
+def are_among(level: Array, detail: Detail, positions: Positions) -> Array:
+    """`(n,)`: whether `locate` would find each."""
+    keys = keys_of(before_the_prize(positions), detail)[0]
+    return np.asarray(np.searchsorted(level, keys) < np.searchsorted(level, keys, "right"))
+
+
 def check_keys(spec: Spec, size: int, tensors: Mapping[str, Array]) -> Array:
     """A level's keys among an agent file's tensors. Raises ValueError if they can't be that."""
     level = tensors[f"keys.{size}"]
