@@ -114,3 +114,12 @@ def test_a_device_s_generator_is_seeded_for_each_advance_and_given_back(tiny, tm
 def test_a_device_s_lack_of_memory_is_explained():
     with pytest.raises(WarError, match="ran out of memory"), isolated(1):
         raise torch.OutOfMemoryError("CUDA out of memory.")
+
+
+def test_a_learner_may_set_a_device_of_its_own():
+    class Own(war_training.Learner):
+        advance = export = None
+
+    Own.__abstractmethods__ = frozenset()
+    (learner := Own.__new__(Own)).device = "its own"
+    assert learner.device == "its own"

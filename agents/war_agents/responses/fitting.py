@@ -32,7 +32,7 @@ _CLEAR_RISE = 0.005  # of the highest return
 _RECENT = 20  # updates, whose returns show its present gain
 # Against a nearly perfect agent, the critic's errors outweigh the differences between good bids, and the agent's own
 # mix is the better guide. So the less the response gains, the more it favours that mix.
-_TRUST, _GAIN_OF_NO_TRUST, _TRUST_FROM = 0.04, 0.15, 0.25
+_TRUST, _GAIN_OF_NO_TRUST, _TRUST_FROM = 0.05, 0.15, 0.25
 
 
 def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int, seed: int) -> FittedResponse:
