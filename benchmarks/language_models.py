@@ -29,7 +29,7 @@ def cost():
     for agent, cards in (("lowest", 5), ("random", 5), ("stake", 5), ("random", 10), ("stake", 10), ("expert", 10)):
         many = _match(agent, cards, games=40_000, seed=_MATCHES)
         truth = -_match(agent, cards, exact=True)["mean_return"] if cards == 5 else many["cost"]
-        few = [_match(agent, cards, games=20, seed=seed) for seed in range(_MATCHES if cards == 5 else _MATCHES // 10)]
+        few = [_match(agent, cards, games=20, seed=seed) for seed in range(_MATCHES if cards == 5 else _MATCHES // 4)]
         row = {"cost": truth, "saving": (np.ptp(many["return_interval"]) / np.ptp(many["cost_interval"])) ** 2}
         covers = [low <= truth <= high for low, high in (each["cost_interval"] for each in few)]
         yield f"`{agent}`, {cards} cards", row | {"coverage": np.mean(covers)}

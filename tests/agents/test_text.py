@@ -176,10 +176,12 @@ def test_the_cost_is_minus_the_expected_return(agent, rules):
     assert exact["cost_interval"] == pytest.approx([-exact["mean_return"]] * 2, abs=1e-5)
 
 
-def test_the_interval_of_the_cost_covers_it_in_few_games():
-    cost = -exactly("stake", "nash", cards=5)["mean_return"]
-    intervals = [evaluate("stake", "nash", 20, seed, cards=5)["results"][0]["cost_interval"] for seed in range(200)]
-    assert sum(low <= cost <= high for low, high in intervals) >= 186
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["stake", "random"])
+def test_the_interval_of_the_cost_covers_it_in_few_games(agent):
+    cost = -exactly(agent, "nash", cards=5)["mean_return"]
+    intervals = [evaluate(agent, "nash", 20, seed, cards=5)["results"][0]["cost_interval"] for seed in range(600)]
+    assert sum(low <= cost <= high for low, high in intervals) >= 570
 
 
 def test_only_a_duel_with_nash_has_a_cost(cli):

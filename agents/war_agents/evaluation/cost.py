@@ -15,6 +15,10 @@ from war_env._util.arrays import Array
 from war_env.bidding.history import rounds_so_far
 from war_env.bidding.positions import from_seat, past_of
 
+# A game can cost several times the highest return, though the mean can't exceed it. A short match may have no such
+# game, so its interval imagines some that cost this many times as much. With 1, it covers the mean only 9 times in 10.
+DEAR_GAME = 1.5
+
 
 def has_a_cost(agents: Sequence[Agent]) -> bool:
     """Whether the first of these agents plays `nash` alone."""

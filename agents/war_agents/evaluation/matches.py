@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from copy import copy
 from typing import Any
 
-from war_agents.evaluation.cost import graded, has_a_cost
+from war_agents.evaluation.cost import DEAR_GAME, graded, has_a_cost
 from war_agents.evaluation.expectation import expected_summary, require_reach
 from war_agents.evaluation.intervals import Tally
 from war_agents.evaluation.play import Played, play, whole_series
@@ -117,9 +117,9 @@ def _sampled(
 ) -> dict[str, Any]:
     if not has_a_cost(agents):
         return summary(batches, spec, advance)
-    costs = Tally(0, return_range(spec)[1])  # One game may cost more, but the mean can't.
+    costs = Tally(0, DEAR_GAME * (most := return_range(spec)[1]))
     found = summary(graded(batches, agents[1], costs), spec, advance)
-    return found | {"cost": costs.mean, "cost_interval": costs.interval}
+    return found | {"cost": costs.mean, "cost_interval": [min(end, max(most, costs.mean)) for end in costs.interval]}
 
 
 def summary(batches: Iterable[Played], spec: Spec, advance: progress.Advance | None = None) -> dict[str, Any]:
