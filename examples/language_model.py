@@ -15,22 +15,23 @@ import war_agents
 
 NAME = sys.argv[1] if len(sys.argv) > 1 else "HuggingFaceTB/SmolLM2-135M-Instruct"
 RULES = {"cards": 4, "prize_order": "descending"}  # so small that the model can be asked about every history
+START = "I bid ["  # Left to itself, so small a model gives no bid.
 tokenizer, model = AutoTokenizer.from_pretrained(NAME), AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
 
 
-def chat(prompt, start=""):
-    """The tokens of a chat in which the model's answer has begun with `start`."""
+def chat(prompt):
+    """The tokens of a chat in which the model's answer has begun with `START`."""
     text = tokenizer.apply_chat_template(
         [{"role": "user", "content": prompt}], tokenize=False, add_generation_prompt=True
     )
-    return tokenizer(text + start, add_special_tokens=False, return_tensors="pt")
+    return tokenizer(text + START, add_special_tokens=False, return_tensors="pt")
 
 
 @cache
 def answer(prompt):
     """The model's likeliest reply. For a hosted model, return its answer to `prompt` here, and drop the cache."""
-    tokens = model.generate(**(asked := chat(prompt)), max_new_tokens=48, do_sample=False)
-    return tokenizer.decode(tokens[0, asked.input_ids.shape[1] :], skip_special_tokens=True)
+    tokens = model.generate(**(asked := chat(prompt)), max_new_tokens=4, do_sample=False)
+    return START + tokenizer.decode(tokens[0, asked.input_ids.shape[1] :], skip_special_tokens=True)
 
 
 @cache
@@ -38,7 +39,7 @@ def answer(prompt):
 def mix(prompt):
     """The model's chances of each legal bid, once its answer has begun with a bracket. A card must be one token."""
     cards, chances = re.findall(r"\d+", prompt.splitlines()[-1]), np.zeros(RULES["cards"])
-    logits = model(**chat(prompt, "["), logits_to_keep=1).logits[0, -1]
+    logits = model(**chat(prompt), logits_to_keep=1).logits[0, -1]
     chances[np.array(cards, int) - 1] = logits[tokenizer.convert_tokens_to_ids(cards)].softmax(0).numpy()
     return chances
 
