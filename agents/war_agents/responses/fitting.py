@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ from war_env.bidding.rules import return_range
 
 _REGRESSION = "war_training.nn.regression"
 _CRITIC_LAYERS, _STATE_LAYERS = (128, 128), (256, 128)
-_UPDATES, _GAMES_IN_A_BATCH = 400, (64, 512)  # It aims at so many updates, with two batches of games before each.
-_BATCHES_KEPT, _REUSE = 8, 2  # An example is drawn so many times on average, while it is kept.
+_BATCHES_KEPT, _MOST_IN_A_BATCH, _FEW_GAMES = 8, 512, 64
 _RATE, _WARM_UP = 3e-3, 0.05
 _CLEAR_RISE = 0.005  # of the highest return
 _RECENT = 20  # updates, whose returns show its present gain
@@ -35,13 +34,24 @@ _RECENT = 20  # updates, whose returns show its present gain
 _TRUST, _GAIN_OF_NO_TRUST, _TRUST_FROM = 0.05, 0.15, 0.25
 
 
+class _Pace(NamedTuple):
+    updates: int  # that it aims at, with two batches of games before each
+    least_in_a_batch: int
+    reuse: int  # An example is drawn so many times on average, while it is kept.
+
+
+# With open bids, and with hidden ones, where games are cheaper and their lessons are noisier:
+_PACES = _Pace(400, 64, 2), _Pace(200, 128, 1)
+
+
 def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int, seed: int) -> FittedResponse:
     """A response that has learned from `budget` games. It depends on the seed, and not on the number of threads."""
     with progress.waiting("loading PyTorch"):
         regression: Any = pkgutil.resolve_name(_REGRESSION)
     depends_on = "history" if spec.hidden_bids else dependency_of(agent)
     baseline = good_play_values(agent, spec) if can_look_ahead(spec) else None
-    games, recent, returns = int(np.clip(budget // (2 * _UPDATES), *_GAMES_IN_A_BATCH)), deque[Lessons](), []
+    pace, recent, returns = _PACES[spec.hidden_bids], deque[Lessons](), []
+    games = int(np.clip(budget // (2 * pace.updates), pace.least_in_a_batch, _MOST_IN_A_BATCH))
     trust, may_trust = 0.0, not (baseline or spec.hidden_bids or draws_its_card)
     with regression.seeded(seed), progress.task(f"Fitting a best response to {name_of(agent)}", budget) as advance:
         learners = [regression.Regression(critic_size(spec, depends_on), *_CRITIC_LAYERS, 1)]
@@ -56,7 +66,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
         def learn(index: int, done: float) -> None:
             examples = [example for lessons in recent for example in lessons.examples[index]]
             rate = _RATE * min(done / _WARM_UP + 0.1, 1.02 - done)
-            learners[index].fit(examples, 2 * _REUSE / max(len(recent), 1), rate, 2 * games)
+            learners[index].fit(examples, 2 * pace.reuse / max(len(recent), 1), rate, 2 * games)
 
         for start in range(0, budget, 2 * games):
             # The networks learn from earlier batches while these are played.
@@ -78,7 +88,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
 def is_rising(returns: Array) -> bool:
     """Whether the last quarter of these returns is clearly above the third, or there are too few to tell."""
     *_, before, last = np.array_split(returns, 4)
-    if len(last) < _GAMES_IN_A_BATCH[0]:
+    if len(last) < _FEW_GAMES:
         return True
     noise = np.sqrt((before.var() + last.var()) / len(last))
     return bool(last.mean() - before.mean() > max(2 * noise, _CLEAR_RISE))

@@ -5,13 +5,15 @@ from war_env import Spec
 # A game costs about as much as its seats times the square of its cards. These are so much of that work:
 _TRAINING, _MEASURING = 45_000_000, 12_000_000
 _HIDDEN_SAVING = 10  # With hidden bids, a trained response plays without looking ahead.
+_HIDDEN_NEED = 2.5  # It needs more games of training, too, and they are cheaper.
 _ENOUGH_PER_CARD_SQUARED, _ENOUGH_MEASURED = 3000, 200_000
 _QUICK_SAVING, _DRAWING_SAVING = 10, 8  # An agent that draws its own card is asked many times for each move.
 
 
 def default_budget(spec: Spec, draws_its_card: bool, quick: bool) -> int:
     """The games of training."""
-    return _games(spec, _TRAINING, _ENOUGH_PER_CARD_SQUARED * spec.cards**2, draws_its_card, quick)
+    more = _HIDDEN_NEED**spec.hidden_bids
+    return _games(spec, more * _TRAINING, more * _ENOUGH_PER_CARD_SQUARED * spec.cards**2, draws_its_card, quick)
 
 
 def games_to_measure(spec: Spec, draws_its_card: bool, quick: bool) -> int:
@@ -19,6 +21,6 @@ def games_to_measure(spec: Spec, draws_its_card: bool, quick: bool) -> int:
     return _games(spec, _MEASURING * _HIDDEN_SAVING**spec.hidden_bids, _ENOUGH_MEASURED, draws_its_card, quick)
 
 
-def _games(spec: Spec, work: int, enough: int, draws_its_card: bool, quick: bool) -> int:
+def _games(spec: Spec, work: float, enough: float, draws_its_card: bool, quick: bool) -> int:
     games = min(work // (spec.players * spec.cards**2), enough)
     return int(float(f"{games / _QUICK_SAVING**quick / _DRAWING_SAVING**draws_its_card:.2g}"))
