@@ -51,9 +51,13 @@ def by_chances(positions):
     return mixes
 
 
+def by_replies(prompts):
+    return [answer(prompt) for prompt in prompts]
+
+
 by_chances.depends_on = "history"
 
-player = war_agents.from_text(lambda prompts: [answer(prompt) for prompt in prompts])
+player = war_agents.from_text(by_replies)
 for name, agent in {"its replies": player, "its chances": by_chances, "random": "random"}.items():
     (match,) = war_agents.evaluate(agent, "nash", games=100, **RULES)["results"]
     low, high = match["cost_interval"]
