@@ -31,7 +31,9 @@ class _MeanOfQuantiles(nn.Module):
 
 def actor_of(policy: Any) -> nn.Sequential:
     """The layers of a policy that turn its features into logits, Q-values or quantiles."""
-    return _extractor_and_actor(policy)[1]
+    first, *others = _extractor_and_actor(policy)[1]
+    # One flat chain, since checkpoints name the layers by their places in it.
+    return nn.Sequential(*(first if isinstance(first, nn.Sequential) else [first]), *others)
 
 
 def as_trained(policy: Any, spec: Spec, inputs: str, statistics: VecNormalize | None = None) -> PolicyAgent:
