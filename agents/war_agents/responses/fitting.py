@@ -42,6 +42,7 @@ class _Pace(NamedTuple):
 
 # With open bids, and with hidden ones, where games are cheaper and their lessons are noisier:
 _PACES = _Pace(400, 64, 2), _Pace(200, 128, 1)
+_LEAST_PASSES, _MOST_REUSE = 125, 4  # A small budget reuses its examples more, until updates × reuse is so many.
 
 
 def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int, seed: int) -> FittedResponse:
@@ -52,6 +53,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
     baseline = good_play_values(agent, spec) if can_look_ahead(spec) else None
     pace, recent, returns = _PACES[spec.hidden_bids], deque[Lessons](), []
     games = int(np.clip(budget // (2 * pace.updates), pace.least_in_a_batch, _MOST_IN_A_BATCH))
+    reuse = float(np.clip(_LEAST_PASSES * 2 * games / budget, pace.reuse, _MOST_REUSE))
     trust, may_trust = 0.0, not (baseline or spec.hidden_bids or draws_its_card)
     with regression.seeded(seed), progress.task(f"Fitting a best response to {name_of(agent)}", budget) as advance:
         learners = [regression.Regression(critic_size(spec, depends_on), *_CRITIC_LAYERS, 1)]
@@ -66,7 +68,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
         def learn(index: int, done: float) -> None:
             examples = [example for lessons in recent for example in lessons.examples[index]]
             rate = _RATE * min(done / _WARM_UP + 0.1, 1.02 - done)
-            learners[index].fit(examples, 2 * pace.reuse / max(len(recent), 1), rate, 2 * games)
+            learners[index].fit(examples, 2 * reuse / max(len(recent), 1), rate, 2 * games)
 
         for start in range(0, budget, 2 * games):
             # The networks learn from earlier batches while these are played.
