@@ -84,7 +84,8 @@ def test_the_reader_alone_gives_the_stored_probabilities(version):
             game = game.turn_up(prize)
             if (mix := agent.mix(game)) is not None:
                 np.testing.assert_allclose(mix, [stored[card - 1] for card in game.hands[0]], atol=1e-3, err_msg=kind)
-            game = game.bid(tuple(c if c in hand else hand[0] for c, hand in zip(bids, game.hands, strict=False)))
+            wanted = zip(np.minimum(bids, cards).tolist(), game.hands, strict=False)
+            game = game.bid(tuple(card if card in hand else hand[0] for card, hand in wanted))
 
 
 @pytest.mark.parametrize(
