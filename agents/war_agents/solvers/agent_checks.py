@@ -114,14 +114,16 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
             )
 
     def ask_again() -> None:
-        if any(_differences(first, ask(agent, positions)).max() > _SAME for positions, first in samples):
+        if any(_differences(first, ask(agent, positions)).max() > _SAME for positions, first in earliest + samples):
             refuse_draws(_GAMES)
             raise refusal("when it was asked again later", "Return probabilities from the position alone")
 
+    def answers(games: int) -> list[tuple[Positions, Array]]:
+        return [(each, ask(agent, each)) for each in sample_positions(spec, dependency_of(agent) == "history", games)]
+
+    earliest = answers(_GAMES_AT_A_GLANCE)
     refuse_draws(_GAMES_AT_A_GLANCE)  # Such agents are often slow.
-    samples = [
-        (positions, ask(agent, positions)) for positions in sample_positions(spec, dependency_of(agent) == "history")
-    ]
+    samples = answers(_GAMES)
     ask_again()
     for positions, first in samples if in_any_batch else ():
         in_parts = np.empty_like(first)
