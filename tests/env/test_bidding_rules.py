@@ -5,18 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import war_env
-from referee import EVERY_SEAT_COUNT, KNOWN, QUICK_SEATS, Bidding
+from any_rules import rules_without
+from referee import EVERY_SEAT_COUNT, KNOWN, Bidding
 
-RULES = st.fixed_dictionaries(
-    {
-        "game": st.sampled_from(["tactic", "blitz"]),
-        "players": st.sampled_from(QUICK_SEATS),
-        "cards": st.integers(2, 13),
-        "ties": st.sampled_from(["carry", "discard"]),
-        "objective": st.sampled_from(["win", "points"]),
-        "history": st.booleans(),
-    }
-)
+RULES = rules_without("prize_order", "hidden_bids")
 
 
 def referee_for(rules, prizes):

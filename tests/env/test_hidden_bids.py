@@ -16,22 +16,13 @@ from pettingzoo.test import api_test, parallel_api_test, state_test
 
 import war_agents
 import war_env
-from referee import EVERY_SEAT_COUNT, QUICK_SEATS, Bidding
+from any_rules import rules_without
+from referee import EVERY_SEAT_COUNT, Bidding
 from war_env import Spec, WarError
 from war_env.bidding.history import rounds_so_far
 from war_env.render import picture, text
 
-RULES = st.fixed_dictionaries(
-    {
-        "game": st.sampled_from(["tactic", "blitz"]),
-        "players": st.sampled_from(QUICK_SEATS),
-        "cards": st.integers(2, 13),
-        "ties": st.sampled_from(["carry", "discard"]),
-        "objective": st.sampled_from(["win", "points"]),
-        "prize_order": st.sampled_from(["shuffled", "descending", "ascending"]),
-        "hidden_bids": st.just(True),
-    }
-)
+RULES = rules_without("hidden_bids", "history").map(lambda rules: rules | {"hidden_bids": True})
 
 
 def random_games(rules, seed):
