@@ -97,6 +97,8 @@ search = TreeSearch()
 
 if __name__ == "__main__":
     games = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    simulations = int(sys.argv[2]) if len(sys.argv) > 2 else 1000
     for bids, is_hidden in (("open", False), ("hidden", True)):
-        report = war_agents.evaluate(TreeSearch("random"), "random", games=games, cards=6, hidden_bids=is_hidden)
+        agent = TreeSearch("random", simulations)
+        report = war_agents.evaluate(agent, "random", games=games, cards=6, hidden_bids=is_hidden)
         print(f"score against random in {games} games with {bids} bids: {report['results'][0]['score']:.2f}")
