@@ -5,15 +5,16 @@ from war_env import Spec
 # A game costs about as much as its seats times the square of its cards. These are so much of that work:
 _TRAINING, _MEASURING = 45_000_000, 12_000_000
 _HIDDEN_SAVING = 10  # With hidden bids, a trained response plays without looking ahead.
-_HIDDEN_NEED = 2.5  # It needs more games of training, too, and they are cheaper.
+_HIDDEN_TRAINING_SAVING, _HIDDEN_NEED = 2, 2.5  # Its games of training are cheaper too, and it needs more.
 _ENOUGH_PER_CARD_SQUARED, _ENOUGH_MEASURED = 3000, 200_000
 _QUICK_SAVING, _DRAWING_SAVING = 10, 8  # An agent that draws its own card is asked many times for each move.
 
 
 def default_budget(spec: Spec, draws_its_card: bool, quick: bool) -> int:
     """The games of training."""
-    more = _HIDDEN_NEED**spec.hidden_bids
-    return _games(spec, more * _TRAINING, more * _ENOUGH_PER_CARD_SQUARED * spec.cards**2, draws_its_card, quick)
+    work = _TRAINING * _HIDDEN_TRAINING_SAVING**spec.hidden_bids
+    enough = _ENOUGH_PER_CARD_SQUARED * spec.cards**2 * _HIDDEN_NEED**spec.hidden_bids
+    return _games(spec, work, enough, draws_its_card, quick)
 
 
 def games_to_measure(spec: Spec, draws_its_card: bool, quick: bool) -> int:
