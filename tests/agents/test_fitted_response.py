@@ -41,7 +41,7 @@ def test_it_finds_most_of_the_exact_figure(agent, rules):
 def test_an_agent_that_draws_its_card_gets_a_bound_and_never_an_exact_figure(rules):
     found, exact = exploit(drawing, budget=4000, games=16_000, **rules), exploit("random", **rules)["exploitability"]
     assert (found["method"], found["exact"], found["budget"], found["games"]) == ("fitted", False, 4000, 16_000)
-    assert 0.85 * exact < found["exploitability"] < exact + 0.018  # over three standard errors
+    assert 0.85 * exact < found["exploitability"] and found["interval"][0] < exact
     with pytest.raises(WarError, match="draws its own card"):
         exploit(drawing, exact=True, **rules)
 
