@@ -4,16 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from war_agents.networks.actor_critic_inputs import encode, input_size
 from war_agents.networks.critic import Critic
 from war_agents.networks.network import Network, softmax
-from war_agents.solvers.one_round.grouping import mixes_where_open
+from war_agents.networks.payoff_network import PayoffTerms, output_size
+from war_agents.networks.refining import MOST_REFINED_CELLS, critic_shares, inputs_by_seat, refined, with_sorted_seats
+from war_agents.solvers.one_round.grouping import mixes_where_open, without_repeats
+from war_agents.solvers.one_round.ranks import rank_combinations
 from war_agents.stored_agent import StoredAgent
 from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.fields import replace_unchecked
+from war_env.bidding.positions import hand_size
 
 MOST_SOLVED_CELLS = 4096  # combinations of bids in a round
+_AT_ONCE = 480  # rounds to refine
 
 
 @dataclass(eq=False)
@@ -21,11 +28,13 @@ class ActorCritic(StoredAgent):
     """Bids by a policy network. With `solved_cards` or fewer in hand, it solves the round on its critic's values.
 
     The last rounds turn on exact scores and ties, which a network learns poorly, and they are cheap to solve.
+    With a `payoff_network`, it solves earlier rounds too, on that one's payoffs, and the policy only gives the start.
     """
 
     policy: Network
     critic: Critic
     solved_cards: int
+    payoff_network: Network | None = None
     name: str = field(default="nash-policy", kw_only=True)
     kind = "actor-critic"
     depends_on = "order"
@@ -36,26 +45,55 @@ class ActorCritic(StoredAgent):
         if solved not in range(1, spec.cards + 1) or solved**spec.players > MOST_SOLVED_CELLS:
             raise ValueError("its settings are impossible")
         policy = Network.from_tensors(tensors, "policy", input_size(spec), spec.cards)
-        return cls(spec, policy, Critic(Network.from_tensors(tensors, "critic", input_size(spec), 1)), int(solved))
+        critic = Critic(Network.from_tensors(tensors, "critic", input_size(spec), 1))
+        if not settings.get("refines"):
+            return cls(spec, policy, critic, int(solved))
+        payoff_network = Network.from_tensors(tensors, "payoffs", input_size(spec), output_size(spec))
+        return cls(spec, policy, critic, int(solved), payoff_network)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         tensors = self.policy.tensors("policy") | self.critic.network.tensors("critic")
-        return {"solved_cards": self.solved_cards}, tensors
+        if not self.payoff_network:
+            return {"solved_cards": self.solved_cards}, tensors
+        return {"solved_cards": self.solved_cards, "refines": True}, tensors | self.payoff_network.tensors("payoffs")
+
+    @property
+    def file_format(self) -> int:
+        return 3 if self.payoff_network else 2
 
     @property
     def architecture(self) -> str:
-        return (
-            f"nash-policy's networks, with layers {self.policy.hidden} and critic_layers {self.critic.network.hidden}"
-        )
+        layers = f"layers {self.policy.hidden} and critic_layers {self.critic.network.hidden}"
+        more = f", and payoff_layers {self.payoff_network.hidden}" if self.payoff_network else ""
+        return f"nash-policy's networks, with {layers}{more}"
 
     @property
     def network_keys(self) -> dict[str, Any]:
         return {"inputs": "order", "layers": self.policy.hidden}
 
+    def refines(self, size: int) -> bool:
+        """Whether it refines its policy's mixes with so many cards in hand."""
+        return bool(self.payoff_network) and size**self.spec.players <= MOST_REFINED_CELLS
+
+    def solved(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
+        """Every seat's refined mix and value, in positions with sorted seats; and any terms that they came from."""
+        size, players = hand_size(positions.hands), self.spec.players
+        mixes = softmax(self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size]).reshape(-1, players, size)
+        ranks = rank_combinations(players, size)[None]
+        if size <= self.solved_cards or not self.payoff_network:
+            return *refined(positions, mixes, lambda rows: critic_shares(self.critic, positions[rows], ranks)), None
+        terms = PayoffTerms.of(self.payoff_network, positions, inputs)
+        return *refined(positions, mixes, lambda rows: terms.shares(rows, ranks)), terms
+
     def _mixes(self, positions: Positions) -> Array:
         return mixes_where_open(replace_unchecked(positions, spec=self.spec), self._by_rank)
 
     def _by_rank(self, size: int, positions: Positions) -> Array:
+        if self.refines(size):
+            rounds, places = with_sorted_seats(positions)
+            rounds, copies = without_repeats(rounds)
+            parts = (rounds[start : start + _AT_ONCE] for start in range(0, len(rounds), _AT_ONCE))
+            return np.concatenate([self.solved(part, inputs_by_seat(part))[0] for part in parts])[copies, places[:, 0]]
         if size <= self.solved_cards:
             return self.critic.own_mixes(positions)
         return softmax(self.policy(encode(positions))[:, :size])

@@ -7,30 +7,23 @@ small bonus for mixing, and a pull toward its own slow average. That average is 
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from war_agents.networks.actor_critic import MOST_SOLVED_CELLS, ActorCritic
-from war_agents.networks.actor_critic_inputs import encode, input_size
-from war_agents.networks.critic import Critic, distinct_standings, reward_unit
-from war_agents.networks.network import Network, softmax
-from war_agents.solvers.one_round.ranks import cards_by_rank
-from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
-from war_agents.solvers.one_round.standings import Standings, before_the_prize, is_open
-from war_env import Agent, BiddingBatch, WarError
-from war_env._util.arrays import Array
-from war_env.bidding.players import each_round
-from war_env.bidding.positions import Positions, from_seat, hand_size
-from war_env.bidding.rules import return_range
+from war_agents.networks.actor_critic_inputs import input_size
+from war_agents.networks.critic import Critic
+from war_agents.networks.payoff_network import output_size
+from war_env import Agent, WarError
 from war_training.config.keys import CommonKeys, Layers
 from war_training.config.scalars import WHOLE, Rate, Share
 from war_training.learners.base import Learner, PackedLearner
+from war_training.learners.nash_policy_examples import Examples, SelfPlay
 
 _WARM_UP = 0.01  # of the budget
-_STEP_SIZE = 3.0  # of a mix along its gradient, to make its target
 
 
 class NashPolicyLearner(PackedLearner):
@@ -52,6 +45,8 @@ class NashPolicyLearner(PackedLearner):
         """With this many cards or fewer in hand, the agent solves the round. More is stronger, and slower to play."""
         critic_layers: Layers = Field([128, 128])
         """The width of each hidden layer of the critic."""
+        payoff_layers: Layers | None = None
+        """The widths of a network that predicts each round's payoffs. With one, the agent solves earlier rounds too."""
         learning_rate: Rate = 4e-3
         """The peak step size. It falls linearly to 0."""
         barrier: Share = 0.005
@@ -89,117 +84,94 @@ class NashPolicyLearner(PackedLearner):
             {"params": self.policy.parameters(), "betas": (0, 0.99)},
             {"params": self.critic.parameters()},
         ]
+        self.payoffs = None
+        if layers := self.settings.payoff_layers:
+            self.payoffs = relu_network(input_size(self.spec), *layers, output_size(self.spec)).to(self.device)
+            groups.append({"params": self.payoffs.parameters()})
         self.optimizer = Soap(groups, 0.0)
 
     def advance(self) -> dict[str, float]:
-        """Fit the policy to better mixes, and the critic to the values of the present ones."""
+        """Fit the policy to better mixes, the critic to the values of the present ones, and the payoffs to the critic."""
         import torch
 
-        bids, budget = self.settings.games * self.spec.players * self.spec.cards, self.config.steps
+        from war_training.nn.exporting import as_network
+
+        settings, budget = self.settings, self.config.steps
+        bids = settings.games * self.spec.players * self.spec.cards
         # The middle of this advance, so that the first one's step size isn't 0: it may be the only one.
         done, rng = (self.steps + min(bids, budget - self.steps) / 2) / budget, np.random.default_rng(self.seed)
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
-        columns = zip(*self._rounds(done, rng), strict=True)
-        examples = [torch.as_tensor(np.concatenate(each), device=self.device) for each in columns]
-        for for_policy, for_critic in self._minibatches(len(examples[0]), len(examples[2]), rng):
-            positions, mixes = (each[for_policy] for each in examples[:2])
-            standings, shares = (each[for_critic] for each in examples[2:])
-            logits = self.critic(standings)[:, 0]
-            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, shares)
-            if len(positions):
-                log_p = self.policy(positions).masked_fill(mixes.isnan(), -1e8).log_softmax(1)
-                loss -= (mixes.nan_to_num() * log_p).sum(1).mean()
+            group["lr"] = settings.learning_rate * min(done / _WARM_UP, 1 - done)
+        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
+        examples = SelfPlay(self.export(), as_network(self.policy), settings, barrier, rng).examples(self.seed)
+        errors = {}
+        for minibatch in self._minibatches(examples, rng):
             self.optimizer.zero_grad()
-            loss.backward()
+            for name, columns in minibatch.items():
+                tensors = (torch.as_tensor(column, device=self.device) for column in columns)
+                loss, errors[name] = _LOSSES[name](getattr(self, name), *tensors)
+                loss.backward()
             self.optimizer.step()
             for slow, fast in zip(self.average.parameters(), self.policy.parameters(), strict=True):
-                slow.lerp_(fast.detach(), self.settings.average_rate)
+                slow.lerp_(fast.detach(), settings.average_rate)
         self.steps += bids
-        return {"value_error": (logits.sigmoid() - shares).square().mean().sqrt().item()}
+        logged = {"value_error": errors["critic"], "payoff_error": errors.get("payoffs")}
+        return {name: each.square().nanmean().sqrt().item() for name, each in logged.items() if each is not None}
 
     def export(self) -> ActorCritic:
-        """The average policy, with the critic."""
+        """The average policy, with the other networks."""
         from war_training.nn.exporting import as_network
 
-        critic = Critic(as_network(self.critic))
-        return ActorCritic(self.spec, as_network(self.average), critic, _solved_cards(self.config))
+        critic, payoffs = Critic(as_network(self.critic)), as_network(self.payoffs) if self.payoffs else None
+        return ActorCritic(self.spec, as_network(self.average), critic, _solved_cards(self.config), payoffs)
 
     def start_from(self, agent: Agent) -> None:
-        """Take the agent's policy and critic."""
+        """Take the agent's networks."""
         from war_training.nn.exporting import load_network
 
         assert isinstance(agent, ActorCritic)
         load_network(self.policy, agent.policy)
         load_network(self.average, agent.policy)
         load_network(self.critic, agent.critic.network)
+        if self.payoffs and agent.payoff_network:
+            load_network(self.payoffs, agent.payoff_network)
 
     def _parts(self) -> dict[str, Any]:
-        return {"policy": self.policy, "critic": self.critic, "average": self.average, "soap": self.optimizer}
+        parts = {"policy": self.policy, "critic": self.critic, "average": self.average, "soap": self.optimizer}
+        return parts | ({"payoffs": self.payoffs} if self.payoffs else {})
 
-    def _minibatches(self, positions: int, standings: int, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
-        parts = min(self.settings.minibatches, standings)
+    def _minibatches(self, examples: Examples, rng: np.random.Generator) -> Iterator[Examples]:
+        parts = min(self.settings.minibatches, len(examples["critic"][0]))
         for _ in range(self.settings.epochs):
-            shuffled = (np.array_split(rng.permutation(count), parts) for count in (positions, standings))
-            yield from zip(*shuffled, strict=True)
+            rows = {name: np.array_split(rng.permutation(len(each[0])), parts) for name, each in examples.items()}
+            for part in range(parts):
+                yield {name: [each[own[part]] for each in examples[name]] for name, own in rows.items() if len(own[part])}
 
-    def _rounds(self, done: float, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
-        """For each round, the policy's inputs and targets, and the critic's. Rows run over seats, then games."""
-        from war_training.nn.exporting import as_network
 
-        spec, agent, policy = self.spec, self.export(), as_network(self.policy)
-        games, (least, most) = BiddingBatch(spec, self.settings.games, self.seed), return_range(spec)
-        for size, actions in zip(range(spec.cards, 1, -1), each_round(games), strict=False):
-            positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
-            rows = np.flatnonzero(is_open(before_the_prize(positions)))
-            if not len(rows):
-                return
-            standings = before_the_prize(positions[rows])
-            # A solved round is played at random, since solving the one before it needs a value for every outcome.
-            if size <= agent.solved_cards:
-                inputs, better = np.empty((0, input_size(spec)), np.float32), np.empty((0, size))
-                standings = _with_fewer_repeats(standings)
-                values = agent.critic.backed_up(standings)
-            else:
-                views = [from_seat(positions[rows], seat) for seat in range(spec.players)]
-                inputs = np.concatenate([encode(view) for view in views])
-                better, values, drawn = self._improved(views, inputs, policy, agent, done, rng)
-                ranks[rows] = np.where(rng.random(drawn.shape) < self.settings.exploration, ranks[rows], drawn)
-            mixes = np.pad(better.astype(np.float32), ((0, 0), (0, spec.cards - size)), constant_values=np.nan)
-            judged = np.concatenate([encode(from_seat(standings, seat)) for seat in range(spec.players)])
-            shares = (values - values.mean(axis=1, keepdims=True) - least) / (most - least)
-            yield inputs, mixes, judged, shares.T.ravel().astype(np.float32)
-            actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
+def _policy_loss(policy: Any, inputs: Any, mixes: Any) -> tuple[Any, Any]:
+    log_p = policy(inputs).masked_fill(mixes.isnan(), -1e8).log_softmax(1)
+    return -(mixes.nan_to_num() * log_p).sum(1).mean(), log_p.exp() - mixes
 
-    def _improved(
-        self,
-        views: list[Positions],
-        inputs: Array,
-        policy: Network,
-        agent: ActorCritic,
-        done: float,
-        rng: np.random.Generator,
-    ) -> tuple[Array, Array, Array]:
-        """Each row's mix after a step along its gradient; and `(games, players)` values and drawn ranks."""
-        settings, size = self.settings, hand_size(views[0].hands)
-        mixes, average = (
-            softmax(net(inputs)[:, :size]).reshape(len(views), -1, size) for net in (policy, agent.policy)
-        )
-        draws = drawn_ranks(mixes.swapaxes(0, 1), rng.random((len(views[0]), DRAWS, len(views)), np.float32))
-        by_seat = ((view, np.roll(draws, -seat, axis=2)) for seat, view in enumerate(views))
-        bid_values = np.stack([sampled_bid_values(view, own_first, agent.critic) for view, own_first in by_seat])
-        values = (mixes * bid_values).sum(axis=2)
-        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
-        gradient = mixes * (bid_values - values[..., None]) / reward_unit(self.spec)
-        gradient += barrier * (1 - size * mixes) + settings.pull * (average - mixes)
-        return (mixes + _STEP_SIZE * gradient).reshape(-1, size), values.T, draws[:, -1]
+
+def _critic_loss(critic: Any, inputs: Any, shares: Any) -> tuple[Any, Any]:
+    from torch.nn.functional import binary_cross_entropy_with_logits
+
+    logits = critic(inputs)[:, 0]
+    return binary_cross_entropy_with_logits(logits, shares), logits.sigmoid() - shares
+
+
+def _payoff_loss(payoffs: Any, inputs: Any, indices: Any, shares: Any) -> tuple[Any, Any]:
+    logits = payoffs(inputs).flatten(1).gather(1, indices.flatten(1)).view(indices.shape).sum(2)
+    log_p = logits.masked_fill(shares.isnan(), -1e8).log_softmax(2)
+    return -(shares.nan_to_num() * log_p).sum(2).mean(), log_p.exp() - shares
+
+
+_LOSSES: dict[str, Callable[..., tuple[Any, Any]]] = {
+    "policy": _policy_loss,
+    "critic": _critic_loss,
+    "payoffs": _payoff_loss,
+}  # each with its errors
 
 
 def _solved_cards(config: Any) -> int:
     return int(min(config.nash_policy.solved_cards, config.game.spec.cards))
-
-
-def _with_fewer_repeats(standings: Standings) -> Standings:
-    """Each different standing, as often as the square root of its count. A small game's first rounds have few."""
-    distinct, copies, _ = distinct_standings(standings)
-    return distinct[np.repeat(np.arange(len(distinct)), np.sqrt(np.bincount(copies)).astype(int))]

@@ -26,8 +26,13 @@ def after_bids(positions: Positions) -> tuple[Standings, Array]:
     """The standings after each combination of bids, and the own rewards, `(n, own rank, next seat's rank, ...)`."""
     players, size = positions.spec.players, hand_size(positions.hands)
     ranks = rank_combinations(players, size)
-    standings, rewards = branched(positions, len(ranks), _play_each, ranks)
+    standings, rewards = after_ranks(positions, ranks[None])
     return standings, rewards.reshape(len(positions), *[size] * players)
+
+
+def after_ranks(positions: Positions, ranks: Array) -> tuple[Standings, Array]:
+    """The standings and the own rewards after each of `(n or 1, combinations, players)` ranks."""
+    return branched(positions, ranks.shape[1], _play_each, ranks)
 
 
 def branched(positions: Positions, branches: int, fill: Callable[..., None], *more: Array) -> tuple[Standings, Array]:
@@ -109,7 +114,8 @@ def write_branch(rules: Any, before: Arrays, row: int, bids: Array, taker: int, 
 def _play_each(spec: Array, cards: Array, before: Arrays, after: Arrays, bids: Array, ranks: Array) -> None:
     rules, hands = spec[0], before[0]
     for row in range(len(hands)):
-        for cell in range(len(ranks)):
+        tried = ranks[min(row, len(ranks) - 1)]
+        for cell in range(len(tried)):
             for seat in range(len(bids)):
-                bids[seat] = cards[np.uint64(hands[row, seat]), ranks[cell, seat]] + 1
-            write_branch(rules, before, row, bids, taking_seat(rules, len(bids), bids), after, row * len(ranks) + cell)
+                bids[seat] = cards[np.uint64(hands[row, seat]), tried[cell, seat]] + 1
+            write_branch(rules, before, row, bids, taking_seat(rules, len(bids), bids), after, row * len(tried) + cell)

@@ -1,0 +1,99 @@
+"""A network that predicts the payoffs of a whole round, where asking a critic about each combination of bids is too slow.
+
+From each seat's view it gives one term for every own bid, taker and seat. For a combination of bids, a seat's terms add
+up to a logit, and the softmax of those says where each seat's payoff lies in the range of returns.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from war_agents.networks.network import Network
+from war_agents.solvers.one_round.ranks import cards_by_rank
+from war_agents.solvers.one_round.standings import deck_totals
+from war_env import Positions, Spec
+from war_env._util.arrays import Array
+from war_env._util.compiling import kernel
+from war_env.bidding.positions import takers_of
+from war_env.bidding.rules import taking_seat
+from war_env.bidding.spec import packed
+
+_LARGEST_TERM = 30.0
+
+
+def output_size(spec: Spec) -> int:
+    """The number of outputs: by own rank, taker and seat. Seats are in the inputs' order, and the first taker is none."""
+    return spec.cards * (spec.players + 1) * spec.players
+
+
+@cache
+def term_indices(spec: Spec) -> Array:
+    """`(bidder, rank, 1 + taker, seat)`: where each term is among the outputs for all the seats of a sorted position."""
+    indices = np.arange(spec.players * output_size(spec)).reshape(spec.players, spec.cards, -1, spec.players)
+    seats = np.arange(spec.players)
+    places = (np.where(seats == own, 0, seats + (seats < own)) for own in seats)
+    return np.stack([own[:, np.r_[0, 1 + place]][..., place] for own, place in zip(indices, places, strict=True)])
+
+
+def can_still_win(positions: Positions) -> Array:
+    """`(n, 1 + taker, seat)` bool. Under `points`, every seat can."""
+    spec, stakes = positions.spec, positions.stake[:, None, None]
+    takes = np.eye(spec.players + 1, dtype=np.int32)
+    scores = positions.scores[:, None] + stakes * takes[:, 1:]
+    left = deck_totals(spec.prizes)[positions.deck][:, None, None] + stakes * takes[:, :1] * (spec.ties == "carry")
+    return np.asarray((scores + left >= scores.max(axis=2, keepdims=True)) | (spec.objective == "points"))
+
+
+@dataclass(frozen=True, eq=False)
+class PayoffTerms:
+    """The rounds of some positions, as the network sees them.
+
+    Attributes:
+        factors: `(n, bidder, rank, 1 + taker, seat)`: the exponentials of the terms, and 0 for a seat that can't win.
+    """
+
+    positions: Positions
+    factors: Array
+
+    @classmethod
+    def of(cls, network: Network, positions: Positions, inputs: Array) -> "PayoffTerms":
+        """From positions with sorted seats, and `(n, players, input size)` inputs for each seat's view."""
+        outputs = network(inputs.reshape(-1, inputs.shape[2])).reshape(len(inputs), -1)
+        factors = np.exp(outputs.clip(-_LARGEST_TERM, _LARGEST_TERM)).take(term_indices(positions.spec), axis=1)
+        factors[:, 0] *= can_still_win(positions)[:, None]
+        return cls(positions, factors)
+
+    def shares(self, rows: slice, ranks: Array) -> Array:
+        """`(rows, combinations, players)`, for `(rows or 1, combinations, players)` ranks."""
+        spec, hands = self.positions.spec, self.positions.hands[rows]
+        out = np.empty((len(hands), *ranks.shape[1:]), np.float32)
+        scratch = np.empty(spec.players, np.int64), np.empty(spec.players)
+        _multiply(packed(spec), cards_by_rank(spec.cards)[hands] + 1, self.factors[rows], ranks, *scratch, out)
+        return out
+
+    def used_by(self, ranks: Array) -> tuple[Array, Array]:
+        """For `(n, combinations, players)` ranks: their terms' indices by bidder and seat, and who can still win."""
+        spec, rows = self.positions.spec, np.arange(len(ranks))[:, None]
+        takers = 1 + takers_of(spec, cards_by_rank(spec.cards)[self.positions.hands[:, None], ranks] + 1)
+        indices = term_indices(spec)[np.arange(spec.players), ranks, takers[..., None]]
+        return indices, can_still_win(self.positions)[rows, takers]
+
+
+@kernel
+def _multiply(spec: Array, cards: Array, factors: Array, ranks: Array, bids: Array, weights: Array, out: Array) -> None:
+    rules, players = spec[0], np.uint64(len(bids))
+    for row in range(len(out)):
+        tried, own = ranks[row % len(ranks)], factors[row]
+        for cell in range(np.uint64(len(tried))):
+            for seat in range(players):
+                bids[seat] = cards[row, seat, tried[cell, seat]]
+            taker, total = np.uint64(1 + taking_seat(rules, len(bids), bids)), 0.0
+            for seat in range(players):
+                weight = 1.0
+                for bidder in range(players):
+                    weight *= own[bidder, tried[cell, bidder], taker, seat]
+                weights[seat], total = weight, total + weight
+            scale = 1 / total
+            for seat in range(players):
+                out[row, cell, seat] = weights[seat] * scale
