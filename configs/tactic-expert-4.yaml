@@ -1,6 +1,6 @@
-# The bundled Tactic expert for 4 players: self-play with a one-round lookahead. It never meets a heuristic.
+# The bundled Tactic expert for 4 players: self-play that solves every round. It never meets a heuristic.
 seed: 0
-steps: 24_000_000
+steps: 20_000_000
 learner: nash-policy
 
 game:
@@ -9,12 +9,13 @@ game:
 
 network:
   inputs: order
-  layers: [192, 192]
+  layers: [32] # The policy only gives the solver its start.
 
 nash_policy:
   games: 384
   minibatches: 4
-  solved_cards: 2 # One more would make a move several times slower.
+  solved_cards: 3 # One more would make a move twice as slow.
   critic_layers: [128, 128, 128]
-  learning_rate: 6e-3
-  final_barrier: 0.0005
+  payoff_layers: [256, 192]
+  learning_rate: 5e-3
+  exploration: 0.2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,16 @@ from war_agents.networks.actor_critic_inputs import encode, input_size
 from war_agents.networks.critic import Critic
 from war_agents.networks.network import Network, softmax
 from war_agents.networks.payoff_network import PayoffTerms, output_size
-from war_agents.networks.refining import MOST_REFINED_CELLS, critic_shares, inputs_by_seat, refined, with_sorted_seats
+from war_agents.networks.refining import (
+    EXACT_CARDS,
+    MOST_REFINED_CELLS,
+    ExactAtTheEnd,
+    inputs_by_seat,
+    judged_shares,
+    refined,
+    with_sorted_seats,
+)
 from war_agents.solvers.one_round.grouping import mixes_where_open, without_repeats
-from war_agents.solvers.one_round.ranks import rank_combinations
 from war_agents.stored_agent import StoredAgent
 from war_env import Positions, Spec
 from war_env._util.arrays import Array
@@ -38,6 +46,10 @@ class ActorCritic(StoredAgent):
     name: str = field(default="nash-policy", kw_only=True)
     kind = "actor-critic"
     depends_on = "order"
+
+    def __post_init__(self) -> None:
+        if self.payoff_network:
+            self.critic = ExactAtTheEnd(self.critic.network)
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "ActorCritic":
@@ -78,12 +90,12 @@ class ActorCritic(StoredAgent):
     def solved(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
         """Every seat's refined mix and value, in positions with sorted seats; and any terms that they came from."""
         size, players = hand_size(positions.hands), self.spec.players
-        mixes = softmax(self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size]).reshape(-1, players, size)
-        ranks = rank_combinations(players, size)[None]
-        if size <= self.solved_cards or not self.payoff_network:
-            return *refined(positions, mixes, lambda rows: critic_shares(self.critic, positions[rows], ranks)), None
+        logits = self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size] * (size > EXACT_CARDS)
+        mixes = softmax(logits).reshape(-1, players, size)
+        if size <= max(self.solved_cards, EXACT_CARDS) or not self.payoff_network:
+            return *refined(positions, mixes, partial(judged_shares, self.critic.by_seat, positions)), None
         terms = PayoffTerms.of(self.payoff_network, positions, inputs)
-        return *refined(positions, mixes, lambda rows: terms.shares(rows, ranks)), terms
+        return *refined(positions, mixes, terms.shares), terms
 
     def _mixes(self, positions: Positions) -> Array:
         return mixes_where_open(replace_unchecked(positions, spec=self.spec), self._by_rank)

@@ -9,8 +9,7 @@ from war_agents.networks.network import Network, sigmoid
 from war_agents.solvers.more_seats.keys import Detail, has_keys, keys_of, standings_of
 from war_agents.solvers.one_round.grouping import positions_at_once, without_repeats
 from war_agents.solvers.one_round.normal_form import solve_rounds
-from war_agents.solvers.one_round.payoffs import after_ranks, bid_values_by_seat, rewards_by_seat
-from war_agents.solvers.one_round.ranks import rank_combinations
+from war_agents.solvers.one_round.payoffs import after_bids, bid_values_by_seat, rewards_by_seat
 from war_agents.solvers.one_round.standings import Standings, before_the_prize, ending_values, with_each_prize
 from war_env import Spec
 from war_env._util.arrays import Array
@@ -47,12 +46,6 @@ class Critic:
         values[rows] = least + (most - least) * sigmoid(self.network(encode(standings[rows]))[:, 0])
         return values
 
-    def payoffs(self, positions: Positions, ranks: Array) -> Array:
-        """`(n, combinations, players)`: what every seat gets from `(n or 1, combinations, players)` ranks."""
-        following = after_ranks(positions, ranks)[0]
-        rewards = rewards_by_seat(positions, following)
-        return np.asarray(rewards + self._by_seat(following).reshape(rewards.shape))
-
     def own_mixes(self, positions: Positions) -> Array:
         """`(n, size)`: the first seat's mixes in an equilibrium of each round's game."""
         distinct, copies, places = distinct_standings(before_the_prize(positions))
@@ -67,8 +60,10 @@ class Critic:
         mixes, values = np.empty((len(positions), spec.players, size)), np.empty((len(positions), spec.players))
         for start in range(0, len(positions), at_once := 4 * positions_at_once(spec, size)):
             rows = slice(start, start + at_once)
-            payoffs = self.payoffs(positions[rows], rank_combinations(spec.players, size)[None])
-            groups = np.tile(np.arange(spec.players), (len(payoffs), 1))
+            following = after_bids(part := positions[rows])[0]
+            payoffs = rewards_by_seat(part, following)
+            payoffs += self.by_seat(following).reshape(payoffs.shape)
+            groups = np.tile(np.arange(spec.players), (len(part), 1))
             mixes[rows] = solve_rounds(payoffs, groups, size, _SOFTNESS * reward_unit(spec))
             values[rows] = (bid_values_by_seat(payoffs, mixes[rows]) * mixes[rows]).sum(axis=2)
         return mixes, values
@@ -79,7 +74,8 @@ class Critic:
         values = self._solved(with_each_prize(distinct))[1].reshape(len(distinct), -1, standings.spec.players)
         return np.asarray(values.mean(axis=1)[copies[:, None], places])
 
-    def _by_seat(self, standings: Standings) -> Array:
+    def by_seat(self, standings: Standings) -> Array:
+        """`(n, players)`: every seat's values."""
         values = ending_values(standings, standings.spec.players)
         if len(rows := np.flatnonzero(np.isnan(values[:, 0]))):
             distinct, copies, places = distinct_standings(standings[rows])

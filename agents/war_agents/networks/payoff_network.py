@@ -13,7 +13,7 @@ from war_agents.networks.network import Network
 from war_agents.solvers.one_round.ranks import cards_by_rank
 from war_agents.solvers.one_round.standings import deck_totals
 from war_env import Positions, Spec
-from war_env._util.arrays import Array
+from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.positions import takers_of
 from war_env.bidding.rules import taking_seat
@@ -64,12 +64,15 @@ class PayoffTerms:
         factors[:, 0] *= can_still_win(positions)[:, None]
         return cls(positions, factors)
 
-    def shares(self, rows: slice, ranks: Array) -> Array:
+    def shares(self, ranks: Array, rows: slice) -> Array:
         """`(rows, combinations, players)`, for `(rows or 1, combinations, players)` ranks."""
         spec, hands = self.positions.spec, self.positions.hands[rows]
         out = np.empty((len(hands), *ranks.shape[1:]), np.float32)
-        scratch = np.empty(spec.players, np.int64), np.empty(spec.players)
-        _multiply(packed(spec), cards_by_rank(spec.cards)[hands] + 1, self.factors[rows], ranks, *scratch, out)
+        cards, scratch = (
+            cards_by_rank(spec.cards)[hands] + 1,
+            (np.empty(spec.players, np.int64), np.empty(spec.players)),
+        )
+        _multiply(packed(spec), (0,) * spec.players, cards, self.factors[rows], ranks, scratch, out)
         return out
 
     def used_by(self, ranks: Array) -> tuple[Array, Array]:
@@ -81,14 +84,17 @@ class PayoffTerms:
 
 
 @kernel
-def _multiply(spec: Array, cards: Array, factors: Array, ranks: Array, bids: Array, weights: Array, out: Array) -> None:
-    rules, players = spec[0], np.uint64(len(bids))
+def _multiply(
+    spec: Array, seats: tuple[int, ...], cards: Array, factors: Array, ranks: Array, scratch: Arrays, out: Array
+) -> None:
+    """The length of `seats` is known when this is compiled, so the loops over them are unrolled."""
+    rules, players, (bids, weights) = spec[0], len(seats), scratch
     for row in range(len(out)):
         tried, own = ranks[row % len(ranks)], factors[row]
         for cell in range(np.uint64(len(tried))):
             for seat in range(players):
                 bids[seat] = cards[row, seat, tried[cell, seat]]
-            taker, total = np.uint64(1 + taking_seat(rules, len(bids), bids)), 0.0
+            taker, total = np.uint64(1 + taking_seat(rules, players, bids)), 0.0
             for seat in range(players):
                 weight = 1.0
                 for bidder in range(players):

@@ -145,7 +145,9 @@ class NashPolicyLearner(PackedLearner):
         for _ in range(self.settings.epochs):
             rows = {name: np.array_split(rng.permutation(len(each[0])), parts) for name, each in examples.items()}
             for part in range(parts):
-                yield {name: [each[own[part]] for each in examples[name]] for name, own in rows.items() if len(own[part])}
+                yield {
+                    name: [each[own[part]] for each in examples[name]] for name, own in rows.items() if len(own[part])
+                }
 
 
 def _policy_loss(policy: Any, inputs: Any, mixes: Any) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ from war_agents.networks.actor_critic import ActorCritic
 from war_agents.networks.actor_critic_inputs import encode
 from war_agents.networks.critic import distinct_standings, reward_unit
 from war_agents.networks.network import Network, softmax
-from war_agents.networks.refining import critic_shares, inputs_by_seat, with_sorted_seats
+from war_agents.networks.refining import EXACT_CARDS, inputs_by_seat, judged_shares, with_sorted_seats
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.one_round.ranks import cards_by_rank
 from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
@@ -23,8 +23,7 @@ from war_env.bidding.rules import return_range
 Examples = dict[str, list[Array]]  # by network: its inputs, and then what its loss needs. A target of NaN is none.
 
 _STEP_SIZE = 3.0  # of a mix along its gradient, to make its target
-import os
-_COMBINATIONS, _RANDOM_BIDS = int(os.environ.get("M", 8)), float(os.environ.get("RB", 0.3))  # that teach a round's payoffs, and their share of random bids
+_COMBINATIONS, _RANDOM_BIDS = 8, 0.3  # that teach a round's payoffs, and their share of random bids
 
 
 @dataclass
@@ -36,7 +35,9 @@ class SelfPlay:
     settings: Any
     barrier: float
     rng: np.random.Generator
-    _found: dict[str, list[tuple[Array, ...]]] = field(default_factory=lambda: {"policy": [], "critic": [], "payoffs": []})
+    _found: dict[str, list[tuple[Array, ...]]] = field(
+        default_factory=lambda: {"policy": [], "critic": [], "payoffs": []}
+    )
 
     def examples(self, seed: int) -> Examples:
         """Play the games."""
@@ -45,6 +46,8 @@ class SelfPlay:
         for size, actions in zip(range(spec.cards, 1, -1), each_round(games), strict=False):
             positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
             if not len(rows := np.flatnonzero(is_open(before_the_prize(positions)))):
+                break
+            if self.agent.refines(size) and size <= EXACT_CARDS < spec.cards:  # No network is asked about this round.
                 break
             if self.agent.refines(size) or size > self.agent.solved_cards:
                 drawn = (self._refined if self.agent.refines(size) else self._improved)(positions[rows])
@@ -83,8 +86,8 @@ class SelfPlay:
         if terms:
             luck = self.rng.random((len(rounds), _COMBINATIONS, rounds.spec.players), np.float32)
             ranks = drawn_ranks(mixes + _RANDOM_BIDS * (1 / mixes.shape[2] - mixes), luck)
-            judged = critic_shares(self.agent.critic, rounds, ranks)
-            shares += (judged - terms.shares(slice(None), ranks)).mean(axis=1)  # The critic needn't learn those errors.
+            judged = judged_shares(self.agent.critic.by_seat, rounds, ranks, slice(None))
+            shares += (judged - terms.shares(ranks, slice(None))).mean(axis=1)  # The critic needn't learn those errors.
             indices, can_win = terms.used_by(ranks)
             self._found["payoffs"].append((inputs, indices, np.where(can_win, judged, np.nan).astype(np.float32)))
         self._teach_policy(inputs.reshape(-1, inputs.shape[2]), mixes)
