@@ -8,6 +8,7 @@ import numpy as np
 
 from war_agents.networks.actor_critic import ActorCritic
 from war_agents.networks.graph_agent import GraphAgent
+from war_agents.networks.hidden_policy import HiddenPolicy
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.value import FittedAgent
 from war_agents.solvers.mixture import Mixture
@@ -54,7 +55,16 @@ class StoredMixture(Mixture, StoredAgent):
 
 _KINDS: dict[str, type[StoredAgent]] = {
     each.kind: each
-    for each in (PolicyAgent, GraphAgent, FittedAgent, ActorCritic, TableAgent, ResponseTable, StoredMixture)
+    for each in (
+        PolicyAgent,
+        GraphAgent,
+        FittedAgent,
+        ActorCritic,
+        HiddenPolicy,
+        TableAgent,
+        ResponseTable,
+        StoredMixture,
+    )
 }
 
 

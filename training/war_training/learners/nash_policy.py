@@ -13,15 +13,19 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from war_agents.networks import hidden_policy
 from war_agents.networks.actor_critic import MOST_SOLVED_CELLS, ActorCritic
 from war_agents.networks.actor_critic_inputs import input_size
 from war_agents.networks.critic import Critic
+from war_agents.networks.hidden_policy import HiddenPolicy
+from war_agents.networks.network import Network
 from war_agents.networks.payoff_network import output_size
-from war_env import Agent, WarError
+from war_env import Agent, BiddingBatch, WarError
 from war_training.config.keys import CommonKeys, Layers
 from war_training.config.scalars import WHOLE, Rate, Share
 from war_training.learners.base import Learner, PackedLearner
 from war_training.learners.nash_policy_examples import Examples, SelfPlay
+from war_training.learners.nash_policy_hidden import HiddenSelfPlay, critic_size
 
 _WARM_UP = 0.01  # of the budget
 
@@ -30,7 +34,7 @@ class NashPolicyLearner(PackedLearner):
     """Each advance plays fresh games, and takes a few gradient steps on their positions from every seat."""
 
     name, section = "nash-policy", "nash_policy"
-    reads_opponents, needs_open_bids = False, True
+    reads_opponents = False
 
     class Settings(Learner.Settings):
         """Self-play with a one-round lookahead."""
@@ -62,10 +66,15 @@ class NashPolicyLearner(PackedLearner):
 
     @classmethod
     def check(cls, config: CommonKeys) -> None:
-        """Refuse inputs that the method doesn't cover, and rounds too large to solve."""
-        if config.network.inputs != "order":
+        """Refuse games and inputs that the method doesn't cover, and rounds too large to solve."""
+        spec, settings = config.game.spec, getattr(config, cls.section)
+        if spec.hidden_bids and spec.players > 2:
+            raise WarError("with hidden bids, the learner nash-policy covers two players. For more, choose self-play.")
+        if spec.hidden_bids and settings.payoff_layers:
+            raise WarError("with hidden bids, the agent solves no round. Leave out nash_policy.payoff_layers.")
+        if not spec.hidden_bids and config.network.inputs != "order":
             raise WarError("the learner nash-policy needs network.inputs: order. For other inputs, choose self-play.")
-        if (cells := _solved_cards(config) ** config.game.players) > MOST_SOLVED_CELLS:
+        if (cells := _solved_cards(config) ** spec.players) > MOST_SOLVED_CELLS:
             raise WarError(
                 f"with this nash_policy.solved_cards, a round has {cells:,} combinations of bids, and it may have "
                 f"{MOST_SOLVED_CELLS:,}. Lower it."
@@ -76,72 +85,86 @@ class NashPolicyLearner(PackedLearner):
         from war_training.nn.optimisers import Soap
 
         super().__init__(config)
-        self.policy = relu_network(input_size(self.spec), *config.network.layers, self.spec.cards).to(self.device)
-        self.critic = relu_network(input_size(self.spec), *self.settings.critic_layers, 1).to(self.device)
-        self.average = copy.deepcopy(self.policy).requires_grad_(False)
-        # Momentum in the policy makes self-play circle.
-        groups: list[dict[str, Any]] = [
-            {"params": self.policy.parameters(), "betas": (0, 0.99)},
-            {"params": self.critic.parameters()},
-        ]
-        self.payoffs = None
-        if layers := self.settings.payoff_layers:
-            self.payoffs = relu_network(input_size(self.spec), *layers, output_size(self.spec)).to(self.device)
-            groups.append({"params": self.payoffs.parameters()})
+        self.networks = {name: relu_network(*widths).to(self.device) for name, widths in self._widths().items()}
+        self.average = copy.deepcopy(self.networks["policy"]).requires_grad_(False)
+        groups: list[dict[str, Any]] = [{"params": each.parameters()} for each in self.networks.values()]
+        groups[0]["betas"] = 0, 0.99  # Momentum in the policy makes self-play circle.
         self.optimizer = Soap(groups, 0.0)
 
     def advance(self) -> dict[str, float]:
-        """Fit the policy to better mixes, the critic to the values of the present ones, and the payoffs to the critic."""
+        """Fit the policy to better mixes, and the other networks to the values of the present ones."""
         import torch
 
-        from war_training.nn.exporting import as_network
-
-        settings, budget = self.settings, self.config.steps
-        bids = settings.games * self.spec.players * self.spec.cards
+        bids, budget = self.settings.games * self.spec.players * self.spec.cards, self.config.steps
         # The middle of this advance, so that the first one's step size isn't 0: it may be the only one.
         done, rng = (self.steps + min(bids, budget - self.steps) / 2) / budget, np.random.default_rng(self.seed)
         for group in self.optimizer.param_groups:
-            group["lr"] = settings.learning_rate * min(done / _WARM_UP, 1 - done)
-        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
-        examples = SelfPlay(self.export(), as_network(self.policy), settings, barrier, rng).examples(self.seed)
+            group["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
         errors = {}
-        for minibatch in self._minibatches(examples, rng):
+        for minibatch in self._minibatches(self._examples(done, rng), rng):
             self.optimizer.zero_grad()
             for name, columns in minibatch.items():
                 tensors = (torch.as_tensor(column, device=self.device) for column in columns)
-                loss, errors[name] = _LOSSES[name](getattr(self, name), *tensors)
+                loss, errors[name] = _LOSSES[name](self.networks[name], *tensors)
                 loss.backward()
             self.optimizer.step()
-            for slow, fast in zip(self.average.parameters(), self.policy.parameters(), strict=True):
-                slow.lerp_(fast.detach(), settings.average_rate)
+            for slow, fast in zip(self.average.parameters(), self.networks["policy"].parameters(), strict=True):
+                slow.lerp_(fast.detach(), self.settings.average_rate)
         self.steps += bids
-        logged = {"value_error": errors["critic"], "payoff_error": errors.get("payoffs")}
+        logged = {"value_error": errors.get("critic"), "payoff_error": errors.get("payoffs")}
         return {name: each.square().nanmean().sqrt().item() for name, each in logged.items() if each is not None}
 
-    def export(self) -> ActorCritic:
-        """The average policy, with the other networks."""
-        from war_training.nn.exporting import as_network
-
-        critic, payoffs = Critic(as_network(self.critic)), as_network(self.payoffs) if self.payoffs else None
-        return ActorCritic(self.spec, as_network(self.average), critic, _solved_cards(self.config), payoffs)
+    def export(self) -> ActorCritic | HiddenPolicy:
+        """The average policy, with the other networks if it plays by them."""
+        networks = self._copies()
+        if self.spec.hidden_bids:
+            return HiddenPolicy(self.spec, networks["average"])
+        critic, solved = Critic(networks["critic"]), _solved_cards(self.config)
+        return ActorCritic(self.spec, networks["average"], critic, solved, networks.get("payoffs"))
 
     def start_from(self, agent: Agent) -> None:
-        """Take the agent's networks."""
+        """Take the agent's networks. With hidden bids, the critic starts afresh."""
         from war_training.nn.exporting import load_network
 
-        assert isinstance(agent, ActorCritic)
-        load_network(self.policy, agent.policy)
-        load_network(self.average, agent.policy)
-        load_network(self.critic, agent.critic.network)
-        if self.payoffs and agent.payoff_network:
-            load_network(self.payoffs, agent.payoff_network)
+        if isinstance(agent, HiddenPolicy):
+            taken = {"policy": agent.network}
+        else:
+            assert isinstance(agent, ActorCritic)
+            taken = {"policy": agent.policy, "critic": agent.critic.network}
+            taken |= {"payoffs": agent.payoff_network} if agent.payoff_network else {}
+        load_network(self.average, taken["policy"])
+        for name, network in taken.items():
+            load_network(self.networks[name], network)
 
     def _parts(self) -> dict[str, Any]:
-        parts = {"policy": self.policy, "critic": self.critic, "average": self.average, "soap": self.optimizer}
-        return parts | ({"payoffs": self.payoffs} if self.payoffs else {})
+        return self.networks | {"average": self.average, "soap": self.optimizer}
+
+    def _widths(self) -> dict[str, list[int]]:
+        spec, settings, layers = self.spec, self.settings, self.config.network.layers
+        if spec.hidden_bids:  # The critic predicts payoffs itself.
+            return {
+                "policy": [hidden_policy.input_size(spec), *layers, spec.cards],
+                "payoffs": [critic_size(spec), *settings.critic_layers, output_size(spec)],
+            }
+        widths = {"policy": [*layers, spec.cards], "critic": [*settings.critic_layers, 1]}
+        widths |= {"payoffs": [*settings.payoff_layers, output_size(spec)]} if settings.payoff_layers else {}
+        return {name: [input_size(spec), *later] for name, later in widths.items()}
+
+    def _copies(self) -> dict[str, Network]:
+        from war_training.nn.exporting import copy_of_relu_network
+
+        return {name: copy_of_relu_network(each) for name, each in (self.networks | {"average": self.average}).items()}
+
+    def _examples(self, done: float, rng: np.random.Generator) -> Examples:
+        settings, agent, networks = self.settings, self.export(), self._copies()
+        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
+        games, shared = BiddingBatch(self.spec, settings.games, self.seed), (barrier, settings.pull, rng)
+        if isinstance(agent, ActorCritic):
+            return SelfPlay(agent, networks["policy"], settings.exploration, *shared).examples(games)
+        return HiddenSelfPlay(networks["policy"], agent.network, networks["payoffs"], *shared).examples(games)
 
     def _minibatches(self, examples: Examples, rng: np.random.Generator) -> Iterator[Examples]:
-        parts = min(self.settings.minibatches, len(examples["critic"][0]))
+        parts = min(self.settings.minibatches, max(len(each[0]) for each in examples.values()))
         for _ in range(self.settings.epochs):
             rows = {name: np.array_split(rng.permutation(len(each[0])), parts) for name, each in examples.items()}
             for part in range(parts):

@@ -1,7 +1,7 @@
 """The games of `nash-policy`, and the examples that they give each of its networks."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -32,17 +32,15 @@ class SelfPlay:
 
     agent: ActorCritic
     policy: Network
-    settings: Any
+    exploration: float
     barrier: float
+    pull: float
     rng: np.random.Generator
-    _found: dict[str, list[tuple[Array, ...]]] = field(
-        default_factory=lambda: {"policy": [], "critic": [], "payoffs": []}
-    )
+    _found: dict[str, list[tuple[Array, ...]]] = field(default_factory=lambda: defaultdict(list))
 
-    def examples(self, seed: int) -> Examples:
+    def examples(self, games: BiddingBatch) -> Examples:
         """Play the games."""
         spec, rng = self.agent.spec, self.rng
-        games = BiddingBatch(spec, self.settings.games, seed)
         for size, actions in zip(range(spec.cards, 1, -1), each_round(games), strict=False):
             positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
             if not len(rows := np.flatnonzero(is_open(before_the_prize(positions)))):
@@ -51,16 +49,16 @@ class SelfPlay:
                 break
             if self.agent.refines(size) or size > self.agent.solved_cards:
                 drawn = (self._refined if self.agent.refines(size) else self._improved)(positions[rows])
-                ranks[rows] = np.where(rng.random(drawn.shape) < self.settings.exploration, ranks[rows], drawn)
+                ranks[rows] = np.where(rng.random(drawn.shape) < self.exploration, ranks[rows], drawn)
             else:  # This round is played at random, since solving the one before it needs a value for every outcome.
                 standings = _with_fewer_repeats(before_the_prize(positions[rows]))
                 self._teach_critic(standings, self._as_shares(self.agent.critic.backed_up(standings)))
             actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
-        return {name: list(map(np.concatenate, zip(*each, strict=True))) for name, each in self._found.items() if each}
+        return joined(**{name: self._found[name] for name in ("policy", "critic", "payoffs")})
 
     def _improved(self, positions: Positions) -> Array:
         """Teach each mix after a step along its gradient. Returns `(games, players)` drawn ranks."""
-        spec, size, pull = positions.spec, hand_size(positions.hands), self.settings.pull
+        spec, size = positions.spec, hand_size(positions.hands)
         views = [from_seat(positions, seat) for seat in range(spec.players)]
         inputs = np.concatenate([encode(view) for view in views])
         mixes, average = (
@@ -71,8 +69,7 @@ class SelfPlay:
         bid_values = np.stack([sampled_bid_values(view, own_first, self.agent.critic) for view, own_first in by_seat])
         values = (mixes * bid_values).sum(axis=2)
         gradient = mixes * (bid_values - values[..., None]) / reward_unit(spec)
-        gradient += self.barrier * (1 - size * mixes) + pull * (average - mixes)
-        self._teach_policy(inputs, mixes + _STEP_SIZE * gradient)
+        self._teach_policy(inputs, stepped(mixes, gradient, average, self.barrier, self.pull))
         self._teach_critic(before_the_prize(positions), self._as_shares(values.T))
         return draws[:, -1]
 
@@ -107,6 +104,17 @@ class SelfPlay:
     def _as_shares(self, values: Array) -> Array:
         least, most = return_range(self.agent.spec)
         return np.asarray((values - values.mean(axis=1, keepdims=True) - least) / (most - least))
+
+
+def stepped(mixes: Array, gradient: Array, average: Array, barrier: float, pull: float) -> Array:
+    """The mixes after a step along the `gradient` of their logits, with the bonus for mixing and the pull."""
+    gradient = gradient + (barrier * (1 - mixes.shape[-1] * mixes) + pull * (average - mixes))
+    return np.asarray(mixes + _STEP_SIZE * gradient)
+
+
+def joined(**rounds: list[tuple[Array, ...]]) -> Examples:
+    """Each network's examples from all the rounds, if it has any."""
+    return {name: list(map(np.concatenate, zip(*each, strict=True))) for name, each in rounds.items() if each}
 
 
 def _with_fewer_repeats(standings: Standings) -> Standings:

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from war_agents.networks.graph import GraphError
 from war_agents.networks.graph_agent import GraphAgent, probes
-from war_agents.networks.network import Lstm, Network
+from war_agents.networks.network import Lstm, Network, usual_activations
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import inputs as inputs_called
 from war_env import WarError
@@ -77,6 +77,12 @@ def relu_network(*widths: int) -> nn.Sequential:
     for parameter in last.parameters():
         nn.init.zeros_(parameter)
     return nn.Sequential(*hidden, last)
+
+
+def copy_of_relu_network(module: nn.Module) -> Network:
+    """`as_network` for what `relu_network` made. It traces nothing, so a learner can afford it at every step."""
+    weights = [_as_array(each.t(), np.float32) for each in module.parameters()]
+    return Network(weights[::2], weights[1::2], usual_activations(len(weights) // 2))
 
 
 def as_network(module: nn.Module, precision: type = np.float32) -> Network:

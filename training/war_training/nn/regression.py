@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from war_agents.networks.network import Network, usual_activations
+from war_agents.networks.network import Network
 from war_env._util.arrays import Array
-from war_training.nn.exporting import relu_network
+from war_training.nn.exporting import copy_of_relu_network, relu_network
 from war_training.nn.optimisers import Soap, centred_step, with_input_means
 from war_training.nn.torch_state import isolated, reseed
 
@@ -31,8 +31,7 @@ class Regression:
 
     def network(self) -> Network:
         """A copy of the weights."""
-        weights = [each.detach().numpy().T.copy() for each in self._module.parameters()]
-        return Network(weights[::2], weights[1::2], usual_activations(len(weights) // 2))
+        return copy_of_relu_network(self._module)
 
     def fit(self, examples: Sequence[tuple[Array, Array]], share: float, rate: float, batch: int) -> None:
         """Learn from a random `share` of the rows of these inputs and targets. A target of NaN is none."""

@@ -1,0 +1,21 @@
+# The bundled expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending). It never meets a heuristic.
+seed: 0
+steps: 10_000_000
+learner: nash-policy
+
+game:
+  cards: 13
+  ties: discard
+  prize_order: descending
+  hidden_bids: true
+
+network:
+  layers: [128, 128]
+
+nash_policy:
+  games: 128
+  minibatches: 1
+  critic_layers: [128, 128]
+  learning_rate: 6e-3
+  final_barrier: 0.0005
+  pull: 0.05
