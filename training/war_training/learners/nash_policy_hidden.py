@@ -28,11 +28,9 @@ from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import return_range
 from war_training.learners.nash_policy_examples import Examples, joined, stepped
 
-import os
-
 # The critic also sees the start of the policy's inputs: both seats' hands and past bids, and who took each round.
 _OWN_BLOCKS, _RIVALS_BLOCKS = 4, 2
-_TRACE = float(os.environ.get("LAM", 0.7))  # how much of a later surprise an earlier one takes in, as in TD(λ)
+_TRACE = 0.7  # how much of a later surprise an earlier one takes in, as in TD(λ)
 
 
 def critic_size(spec: Spec) -> int:
