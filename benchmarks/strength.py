@@ -2,7 +2,8 @@
 
 An AGENT is a built-in name, a run folder, or a preset or config file. That is first trained into runs/NAME/seed-N,
 unless it is there. With --seeds, each figure is a mean over the seeds, and its spread is the furthest one's distance.
-`--exploit timed` also measures what a lower bound costs.
+`--exploit timed` also measures what a lower bound costs, and `--exploit longer` what four times its budget finds.
+`--goofspiel` gives the rules of the hidden game with 13 cards.
 """
 
 import argparse
@@ -18,7 +19,10 @@ import war_env
 import war_training
 from recording import report
 from timing import in_new_process, rate
+from war_agents.responses.sizing import default_budget
 from war_training.config.loading import preset_names
+
+GOOFSPIEL = {"cards": 13, "ties": "discard", "prize_order": "descending", "hidden_bids": True}
 
 
 def row_name(agent, rules):
@@ -88,10 +92,22 @@ def timed_bound(name, agent, rules):
     return full["result"]
 
 
+def longer_bound(name, agent, rules):
+    """Record the lower bound from four times the default budget."""
+    budget = 4 * default_budget(war_env.Spec.of(**rules), draws_its_card=False, quick=False)
+    found = war_agents.exploit(agent, budget=budget, **rules)
+    row = {"value": found["exploitability"], "exact": found["exact"], "interval": found["interval"], "budget": budget}
+    report("longer_bounds", [(row_name(name, rules), row)], whole=False)
+
+
 def measure(name, given):
     """Print and record one agent's rows."""
     agents = trained(name, given.seeds)
-    results = [war_agents.evaluate(each, games=given.games, game=given.game, players=given.players) for each in agents]
+    chosen = {"game": given.game, "players": given.players} | (GOOFSPIEL if given.goofspiel else {})
+    if given.exploit == "longer":
+        longer_bound(name, agents[0], war_agents.evaluate(agents[0], games=2, **chosen)["rules"])
+        return
+    results = [war_agents.evaluate(each, games=given.games, **chosen) for each in agents]
     rules, scores = results[0]["rules"], [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
 
     def keep(table, rows, timed=False, **spreads):
@@ -128,9 +144,10 @@ def main():
     parser.add_argument("agents", nargs="+")
     parser.add_argument("--game")
     parser.add_argument("--players", type=int)
+    parser.add_argument("--goofspiel", action="store_true")
     parser.add_argument("--games", type=int, default=10_000)
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--exploit", choices=["full", "quick", "timed", "no"], default="full")
+    parser.add_argument("--exploit", choices=["full", "quick", "timed", "longer", "no"], default="full")
     parser.add_argument("--time", action="store_true", help="also time its moves, and its exact exploitability")
     given = parser.parse_args()
     for agent in given.agents:

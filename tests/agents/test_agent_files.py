@@ -37,7 +37,7 @@ def probe(agent):
     ("kind", "version"),
     [
         *[("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
-        *[("response", 3), ("mixture", 3), ("onnx", 3), ("onnx-lstm", 3)],
+        *[("response", 3), ("mixture", 3), ("onnx", 3), ("onnx-lstm", 3), ("refining", 3), ("hidden-policy", 3)],
     ],
 )
 def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
@@ -96,9 +96,9 @@ def test_an_agent_brings_its_rules_and_only_the_objective_may_differ():
 @pytest.mark.parametrize("players", [2, 3, 4])
 @pytest.mark.parametrize("game", ["tactic", "blitz"])
 def test_each_bundled_expert_is_small_and_beats_random(game, players):
-    (path,) = WEIGHTS.glob(f"{game}-{players}p-*")
+    (path,) = WEIGHTS.glob(f"{game}-{players}p-*-carry.safetensors")
     assert path.stat().st_size <= (5_500_000 if (game, players) == ("blitz", 4) else 2_000_000)  # a whole solution
-    games = 400_000 if (game, players) == ("blitz", 3) else 20_000 if players > 2 else 1000  # to resolve its margin
+    games = 400_000 if (game, players) == ("blitz", 3) else 20_000 if game == "blitz" else 1000  # to resolve its margin
     (result,) = war_agents.evaluate("expert", "random", games, game=game, players=players)["results"]
     assert result["interval"][0] > 1 / players
 

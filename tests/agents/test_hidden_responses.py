@@ -89,13 +89,20 @@ class Level(war_agents.ValueAgent):
         return np.zeros(len(standings))
 
 
-@pytest.mark.parametrize(
-    "agent", ["expert", "nash", "adaptive", "counter:nash", "copy-last-game", "just-enough", Level()]
-)
+@pytest.mark.parametrize("agent", ["nash", "adaptive", "counter:nash", "copy-last-game", "just-enough", Level()])
 def test_what_needs_open_bids_is_refused(agent):
     for use in (war_agents.evaluate, war_agents.exploit):
         with pytest.raises(WarError, match=r"needs open bids.*goofspiel-5"):
             use(agent, game="blitz", hidden_bids=True)
+
+
+@pytest.mark.parametrize("other", [{"cards": 12}, {"ties": "carry"}, {"prize_order": "shuffled"}, {"players": 3}])
+def test_expert_plays_one_hidden_game_and_names_it(other):
+    rules = {"cards": 13, "ties": "discard", "prize_order": "descending", "hidden_bids": True}
+    (result,) = war_agents.evaluate("expert", "random", 200, **rules)["results"]
+    assert result["interval"][0] > 0.7
+    with pytest.raises(WarError, match=r"No expert.*--cards 13 --ties discard --prize-order descending --hidden-bids"):
+        war_agents.evaluate("expert", **rules | other)
 
 
 def test_other_refusals_say_what_to_use():

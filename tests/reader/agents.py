@@ -21,7 +21,9 @@ def read_agent(data):
 
 def described(header, tensors):
     kinds = {"policy": Policy, "value": Value, "actor-critic": ActorCritic, "table": Table}
-    kind = (kinds | {"onnx": Onnx, "response": Response, "mixture": Mixture})[header["kind"]]
+    kind = (kinds | {"onnx": Onnx, "response": Response, "mixture": Mixture, "hidden-policy": HiddenPolicy})[
+        header["kind"]
+    ]
     return kind(Rules(**header["rules"]), header["settings"], tensors)
 
 
@@ -125,18 +127,45 @@ class ActorCritic(Agent):
         """None where it plays an equilibrium of `payoffs`."""
         if game.is_decided:
             return np.full(game.n, 1 / game.n)
-        if game.n > self.settings["solved_cards"]:
+        if game.n > self.settings["solved_cards"] and not self.refines(game):
             return softmax(self.run("policy", inputs.for_actor_critic(game))[: game.n])
         return None
 
+    def refines(self, game):
+        return self.settings.get("refines") and game.n**game.rules.players <= 10_000
+
     def payoffs(self, game):
-        """The own payoffs, by each seat's rank."""
-        cells = [reward(game, after, 0) + self.value(after) for after in map(game.bid, product(*game.hands))]
+        """The own payoffs, by each seat's rank. None where they depend on which equilibria a solver finds."""
+        (least, most), seats = game.return_range, range(game.rules.players)
+        if not self.refines(game):
+            cells = [reward(game, after, 0) + self.value(after) for after in map(game.bid, product(*game.hands))]
+        elif game.n > max(self.settings["solved_cards"], 2):
+            cells = [least + (most - least) * share for share in self.predicted_shares(game)]
+        elif game.n == 3:
+            return None
+        else:
+            following = map(game.bid, product(*game.hands))
+            gets = np.array(
+                [[reward(game, g, s) + self.value(g.from_seat(s)) - least for s in seats] for g in following]
+            )
+            cells = least + (most - least) * gets[:, 0] / gets.sum(axis=1)
         return np.reshape(cells, [game.n] * game.rules.players)
 
+    def predicted_shares(self, game):
+        players, order = game.rules.players, inputs.sorted_seats(game, range(game.rules.players))
+        views = [[bidder, *(seat for seat in order if seat != bidder)] for bidder in range(players)]
+        outputs = [self.run("payoffs", inputs.for_actor_critic(game.seated(view))).clip(-30, 30) for view in views]
+        for bids in product(*game.hands):
+            after, logits = game.bid(bids), np.zeros(players)
+            taker = after.past[-1][2]
+            for view, terms, hand, bid in zip(views, outputs, game.hands, bids, strict=True):
+                by_taker = terms.reshape(-1, players + 1, players)[hand.index(bid)]
+                logits[view] += by_taker[0 if taker is None else 1 + view.index(taker)]
+            is_out = game.is_for_the_win & (max(after.scores) - np.array(after.scores) > after.left)
+            yield softmax(np.where(is_out, -np.inf, logits))[0]
+
     def value(self, game):
-        players, most = game.rules.players, 1 if game.is_for_the_win else sum(game.rules.prizes)
-        least = -most / (players - 1)
+        players, (least, most) = game.rules.players, game.return_range
         if game.is_decided:
             end = game.turn_up(game.deck[0]).bid(tuple(hand[0] for hand in game.hands))
             share = (end.scores[0] == max(end.scores)) / end.scores.count(max(end.scores))
@@ -144,6 +173,11 @@ class ActorCritic(Agent):
         if game.is_for_the_win and max(game.scores) - game.scores[0] > game.left:
             return least
         return least + (most - least) * expit(self.run("critic", inputs.for_actor_critic(game))[0])
+
+
+class HiddenPolicy(Agent):
+    def mix(self, game):
+        return softmax(self.run("policy", inputs.for_hidden_policy(game))[np.array(game.hands[0]) - 1])
 
 
 class Table(Agent):

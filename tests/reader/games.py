@@ -56,6 +56,11 @@ class Game:
         return (self.scores[0] - self.scores[1]) * self.is_for_the_win
 
     @property
+    def return_range(self):
+        most = 1 if self.is_for_the_win else sum(self.rules.prizes)
+        return -most / (self.rules.players - 1), most
+
+    @property
     def is_decided(self):
         second, best = sorted(self.scores)[-2:]
         return self.n == 1 or (self.is_for_the_win and best - second > self.left)

@@ -68,13 +68,36 @@ def for_value(game):
     return values + [value for y in (x - carry - 2 * high, x + carry, x - high) for value in subset_signs(rest, y)]
 
 
+def with_raised_scores(game):
+    scores = [score * game.is_for_the_win for score in game.scores]
+    return replace(game, scores=tuple(max(score, max(scores) - game.left - 1) for score in scores))
+
+
+def sorted_seats(game, seats):
+    scores = with_raised_scores(game).scores
+    held = [mask(card in hand for card in range(1, game.rules.cards + 1)) for hand in game.hands]
+    return sorted(seats, key=lambda seat: (scores[seat], held[seat]), reverse=True)
+
+
+def for_hidden_policy(game):
+    cards, stake, left, lead = range(1, game.rules.cards + 1), game.stake, game.left, game.lead
+    takers = {bids[0]: taker for _, bids, taker in game.past}
+    excess = {bids[0]: (bids[0] - earlier.prize) / 4 for earlier, bids, _ in game.past}
+    values = [card in game.hands[0] for card in cards] + game.padded(excess.values())
+    values += game.padded([taker == 0 for taker in takers.values()]) + game.padded([t == 1 for t in takers.values()])
+    values += game.padded([excess[card] * {0: 1, 1: -1, None: 0}[taker] for card, taker in takers.items()])
+    values += [card in takers and takers[card] == taker for taker in (0, 1, None) for card in cards]
+    values += [excess.get(card, 0) for card in cards] + game.deck_flags() + game.one_at(game.prize - 1)
+    for change in (-stake, stake):
+        values += game.padded(subset_signs(game.deck, sum(game.deck) - lead + change))
+    values += [2 * lead / max(left, abs(lead)), lead / (abs(lead) + stake), game.carry / left]
+    return [*values, 2 * sum(excess.values()) / game.n]
+
+
 def for_actor_critic(game):
     players, n, stake, left = game.rules.players, game.n, game.stake, game.left
-    scores = [score * game.is_for_the_win for score in game.scores]
-    best = max(scores)
-    game = replace(game, scores=tuple(max(score, best - left - 1) for score in scores))
-    held = [mask(card in hand for card in range(1, game.rules.cards + 1)) for hand in game.hands]
-    game = game.seated([0, *sorted(range(1, players), key=lambda seat: (game.scores[seat], held[seat]), reverse=True)])
+    game = with_raised_scores(game).seated([0, *sorted_seats(game, range(1, players))])
+    best = max(game.scores)
     shares = [game.beaten_shares(rival) for rival in game.hands[1:]]
     values = game.one_at(n - 1) + game.deck_flags() + game.stake_ranks()
     values += game.padded([prize * n / (2 * left) for prize in game.deck[::-1]]) + game.padded(np.prod(shares, axis=0))

@@ -23,7 +23,7 @@ from war_agents.networks import tensor_file
 
 ROOT = Path(__file__).parents[2]
 SAMPLES, WEIGHTS = ROOT / "tests/samples", ROOT / "agents/war_agents/networks/weights"
-BUNDLED = ("blitz-2p-6", "blitz-3p-6", "tactic-4p-10")
+BUNDLED = ("blitz-2p-6-carry", "blitz-3p-6-carry", "tactic-3p-10-carry", "tactic-2p-13-discard-hidden-descending")
 
 
 def some_rounds(rules, games):
@@ -50,10 +50,11 @@ def assert_alike(theirs, agent, games=12):
                 matrix = theirs.matrix_with_optimism(game)
                 assert (own @ matrix).min() == pytest.approx((mix @ matrix).min(), abs=1e-5)
             elif isinstance(theirs, ActorCritic) and mix is None:
-                payoffs = theirs.payoffs(game)
+                if (payoffs := theirs.payoffs(game)) is None:
+                    continue
                 for rival in reversed(rivals):
                     payoffs = payoffs @ rival
-                assert own @ payoffs > payoffs.max() - 0.005  # the smoothing
+                assert own @ payoffs > payoffs.max() - (0.02 if theirs.refines(game) else 0.005)  # the solver's slack
             else:
                 np.testing.assert_allclose(mix, own, atol=1e-4)
 
@@ -90,7 +91,7 @@ def test_the_reader_alone_gives_the_stored_probabilities(version):
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(SAMPLES.glob("*.safetensors")), *(WEIGHTS / f"{name}-carry.safetensors" for name in BUNDLED)],
+    [*sorted(SAMPLES.glob("*.safetensors")), *(WEIGHTS / f"{name}.safetensors" for name in BUNDLED)],
     ids=lambda path: path.stem,
 )
 def test_the_reader_plays_each_agent_file_as_we_do(path):
@@ -98,7 +99,7 @@ def test_the_reader_plays_each_agent_file_as_we_do(path):
     assert_alike(theirs, war_agents.load(path), 12 if theirs.rules.cards < 6 else 3)
 
 
-@pytest.mark.parametrize("sample", ["value-v1", "actor-critic-v2", "order-v1"])
+@pytest.mark.parametrize("sample", ["value-v1", "actor-critic-v2", "order-v1", "refining-v3", "hidden-policy-v3"])
 def test_the_reader_follows_the_rules_in_the_header(sample, tmp_path):
     header, tensors = read_tensors((SAMPLES / f"{sample}.safetensors").read_bytes())
     header["rules"] |= {"game": "blitz", "ties": "discard", "objective": "points"}

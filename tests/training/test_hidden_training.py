@@ -44,12 +44,39 @@ def test_other_learners_train_on_the_information_state(keys, tmp_path):
     [
         ({"network": {"inputs": "order"}}, "network.inputs=faces"),
         ({"learner": "nash-value"}, "choose self-play"),
-        ({"learner": "nash-policy"}, "choose self-play"),
     ],
 )
 def test_what_needs_open_bids_is_refused(keys, message):
     with pytest.raises(WarError, match=f"needs open bids.*{message}"):
         war_training.load_config({"steps": 1, "game": GAME} | keys)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rules", "most"),
+    [({}, 0.2), ({"prize_order": "shuffled", "ties": "carry"}, 0.3), ({"objective": "points"}, 0.3)],
+    ids=str,
+)
+def test_nash_policy_nears_the_equilibrium(rules, most, tmp_path):
+    """`most` is a share of what `random` gives away."""
+    rules = GAME | {"cards": 4} | rules
+    settings = {"games": 64, "minibatches": 1, "critic_layers": [32], "learning_rate": 0.01, "average_rate": 0.03}
+    config = {"learner": "nash-policy", "steps": 200_000, "checkpoints": 10, "network": {"layers": [32]}}
+    war_training.train(config | {"game": rules, "nash_policy": settings}, tmp_path, quiet=True)
+    own, of_random = war_agents.exploit(f"{tmp_path}@latest"), war_agents.exploit("random", **rules)
+    assert own["exact"] and own["exploitability"] < most * of_random["exploitability"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"game": GAME | {"players": 3}}, "covers two players.*choose self-play"),
+        ({"nash_policy": {"payoff_layers": [8]}}, "Leave out nash_policy.payoff_layers"),
+    ],
+)
+def test_nash_policy_refuses_what_it_cannot_do_with_hidden_bids(keys, message):
+    with pytest.raises(WarError, match=message):
+        war_training.load_config({"steps": 1, "game": GAME, "learner": "nash-policy"} | keys)
 
 
 def test_a_users_model_is_known_to_have_seen_hidden_bids(tmp_path):

@@ -105,10 +105,13 @@ def test_nash_value_nears_perfect_play_without_the_solver(preset, objective, mos
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("objective", "solved_cards"), [("win", 4), ("points", 2)])
-def test_nash_policy_nears_an_equilibrium_of_three(objective, solved_cards, tmp_path):
+@pytest.mark.parametrize(
+    ("objective", "solved_cards", "payoff_layers"), [("win", 4, None), ("points", 2, None), ("win", 2, [48, 48])]
+)
+def test_nash_policy_nears_an_equilibrium_of_three(objective, solved_cards, payoff_layers, tmp_path):
     rules = {"players": 3, "cards": 4, "objective": objective}
     settings = {"games": 128, "solved_cards": solved_cards, "critic_layers": [48, 48], "average_rate": 0.05}
+    settings["payoff_layers"] = payoff_layers
     changes = {"game": {"name": "tactic", **rules}, "nash_policy": settings, "network__layers": [48, 48]}
     logged = train(tmp_path, CONFIGS["nash-policy"], steps=250_000, **changes)["metrics"]["exploitability"]
     assert logged == pytest.approx(war_agents.exploit(tmp_path)["exploitability"], abs=1e-6)
@@ -125,6 +128,30 @@ def test_nash_policy_learns_in_large_games(rules):
     games.reset(options={"prizes": range(rules["cards"], 0, -1)})
     mix = learner.export()(games.positions(0))[0]
     assert errors[-1] < errors[0] / 2 and np.ptp(mix) > 1e-4 and mix.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"game.players": 3, "game.cards": 4, "nash_policy.payoff_layers": [8]},
+        {"game.players": 3, "game.cards": 2, "nash_policy.payoff_layers": [8]},
+        {"game.hidden_bids": True, "game.cards": 4},
+        {"game.hidden_bids": True, "game.cards": 2},
+        pytest.param({"game.players": 6, "game.cards": 6, "nash_policy.payoff_layers": [8]}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_nash_policy_resumes_and_starts_from_its_agent_in_each_form(changes):
+    """With six seats, the first rounds are too large to solve."""
+    config = war_training.load_config(CONFIGS["nash-policy"], changes)
+    first, resumed, started = (make_learner(config) for _ in range(3))
+    first.advance()
+    resumed.steps = first.steps
+    resumed.restore(first.save())
+    assert resumed.advance() == first.advance()
+    np.testing.assert_equal(resumed.save(), first.save())
+    started.start_from(first.export())
+    np.testing.assert_equal(started.export().parts(), first.export().parts())
 
 
 def test_nash_policy_resumes_with_a_policy_that_never_learns():

@@ -9,29 +9,30 @@ from war_agents.solvers.nash import ByRules
 from war_agents.stored_agent import StoredAgent
 from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
-from war_env.bidding.hidden import require_open_bids
 
 WEIGHTS = files(__package__) / "weights"
 
 
 def _weights_for(spec: Spec) -> Traversable:
-    return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}.safetensors"
+    # One for open bids was trained on shuffled prizes, so it plays any order.
+    hidden = f"-hidden-{spec.prize_order}" * spec.hidden_bids
+    return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}{hidden}.safetensors"
 
 
 @cache
 def has_expert(spec: Spec) -> bool:
     """Whether a bundled agent plays `spec`."""
-    return not spec.hidden_bids and _weights_for(spec).is_file()
+    return _weights_for(spec).is_file()
 
 
 @cache
 def expert_for(spec: Spec) -> StoredAgent:
     """The bundled agent for `spec`."""
-    require_open_bids(spec, Expert.name)
     if not has_expert(spec):
         raise WarError(
             f"No expert is bundled for {spec}. There is one for Tactic with 10 cards and Blitz with 6, with 2 to 4 "
-            "players and ties that carry. Choose another agent, or train one with `war train`."
+            "players, open bids and ties that carry; and one for --cards 13 --ties discard --prize-order descending "
+            "--hidden-bids. Choose another agent, or train one with `war train`."
         )
     with as_file(_weights_for(spec)) as path:
         return read_agent(path, "expert")
@@ -41,7 +42,7 @@ class Expert(ByRules):
     """Whichever bundled agent fits the game."""
 
     name = "expert"
-    depends_on = "order"
+    depends_on = "order"  # With hidden bids, every agent is taken to depend on all that it has seen.
     thread_safe = True
 
     def prepare(self, spec: Spec) -> None:

@@ -1,4 +1,4 @@
-"""The agent that `nash-policy` makes for two seats with hidden bids. Stored agents rely on every detail of its inputs."""
+"""The agent that `nash-policy` makes for two seats with hidden bids. Stored agents rely on its inputs' every detail."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,8 @@
-"""A network that predicts the payoffs of a whole round, where asking a critic about each combination of bids is too slow.
+"""A network that predicts the payoffs of a whole round, where asking a critic about every combination is too slow.
 
-From each seat's view it gives one term for every own bid, taker and seat. For a combination of bids, a seat's terms add
-up to a logit, and the softmax of those says where each seat's payoff lies in the range of returns.
+From each seat's view it gives one term for every own bid, taker and seat. For a combination of bids, the bidders' terms
+for a seat add up to its logit. The softmax of the logits gives the shares: where each seat's payoff lies in the range
+of returns. Stored agents rely on every detail of this.
 """
 
 from dataclasses import dataclass
@@ -23,13 +24,13 @@ _LARGEST_TERM = 30.0
 
 
 def output_size(spec: Spec) -> int:
-    """The number of outputs: by own rank, taker and seat. Seats are in the inputs' order, and the first taker is none."""
+    """The outputs run by own rank, taker and seat. Seats are in the inputs' order, and the first taker is nobody."""
     return spec.cards * (spec.players + 1) * spec.players
 
 
 @cache
 def term_indices(spec: Spec) -> Array:
-    """`(bidder, rank, 1 + taker, seat)`: where each term is among the outputs for all the seats of a sorted position."""
+    """`(bidder, rank, 1 + taker, seat)`: each term's place among the outputs for all the seats of a position."""
     indices = np.arange(spec.players * output_size(spec)).reshape(spec.players, spec.cards, -1, spec.players)
     seats = np.arange(spec.players)
     places = (np.where(seats == own, 0, seats + (seats < own)) for own in seats)
@@ -58,7 +59,7 @@ class PayoffTerms:
 
     @classmethod
     def of(cls, network: Network, positions: Positions, inputs: Array) -> "PayoffTerms":
-        """From positions with sorted seats, and `(n, players, input size)` inputs for each seat's view."""
+        """From `(n, players, input size)` inputs for each seat's view, in which the others keep their order."""
         outputs = network(inputs.reshape(-1, inputs.shape[2])).reshape(len(inputs), -1)
         factors = np.exp(outputs.clip(-_LARGEST_TERM, _LARGEST_TERM)).take(term_indices(positions.spec), axis=1)
         factors[:, 0] *= can_still_win(positions)[:, None]

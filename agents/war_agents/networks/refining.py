@@ -44,7 +44,7 @@ def inputs_by_seat(positions: Positions) -> Array:
 
 
 def judged_shares(by_seat: Callable[[Standings], Array], positions: Positions, ranks: Array, rows: slice) -> Array:
-    """`(rows, combinations, players)` for `(rows or 1, combinations, players)` ranks, if `by_seat` values what follows."""
+    """As `PayoffTerms.shares`, where `by_seat` gives the values of the standings that follow."""
     following = after_ranks(part := positions[rows], ranks)[0]
     rewards = rewards_by_seat(part, following)
     above_least = (rewards + by_seat(following).reshape(rewards.shape) - return_range(part.spec)[0]).clip(_LEAST_SHARE)

@@ -54,6 +54,8 @@ def coached_rules(spec: Spec) -> Spec:
 def no_coach(spec: Spec) -> str:
     """Why there is no coach for these rules; empty if there is one."""
     reason = out_of_reach(coached_rules(spec))
+    if spec.hidden_bids:
+        return reason
     return f"{reason} No expert is bundled." if reason and not has_expert(spec) else ""
 
 

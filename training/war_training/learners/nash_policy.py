@@ -4,6 +4,9 @@ A critic learns what standings are worth when every seat plays like the agent. T
 In earlier ones, the rules and the critic value all the bids of a position at once, which is far less noisy than a
 policy gradient's one return. The policy follows those values by magnetic mirror descent (Sokota et al., 2023): with a
 small bonus for mixing, and a pull toward its own slow average. That average is the agent's policy.
+
+With a payoff network, the agent solves every round that is small enough, and the policy learns the mixes that it finds.
+`nash_policy_examples.py` plays the games, and `nash_policy_hidden.py` those with hidden bids.
 """
 
 import copy

@@ -1,6 +1,6 @@
 """The games of `nash-policy` with hidden bids, and the examples that they give its networks.
 
-The critic sees both hands, and predicts the payoffs of the whole round, so it values all the bids of a position at once.
+The critic sees both hands and predicts the payoffs of the whole round, so it values all the bids of a position at once.
 It is slow to see what a bid gives away about a hand. So the policy's gradient also takes in the surprise that followed
 the bid that was made, as with the baselines of Schmid et al. (2019).
 """
