@@ -24,7 +24,7 @@ from war_env import Agent, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import dependency_of
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import Positions, from_seat, hand_size, takers_of
+from war_env.bidding.positions import Positions, from_seat, hand_size, joined, takers_of
 from war_env.bidding.rules import return_range
 
 _MOST_LISTED, _SAMPLES = 125, 12  # The rivals' bids are listed if they have so few combinations, and else sampled.
@@ -111,7 +111,9 @@ class FittedResponse(Response):
 
     def rivals_mixes(self, seats: Sequence[Positions], asks: int, games: int) -> list[Array]:
         """The agent's `(n, size)` mixes in each rival's positions. The more `games` they stand for, the more `asks`."""
-        asks = asks * min(games // len(seats[0]), _MOST_POOLED) if self.draws_its_card else 1
+        if not self.draws_its_card:  # Asked together, an agent that solves a round does so once for all the seats.
+            return np.split(asked_by_rank(self.agent, joined(seats)), len(seats))
+        asks *= min(games // len(seats[0]), _MOST_POOLED)
         return [np.asarray(sum(asked_by_rank(self.agent, seen) for _ in range(asks))) / asks for seen in seats]
 
     def bonuses(self, positions: Positions) -> Array:

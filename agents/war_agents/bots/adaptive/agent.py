@@ -129,9 +129,13 @@ class Adaptive:
 def _read_rivals(game: _Game, memories: Array) -> list[Array]:
     """With more seats, each rival's predicted cards in the last of the rounds. `memories` follow the game, in place."""
     spec, latest = game.seen.spec, []
-    for seat in range(1, spec.players):
+    # Asked about all the rivals together, good play solves each round once.
+    rivals = range(1, spec.players)
+    by_round = (good_mixes(joined([from_seat(each, seat) for seat in rivals]))[0] for each in game.rounds)
+    good = np.hstack([mixes.reshape(len(rivals), -1, spec.cards) for mixes in by_round])
+    for seat in rivals:
         theirs, records = from_seat(game.seen, seat), memories["rivals"][:, seat - 1]
-        latest.append(_predictor(spec).read(records, theirs, good_mixes(theirs)[0], game.ours, game.bids[seat])[-1])
+        latest.append(_predictor(spec).read(records, theirs, good[seat - 1], game.ours, game.bids[seat])[-1])
     return latest
 
 
