@@ -112,18 +112,32 @@ def test_with_three_seats_it_beats_habits_and_holds_its_share_among_experts():
     [("one-up", "bids one above the prize, "), ("two-up", "bids two above the prize, "), ("random", "")],
 )
 def test_it_says_what_it_has_noticed(rival, words):
-    adaptive, games = war_agents.load("adaptive"), war_env.batch("tactic", cards=7, games=1, seed=0)
+    assert re.fullmatch(words + r"\d+ times in 10" * bool(words), note_after([rival] * 4, "tactic", cards=7))
+
+
+def test_its_note_does_not_speak_of_prizes_that_are_all_equal():
+    assert note_after(["lowest"] * 5, "blitz") == "bids the lowest card in hand, 10 times in 10"
+    assert note_after(["one-up"] * 5, "blitz") == "bids the lowest card in hand, but keeps the 1, 10 times in 10"
+
+
+def test_its_note_counts_only_the_games_since_a_habit_began():
+    assert note_after(["match"] * 6, "tactic", cards=7) == "matches the prize, 10 times in 10"
+    assert note_after(["match"] * 6 + ["one-up"], "tactic", cards=7) == "bids one above the prize, 6 times in 6"
+    assert note_after(["match"] * 6 + ["one-up"] * 3, "tactic", cards=7) == "bids one above the prize, 10 times in 10"
+
+
+def note_after(rivals, game, **rules):
+    """What it has noticed after a game against each of `rivals`, which it takes for one player."""
+    adaptive, games = war_agents.load("adaptive"), war_env.batch(game, games=1, seed=0, **rules)
     memory = adaptive.initial_memory(games.spec)[None]
-    for _ in range(4):
+    for rival in rivals:
         games.reset()
-        for _ in range(7):
-            games.step(
-                [[games.act(agent, seat)[0] for seat, agent in enumerate(map(war_agents.load, ("random", rival)))]]
-            )
+        for _ in range(games.spec.cards):
+            games.step([[games.act(war_agents.load(name), seat)[0] for seat, name in enumerate(("random", rival))]])
         finished = dataclasses.replace(games.positions(0, history=True), memory=memory)
         memory = adaptive.remember(finished)
-    ((sentence,),) = adaptive.noticed(finished)
-    assert re.fullmatch(words + r"\d+ times in 10" * bool(words), sentence)
+    assert adaptive.noticed(finished) == adaptive.habits_in(games.spec, memory)
+    return adaptive.noticed(finished)[0][0]
 
 
 @pytest.mark.parametrize(

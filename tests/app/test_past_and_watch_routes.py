@@ -58,6 +58,33 @@ def test_the_daily_goes_on_and_counts_once(client):
     assert [each["games"] for each in records(client)] == [1]
 
 
+@pytest.mark.parametrize("by_discarding", [True, False])
+def test_the_first_guesses_at_a_daily_stand(client, by_discarding):
+    game = deal(client, game="classic", mode="daily")
+    for _ in range(2):
+        game = answer(send(client, game, guess="you"))
+    if by_discarding:
+        answer(client.delete(f"/api/games/{game['id']}"))
+        assert client.get(f"/api/games/{game['id']}").status_code == 404
+    again = deal(client, game="classic", mode="daily", replace=not by_discarding)
+    assert (again["turn"], again["counts"]) == (0, False)
+    answer(send(client, answer(send(client, again, guess="rival")), to_the_end=True))
+    [record] = records(client)
+    assert (record["games"], record["guesses"], record["right_guesses"]) == (1, 2, game["guesses"]["right"])
+
+
+def test_discarding_an_untouched_daily_costs_nothing(client):
+    answer(client.delete(f"/api/games/{deal(client, game='classic', mode='daily')['id']}"))
+    assert deal(client, game="classic", mode="daily")["counts"] and records(client) == []
+
+
+def test_a_repeated_move_is_told_from_another_for_the_same_turn(client):
+    game = deal(client, **SHORT)
+    answer(send(client, game, bid=2))
+    assert "played already" in send(client, game, bid=2).json()["error"]
+    assert "played otherwise" in send(client, game, bid=3).json()["error"]
+
+
 def test_a_watched_game_shows_each_mix_and_is_nobodys_save(client):
     game = deal(client, game="blitz", cards=3, watch=True, hidden_bids=True, opponents=["lowest", "random", "highest"])
     assert game["names"] == ["Lowest", "Easy", "Highest"] and game["hands"] == [[1, 2, 3]] * 3
@@ -65,6 +92,7 @@ def test_a_watched_game_shows_each_mix_and_is_nobodys_save(client):
     assert "no bid" in send(client, game, bid=1).json()["error"]
     game = answer(send(client, game))
     assert game["mixes"][0] == [0, 1, 0] and answer(client.get("/api/menu"))["saves"] == []
+    assert [each["id"] for each in answer(client.get("/api/menu"))["watched"]] == [game["id"]]
     assert answer(send(client, game, to_the_end=True))["outcome"] and records(client) == []
 
 

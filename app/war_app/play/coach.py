@@ -20,7 +20,7 @@ from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 
-DIGITS = 6  # The solver's tables are float32.
+DIGITS, NO_COST = 6, 1e-5  # The solver's tables are float32.
 Source = Literal["perfect", "equilibrium", "expert"]
 
 
@@ -41,6 +41,12 @@ class Advice:
     options: list[Option]
     source: Source = "perfect"
 
+    @property
+    def is_decided(self) -> bool:
+        """Whether the game is lost against good play, or won whatever is bid now. Then the mix means nothing."""
+        is_certain = self.chance is not None and min(self.chance, 1 - self.chance) < NO_COST
+        return is_certain and all((option.cost or 0) < NO_COST for option in self.options)
+
     def cost_of(self, card: int) -> float | None:
         """The chance that bidding `card` gives up."""
         return next(option.cost for option in self.options if option.card == card)
@@ -53,10 +59,9 @@ def coached_rules(spec: Spec) -> Spec:
 
 def no_coach(spec: Spec) -> str:
     """Why there is no coach for these rules; empty if there is one."""
-    reason = out_of_reach(coached_rules(spec))
     if spec.hidden_bids:
-        return reason
-    return f"{reason} No expert is bundled." if reason and not has_expert(spec) else ""
+        return "It needs open bids."
+    return "" if has_expert(spec) or rules_to_solve(spec) else "This game is too large for it to work out."
 
 
 def rules_to_solve(spec: Spec) -> Spec | None:

@@ -14,6 +14,7 @@ from war_env._util.errors import WarError, whole_number
 from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.view import BiddingView
+from war_env.classic.batch import today
 from war_env.classic.view import ClassicView
 from war_env.render import captions
 
@@ -73,6 +74,16 @@ class Game(ABC):
     def guesses(self) -> tuple[int, int]:
         """The right guesses, and all guesses."""
         return 0, 0
+
+    def choice_in(self, turn: int) -> Choice:
+        """What the human chose in an earlier turn."""
+        choice: Choice = None if self.setup.watch else self.moves[turn][YOU] if self.setup.spec else self.moves[turn]
+        return choice
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether it is an earlier date's Daily in which no move was made."""
+        return bool(self.setup.day and self.setup.day < today() and not self.moves)
 
     def play(self, choice: Choice, opponents: Sequence[Agent] = (), memories: Memories | None = None) -> None:
         """Play one round or battle. If the choice is refused or an agent fails, nothing changes."""

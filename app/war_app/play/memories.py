@@ -29,6 +29,7 @@ class Note:
     games: int
     noticed: str  # the clearest habit of seat 0, as in "bids one above the prize, 8 times in 10"; or empty
     story: str
+    names: list[str]  # of all the seats
 
 
 def recalled(database: Database, setup: Setup, agents: Sequence[Agent], notify: Callable[[str], None]) -> Memories:
@@ -95,7 +96,7 @@ def _note(setup: Setup, seat: int, games: int, noticed: str | None) -> Note:
     played = f"{games} game{'s' * (games != 1)}"
     stories = {None: f"{agent} remembers {played}.", "": f"After {played}, {agent} has found no habit in {whom}."}
     story = stories.get(noticed, f"{agent}'s note on {whom} after {played}: {noticed}.")
-    return Note(agent, setup.title, setup.variant, games, noticed or "", story)
+    return Note(agent, setup.title, setup.variant, games, noticed or "", story, setup.names)
 
 
 def _lineup_key(setup: Setup) -> str:

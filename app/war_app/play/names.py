@@ -1,10 +1,12 @@
 """What opponents are called: in saves, and at the table in both the browser and the terminal."""
 
+import re
 from collections.abc import Sequence
 from os.path import exists
 from typing import NamedTuple
 
 from war_agents.loading.names import parse
+from war_agents.networks.agent_file import AGENT_FILE
 
 
 class Known(NamedTuple):
@@ -15,12 +17,13 @@ class Known(NamedTuple):
     about: str
 
 
+_EXTENSION = r"(?<=.)\.(safetensors|zip)$"
 _LADDER, _HABITS = "Easy to perfect", "Creatures of habit"
 KNOWN = {
     "random": Known("Easy", _LADDER, "Bids any card, at random."),
     "stake": Known("Medium", _LADDER, "Bids high for high stakes and low for low ones."),
     "expert": Known("Expert", _LADDER, "Mixes its bids, and is hard to read."),
-    "nash": Known("Perfect", _LADDER, "The exact equilibrium: nobody beats it in the long run."),
+    "nash": Known("Perfect", _LADDER, "Makes no mistakes: nobody beats it in the long run."),
     "adaptive": Known("Adaptive", _LADDER, "Remembers you from game to game, and punishes your habits."),
     "match": Known("Match", _HABITS, "Bids the prize's value."),
     "one-up": Known("One-up", _HABITS, "Bids just above the prize's value."),
@@ -43,11 +46,23 @@ def source_of(name: str) -> str:
 
 def seat_names(sources: Sequence[str]) -> list[str]:
     """The opponents' names at the table, with a number after each that occurs more than once."""
-    names = [KNOWN[source].name if source in KNOWN else parse(source).short for source in sources]
+    short = {source: _short(source) for source in sources}
+    names = [_with_folder(each) if list(short.values()).count(short[each]) > 1 else short[each] for each in sources]
     return [
         f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 or name == "You" else name
         for seat, name in enumerate(names)
     ]
+
+
+def _short(source: str) -> str:
+    return KNOWN[source].name if source in KNOWN else re.sub(_EXTENSION, "", parse(source).short)
+
+
+def _with_folder(source: str) -> str:
+    """The name of one of several agents whose files are called alike."""
+    path = parse(source).path
+    above = (path.parent if path.name == AGENT_FILE else path).parent.name if path else ""
+    return f"{above}/" * bool(above) + _short(source)
 
 
 def listed(names: Sequence[str]) -> str:

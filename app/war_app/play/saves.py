@@ -4,8 +4,10 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from war_app.play import memories, statistics
@@ -15,6 +17,7 @@ from war_app.play.setup import Replay, Setup
 from war_app.play.stored_games import COLUMNS, as_stored, is_begun, replayed
 from war_env import Agent, WarError
 from war_env._util.rng import checked_seed
+from war_env.classic import batch
 
 _FINISHED_KEPT = 50
 _GAMES_IN_MEMORY = 32
@@ -32,8 +35,9 @@ class NoSuchGameError(WarError):
 class StaleMoveError(WarError):
     """The move was meant for another turn, as a repeated request is."""
 
-    def __init__(self) -> None:
-        super().__init__("The game has moved on, perhaps in another window, so that move was not played.")
+    def __init__(self, is_repeat: bool = False) -> None:
+        fate = "that move has been played already" if is_repeat else "that turn was played otherwise"
+        super().__init__(f"The game has moved on, perhaps in another window: {fate}.")
 
 
 class UnfinishedError(WarError):
@@ -66,20 +70,23 @@ class Saves:
         self._notify = notify
         self._replayed: dict[str, tuple[tuple[object, ...], Game]] = {}
 
-    def newest_first(self) -> Iterator[Save]:
-        """Every save of a game with the human in it, from the one played last."""
+    def newest_first(self, watched: bool = False) -> Iterator[Save]:
+        """Every save of a game with the human in it, or else every `watched` one, from the one played last."""
         for row in self.database.run(lambda db: db.execute(f"{_SAVES} ORDER BY played_at DESC").fetchall()):
             try:
                 setup = Setup.from_json(row["setup"])
             except ValueError as error:
                 self._set_aside(row, error)
             else:
-                if not setup.watch:
+                if setup.watch == watched:
                     yield Save(row["id"], setup, is_begun(row, setup), bool(row["finished"]))
 
     def deal(self, setup: Setup, may_erase: bool = True) -> str:
         """The id of a new game, which replaces the save of this setup. An untouched deal is new enough."""
-        return self._start(Game.of(setup, checked_seed(setup.seed)), may_erase)
+        with self.lock:
+            if may_erase and setup.day:
+                self._settle_daily(lambda save: save.setup == setup)
+            return self._start(Game.of(setup, checked_seed(setup.seed)), may_erase)
 
     def deal_again(self, game_id: str, rounds_kept: int) -> str:
         """The id of a replay of a finished game, which goes on after its first rounds. It replaces untouched ones."""
@@ -117,7 +124,7 @@ class Saves:
         with self.lock:
             game = self.open(game_id)
             if turn != game.turn:
-                raise StaleMoveError
+                raise StaleMoveError(turn < game.turn and game.choice_in(turn) == next(iter(choices), None))
             # Until the move is stored the game is forgotten, so any failure leaves the save as the truth.
             (_, _, moves_before, *_), _ = self._replayed.pop(game_id)
             recalled, learned = self.recalled(game.setup, opponents), list[Any]()
@@ -150,7 +157,16 @@ class Saves:
 
     def discard(self, game_id: str) -> None:
         """Delete a saved or past game. Its result, if it has one, stays."""
-        self.database.run(lambda db: [db.execute(f"DELETE FROM {home} WHERE id = ?", [game_id]) for home in _HOMES])
+        with self.lock:
+            self._settle_daily(lambda save: save.id == game_id)
+            self.database.run(lambda db: [db.execute(f"DELETE FROM {home} WHERE id = ?", [game_id]) for home in _HOMES])
+
+    def _settle_daily(self, is_erased: Callable[[Save], bool]) -> None:
+        """Play out today's begun Daily before it is erased, so that its guesses stand and a second go can't count."""
+        for save in filter(is_erased, list(self.newest_first())):
+            if save.setup.day == batch.today() and save.begun and not save.finished:
+                with suppress(NoSuchGameError):
+                    self.play(save.id, self.open(save.id).turn, repeat(None), [])
 
     def _start(self, game: Game, may_erase: bool = True) -> str:
         def find(db: sqlite3.Connection) -> sqlite3.Row | None:

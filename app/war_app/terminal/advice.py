@@ -8,25 +8,27 @@ from rich.table import Table
 from rich.text import Text
 
 from war_app.play.coach import Advice
-from war_app.play.review import RoundReview
+from war_app.play.review import RoundReview, lesson
 
 _BAR = 24
 _VISIBLE = 0.0005  # Anything smaller prints as 0.0.
 _CAPTIONS = {
     "perfect": (
-        "Expected result: {:.1%} with perfect play, where a win is 100% and a draw 50%.",
+        "Expected result: {:.1%} against a perfect rival, where a win is 100% and a draw 50%.",
         "Perfect play draws from this mix. A cost is what a card takes off that expectation.",
     ),
     "equilibrium": (
-        "Expected share of the win: {:.1%}, if every seat plays the equilibrium.",
-        "The coach plays the equilibrium. A cost is in points of your expected share of the win.",
+        "Expected share of the win: {:.1%}, if every seat plays well.",
+        "Good play draws from this mix. A cost is what a card takes off that share.",
     ),
     "expert": ("Expert's suggestion", "This game is too large to solve, so the coach only says what Expert would bid."),
 }
+_LOST = "The coach assumes perfect opponents, and against those this game is lost. Yours may yet slip."
+_WON = "Whichever card you bid now, good play wins this game."
 
 
-def _points(share: float | None, sign: str = "") -> str:
-    return f"{100 * share:{sign}.1f}" if share and abs(share) >= _VISIBLE else "·"
+def _percent(share: float | None, sign: str = "") -> str:
+    return f"{share:{sign}.1%}" if share and abs(share) >= _VISIBLE else "·"
 
 
 def _grid(*headers: str) -> Table:
@@ -38,10 +40,12 @@ def _grid(*headers: str) -> Table:
 
 def hint(advice: Advice) -> Group:
     """The coach's mix over the hand, with the chance and the costs where they are known."""
+    if advice.is_decided:
+        return Group(Text(_WON if round(advice.chance or 0) else _LOST))
     grid = _grid("card", "bid it", "", *["cost"] * (advice.chance is not None))
     for option in advice.options:
         share = f"{option.share:.0%}" if option.share >= 0.005 else "·"
-        cells = str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _points(option.cost)
+        cells = str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _percent(option.cost)
         grid.add_row(*cells[: len(grid.columns)])
     title, key = _CAPTIONS[advice.source]
     return Group(Text(title.format(advice.chance), "bold"), grid, Text(key, "dim"))
@@ -52,7 +56,7 @@ def bids_beside_advice(bids: Sequence[int], advice: Sequence[Advice]) -> Group:
     grid = _grid("round", "your bid", "coach bids it", "its likeliest", *["cost"] * (advice[0].chance is not None))
     for number, (bid, given) in enumerate(zip(bids, advice, strict=True), start=1):
         shares = {option.card: option.share for option in given.options}
-        cells = number, bid, f"{shares[bid]:.0%}", max(shares, key=shares.__getitem__), _points(given.cost_of(bid))
+        cells = number, bid, f"{shares[bid]:.0%}", max(shares, key=shares.__getitem__), _percent(given.cost_of(bid))
         grid.add_row(*map(str, cells[: len(grid.columns)]))
     return Group(grid, Text(_CAPTIONS[advice[0].source][1], "dim"))
 
@@ -64,13 +68,13 @@ def review(rounds: Sequence[RoundReview]) -> Group:
         grid.add_row(
             str(number),
             str(played.stake),
-            " v ".join(map(str, played.bids)),
-            Text(_points(-played.cost, "+"), "red"),
-            Text(_points(played.gift, "+"), "green"),
-            _points(played.luck, "+"),
+            f"{played.bids[0]}{'*' * played.is_never_bid} v {played.bids[1]}",
+            Text(_percent(-played.cost, "+"), "red"),
+            Text(_percent(played.gift, "+"), "green"),
+            _percent(played.luck, "+"),
             f"{played.after:.0%}",
             Text("█" * round(_BAR / 2 * played.after), "cyan"),
         )
-    cost, gift, luck = (100 * sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck"))
-    summary = f"Your bids cost {cost:.1f} points, theirs gave you {gift:.1f}, and luck made {luck:+.1f}."
-    return Group(Text("What moved your expected result, in points:", "bold"), grid, Text(summary))
+    cost, gift, luck = (sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck"))
+    summary = f"Your bids cost {cost:.1%}, theirs gave you {gift:.1%}, and luck made {luck:+.1%}."
+    return Group(Text("What moved your expected result:", "bold"), grid, Text(summary), *map(Text, lesson(rounds)))

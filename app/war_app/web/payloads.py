@@ -29,7 +29,7 @@ def heading(game_id: str, setup: Setup) -> Payload:
 
 def summary(game_id: str, game: Game) -> Payload:
     """A game's line in the menu."""
-    state = {"turn": game.turn, "standing": list(game.scores), "outcome": game.outcome}
+    state = {"turn": game.turn, "standing": list(game.scores), "outcome": game.outcome, "lapsed": game.has_lapsed}
     return heading(game_id, game.setup) | state
 
 

@@ -33,7 +33,7 @@ class Opponent:
         if other_rule(self.agent, spec):
             return f"{self.name} plays only {spec_of(self.agent)}."
         if self.source == "expert" and not has_expert(spec):
-            return "No expert is bundled for these rules."
+            return "There is no Expert for these rules."
         if self.source == "nash" and spec.players > 2:
             return "Perfect play exists only for two players: with more, no mix is safe against every table."
         reason = out_of_reach(spec) if self.needs_solving(spec) else ""
@@ -48,6 +48,7 @@ class Roster:
     """The built-in agents, and those given to `war serve --against`.
 
     Attributes:
+        given_names: The names of the agents that it was started with.
         first_rules: The rules that the menu opens with.
     """
 
@@ -66,6 +67,7 @@ class Roster:
             Opponent(id_, id_, agents[id_], group, name, about) for id_, (name, group, about) in KNOWN.items()
         ]
         self._by_source = {entry.source: entry for entry in self.entries}
+        self.given_names = [self._by_source[source].name for source in given]
         self._preferred = [self._by_source[source] for source in given]
         self.first_rules = replace(rules_of([entry.agent for entry in self._preferred[:1]], {}), objective="win")
 

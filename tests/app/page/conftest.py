@@ -14,6 +14,8 @@ DESKTOP = {"viewport": {"width": 1280, "height": 760}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 # Only a failure waits this long.
 PATIENCE_MILLISECONDS = 90_000
+# Unless a test is about the guard against stray input, its half seconds take no time. Nothing else calls `animate`.
+NO_GUARD = "Element.prototype.animate = () => ({ finished: Promise.resolve() })"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -71,8 +73,6 @@ class Tab:
         return self.page.get_by_role("button", name=name, exact=isinstance(name, str))
 
     def press(self, name):
-        """Click a button as a person who has looked first, and so repeats no earlier gesture."""
-        self.page.keyboard.press("Shift")
         self.button(name).click()
 
     def centre_of(self, name):
@@ -86,6 +86,7 @@ class Tab:
         """Wait until a game is on the table, with no dialog over it and no move under way."""
         expect(self.page.locator("dialog[open]")).to_have_count(0)
         expect(self.page.locator("#felt")).to_have_attribute("aria-busy", "false")
+        expect(self.page.locator("[data-fresh]")).to_have_count(0)
 
     def bid(self, *cards):
         for card in cards:
@@ -109,11 +110,13 @@ def visit(browser, site):
     """Opens the table in a new tab, and starts the server if the test hasn't. Any console error fails."""
     tabs = []
 
-    def open_tab(game_id="", phone=False, motion="reduce", clock=False):
+    def open_tab(game_id="", phone=False, motion="reduce", clock=False, guard=False):
         if site.thread is None:
             site.start()
         context = browser.new_context(reduced_motion=motion, **(PHONE if phone else DESKTOP))
         context.set_default_timeout(PATIENCE_MILLISECONDS)
+        if not guard:
+            context.add_init_script(NO_GUARD)
         if clock:
             context.clock.install()
         tabs.append(Tab(context.new_page(), site.url))

@@ -14,12 +14,18 @@ async (wanted) => {
   for (const node of parts) {
     const box = node.getBoundingClientRect();
     if (!isInside(box, frame) || !isInside(box, screen)) faults.push(`${named(node)} is out of view`);
-    if (parseFloat(getComputedStyle(node).fontSize) < 10) faults.push(`${named(node)} is too small to read`);
     for (const other of parts.filter((each) => !each.contains(node) && !node.contains(each))) {
       const { left, right, top, bottom } = other.getBoundingClientRect();
       const overlap = [Math.min(box.right, right) - Math.max(box.left, left), Math.min(box.bottom, bottom) - Math.max(box.top, top)];
       if (Math.min(...overlap) > 3) faults.push(`${named(node)} meets ${named(other)}`);
     }
+  }
+  const hasText = (node) => [...node.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim());
+  for (const node of shown(":is(#felt, #top, dialog[open]) :not(.unseen)").filter(hasText)) {
+    if (parseFloat(getComputedStyle(node).fontSize) < 10) faults.push(`${named(node)} is too small to read`);
+  }
+  for (const node of shown(".pip > b, .to-come > span, .sum, .heading")) {
+    if (node.scrollWidth > node.clientWidth + 1) faults.push(`${named(node)} is cut`);
   }
   const controls = document.querySelector("dialog[open]") ? "dialog[open] > :is(header, footer) button" : ":is(#felt, nav) :is(button, input)";
   for (const control of shown(controls)) {

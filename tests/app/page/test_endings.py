@@ -83,9 +83,10 @@ def test_the_daily_counts_once_for_its_date_and_goes_on_across_midnight(visit, s
     tab.shows(".result", "Today’s is still to play. Streak: 1 day.")
     assert saves.open(yesterday).setup.day == date(2026, 12, 25)
     tab.press("Play again")
-    tab.shows("#stage", "Battle 3 of 1,000 · 2026-12-26")
+    tab.shows("#stage", "Battle 3 of 1,000")
+    tab.shows(".house", "The deal of Dec 26, 2026")
     for is_repeat in (False, True):
-        expect(tab.page.get_by_text("doesn’t count")).to_have_count(int(is_repeat))
+        expect(tab.page.get_by_text("this one doesn’t")).to_have_count(int(is_repeat))
         tab.press("Skip to the end")
         tab.shows(".result", "Done today. Streak: 2 days.")
         assert [record.games for record in statistics.records(saves.database)] == [2]
@@ -94,3 +95,19 @@ def test_the_daily_counts_once_for_its_date_and_goes_on_across_midnight(visit, s
     tab.press("Menu")
     tab.page.get_by_role("radio", name=re.compile("^Classic.*Flip")).check()
     tab.shows("#daily-state", "Done today. Streak: 2 days.")
+    tab.page.keyboard.press("Escape")
+    tab.press("Stats")
+    expect(tab.page.locator("#past-games span")).to_have_text([f"deal of Dec {day}, 2026" for day in (26, 25)])
+    tab.press("Reset statistics")
+    tab.press("Reset")
+    expect(tab.page.locator(".house")).to_have_text("The deal of Dec 26, 2026")
+
+
+def test_an_untouched_daily_of_an_earlier_date_gives_way_to_the_menu(visit, saves, clock):
+    tab = visit(game_id := saves.deal(Setup.classic("daily")))
+    tab.shows(".house", "Dec 25")
+    clock.moment = datetime(2026, 12, 28, tzinfo=UTC)
+    tab.page.evaluate("dispatchEvent(new Event('focus'))")
+    for each in (tab, visit(game_id), visit()):
+        expect(each.page.locator("#menu")).to_be_visible()
+        expect(each.page.locator(".table")).to_have_count(0)

@@ -58,7 +58,7 @@ def test_tactic_against_the_default_opponent_by_keyboard_alone(visit, saves):
 
 
 def test_blitz_by_touch_on_a_phone_with_the_coach_and_its_review(visit):
-    tab = visit(phone=True)
+    tab = visit(phone=True, guard=True)
     tab.page.get_by_role("radio", name=re.compile("^Blitz")).tap()
     expect(tab.page.locator("#cards")).to_have_value("6")
     tab.page.get_by_label("Seat 2").select_option("lowest")
@@ -82,16 +82,17 @@ def test_a_table_of_eight_ends_with_the_standings(visit, saves):
     tab = visit(phone=True)
     tab.page.get_by_role("radio", name="8", exact=True).tap()
     tab.page.get_by_label("Seat 8").select_option("highest")
-    tab.shows("#missing", "No expert is bundled")
+    tab.shows("#missing", "There is no Expert")
     tab.page.get_by_text("House rules").tap()
     tab.page.locator("#cards").select_option("4")
     tab.button("Deal").tap()
     tab.settle()
     tab.press("Coach")
-    tab.shows(".advice", "No coach here. With 8 seats")
+    tab.shows(".advice", "No coach here. This game is too large")
     tab.bid(4, 3, 2)
     table = only_game(saves)
-    tab.shows(".result", f"You {table.outcome}{table.who_won}")
+    tab.shows(".result", f"You {table.outcome}")
+    assert tab.page.locator(".result").inner_text().count("You win") <= 1
     standings = tab.page.get_by_role("list", name="Standings").locator(".count").all_text_contents()
     assert standings == [f"{score} points" for score in sorted(table.scores, reverse=True)]
 
@@ -189,7 +190,7 @@ def test_a_past_game_is_stepped_through_and_played_on_without_counting(visit, sa
     tab.press("Next round")
     tab.shows("#stage", "Round 2 of 4")
     tab.shows(".seats", "Holds 1, 2, 3.")
-    tab.shows(".costs", re.compile(r"You [\d.]+, Highest [\d.]+"))
+    tab.shows(".costs", re.compile(r"bid cost [\d.]+%|No bid here cost anything"))
     expect(tab.page.locator(".hand .chosen .share")).to_have_text(re.compile(r"\d+%"))
     tab.press("Play on")
     tab.shows(".house", "a replay, which doesn’t count")
@@ -216,6 +217,10 @@ def test_watching_agents_step_by_step_and_at_a_pace(visit, saves):
     tab.press("Autoplay")
     tab.shows(".result h2", re.compile("(Lowest|Expert) wins|share the win"))
     assert statistics.records(saves.database) == []
+    tab.press("Step through")
+    tab.press("Next round")
+    tab.shows("#stage", "Round 2 of 6")
+    tab.shows(".seats .seat-0", "Holds 2, 3, 4, 5, 6.")
 
 
 def test_adaptive_says_what_it_has_noticed_and_can_be_made_to_forget(visit, site, saved_game):
@@ -226,10 +231,27 @@ def test_adaptive_says_what_it_has_noticed_and_can_be_made_to_forget(visit, site
     tab.bid(2)
     tab.shows(".result", "Adaptive's note on you after 4 games: bids the highest card in hand")
     tab.press("Stats")
+    tab.shows("#statistics", "Blitz War · 2 players · against Adaptive")
     tab.press("Make them forget")
     tab.press("Forget")
     expect(tab.button("Make them forget")).to_have_count(0)
     tab.shows("#statistics", "Past games")
+    expect(tab.page.locator(".result .note")).to_have_count(0)
+
+
+def test_expert_takes_a_seat_in_the_hidden_game(visit, saves):
+    tab = visit()
+    tab.page.get_by_text("House rules").click()
+    for field in (("#cards", "13"), ("#ties", "discard"), ("#hidden-bids", "true"), ("#prize-order", "descending")):
+        tab.page.locator(field[0]).select_option(field[1])
+        tab.shows("#house-summary", field[1].replace("true", "hidden"))
+    expect(tab.page.get_by_label("Seat 2")).to_have_value("expert")
+    tab.press("Deal")
+    tab.press("Coach")
+    tab.shows(".advice", "It needs open bids")
+    tab.bid(*range(1, 13))
+    tab.shows(".result", VERDICT)
+    assert only_game(saves).setup.opponents == ("expert",)
 
 
 def test_hidden_bids_are_not_sent_to_the_page_before_the_end(visit):

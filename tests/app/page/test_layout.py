@@ -17,10 +17,11 @@ from war_app.play.setup import Setup
 from war_env import Spec
 
 pytestmark = pytest.mark.slow
-SIZES = [(375, 553), (375, 667), (667, 375), (812, 375), (1024, 700), (1440, 900)]
-TIGHTEST = [(375, 553), (667, 375)]
+TIGHTEST = [(320, 568), (568, 320), (750, 340)]
+SIZES = [*TIGHTEST, (390, 720), (844, 340), (1440, 900)]
 IN_VIEW = Path(__file__).with_name("in_view.js").read_text()
-PLAYING = [".amount b", ".sum", ".to-come", ".count", ".plate .name", ".pips", ".hand-card", ".story", ".bid"]
+HANDS = "#felt .pips, .hands-hint"
+PLAYING = [".amount b", ".sum", ".to-come", ".count", ".plate .name", HANDS, ".hand-card", ".story", ".bid"]
 ENDED = [".result h2", ".result button", ".count", ".plate .name", ".story"]
 
 
@@ -68,7 +69,16 @@ def test_watching(visit, saves, players):
     tab = visit(saves.deal(Setup(Spec.of(players=players, cards=10 + 3 * (players > 2)), agents, seed=1, watch=True)))
     tab.press("Step")
     tab.shows("#stage", "Round 2")
-    check(tab, f"watch-{players}", [".amount b", ".count", ".pips", ".controls button"])
+    check(tab, f"watch-{players}", [".amount b", ".count", HANDS, ".controls button"])
+
+
+def test_hands_that_cannot_be_read_at_their_seats_open_on_a_tap(visit, saved_game):
+    tab = visit(saved_game(4, against=("lowest",) * 7, game="tactic", cards=13), phone=True)
+    tab.page.set_viewport_size({"width": 568, "height": 320})
+    expect(tab.page.get_by_text("Tap a seat to see the cards")).to_be_visible()
+    tab.page.locator(".seats .seat-3 .plate").tap()
+    tab.shows("#hands[open] li.seat-3", "Holds 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13.")
+    check(tab, "hands", ["#hands h2"], TIGHTEST[:2])
 
 
 def test_hidden_bids_and_a_long_name(visit, site, saves, agent_script):
@@ -99,3 +109,19 @@ def test_the_dialogs(visit, saves, saved_game):
         tab.page.wait_for_selector(f"#{dialog} :is(tbody tr, [data-seat])")
         check(tab, dialog, [f"#{dialog} h2"], TIGHTEST)
         tab.page.keyboard.press("Escape")
+
+
+def test_every_mode_is_in_view_on_a_low_screen(visit):
+    tab = visit(phone=True)
+    tab.page.get_by_role("radio", name=re.compile("^Classic.*Flip")).tap()
+    expect(tab.page.locator(".modes")).to_be_visible()
+    check(tab, "menu-classic", [".modes label", "#deal"], [(844, 340), (568, 320), (320, 568)])
+
+
+def test_the_chart_keeps_its_height_when_the_phone_turns(visit, saved_game):
+    tab = visit(saved_game(2, 3, 1, 5, 6, 4), phone=True)
+    tab.press("Review")
+    before = (chart := tab.page.locator(".chart svg")).bounding_box()
+    check(tab, "review-turned", ["#review h2"], [(844, 340)])
+    after, text = chart.bounding_box(), chart.locator("text").first.bounding_box()
+    assert after["height"] == before["height"] and after["width"] > 1.5 * before["width"] and text["height"] < 18

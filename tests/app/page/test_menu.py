@@ -1,10 +1,12 @@
 """The menu erases nothing and changes nothing in silence, and the table says what its rules and figures are."""
 
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+from war_agents.networks.expert import WEIGHTS
 from war_app.play.setup import Setup
 from war_env import Spec
 
@@ -80,7 +82,7 @@ def test_the_rules_in_force_show_and_are_remembered_with_the_coach(visit):
     tab.press("Coach")
     tab.page.reload()
     tab.shows(".house", "7 cards · ties discard the prize")
-    tab.shows(".sum", "lost in a tie")
+    expect(tab.page.locator(".sum")).to_have_text(re.compile(r"^Prize \d$"))
     expect(tab.button("Coach")).to_have_attribute("aria-pressed", "true")
     tab.press("Rules")
     tab.shows("#rules-tactic", re.compile("cards 1 to 7.*discards the prize"))
@@ -92,15 +94,13 @@ def test_the_rules_in_force_show_and_are_remembered_with_the_coach(visit):
 def test_the_coach_says_what_each_number_is_on_a_phone(visit, saved_game):
     tab = visit(saved_game(game="tactic", cards=2, prize_order="descending"), phone=True)
     tab.button("Coach").tap()
-    for text in ("50% expected: a win is 100, a draw 50", "how often Perfect bids a card", "what it takes off"):
+    for text in ("50% expected against a perfect rival", "how often Perfect bids a card", "its cost; a win is 100%"):
         expect(tab.page.locator(".advice").get_by_text(text)).to_be_in_viewport(ratio=1)
     expect(tab.page.locator(".hand .cost")).to_have_text(["−50", ""])
     expect(tab.page.locator(".hand .cost").first).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    ("game", "text"), [("blitz", "33% expected share of the win"), ("tactic", "Expert’s suggestion")]
-)
+@pytest.mark.parametrize(("game", "text"), [("blitz", "33% share of the win"), ("tactic", "Expert’s suggestion")])
 def test_the_coach_at_three_seats(visit, saved_game, game, text):
     tab = visit(saved_game(game=game, against=("lowest", "random"), cards=4 if game == "blitz" else 10))
     tab.press("Coach")
@@ -118,6 +118,55 @@ def test_seats_are_told_apart_on_a_phone(visit, site, saved_game, run_folder):
     expect(tab.page.locator(".seats .name")).to_have_text([f"Medium {number}" for number in range(1, 8)])
     tab.open(saved_game(3, 2, 1, against=("lowest", "highest"), cards=3))
     tab.shows(".result", "You loseLowest wins.")
+
+
+def test_runs_are_told_apart_by_the_part_that_differs(visit, site, saved_game, run_folder):
+    files = [str(run_folder / f"tactic-{method}-long-seed-0.safetensors") for method in ("ppo", "dqn")]
+    for file in files:
+        shutil.copyfile(WEIGHTS / "blitz-3p-6-carry.safetensors", file)
+    site.start(*files)
+    tab = visit(saved_game(1, against=tuple(files)), phone=True)
+    expect(tab.page.locator(".slots .name")).to_have_text(["You", "tactic-ppo-long-seed-0", "tactic-dqn-long-seed-0"])
+    expect(tab.page.locator(".slots .kept")).to_have_text(["c-ppo-", "c-dqn-"])
+    tab.press("Log")
+    expect(tab.page.locator("#log .named .name")).to_have_text(["You", re.compile("ppo"), re.compile("dqn")])
+    tab.photograph("log")
+
+
+def test_an_agent_that_is_new_to_the_server_is_pointed_out_and_seated(visit, site, agent_script):
+    tab = visit()
+    tab.page.get_by_label("Seat 2").select_option("lowest")
+    tab.press("Deal")
+    tab.bid(1)
+    site.stop()
+    site.start(f"{agent_script}:bid")
+    tab.page.reload()
+    tab.shows("#notices", "The menu now offers mine.py:bid")
+    tab.press("Menu")
+    expect(tab.page.get_by_label("Seat 2")).to_have_value("own-1")
+    expect(tab.page.locator(".notice")).to_have_count(0)
+
+
+def test_a_pick_comes_back_when_it_can_sit_down_again(visit):
+    tab = visit()
+    (seat := tab.page.get_by_label("Seat 2")).select_option("nash")
+    for players, seated, told in (("3", "expert", "Seated instead: Expert"), ("2", "nash", re.compile("^$"))):
+        tab.page.get_by_role("radio", name=players, exact=True).check()
+        expect(seat).to_have_value(seated)
+        tab.shows("#changed", told)
+
+
+def test_the_coach_says_when_a_game_is_lost_and_marks_what_it_never_bids(visit, saved_game):
+    tab = visit(saved_game(4, game="tactic", cards=4, prize_order="ascending"))
+    tab.press("Coach")
+    tab.shows(".advice", "Lost against a perfect rival")
+    expect(tab.page.locator(".hand .share:not(:empty)")).to_have_count(0)
+    tab.bid(1, 2)
+    tab.press("Review")
+    tab.shows(".lesson", re.compile("never bids as you did in round 1.*fixed habit.*already decided in rounds 2 and 3"))
+    expect(tab.page.locator("#review mark")).to_have_text(["4*"])
+    expect(tab.page.locator("#review")).not_to_contain_text("points")
+    tab.photograph("review-marks")
 
 
 def test_opponents_that_play_alike_are_not_suggested_and_are_pointed_out(visit):

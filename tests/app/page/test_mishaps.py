@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from war_app.play import statistics
 from war_app.play.database import database_path
 from war_app.play.setup import Setup
+from war_env import Spec
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +41,30 @@ def test_a_second_tab_catches_up_instead_of_playing_again(visit, saves, saved_ga
     second.excuse("409")
     assert saves.open(game_id).moves == [[2, 1], [3, 2], [1, 3]]
     assert [record.games for record in statistics.records(saves.database)] == [1]
+
+
+def test_a_move_whose_reply_is_lost_is_shown_as_played(visit, saves, saved_game):
+    tab = visit(game_id := saved_game())
+    tab.page.route("**/moves", lambda route: (route.fetch(), route.abort()), times=1)
+    tab.bid(3)
+    tab.shows("#stage", "Round 2")
+    expect(tab.page.locator(".notice")).to_have_count(0)
+    tab.page.route("**/moves", lambda route: route.abort(), times=1)
+    tab.bid(4)
+    tab.shows("#notices", "That move didn’t reach the server")
+    tab.excuse("net::ERR_")
+    assert saves.open(game_id).moves == [[3, 1]]
+
+
+def test_autoplay_waits_for_a_solve_without_a_notice(visit, saves, monkeypatch):
+    progress = [0.5]
+    monkeypatch.setattr("war_app.web.room.Room.solving", lambda *_: progress[0])
+    tab = visit(saves.deal(Setup(Spec.of("blitz"), ("lowest", "random"), seed=1, watch=True)))
+    expect(tab.button("Autoplay")).to_be_disabled()
+    progress[0] = None
+    tab.press("Autoplay")
+    tab.shows("#stage", "Round 2")
+    expect(tab.page.locator(".notice")).to_have_count(0)
 
 
 def test_the_menu_continues_and_discards_unfinished_games(visit, saves, saved_game):

@@ -103,6 +103,7 @@ class Adaptive:
         for rows, group in self._groups(positions):
             follow = self._bets if group.spec.players == 2 else _read_rivals
             follow(_Game.of(group), followed := np.array(group.memory))
+            _predictor(group.spec).restart_tallies(np.asarray(group.memory)["rivals"], followed["rivals"])
             memories[rows] = followed
         return memories
 

@@ -21,6 +21,8 @@ KNOWN = {
     "hoard": (1.0, "bids the highest card for a large stake, and the lowest for a small one"),
     "stake": (1.0, "bids by the stake's rank among the prizes left"),
 }
+# Where all prizes are 1, as in Blitz, these two don't look at them.
+WITH_EQUAL_PRIZES = {"match": KNOWN["lowest"][1], "one-up": "bids the lowest card in hand, but keeps the 1"}
 # How often a rival that plays like one bids at random instead, and the prior weight of that.
 SLIPS = ((0.001, 0.8), (0.15, 0.1), (0.4, 0.1))
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")

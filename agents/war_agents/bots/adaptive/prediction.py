@@ -74,24 +74,39 @@ class Predictor:
         """Let old counts fade, so that a new habit can replace them."""
         records["counts"][..., _KEPT_CHOSEN:] *= _KEPT
 
+    def restart_tallies(self, before: Array, records: Array) -> None:
+        """Where this game has shown another habit than the records `before` it, count only this game's bids for it."""
+        for old, record in zip(before.flat, records.flat, strict=True):
+            if self._habit(old)[0] != self._habit(record)[0]:
+                record["hits"] -= old["hits"]
+                record["bids"] -= old["bids"]
+                record["counts"][:, :_KEPT_CHOSEN] -= old["counts"][:, :_KEPT_CHOSEN]
+
     def noticed(self, record: Array) -> str:
-        """The clearest habit in one rival's record, with how often it held; empty if there is none."""
+        """The clearest habit in one rival's record, with how often it has held; empty if there is none."""
+        words, times, chances = self._habit(record)
+        times, chances = (round(10 * times / chances), 10) if chances > 10 else (round(times), round(chances))
+        return words and f"{words}, {times} time{'s' * (times != 1)} in {chances}"
+
+    def _habit(self, record: Array) -> tuple[str, float, float]:
+        """Its words, the bids that kept to it, and those that could have."""
         beliefs, slips = record["beliefs"], len(habits.SLIPS)
         known, counting = beliefs[: slips * len(KNOWN)].reshape(-1, slips).sum(axis=1), beliefs[slips * len(KNOWN) :]
-        phrases = [words for _, words in KNOWN.values()]
+        reworded = habits.WITH_EQUAL_PRIZES if len(set(self.spec.prizes)) == 1 else {}
+        phrases = [reworded.get(name, words) for name, (_, words) in KNOWN.items()]
         if known[[bool(words) for words in phrases]].sum() + counting.sum() < _SURE:
-            return ""
+            return "", 0, 0
         if known.max() >= counting.max():
-            return _how_often(phrases[known.argmax()], record["hits"][known.argmax()], float(record["bids"]))
+            return phrases[known.argmax()], record["hits"][known.argmax()], float(record["bids"])
         found = []
-        for factor, situations in zip(self._factors, self._situations, strict=True):
-            if factor["hypothesis"] == counting.argmax():
-                chosen, offered = record["counts"][factor["start"] :][: situations * self._width, :_KEPT_CHOSEN].T
-                clarity = chosen / (offered + 2)
-                situation, column = divmod(cell := int(clarity.argmax()), self._width)
-                words = list(HABITS.values())[factor["habit"]].words(self.spec, situation, column - self.spec.cards)
-                found.append((clarity[cell], _how_often(words, chosen[cell], offered[cell])))
-        return max(found)[1]
+        for index in np.flatnonzero(self._factors["hypothesis"] == counting.argmax()):
+            factor, cells = self._factors[index], self._situations[index] * self._width
+            chosen, offered = record["counts"][factor["start"] :][:cells, :_KEPT_CHOSEN].T
+            clarity = chosen / (offered + 2)
+            situation, column = divmod(cell := int(clarity.argmax()), self._width)
+            words = list(HABITS.values())[factor["habit"]].words(self.spec, situation, column - self.spec.cards)
+            found.append((clarity[cell], words, chosen[cell], offered[cell]))
+        return max(found)[1:]
 
     @property
     def _width(self) -> int:
@@ -120,13 +135,6 @@ class Predictor:
         )
         factors["start"][1:] = self._width * np.cumsum(self._situations)[:-1]
         return factors
-
-
-def _how_often(words: str, times: float, chances: float) -> str:
-    if not words:
-        return ""
-    times, chances = (round(10 * times / chances), 10) if chances > 10 else (round(times), round(chances))
-    return f"{words}, {times} time{'s' * (times != 1)} in {chances}"
 
 
 @jitable

@@ -22,18 +22,13 @@ def add_routes(router: APIRouter, room: Room) -> None:
 
     @router.get("/menu")
     def menu() -> Payload:
-        """Every half-played game and the latest untouched deals, the rules to suggest, and news, which is told once."""
-        saves, untouched = [], 0
+        """The unfinished games, the rules and agents to suggest, and news, which is told once."""
         with room.saves.lock:
-            for save in [save for save in room.saves.newest_first() if not save.finished]:
-                untouched += not save.begun
-                if save.begun or untouched <= _UNTOUCHED_LISTED:
-                    with suppress(NoSuchGameError):
-                        game = room.saves.open(save.id)
-                        saves.append(payloads.summary(save.id, game) | room.seating(game) | {"begun": save.begun})
+            games = {"saves": _unfinished(room, watched=False), "watched": _unfinished(room, watched=True)}
             daily = asdict(statistics.daily(room.saves.database))
             notices, room.notices = room.notices, []
-        return {"saves": saves, "rules": room.roster.first_rules.options, "notices": notices, "daily": daily}
+        suggested = {"rules": room.roster.first_rules.options, "given": room.roster.given_names}
+        return games | suggested | {"notices": notices, "daily": daily}
 
     @router.get("/opponents")
     def opponents(
@@ -64,3 +59,15 @@ def add_routes(router: APIRouter, room: Room) -> None:
         lineup = [asked[seat] if asked.get(seat) in fitting else default for seat, default in enumerate(defaults)]
         caution = alike_note(spec, room.roster.sources(lineup, spec))
         return {"rules": spec.options, "opponents": entries, "defaults": defaults, "seated": lineup, "caution": caution}
+
+
+def _unfinished(room: Room, watched: bool) -> list[Payload]:
+    """Every half-played game, and the latest untouched deals."""
+    lines, untouched = [], 0
+    for save in [save for save in room.saves.newest_first(watched) if not save.finished]:
+        untouched += not save.begun
+        if save.begun or untouched <= _UNTOUCHED_LISTED:
+            with suppress(NoSuchGameError):
+                game = room.saves.open(save.id)
+                lines.append(payloads.summary(save.id, game) | room.seating(game) | {"begun": save.begun})
+    return lines

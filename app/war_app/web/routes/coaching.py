@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play import coach
 from war_app.play.games import BiddingGame
-from war_app.play.review import review
+from war_app.play.review import lesson, review
 from war_app.play.solver import Solved
 from war_app.web import payloads
 from war_app.web.payloads import Payload
@@ -46,7 +46,7 @@ def add_routes(router: APIRouter, room: Room) -> None:
     @router.get("/games/{game_id}/advice")
     def advice(game_id: str) -> Payload:
         """The advice on the open round."""
-        return coached(game_id, lambda game, solved: asdict(coach.advise(game.positions[-1], solved)), over=False)
+        return coached(game_id, lambda game, solved: _told(coach.advise(game.positions[-1], solved)), over=False)
 
     @router.get("/games/{game_id}/review")
     def reviewed(game_id: str) -> Payload:
@@ -66,10 +66,16 @@ def add_routes(router: APIRouter, room: Room) -> None:
 def _review(game: BiddingGame, solved: Solved | None) -> Payload:
     if not isinstance(solved, ValueTable):
         raise WarError("A review needs the game's solution, which doesn't fit in this machine's memory.")
-    return {"rounds": [asdict(played) | {"luck": played.luck} for played in review(game, solved)]}
+    rounds = review(game, solved)
+    told = [asdict(played) | {"luck": played.luck, "is_never_bid": played.is_never_bid} for played in rounds]
+    return {"rounds": told, "lesson": lesson(rounds)}
+
+
+def _told(advice: coach.Advice) -> Payload:
+    return asdict(advice) | {"is_decided": advice.is_decided}
 
 
 def _advice(game: BiddingGame, solved: Solved | None) -> Payload:
     """For each round, the advice for every seat."""
     seats = range(game.spec.players)
-    return {"advice": [[asdict(coach.advise(from_seat(p, seat), solved)) for seat in seats] for p in game.positions]}
+    return {"advice": [[_told(coach.advise(from_seat(p, seat), solved)) for seat in seats] for p in game.positions]}

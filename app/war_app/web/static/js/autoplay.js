@@ -2,13 +2,15 @@
 
 import { announce, decoration, el } from "./dom.js";
 import { button } from "./input.js";
-import { sleep } from "./motion.js";
+import { hurry, sleep } from "./motion.js";
 import { keep, recall } from "./preferences.js";
 
 const PACES = [0.25, 0.5, 1, 2, 4, 10, 30]; // moves a second, at most
 
 export class Autoplay {
   #run = null;
+  #step;
+  #wake = () => {};
   #button = button("Autoplay", () => this.toggle(), "", { "aria-keyshortcuts": "A", "aria-pressed": false });
   #slider = el("input", { type: "range", min: 0, max: PACES.length - 1 });
   #text = decoration(el("span.pace-text"));
@@ -32,10 +34,15 @@ export class Autoplay {
 
   /** Handles a key, and says whether it was one of these controls'. */
   press(key) {
-    if (key === "a") this.toggle();
+    if (key === "a" || (key === " " && this.running)) this.toggle();
     else if (["+", "=", "-"].includes(key)) announce(this.#setPace(this.#slider.valueAsNumber + (key === "-" ? -1 : 1)));
     else return false;
     return true;
+  }
+
+  /** While the game can't go on, nor can autoplay. */
+  set disabled(isDisabled) {
+    this.#button.disabled = isDisabled;
   }
 
   stop() {
@@ -46,12 +53,18 @@ export class Autoplay {
     if (this.running) return this.stop();
     const run = this.#set(Symbol());
     while (this.#run === run) {
-      const period = 1000 / PACES[this.#slider.value];
-      const pause = sleep(period);
+      const began = performance.now();
       const played = await this.sitting.play({});
       if (this.#run === run && (!played || this.sitting.game.outcome)) this.stop();
-      await Promise.all([pause, sleep(0.3 * period)]);
+      await this.#pause(began, performance.now());
     }
+  }
+
+  /** Waits out a move's period, and shows its outcome for part of one. A change of pace counts at once. */
+  async #pause(began, ended) {
+    const period = 1000 / PACES[this.#slider.value];
+    const left = Math.max(began + period, ended + 0.3 * period) - performance.now();
+    if (await Promise.race([sleep(left), new Promise((resolve) => (this.#wake = resolve))])) await this.#pause(began, ended);
   }
 
   #set(run) {
@@ -63,7 +76,11 @@ export class Autoplay {
   }
 
   #setPace(step) {
+    const isQuicker = step > this.#step;
     this.#slider.value = step;
+    this.#step = this.#slider.valueAsNumber;
+    this.#wake(true);
+    if (this.running && isQuicker) hurry();
     keep(`pace.${this.unit}`, this.#slider.valueAsNumber);
     const pace = PACES[this.#slider.value];
     const spoken = `${pace} ${this.unit}${pace === 1 ? "" : "s"} a second`;

@@ -1,24 +1,27 @@
 // The felt of Tactic and Blitz War: the seats, the stake, the bids and the result. Playing, watching and stepping
 // through a past game each put their own controls under it.
 
-import { byId, decoration, el, fill, percent, plural, progressBar, unseen, upTo } from "./dom.js";
-import { beat } from "./motion.js";
-import { card, emptyPlace, nameTag, plate, result, turnUp, verdict } from "./pieces.js";
+import { showDialog } from "./dialogs.js";
+import { byId, decoration, el, fill, percent, plural, progressBar, prose, unseen, upTo } from "./dom.js";
+import { onPress } from "./input.js";
+import { beat, hurry } from "./motion.js";
+import { card, emptyPlace, fate, nameTag, plate, result, turnUp, verdict } from "./pieces.js";
 import { houseRules } from "./wording.js";
 
 const MOST_BIDS_IN_THE_MIDDLE = 4; // With more seats, each bid lies at its seat.
 
-const fate = (round, seat) => (seat === round.taker ? "took" : round.cancelled.includes(seat) ? "cancelled" : "beaten");
-
 export class Board {
   growth = { "--air": 2.4, "--hand": 1.6, "--centre": 2.1, "--pips": 1.5, "--broad": 1.25 };
+  /** Where the rivals' cards can't be read at their seats, a tap opens them. */
+  lastResort = { hands: "closed" };
   /** The human's plate, for the table to place. */
   you = el("div.you");
-  #seats = el("ol.seats");
+  #seats = onPress(el("ol.seats"), () => this.#openHands() || hurry());
   #centre = el("div.centre");
   #bids = decoration(el("div.bids"));
   #story = el("p.story");
   #slots;
+  #position;
 
   constructor(game) {
     const { players } = game.rules;
@@ -29,7 +32,7 @@ export class Board {
     this.node = el(
       `div.table.bidding${this.crowded ? ".crowded" : ""}${game.watch ? ".watched" : ""}${players === 2 ? ".duel" : ""}`,
       { "--cards": game.rules.cards },
-      house.length > 0 && el("p.house", house.join(" · ")),
+      el("p.house", house.length > 0 && el("span", house.join(" · ")), decoration(el("span.hands-hint", "Tap a seat to see the cards"))),
       this.#seats,
       el("div.middle", el("div.play", this.#centre, !this.crowded && this.#bids), this.#story),
     );
@@ -43,7 +46,7 @@ export class Board {
     const shapes = [["wide", "beside"], ["tall", "below"], ["wide", "below"], ["low", "beside"]];
     return [...handColumns].flatMap((hand) =>
       [...seatColumns].flatMap((columns) =>
-        shapes.map(([shape, advice]) => ({ shape, advice, "--seat-columns": columns, "--hand-columns": hand })),
+        shapes.map(([shape, advice]) => ({ shape, advice, hands: "open", "--seat-columns": columns, "--hand-columns": hand })),
       ),
     );
   }
@@ -58,11 +61,11 @@ export class Board {
     if (game.outcome) fill(this.#centre, result(game, this.#closingLines(), actions));
     this.drawBids(last, last ? "Last round" : "Bids");
     if (game.solving != null) this.tell(progressBar("Your opponent is solving the game, just this once:", game.solving));
-    else this.tell(game.obstacle || (last?.story ?? `${game.watch ? "" : "Pick a card. "}The highest bid takes the stake.`));
-    drawRecord(game);
+    else this.tell(game.obstacle ? prose(game.obstacle) : (last?.story ?? `${game.watch ? "" : "Pick a card. "}The highest bid takes the stake.`));
   }
 
   drawPosition(position, { fresh = false, ended = false } = {}) {
+    this.#position = ended ? null : position;
     this.#drawSeats(position, ended);
     if (!ended) this.#drawStake(position, fresh);
   }
@@ -70,7 +73,7 @@ export class Board {
   drawBids(round, label, { down = false } = {}) {
     this.#slots.forEach((slot, seat) => {
       const laid = round ? card(round.bids[seat] || null, seat || this.game.watch ? "rival" : "own", down ? { down } : {}) : emptyPlace();
-      fill(slot, laid, !this.crowded && nameTag(this.game.names[seat]));
+      fill(slot, laid, !this.crowded && nameTag(this.game.names[seat], this.game.names));
       slot.className = `bid seat-${seat} ${down ? "laying" : round ? fate(round, seat) : ""}`;
     });
     if (!this.crowded) fill(this.#bids, el("p.label", label), el("div.slots", this.#slots));
@@ -95,6 +98,9 @@ export class Board {
     await beat(1.7 * step);
   }
 
+  /** Handles a key, and says whether it was the board's. */
+  press = (key) => key === "h" && this.#openHands();
+
   /** The last round, for screen readers. */
   news() {
     const { names, rounds } = this.game;
@@ -111,14 +117,23 @@ export class Board {
 
   #closingLines() {
     const { standing: [own, ...others], who_won: whoWon, watch, notes } = this.game;
-    const score = others.length > 1 ? whoWon : `${plural(own, "point")} to ${others[0]}`;
+    const score = others.length > 1 && this.game.outcome !== "win" ? whoWon : `${plural(own, "point")} to ${Math.max(...others)}`;
     return [!watch && score, ...notes.slice(0, 1).map((note) => el("p.note", note))];
+  }
+
+  #openHands() {
+    if (this.node.dataset.hands !== "closed" || !this.#position) return false;
+    const { names, watch, rules } = this.game;
+    const lines = names.map((name, seat) => (seat || watch) && el(`li.seat-${seat}`, el("b", name), this.#pips(this.#position, seat)));
+    fill(byId("hands-body"), el("ul.hands", { "--cards": rules.cards }, lines.filter(Boolean)));
+    showDialog("hands");
+    return true;
   }
 
   #drawSeats(position, ended) {
     const { names, winners, watch } = this.game;
     const seats = names.map((name, seat) => {
-      const node = plate(name, seat, position.standing[seat], "points", { won: ended && winners.includes(seat) });
+      const node = plate(names, seat, position.standing[seat], "points", { won: ended && winners.includes(seat) });
       node.querySelector(".count").dataset.seat = seat;
       const rank = 1 + position.standing.filter((score) => score > position.standing[seat]).length;
       const row = el("div.row", ended && el("span.rank", unseen("Place "), rank), node, this.crowded && this.#slots[seat]);
@@ -139,7 +154,7 @@ export class Board {
       return el(
         `span.pip${isHeld ? "" : ".spent"}${isHidden && isHeld ? ".hidden" : ""}`,
         el("b", !isHidden && value),
-        this.game.watch && el("span.mix", { "--share": mix ? share / Math.max(...mix) : 0 }, share >= 0.005 && Math.round(100 * share)),
+        mixes !== undefined && el("span.mix", { "--share": mix ? share / Math.max(...mix) : 0 }, share >= 0.005 && Math.round(100 * share)),
       );
     });
     const spoken = hand.map((value) => (mix ? `${value} at ${percent(mix[value - 1])}` : value)).join(", ");
@@ -149,7 +164,7 @@ export class Board {
   #drawStake({ prize, carry, to_come: toCome }, fresh) {
     const { ties, prize_order: order } = this.game.rules;
     const turned = card(prize, "prize", { down: fresh });
-    const sum = carry ? [`Prize ${prize} + `, el("em", `carry ${carry}`)] : `Prize ${prize}, ${ties === "carry" ? "no carry" : "lost in a tie"}`;
+    const sum = carry ? [`Prize ${prize} + `, el("em", `carry ${carry}`)] : `Prize ${prize}${ties === "carry" ? ", no carry" : ""}`;
     fill(
       this.#centre,
       el("div.prizes", toCome.length ? card(null, "prize") : emptyPlace(), turned),
@@ -163,23 +178,4 @@ export class Board {
     );
     turnUp(turned);
   }
-}
-
-/** The list of rounds beside the table. */
-export function drawRecord({ rounds, names, watch }, current) {
-  const lines = rounds.map((round, place) => {
-    const bids = round.bids.map((bid, seat) =>
-      el(`span.chip.seat-${seat}.${fate(round, seat)}`, { title: names[seat] }, unseen(`${names[seat]} bid `), bid || "?"),
-    );
-    const taken = round.taker == null ? `${round.stake} ${round.carried ? "carried" : "lost"}` : [nameTag(names[round.taker]), `+${round.stake}`];
-    return el(
-      round.taker === 0 && !watch ? "li.yours" : "li",
-      { "aria-current": place === current },
-      decoration(el("span.number", place + 1)),
-      el("span.chip.gold", unseen("Prize "), round.prize),
-      el("span.chips", bids),
-      el("span.taken", taken),
-    );
-  });
-  fill(byId("record"), lines.length ? lines.reverse() : el("li.empty", "Each round’s prize and bids will show here."));
 }

@@ -1,12 +1,19 @@
 // The charts of a finished game.
 
-import { el, percent, svg } from "./dom.js";
+import { el, fill, percent, svg } from "./dom.js";
 
 const HEIGHT = 190;
 const MARGIN = { left: 42, right: 14, top: 12, bottom: 26 };
 
 /** The expected result, round by round. A red stem shows where it would stand without that bid's cost. */
-export function chanceChart(rounds, width) {
+export function chanceChart(rounds) {
+  const plot = el("div.plot", { "--height": `${HEIGHT}px` });
+  new ResizeObserver(() => plot.clientWidth && fill(plot, chancePlot(rounds, plot.clientWidth))).observe(plot);
+  const key = el("figcaption", el("span.key-chance", "Expected result: a win is 100%, a draw 50%"), el("span.key-cost", "What your bid cost"));
+  return el("figure.chart", plot, key);
+}
+
+function chancePlot(rounds, width) {
   const chances = [rounds[0].before, ...rounds.map(({ after }) => after)];
   const x = (round) => MARGIN.left + ((width - MARGIN.left - MARGIN.right) * round) / rounds.length;
   const y = (chance) => MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - chance);
@@ -23,18 +30,14 @@ export function chanceChart(rounds, width) {
     svg("text", { x: x(round), y: HEIGHT - 6, "text-anchor": "middle" }, round || "deal"),
   ]);
   const label = `Your expected result, from the deal to the end: ${chances.map(percent).join(", ")}.`;
-  return el(
-    "figure.chart",
-    svg(
-      "svg",
-      { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": label },
-      grid,
-      svg("polygon", { points: `${x(0)},${y(0.5)} ${line} ${x(rounds.length)},${y(0.5)}` }),
-      costs,
-      svg("polyline", { points: line }),
-      points,
-    ),
-    el("figcaption", el("span.key-chance", "Expected result: a win is 100%, a draw 50%"), el("span.key-cost", "What your bid cost")),
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": label },
+    grid,
+    svg("polygon", { points: `${x(0)},${y(0.5)} ${line} ${x(rounds.length)},${y(0.5)}` }),
+    costs,
+    svg("polyline", { points: line }),
+    points,
   );
 }
 

@@ -6,8 +6,9 @@ import { confirm } from "./dialogs.js";
 import { byId, decoration, el, fill, plural, unseen } from "./dom.js";
 import { button } from "./input.js";
 import { beat } from "./motion.js";
-import { card, emptyPlace, plate, result, setUpRecord, turnUp, verdict } from "./pieces.js";
-import { dailyLine } from "./wording.js";
+import { card, emptyPlace, plate, result, turnUp, verdict } from "./pieces.js";
+import { setUpRecord } from "./record.js";
+import { dailyLine, dateOf } from "./wording.js";
 
 const KINDS = ["own", "rival"];
 const MOVES = { f: {}, y: { guess: "you" }, n: { guess: "rival" }, e: { to_the_end: true } };
@@ -21,6 +22,7 @@ export class ClassicTable {
   #piles = [el("div.pile"), el("div.pile")];
   #lanes = [decoration(el("div.lane")), decoration(el("div.lane"))];
   #balance = decoration(el("div.balance"));
+  #house = el("p.house");
   #story = el("p.story");
   #ending = el("div.ending");
   #chart = el("div.piles-chart");
@@ -37,9 +39,8 @@ export class ClassicTable {
       el("div.buttons.flips", this.#control("I take it", "y"), this.#flip, this.#control("Rival takes it", "n")),
       el("div.buttons", this.autoplay.node, this.#control("Skip to the end", "e")),
     );
-    const house = !sitting.game.counts && el("p.house", "You have finished this date’s deal before, so this game doesn’t count");
     // The result stands at the top, far from where the player has been pressing Flip.
-    const node = el("div.table.classic", house, this.#ending, el("div.field", sides[1], this.#balance, sides[0]), this.#story, this.#chart, controls);
+    const node = el("div.table.classic", this.#house, this.#ending, el("div.field", sides[1], this.#balance, sides[0]), this.#story, this.#chart, controls);
     this.layout = { node, arrangements: [{ shape: "wide" }, { shape: "tall" }], growth: { "--air": 3, "--centre": 2.1 } };
     setUpRecord("Recent battles", [["F", "flip"], ["Y N", "guess and flip"], ["A", "autoplay"], ["E", "to the end"]]);
   }
@@ -47,7 +48,8 @@ export class ClassicTable {
   draw(game) {
     const last = game.battles.at(-1);
     const stage = game.turn ? `Battle ${game.turn.toLocaleString("en")}${game.limit ? ` of ${game.limit.toLocaleString("en")}` : ""}` : "The deal";
-    fill(byId("stage"), stage, game.date && el(game.turn ? "span.optional" : "span", ` · ${game.date}`));
+    fill(byId("stage"), stage);
+    fill(this.#house, game.date && el("span", `The deal of ${dateOf(game.date)}${game.counts ? "" : ". Only the first go counts, so this one doesn’t"}`));
     this.layout.node.classList.toggle("over", Boolean(game.outcome));
     this.#drawPiles(game);
     // Where a side ran out in a war, the last cards are equal, and neither took the battle.
@@ -139,7 +141,7 @@ export class ClassicTable {
 
   #drawPiles({ names, standing, winners }) {
     standing.forEach((size, seat) => {
-      fill(this.#plates[seat], plate(names[seat], seat, size, "cards", { won: winners.includes(seat) }));
+      fill(this.#plates[seat], plate(names, seat, size, "cards", { won: winners.includes(seat) }));
       fill(this.#piles[seat], size ? card(null, KINDS[seat]) : emptyPlace());
       this.#piles[seat].style.setProperty("--depth", size);
     });
@@ -151,7 +153,7 @@ export class ClassicTable {
       const chips = shown.at(-1).map((face, seat) => el(`span.chip.${seat === taker ? "took" : "beaten"}`, unseen(`${game.names[seat]} `), face));
       const wars = shown.length - 1;
       return el(
-        taker === 0 ? "li.yours" : "li",
+        taker === 0 ? "li.line.yours" : "li.line",
         { value: number },
         decoration(el("span.number", number)),
         el("span.chips", chips, wars > 0 && el("span.tag", wars > 1 ? `${wars} wars` : "war")),

@@ -8,18 +8,21 @@ import { complain } from "./notices.js";
 import { keep, recall } from "./preferences.js";
 
 const SOURCES = {
-  perfect: { worth: "expected: a win is 100, a draw 50", bidder: "Perfect" },
-  equilibrium: { worth: "expected share of the win", bidder: "the equilibrium" },
+  perfect: { worth: "expected against a perfect rival", rivals: "a perfect rival", bidder: "Perfect" },
+  equilibrium: { worth: "share of the win, if all play well", rivals: "good rivals", bidder: "good play" },
   expert: { bidder: "Expert" },
 };
 
 /** The advice in words, with a key to the figures on the cards. */
-export function adviceLines({ chance, source }) {
-  const { worth, bidder } = SOURCES[source];
+export function adviceLines({ chance, source, is_decided: isDecided }) {
+  const { worth, rivals, bidder } = SOURCES[source];
+  if (isDecided && chance > 0.5) return [el("p.chance", el("b", "Won"), " if you play well from here"), el("p.key", "Any card will do in this round.")];
+  if (isDecided) return [el("p.chance", el("b", "Lost"), ` against ${rivals}`), el("p.key", "The coach assumes no slips, so it has no advice. A real opponent may yet slip.")];
+  const figure = chance > 0 && chance < 0.005 ? "<1%" : chance >= 0.995 && chance < 1 ? ">99%" : percent(chance);
   return [
-    worth ? el("p.chance", el("b", percent(chance)), ` ${worth}`) : el("p.chance", el("b", "Expert’s suggestion"), ", not a solution"),
+    worth ? el("p.chance", el("b", figure), ` ${worth}`) : el("p.chance", el("b", "Expert’s suggestion"), ", not a solution"),
     el("p.key", el("span.share.most", "%"), ` how often ${bidder} bids a card`),
-    worth && el("p.key", el("span.cost", "−"), " what it takes off that expectation"),
+    worth && el("p.key", el("span.cost", "−"), source === "perfect" ? " its cost; a win is 100%, a draw 50%" : " what it takes off that share"),
   ];
 }
 
@@ -61,7 +64,7 @@ export class Coach {
       if (asking !== this.#asking || advice.turn !== this.game.turn) return;
       // Screen readers would otherwise read out every step of the progress.
       this.text.setAttribute("aria-live", advice.solving == null ? "polite" : "off");
-      this.hand.showAdvice(advice.options);
+      this.hand.showAdvice(advice);
       if (advice.solving == null) return fill(this.text, adviceLines(advice));
       fill(this.text, progressBar("Solving as you play:", advice.solving));
       await sleep(POLL_MILLISECONDS);

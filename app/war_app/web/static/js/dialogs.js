@@ -1,20 +1,18 @@
 // Opening and closing the dialogs. The document hears "dialogopen" whenever one opens.
 
 import { byId, fill } from "./dom.js";
-import { button, newScene, onPress } from "./input.js";
+import { button, onPress } from "./input.js";
 import { placeNotices } from "./notices.js";
 
 export const openDialog = () => document.querySelector("dialog[open]");
 
 export function closeDialogs() {
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
-  newScene();
 }
 
 function show(dialog) {
   document.dispatchEvent(new Event("dialogopen"));
   dialog.showModal();
-  newScene();
   placeNotices();
 }
 
@@ -26,7 +24,7 @@ export function showDialog(id) {
 /** Asks before something is erased, and resolves to whether the answer was `yes`; to null if there was none. */
 export function confirm({ title, text, no, yes }) {
   const dialog = byId("confirm");
-  const answer = (value) => () => (newScene(), dialog.close(value));
+  const answer = (value) => () => dialog.close(value);
   fill(byId("confirm-title"), title);
   fill(byId("confirm-text"), text);
   fill(byId("confirm-buttons"), button(no, answer("no"), ".primary", { autofocus: true }), button(yes, answer("yes"), ".danger"));
@@ -38,6 +36,6 @@ export function confirm({ title, text, no, yes }) {
 }
 
 for (const dialog of document.querySelectorAll("dialog")) {
-  onPress(dialog.querySelector("header .close"), () => (newScene(), dialog.close()));
+  onPress(dialog.querySelector("header .close"), () => dialog.close());
   dialog.addEventListener("close", placeNotices);
 }

@@ -45,8 +45,11 @@ export function announce(text) {
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** A share as points of a percentage. One that is there at all never reads as 0. */
-export const points = (share) => (share < 0.0005 ? "<0.1" : (100 * share).toFixed(share < 0.0995 ? 1 : 0));
+/** A cost, with a decimal while it is small. One that is there at all never reads as 0. */
+export const finePercent = (share) => `${share < 0.0005 ? "<0.1" : (100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+
+/** A message from the server, which puts commands between backticks. */
+export const prose = (text) => el("span", text.split("`").map((part, place) => (place % 2 ? el("code", part) : part)));
 
 export const upTo = (count) => Array.from({ length: count }, (_, place) => place + 1);
 

@@ -1,12 +1,14 @@
 // Laying the table out by the space that there is.
 //
-// Everything on the felt is sized in em. A table offers a few arrangements, as data attributes or custom properties.
-// The one that fits at the largest type is taken, and what space is left goes to the parts that may grow.
+// Everything on the felt is sized in em, and no text falls below 10 px. A table offers a few arrangements, as data
+// attributes or custom properties. The one that fits at the largest type is taken, and what space is left goes to the
+// parts that may grow. Where none fits, the table's `lastResort` is added to each.
 
 import { byId } from "./dom.js";
 
-const LARGEST_TYPE = 19; // pixels
-const TRIAL_TYPE = 13; // as on a small screen, where the choice matters most
+const [LARGEST_TYPE, LEAST_TYPE] = [19, 8]; // pixels
+// Text and buttons keep their least size, so an arrangement's room at one type says little of a much smaller one.
+const TRIAL_TYPES = [13, 10.5];
 const WORTH_A_CHANGE = 1.04; // A later arrangement must be this much larger to be taken.
 const GROWTH_STEP = 0.12;
 
@@ -21,21 +23,28 @@ function arrange(node, arrangement) {
   }
 }
 
-function layOut({ node, arrangements, growth }, room) {
-  const setType = (pixels) => arrange(node, { "--type": `${pixels}px` });
+/** The best arrangement, and an estimate of the largest type at which it fits. */
+function choose(node, arrangements, room) {
+  let best;
+  for (const trial of TRIAL_TYPES) {
+    best = { type: 0 };
+    for (const arrangement of arrangements) {
+      arrange(node, { ...arrangement, "--type": `${trial}px` });
+      const type = Math.min(trial * room(), LARGEST_TYPE);
+      if (type > best.type * (best.type < trial ? 1 : WORTH_A_CHANGE)) best = { type, arrangement };
+    }
+    if (best.type >= trial) break;
+  }
+  return best;
+}
+
+function layOut({ node, arrangements, lastResort, growth }, room) {
   const sizes = Object.fromEntries(Object.keys(growth).map((name) => [name, 1]));
   arrange(node, sizes);
-  setType(TRIAL_TYPE);
-  let best = { type: 0 };
-  for (const arrangement of arrangements) {
-    arrange(node, arrangement);
-    const type = Math.min(TRIAL_TYPE * room(), LARGEST_TYPE);
-    if (type > best.type * WORTH_A_CHANGE) best = { type, arrangement };
-  }
-  arrange(node, best.arrangement ?? {});
-  // Buttons keep their least size, so the estimate can be a little high.
-  do setType((best.type *= 0.985));
-  while (room() < 1 && best.type > 6);
+  let best = choose(node, arrangements, room);
+  if (lastResort && best.type < TRIAL_TYPES.at(-1)) best = choose(node, arrangements.map((each) => ({ ...each, ...lastResort })), room);
+  do arrange(node, { ...best.arrangement, "--type": `${(best.type *= 0.985)}px` });
+  while (room() < 1 && best.type > LEAST_TYPE);
   for (let growing = Object.keys(growth); growing.length; ) {
     growing = growing.filter((name) => {
       arrange(node, { [name]: sizes[name] + GROWTH_STEP });

@@ -1,6 +1,6 @@
 // The human's cards: choosing one by touch, by the arrows or by its number, and the coach's figures on each.
 
-import { el, fill, percent, points, upTo } from "./dom.js";
+import { el, fill, finePercent, percent, upTo } from "./dom.js";
 import { button } from "./input.js";
 import { card } from "./pieces.js";
 
@@ -33,13 +33,15 @@ export class Hand {
     });
   }
 
-  showAdvice(options = []) {
+  /** In a decided game the coach's mix means nothing, so it is left out. */
+  showAdvice(advice) {
+    const options = (!advice?.is_decided && advice?.options) || [];
     const most = Math.max(...options.map(({ share }) => share));
     this.cards.forEach((each, place) => {
       const option = options.find(({ card: value }) => value === place + 1);
       const [, share, cost] = each.children;
       fill(share, option && percent(option.share));
-      fill(cost, option?.cost > NO_COST && `−${points(option.cost)}`.replace("−<", "<"));
+      fill(cost, option?.cost > NO_COST && `−${finePercent(option.cost).slice(0, -1)}`.replace("−<", "<"));
       share.className = !option || option.share < RARE ? "share" : option.share === most ? "share most" : "share some";
       each.setAttribute("aria-description", option ? `The coach bids it ${share.textContent} of the time. ${cost.textContent}` : "");
     });
@@ -49,9 +51,9 @@ export class Hand {
   press(key) {
     const isDigit = /^\d$/.test(key);
     const afterOne = (isDigit || ENDS_TYPING.includes(key)) && this.#stopTyping();
-    if (afterOne && isDigit && 10 + Number(key) <= this.cards.length) return this.#choose(10 + Number(key)), true;
-    if (afterOne && (isDigit || key === "enter")) this.#choose(1);
-    if (key === "1" && this.cards.length >= 10) this.#startTyping();
+    if (afterOne && isDigit) this.#choose(10 + Number(key));
+    else if (afterOne && key === "enter") this.#choose(1);
+    else if (key === "1" && this.cards.length >= 10) this.#startTyping();
     else if (isDigit) this.#choose(Number(key) || 10);
     else if (key === "arrowleft" || key === "arrowright") this.#moveFocus(key === "arrowright" ? 1 : -1);
     else return afterOne;
@@ -64,7 +66,7 @@ export class Hand {
 
   #choose(value) {
     this.#stopTyping();
-    this.#cursor = value - 1;
+    this.#cursor = Math.min(value, this.cards.length) - 1;
     this.bid(value);
   }
 

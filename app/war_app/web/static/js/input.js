@@ -1,25 +1,34 @@
 // Every click, tap and key passes through here, so that one gesture does one thing.
 //
-// A *scene* is what the player is looking at: a dialog, a game, a result. A gesture that repeats the last one in the
-// same place, soon after it or just as the scene changes, was aimed at the old scene. If that has gone, it does nothing.
+// One rule guards against stray input: a control ignores it for about half a second after it is painted, since a gesture
+// that comes sooner was aimed at whatever was there before.
 
 import { el } from "./dom.js";
 import { hurry } from "./motion.js";
 
-const REPEAT_MILLISECONDS = 700;
-const REACTION_MILLISECONDS = 400;
-const REPEAT_PIXELS = 20;
+const GUARD_MILLISECONDS = 450;
 const PRESSING_KEYS = ["enter", " "];
 
 const actions = new WeakMap();
-let scene = 0; // the time at which it appeared
-let last = {};
+const guards = new WeakMap();
 let beganOutside = false;
 let onKey = () => false;
 
-/** Call this whenever something new appears under the player's finger. */
-export function newScene() {
-  scene = performance.now();
+/** Marks `node` as `data-fresh` for that time. An animation measures it, since its clock starts with the paint. */
+export async function guard(node) {
+  const wait = node.animate([], GUARD_MILLISECONDS);
+  guards.set(node, wait);
+  node.dataset.fresh = "";
+  await wait.finished;
+  if (guards.get(node) === wait) delete node.dataset.fresh;
+}
+
+/** Controls appear when they are added, and when a dialog opens with them or closes over them. */
+function guardWhatAppears(changes) {
+  for (const { type, target, addedNodes } of changes) {
+    if (type === "attributes" && target instanceof HTMLDialogElement) guard(target.open ? target : document.body);
+    for (const node of addedNodes) if (node.matches?.("button, :has(button)")) guard(node);
+  }
 }
 
 export function onPress(node, action) {
@@ -36,15 +45,6 @@ export function onTableKey(handler) {
   onKey = handler;
 }
 
-function isLeftOver(event, key) {
-  const gesture = { key, x: event.clientX ?? 0, y: event.clientY ?? 0, time: event.timeStamp, scene };
-  const isNear = Math.hypot(gesture.x - last.x, gesture.y - last.y) < REPEAT_PIXELS;
-  const isSoon = gesture.time - last.time < REPEAT_MILLISECONDS || gesture.time - scene < REACTION_MILLISECONDS;
-  const repeats = key === last.key && isNear && isSoon;
-  last = repeats ? { ...gesture, scene: last.scene } : gesture;
-  return last.scene !== scene;
-}
-
 function isOutsideDialog({ target, clientX, clientY }) {
   if (!(target instanceof HTMLDialogElement)) return false;
   const { left, right, top, bottom } = target.getBoundingClientRect();
@@ -52,27 +52,27 @@ function isOutsideDialog({ target, clientX, clientY }) {
 }
 
 function click(event) {
-  if (event.detail > 0 && isLeftOver(event, "pointer")) return event.preventDefault();
+  if (event.target.closest("[data-fresh]")) return event.preventDefault();
   // A dialog closes only when the tap is over, or the rest of the tap would land on the table.
-  if (beganOutside && isOutsideDialog(event)) return newScene(), event.target.close();
+  if (beganOutside && isOutsideDialog(event)) return event.target.close();
   const control = event.composedPath().find((node) => actions.has(node));
   if (control) actions.get(control)();
   else if (event.target.closest("#felt")) hurry();
 }
 
+/** Enter and Space on a control become clicks. */
 function keyDown(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  const isStale = isLeftOver(event, key) || event.repeat;
-  if (PRESSING_KEYS.includes(key) && isStale) return event.preventDefault();
+  if (PRESSING_KEYS.includes(key) && event.repeat) return event.preventDefault();
   if (document.querySelector("dialog[open]") || (event.repeat && !key.startsWith("arrow"))) return;
   if (key.startsWith("arrow") && event.target.matches("input")) return;
+  if (onKey(key)) return event.preventDefault();
   if (key === " " && document.querySelector("#felt[aria-busy=true]")) return event.preventDefault(), hurry();
-  if (PRESSING_KEYS.includes(key) && event.target.matches("button")) return;
-  if (onKey(key)) event.preventDefault();
-  else if ([...PRESSING_KEYS, "escape"].includes(key)) hurry();
+  if ([...PRESSING_KEYS, "escape"].includes(key) && !event.target.matches("button")) hurry();
 }
 
+new MutationObserver(guardWhatAppears).observe(document.body, { subtree: true, childList: true, attributeFilter: ["open"] });
 document.addEventListener("pointerdown", (event) => (beganOutside = isOutsideDialog(event)));
 document.addEventListener("click", click);
 document.addEventListener("keydown", keyDown);

@@ -1,5 +1,6 @@
 // Which game is on the table, and the ways to put another there.
 
+import { place, setPlace } from "./address.js";
 import { api } from "./api.js";
 import { ClassicTable } from "./classic.js";
 import { closeDialogs, confirm, showDialog } from "./dialogs.js";
@@ -20,26 +21,33 @@ const felt = byId("felt");
 const welcome = felt.firstElementChild;
 
 let sitting = null;
-let isChanging = false;
+let changing = null;
 
-function clearTable(title, hash) {
+function clearTable(title) {
   sitting?.leave();
   sitting = null;
   keepFitted(null);
   felt.setAttribute("aria-busy", false);
   byId("title").textContent = document.title = title;
-  history.replaceState(null, "", location.pathname + hash);
 }
 
-function usualTable(seat) {
-  const { rules, watch } = seat.game;
-  return new (rules.game === "classic" ? ClassicTable : watch ? WatchingTable : PlayingTable)(seat);
+function showWelcome() {
+  clearTable("War");
+  setPlace({}, { isCorrection: true });
+  for (const part of ["stage", "record", "keys"]) fill(byId(part));
+  fill(felt, welcome);
 }
 
-function sitDown(game, tableFor = usualTable) {
-  clearTable(game.title, `#${game.id}`);
+/** Puts `game` on the table as it stands; or, with a `turn`, as it stood then. */
+async function sitDown(game, { turn, isCorrection } = {}) {
+  const isStudied = turn != null && game.outcome && game.rules.game !== "classic";
+  const rounds = isStudied && (await api.rounds(game.id));
+  const Table = isStudied ? StudyingTable : game.rules.game === "classic" ? ClassicTable : game.watch ? WatchingTable : PlayingTable;
+  const shownTurn = isStudied ? Math.min(turn, game.turn - 1) : undefined;
+  clearTable(game.title);
+  setPlace({ id: game.id, turn: shownTurn }, { isCorrection });
   withdraw("refusal");
-  sitting = new Sitting(game, tableFor, host);
+  sitting = new Sitting(game, (seat) => new Table(seat, rounds, shownTurn), host);
   fill(felt, sitting.table.layout.node);
   sitting.show(game);
   keepFitted(sitting.table.layout);
@@ -49,45 +57,34 @@ function sitDown(game, tableFor = usualTable) {
 }
 
 /** One change of game at a time: a second press meanwhile asks for the same thing. */
-const oneAtATime = (job) => async (...given) => {
-  if (isChanging) return;
-  isChanging = true;
-  await job(...given).catch(complain);
-  isChanging = false;
-};
+const oneAtATime = (job) => (...given) =>
+  (changing ??= job(...given)
+    .catch(complain)
+    .finally(() => (changing = null)));
 
 async function deal(request) {
   try {
-    sitDown(await api.deal({ ...request, replace: false }));
+    await sitDown(await api.deal({ ...request, replace: false }));
   } catch (error) {
     const { game } = error;
     if (!game) throw error;
     const text = `${game.title}, ${[...aboutGame(game), stageOf(game), scoreLine(game)].join(" · ")}. A new deal at this table erases it.`;
     const erase = await confirm({ title: "You have a game here", text, no: "Continue it", yes: "Erase it and deal" });
-    if (erase != null) sitDown(erase ? await api.deal({ ...request, replace: true }) : game);
+    if (erase != null) await sitDown(erase ? await api.deal({ ...request, replace: true }) : game);
   }
-}
-
-async function study(game, turn) {
-  const rounds = await api.rounds(game.id);
-  sitDown(game, (seat) => new StudyingTable(seat, rounds, turn));
 }
 
 const host = {
   deal: oneAtATime(deal),
   dealAgain: (game) => (game.opponents ? host.deal(requestFor(game)) : openMenu()),
-  resume: oneAtATime(async (id) => sitDown(await api.game(id))),
+  /** With a `turn`, a finished game is stepped through from there. */
+  open: oneAtATime(async ({ id }, turn) => sitDown(await api.game(id), { turn })),
   replay: oneAtATime(async ({ id }, turn) => sitDown(await api.replay(id, turn))),
-  study: oneAtATime(study),
-  openPast: oneAtATime(async ({ id, rules }) => (rules.game === "classic" ? sitDown(await api.game(id)) : study(await api.game(id), 0))),
+  /** Call this after erasing anything that the game on the table may mention. */
+  refresh: () => sitting?.catchUp(),
 
   /** Clears the table if the game `id`, which is no longer saved, is on it. */
-  forget(id) {
-    if (sitting?.game.id !== id) return;
-    clearTable("War", "");
-    for (const part of ["stage", "record", "keys"]) fill(byId(part));
-    fill(felt, welcome);
-  },
+  forget: (id) => sitting?.game.id === id && showWelcome(),
 
   lose(id) {
     host.forget(id);
@@ -108,6 +105,25 @@ const DIALOGS = {
   l: ["open-log", openLog],
 };
 
+/** Shows the game that the address names, or else the one called `fallback`, or else the menu. */
+const followAddress = oneAtATime(async (fallback) => {
+  const { id = fallback, turn } = place();
+  const game = id && (await api.game(id).catch(complain));
+  if (game && !game.lapsed) return sitDown(game, { turn, isCorrection: true });
+  showWelcome();
+  await openMenu();
+});
+
+async function start() {
+  const menu = await api.menu();
+  const newAgents = startFrom(menu);
+  const last = place().id ? null : (menu.saves.find(({ begun }) => begun) ?? menu.saves[0]);
+  if (last?.obstacle) notify(`Your saved game of ${last.title} is kept, but can’t go on here. ${last.obstacle}`, "refusal");
+  await followAddress(last && !last.obstacle ? last.id : undefined);
+  const unseated = sitting ? newAgents.filter((name) => !sitting.game.names.includes(name)) : [];
+  if (unseated.length) notify(`The menu now offers ${unseated.join(", ")}.`, "offer");
+}
+
 for (const [id, open] of Object.values(DIALOGS)) onPress(byId(id), open);
 onPress(byId("welcome"), openMenu);
 onTableKey((key) => (Object.hasOwn(DIALOGS, key) ? (DIALOGS[key][1](), true) : Boolean(sitting?.table.press(key))));
@@ -115,18 +131,12 @@ byId("log").addEventListener("close", () => byId("log").open || byId("keys").bef
 document.addEventListener("dialogopen", () => sitting?.table.pause?.());
 document.addEventListener("visibilitychange", () => (document.hidden ? sitting?.table.pause?.() : sitting?.catchUp()));
 window.addEventListener("focus", () => sitting?.catchUp());
+window.addEventListener("popstate", async () => {
+  const wanted = place();
+  closeDialogs(); // This also withdraws a question that a change of game is waiting on.
+  while (changing) await changing;
+  setPlace(wanted, { isCorrection: true });
+  followAddress();
+});
 setUpMenu(host);
-
-/** Goes on with the game in the address, or else the last unfinished one, or else offers the menu. */
-async function start() {
-  const menu = await api.menu();
-  startFrom(menu);
-  const named = /^#[0-9a-f]+$/.test(location.hash) && (await api.game(location.hash.slice(1)).catch(() => null));
-  const last = menu.saves.find(({ begun }) => begun) ?? menu.saves[0];
-  if (named) return sitDown(named);
-  if (last?.obstacle) notify(`Your saved game of ${last.title} is kept, but can’t go on here. ${last.obstacle}`, "refusal");
-  if (last && !last.obstacle) return host.resume(last.id);
-  return openMenu();
-}
-
 start().catch(complain);

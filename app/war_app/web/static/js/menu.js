@@ -4,21 +4,22 @@
 
 import { api } from "./api.js";
 import { showDialog } from "./dialogs.js";
-import { byId, el, fill, upTo } from "./dom.js";
+import { byId, el, fill, prose, upTo } from "./dom.js";
 import { onPress } from "./input.js";
-import { complain } from "./notices.js";
+import { complain, withdraw } from "./notices.js";
 import { keep, recall } from "./preferences.js";
 import { drawUnfinished } from "./unfinished.js";
 import { houseRules, USUAL_CARDS } from "./wording.js";
 
 const LATER_RULES = { prize_order: "shuffled", hidden_bids: false }; // The server leaves these out at their defaults.
+const MOST_SEATS = 8;
 const FIELDS = ["game", "mode", "players", "cards", "ties", "prize_order", "hidden_bids", "watch"];
 
 const form = byId("new-game");
 const seatChoices = () => [...byId("opponents").querySelectorAll("select")];
 
 let host;
-let suggested; // the server's first rules, as text
+let suggested; // the server's first rules and its given agents, as text
 let shown = { game: "tactic", mode: "classic", players: 2, cards: 10, ties: "carry", ...LATER_RULES, watch: false, picked: [] };
 let offer = null; // the server's answer for `shown`
 let changes = Promise.resolve("");
@@ -29,16 +30,20 @@ export function requestFor({ rules: { game, mode, cards, ties, prize_order, hidd
   return game === "classic" ? { game, mode } : { game, cards, ties, prize_order, hidden_bids, opponents, watch };
 }
 
-/** Takes up the choices of the last visit, unless the server now suggests other rules for an agent of the user's. */
-export function startFrom({ rules }) {
-  if (suggested) return;
-  suggested = JSON.stringify(rules);
+/** Takes up the choices of the last visit, unless the server has since been given other agents. Returns those. */
+export function startFrom({ rules, given }) {
+  if (suggested === JSON.stringify([rules, given])) return [];
+  suggested = JSON.stringify([rules, given]);
   const kept = recall("menu");
-  shown = { ...shown, ...(kept?.suggested === suggested ? kept.shown : rules) };
+  const isKnown = kept?.suggested === suggested;
+  shown = { ...shown, ...(isKnown ? kept.shown : { ...LATER_RULES, ...rules, watch: false, picked: [] }) };
+  offer = null;
+  return isKnown ? [] : given;
 }
 
 export function openMenu() {
   drawForm();
+  withdraw("offer");
   showDialog("menu");
   form.querySelector("[name=game]:checked").focus();
   return change(async () => {
@@ -55,7 +60,7 @@ function change(wanted, seat = 0) {
   return (changes = changes.then(async () => {
     const told = await apply(wanted).catch(complain);
     if (--unanswered === 0) drawForm(seat);
-    fill(byId("changed"), told);
+    fill(byId("changed"), told && prose(told));
     return told ?? null;
   }));
 }
@@ -69,10 +74,10 @@ async function apply(wanted) {
     const answer = await api.opponents({ game, players, ...(cards && { cards }), ties, prize_order, hidden_bids, watch, seated: picked.join() });
     const name = (id) => answer.opponents.find((entry) => entry.id === id);
     swaps = answer.seated.flatMap((id, seat) => {
-      const refusal = name(picked[seat] || offer?.seated[seat])?.refusal;
+      const refusal = name(offer?.seated[seat] ?? picked[seat])?.refusal;
       return refusal ? [[refusal, name(id).name]] : [];
     });
-    Object.assign(next, answer.rules, { picked: answer.seated.map((id, seat) => (id === picked[seat] ? id : "")) });
+    Object.assign(next, answer.rules); // A pick that can't sit down here is kept, and comes back where it can.
     offer = answer;
   }
   shown = next;
@@ -84,7 +89,7 @@ async function apply(wanted) {
 /** An agent that brings its own rules stays on offer, and picking it sets them. */
 function pick(seat, id) {
   const { name, refusal, rules } = offer.opponents.find((entry) => entry.id === id);
-  const picked = offer.seated.map((_, place) => (place === seat ? id : (shown.picked[place] ?? "")));
+  const picked = upTo(MOST_SEATS).map((_, place) => (place === seat ? id : (shown.picked[place] ?? "")));
   if (!refusal) return { picked };
   if (seat >= rules.players - !shown.watch) picked[0] = id;
   return { ...LATER_RULES, ...rules, picked, because: `${refusal} The table now has ${name}’s rules.` };
@@ -105,7 +110,7 @@ function drawForm(seat = 0) {
   const missing = offer.opponents.filter(({ refusal, rules }) => refusal && !rules);
   fill(byId("about-opponent"), el("b", `${name}: `), about, offer.caution && el("span.bad", ` ${offer.caution}`));
   byId("missing").hidden = !missing.length;
-  fill(byId("missing"), el("summary", `Why not ${missing.map((entry) => entry.name).join(", ")}?`), missing.map(({ refusal }) => el("p.hint", refusal)));
+  fill(byId("missing"), el("summary", `Why not ${missing.map((entry) => entry.name).join(", ")}?`), missing.map(({ refusal }) => el("p.hint", prose(refusal))));
 }
 
 function seatChoice(chosen, seat) {
@@ -135,7 +140,7 @@ async function deal() {
 /** `actions` deals, resumes and forgets games: see main.js. */
 export function setUpMenu(actions) {
   host = actions;
-  fill(byId("seats"), upTo(8).slice(1).map((count) => el("label", el("input", { type: "radio", name: "players", value: count }), count)));
+  fill(byId("seats"), upTo(MOST_SEATS).slice(1).map((count) => el("label", el("input", { type: "radio", name: "players", value: count }), count)));
   fill(byId("cards"), upTo(13).slice(1).map((count) => el("option", count)));
   form.addEventListener("change", fieldChanged);
   form.addEventListener("submit", (event) => event.preventDefault());

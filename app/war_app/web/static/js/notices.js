@@ -1,14 +1,14 @@
 // Messages above the table or inside the open dialog, and the sign of a slow reply.
 
-import { byId, el } from "./dom.js";
+import { byId, el, prose } from "./dom.js";
 import { button } from "./input.js";
 
 /** A notice stays until it is dismissed, or until `withdraw` is called for its `kind`. */
 export function notify(message, kind = "news") {
   const area = byId("notices");
-  if ([...area.children].some((notice) => notice.firstChild.textContent === message)) return;
+  if ([...area.children].some((notice) => notice.dataset.message === message)) return;
   const dismiss = button("×", () => notice.remove(), ".close", { "aria-label": "Dismiss" });
-  const notice = el("div.notice", { "data-kind": kind }, el("p", message), dismiss);
+  const notice = el("div.notice", { "data-kind": kind, "data-message": message }, el("p", prose(message)), dismiss);
   area.append(notice);
 }
 
@@ -25,6 +25,6 @@ export function showWaiting(isWaiting) {
 /** A modal dialog makes the rest of the page inert, so both follow it. */
 export function placeNotices() {
   const header = document.querySelector("#confirm[open] > header") ?? document.querySelector("dialog[open] > header") ?? byId("top");
-  header.after(byId("notices"));
+  if (header.nextElementSibling !== byId("notices")) header.after(byId("notices"));
   header.firstElementChild.append(byId("waiting"));
 }

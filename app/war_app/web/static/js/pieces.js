@@ -1,10 +1,10 @@
 // What the tables are built from: cards, name plates and the result.
 
-import { byId, decoration, el, fill, unseen } from "./dom.js";
+import { decoration, el, unseen } from "./dom.js";
 import { button } from "./input.js";
 
 const UNCUT_NAME = 11; // characters
-const KEPT_ENDING = 6;
+const KEPT_PART = 6;
 
 /** A card that can turn over. `kind` is "own", "rival" or "prize"; with no `face`, only its back shows. */
 export function card(face, kind, { down = face == null } = {}) {
@@ -20,20 +20,27 @@ export function turnUp(node) {
 
 export const emptyPlace = () => el("span.place");
 
-/** A name that gives way in its middle where space is short, since runs and seats differ in their endings. */
-export function nameTag(name) {
+/** A name that gives way where space is short, all but the part that tells it from the likest of the table's `names`. */
+export function nameTag(name, names = []) {
   const letters = [...name];
   if (letters.length <= UNCUT_NAME) return el("span.name", name);
-  const [start, end] = [letters.slice(0, -KEPT_ENDING), letters.slice(-KEPT_ENDING)];
-  return el("span.name.long", { title: name }, el("span", start.join("")), el("span", end.join("")));
+  const shared = (other) => [...other].findIndex((letter, place) => letter !== letters[place]);
+  const differs = Math.max(...names.filter((other) => other !== name).map(shared));
+  const isAlike = differs >= 2 || names.some((other) => other !== name && other.endsWith(letters.slice(-KEPT_PART).join("")));
+  const from = Math.min(isAlike ? Math.max(differs - 2, 0) : Infinity, letters.length - KEPT_PART);
+  const parts = [letters.slice(0, from), letters.slice(from, from + KEPT_PART), letters.slice(from + KEPT_PART)];
+  return el("span.name.long", { title: name }, parts.map((part, place) => part.length > 0 && el(place === 1 ? "span.kept" : "span", part.join(""))));
 }
 
+export const fate = (round, seat) => (seat === round.taker ? "took" : round.cancelled.includes(seat) ? "cancelled" : "beaten");
+
 /** A seat's name and its count of points or cards. */
-export function plate(name, seat, count, unit, { won = false } = {}) {
+export function plate(names, seat, count, unit, { won = false } = {}) {
+  const name = names[seat];
   return el(
     `div.plate.seat-${seat}${won ? ".won" : ""}`,
     decoration(el("span.avatar", won ? "★" : [...name][0].toUpperCase())),
-    nameTag(name),
+    nameTag(name, names),
     el("span.count", count, unseen(` ${unit}`)),
   );
 }
@@ -49,10 +56,4 @@ export function result(game, lines, actions) {
     lines.map((line) => line && (line instanceof Node ? line : el("p", line))),
     el("div.buttons", buttons),
   );
-}
-
-/** Fills the panel beside the table. `keys` are pairs such as `["F", "flip"]`. */
-export function setUpRecord(title, keys) {
-  for (const id of ["record-title", "log-title"]) fill(byId(id), title);
-  fill(byId("keys"), [...keys, ["M", "menu"]].map(([key, meaning]) => el("span", el("kbd", key), ` ${meaning}`)));
 }

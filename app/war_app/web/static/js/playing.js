@@ -4,7 +4,9 @@ import { Board } from "./board.js";
 import { Coach } from "./coach.js";
 import { announce, el } from "./dom.js";
 import { Hand } from "./hand.js";
-import { setUpRecord } from "./pieces.js";
+import { guard } from "./input.js";
+import { hurry } from "./motion.js";
+import { drawRecord, setUpRecord } from "./record.js";
 import { openReview } from "./review.js";
 
 const STEP_MILLISECONDS = 380;
@@ -25,10 +27,11 @@ export class PlayingTable {
     const actions = {
       "Play again": () => host.dealAgain(game),
       Review: this.#hasReview() && (() => this.#review()),
-      "Step through": () => host.study(game, 0),
+      "Step through": () => host.open(game, 0),
       "Same deal": () => host.replay(game, 0),
     };
     this.board.drawGame(game, { fresh, actions });
+    drawRecord(game, (turn) => host.open(game, turn));
     this.markWaiting();
     this.coach.follow(game);
   }
@@ -42,6 +45,11 @@ export class PlayingTable {
     this.markWaiting();
     this.hand.showAdvice();
     return this.board.reveal(next, STEP_MILLISECONDS);
+  }
+
+  /** The hand is new to each prize. */
+  settle() {
+    return this.sitting.game.outcome || guard(this.hand.node);
   }
 
   /** The last card, which leaves no choice. */
@@ -60,11 +68,12 @@ export class PlayingTable {
   /** Handles a key, and says whether it was one of this table's. */
   press(key) {
     const { game, host } = this.sitting;
+    if (this.sitting.isBusy && /^\d$/.test(key)) return hurry(), true;
     if (!game.outcome && this.hand.press(key)) return true;
-    if (key !== "c") return false;
+    if (key !== "c") return this.board.press(key);
     if (!game.outcome) this.coach.toggle();
     else if (this.#hasReview()) this.#review();
-    else host.study(game, 0);
+    else host.open(game, 0);
     return true;
   }
 
@@ -84,13 +93,14 @@ export class PlayingTable {
 
   #review() {
     const { game, host } = this.sitting;
-    openReview(game, (turn) => host.study(game, turn));
+    openReview(game, (turn) => host.open(game, turn));
   }
 
+  /** A bid counts only for a prize that is in view. One that comes sooner just skips the reveal. */
   #bid(value) {
-    const { game, waiting } = this.sitting;
-    if (game.solving != null || game.obstacle) return;
-    if (game.hands[0].includes(value) && !waiting.some(({ bid }) => bid === value)) return void this.sitting.play({ bid: value });
+    const { game, isBusy } = this.sitting;
+    if (isBusy || game.solving != null || game.obstacle) return hurry();
+    if (game.hands[0].includes(value)) return void this.sitting.play({ bid: value });
     const reason = value > game.rules.cards ? `There is no ${value}.` : `The ${value} is spent.`;
     this.board.tell(reason);
     announce(reason);

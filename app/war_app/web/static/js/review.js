@@ -11,8 +11,7 @@ import { complain } from "./notices.js";
 
 let opened = 0;
 
-const size = (share) => Math.max(Math.abs(100 * share), 0.1).toFixed(1);
-const signed = (share) => (Math.abs(share) < NO_COST ? "0.0" : `${share < 0 ? "−" : "+"}${size(share)}`);
+const signed = (share) => (Math.abs(share) < NO_COST ? "0%" : `${share < 0 ? "−" : "+"}${Math.max(Math.abs(100 * share), 0.1).toFixed(1)}%`);
 const tone = (share) => (share >= NO_COST ? "good" : share <= -NO_COST ? "bad" : "nil");
 const favourite = ({ options }) => options.reduce((best, option) => (option.share > best.share ? option : best));
 
@@ -24,9 +23,9 @@ export async function openReview(game, study) {
   showDialog("review");
   try {
     while (wanted()) {
-      const { solving, rounds } = await api.review(game.id);
+      const { solving, rounds, lesson } = await api.review(game.id);
       if (!wanted()) return;
-      if (solving == null) return fill(byId("review-body"), review(rounds, study));
+      if (solving == null) return fill(byId("review-body"), review(rounds, lesson, study));
       fill(byId("review-body"), progressBar("The coach is solving the game, just this once:", solving));
       await sleep(POLL_MILLISECONDS);
     }
@@ -35,7 +34,7 @@ export async function openReview(game, study) {
   }
 }
 
-function review(rounds, study) {
+function review(rounds, lesson, study) {
   const total = (part) => rounds.reduce((sum, round) => sum + round[part], 0);
   const figure = (label, share) => el("div", el("dt", label), el(`dd.${tone(share)}`, signed(share)));
   const change = (share) => el(`td.${tone(share)}`, signed(share));
@@ -44,9 +43,9 @@ function review(rounds, study) {
       "tr",
       el("th", { scope: "row" }, button(place + 1, () => study(place), ".round", { "aria-label": `Show round ${place + 1}` })),
       el("td.optional", round.stake),
-      el("td", round.bids.join(" v ")),
-      el("td.optional", `${favourite(round).card} (${percent(favourite(round).share)})`),
-      change(-round.cost),
+      el("td", round.is_never_bid ? el("mark", `${round.bids[0]}*`) : round.bids[0], ` v ${round.bids[1]}`),
+      el("td.optional", round.is_decided ? "–" : `${favourite(round).card} (${percent(favourite(round).share)})`),
+      round.is_decided ? el("td.nil", "decided") : change(-round.cost),
       change(round.gift),
       change(round.luck),
       el("td", percent(round.after)),
@@ -56,24 +55,15 @@ function review(rounds, study) {
   const table = dataTable("Each round", headers, rows);
   for (const place of [1, 3]) table.querySelectorAll("thead th")[place].classList.add("optional");
   return [
-    el("p.lesson", lesson(rounds)),
+    el("div.lesson", lesson.map((line) => el("p", line))),
     el("dl.figures", figure("Your bids", -total("cost")), figure("Their bids", total("gift")), figure("Luck", total("luck"))),
-    chanceChart(rounds, byId("review-body").clientWidth),
+    chanceChart(rounds),
     table,
     el(
       "p.hint",
-      "Figures are points of your expected result, where a win is 100 and a draw 50. A bid is judged against perfect play’s " +
-        "mix, not against the card it met. Luck is the order of the prizes, and how the bids happened to meet.",
+      rounds.some((round) => round.is_never_bid) && "* A bid that perfect play never makes there. ",
+      "The figures are changes in your expected result. A bid is judged against perfect play’s mix, not against the card it met. " +
+        "Luck is the order of the prizes, and how the bids happened to meet.",
     ),
   ];
-}
-
-function lesson(rounds) {
-  const worst = rounds.reduce((dearest, round) => (round.cost > dearest.cost ? round : dearest));
-  if (worst.cost < NO_COST) return "None of your bids gave anything away against perfect play.";
-  const { card, share } = favourite(worst);
-  return (
-    `Your dearest bid was the ${worst.bids[0]} in round ${rounds.indexOf(worst) + 1}, for a stake of ${worst.stake}. ` +
-    `It cost ${size(worst.cost)} points; perfect play bids the ${card} there ${percent(share)} of the time.`
-  );
 }

@@ -3,7 +3,6 @@
 import { api, POLL_MILLISECONDS } from "./api.js";
 import { openDialog } from "./dialogs.js";
 import { announce, byId } from "./dom.js";
-import { newScene } from "./input.js";
 import { beat, hurry } from "./motion.js";
 import { complain, withdraw } from "./notices.js";
 
@@ -24,15 +23,19 @@ export class Sitting {
 
   /** Draws the game as the server has it, and makes any move that is forced. */
   show(game) {
-    const [wasSolving, wasOver] = [this.game.solving != null, this.game.outcome];
+    const wasSolving = this.game.solving != null;
     this.game = game;
     this.table.draw(game);
-    if (game.outcome && !wasOver) newScene();
     clearTimeout(this.#polling);
     if (game.solving != null) this.#polling = setTimeout(() => this.catchUp(), POLL_MILLISECONDS);
     else if (wasSolving && !openDialog()) this.table.focus();
     const forced = !this.#playing && this.table.forcedMove?.();
     if (forced) this.play(forced);
+  }
+
+  /** Whether a move is under way: sent, being revealed, or followed by a prize that has only just come up. */
+  get isBusy() {
+    return Boolean(this.#playing);
   }
 
   /** Plays a move after those that are waiting, whose reveals it cuts short. Resolves to whether all were played. */
@@ -44,14 +47,17 @@ export class Sitting {
     return (this.#playing ??= this.#playAll());
   }
 
-  /** Shows what another tab or `war play` has done to this game, or how far an opponent's solve has come. */
+  /** Shows any fact about this game that has changed: by another tab, a dialog, a lost reply or an opponent's solve. */
   async catchUp() {
     const asked = this.game;
     if (this.#playing) return;
     try {
       const latest = await api.game(asked.id);
-      const isNews = latest.turn !== asked.turn || asked.solving != null || asked.obstacle;
-      if (isNews && this.game === asked && !this.#playing && !this.#left) this.show(latest);
+      if (this.game !== asked || this.#playing || this.#left) return;
+      if (latest.lapsed) return this.host.lose(asked.id);
+      if (JSON.stringify(latest) === JSON.stringify(asked) && asked.solving == null) return;
+      withdraw("refusal");
+      this.show(latest);
     } catch (error) {
       if (this.#left) return;
       this.#fail(error);
@@ -85,7 +91,7 @@ export class Sitting {
   }
 
   async #playNext() {
-    const next = await api.move(this.game, this.waiting[0]);
+    const next = await this.#send(this.waiting[0]);
     if (this.#left) return;
     withdraw("refusal");
     this.game = next;
@@ -95,12 +101,24 @@ export class Sitting {
     this.table.draw(next, { fresh: true });
     const news = this.table.news();
     if (news) announce(`${news} ${this.table.describe()}`);
-    if (next.outcome) newScene();
     if (next.outcome && !openDialog()) this.table.focus();
     hurry(this.waiting.length > 1);
     if (this.table.forcedMove?.()) await beat(BEFORE_A_FORCED_MOVE).then(() => this.#left || hurry(false));
     const forced = !this.#left && !this.waiting.length && this.table.forcedMove?.();
     if (forced) this.waiting.push(forced);
+    else await this.table.settle?.();
+  }
+
+  /** The game after this move. If the reply is lost, the game itself says whether the move was played. */
+  async #send(choice) {
+    try {
+      return await api.move(this.game, choice);
+    } catch (error) {
+      if (error.status !== 0) throw error;
+      const latest = await api.game(this.game.id);
+      if (latest.turn > this.game.turn) return latest;
+      throw new Error("That move didn’t reach the server. Make it again.");
+    }
   }
 
   #fail(error) {

@@ -5,15 +5,14 @@ import { confirm, showDialog } from "./dialogs.js";
 import { byId, dataTable, el, fill, percent } from "./dom.js";
 import { button } from "./input.js";
 import { complain } from "./notices.js";
-import { aboutGame, scoreLine } from "./wording.js";
+import { aboutGame, dateOf, scoreLine, seatLine } from "./wording.js";
 
 const OUTCOMES = { win: "Won", draw: "Drew", lose: "Lost" };
-const WHEN = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 const section = (title, ...body) => el("section", el("h3", title), body);
 
-/** `host` opens past games: see main.js. */
+/** `host` opens past games, and keeps the table true: see main.js. */
 export function openStatistics(host) {
   fill(byId("statistics-body"));
   showDialog("statistics");
@@ -29,6 +28,7 @@ async function draw(host) {
     await request().catch(complain);
     byId("statistics").querySelector("header .close").focus();
     draw(host);
+    host.refresh();
   };
   const forget = { title: "Make them forget?", text: "Your opponents will start afresh at every table.", no: "Keep their memory", yes: "Forget" };
   const reset = { title: "Reset your statistics?", text: "This erases every result, every past game and your Daily streak.", no: "Keep them", yes: "Reset" };
@@ -56,15 +56,15 @@ function row({ game, mode, opponents, wins, draws, losses, right_guesses: right,
   return el("tr", name, el("td", wins), el("td", draws), el("td", losses));
 }
 
-function memoryLine({ title, variant, story }) {
-  return el("li", el("div", el("b", story), el("span", `${title} · ${variant}`)));
+function memoryLine({ title, variant, story, names }) {
+  return el("li", el("div", el("b", story), el("span", `${title} · ${variant} · ${seatLine(names)}`)));
 }
 
 function pastLines({ games, next }, host) {
   const lines = games.map((game) => {
-    const [heading, ended] = [`${OUTCOMES[game.outcome]} ${game.title}, ${scoreLine(game)}`, new Date(game.played_at)];
-    const detail = [...aboutGame(game), ...(Number.isNaN(Number(ended)) ? [] : [WHEN.format(ended)])].join(" · ");
-    const open = button("Open", () => host.openPast(game), "", { "aria-label": `Open: ${heading}, ${detail}` });
+    const heading = `${OUTCOMES[game.outcome]} ${game.title}, ${scoreLine(game)}`;
+    const detail = [...aboutGame(game), !game.date && dateOf(game.played_at)].filter(Boolean).join(" · ");
+    const open = button("Open", () => host.open(game, 0), "", { "aria-label": `Open: ${heading}, ${detail}` });
     return el("li", el("div", el("b", heading), el("span", detail)), open);
   });
   const showMore = async () => {

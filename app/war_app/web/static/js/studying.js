@@ -1,34 +1,37 @@
 // Stepping through a finished game, with every hand, the coach's mix and each bid's cost.
 
+import { setPlace } from "./address.js";
 import { api, POLL_MILLISECONDS } from "./api.js";
-import { Board, drawRecord } from "./board.js";
+import { Board } from "./board.js";
 import { adviceLines, noCoach } from "./coach.js";
-import { announce, byId, el, fill, points, progressBar } from "./dom.js";
+import { closeDialogs } from "./dialogs.js";
+import { announce, byId, el, fill, finePercent, progressBar } from "./dom.js";
 import { Hand, NO_COST } from "./hand.js";
 import { button } from "./input.js";
 import { sleep } from "./motion.js";
 import { complain } from "./notices.js";
-import { setUpRecord } from "./pieces.js";
+import { drawRecord, markRound, setUpRecord } from "./record.js";
 
 export class StudyingTable {
-  #back = button("◀", () => this.#go(-1), "", { "aria-label": "Previous round" });
-  #on = button("▶", () => this.#go(1), "", { "aria-label": "Next round" });
+  #back = button("◀", () => this.#go(this.turn - 1), "", { "aria-label": "Previous round" });
+  #on = button("▶", () => this.#go(this.turn + 1), "", { "aria-label": "Next round" });
   #advice = el("div.advice");
   #costs = el("p.costs");
   #left = false;
 
-  /** `rounds` is the server's first answer about the game's rounds. */
+  /** `rounds` is the server's first answer about the game's rounds. A watched game has no seat to advise or play on. */
   constructor(sitting, rounds, turn) {
     const { game, host } = sitting;
     Object.assign(this, { sitting, rounds, turn });
     this.board = this.layout = new Board(game);
     this.hand = new Hand(game.rules.cards, () => {});
     this.playOn = button("Play on", () => host.replay(game, this.turn), ".primary", { title: "Play on from this round" });
-    const controls = el("div.buttons", this.#back, this.#on, this.playOn, button("Done", () => host.resume(game.id)));
+    const controls = el("div.buttons", this.#back, this.#on, !game.watch && this.playOn, button("Done", () => host.open(game)));
     this.board.node.classList.add("coached", "studied");
     this.board.node.querySelector(".middle").append(this.#costs);
-    this.board.node.append(el("div.near", this.board.you, this.#advice, controls), this.hand.node);
+    this.board.node.append(...(game.watch ? [controls] : [el("div.near", this.board.you, this.#advice, controls), this.hand.node]));
     setUpRecord("Rounds", [["← →", "step"]]);
+    drawRecord(game, (wanted) => (closeDialogs(), this.#go(wanted)));
     this.#awaitTheCoach().catch(complain);
   }
 
@@ -40,19 +43,19 @@ export class StudyingTable {
     this.board.drawBids(round, "Bids");
     this.board.tell(round.story);
     this.hand.draw(position.hands[0], { chosen: [round.bids[0]], locked: true });
-    this.hand.showAdvice(advice?.[0].options);
+    this.hand.showAdvice(advice?.[0]);
     fill(this.#advice, advice ? adviceLines(advice[0]) : game.no_coach ? noCoach(game) : progressBar("The coach is solving the game:", this.rounds.solving));
-    fill(this.#costs, advice?.[0].chance != null && `Cost of each bid: ${advice.map((each, seat) => costOf(each, round.bids[seat], game.names[seat])).join(", ")}`);
+    fill(this.#costs, advice?.[0].chance != null && costLine(advice, round.bids, game));
     this.#back.setAttribute("aria-disabled", this.turn === 0);
     this.#on.setAttribute("aria-disabled", this.turn === game.turn - 1);
     this.playOn.disabled = this.turn === game.turn - 1; // The last round has no choice.
-    drawRecord(game, this.turn);
+    markRound(this.turn);
   }
 
   describe() {
-    const { prize } = this.rounds.positions[this.turn];
-    const { bids, story } = this.sitting.game.rounds[this.turn];
-    return `Round ${this.turn + 1}: the prize was ${prize}, and you bid ${bids[0]}. ${story} ${this.#costs.textContent}`;
+    const { names, rounds } = this.sitting.game;
+    const { prize, bids, story } = rounds[this.turn];
+    return `Round ${this.turn + 1}: the prize was ${prize}. ${names[0]} bid ${bids[0]}. ${story} ${this.#costs.textContent}`;
   }
 
   focus = () => this.#on.focus();
@@ -60,16 +63,18 @@ export class StudyingTable {
   /** Handles a key, and says whether it was one of this table's. */
   press(key) {
     const step = { arrowleft: -1, arrowright: 1 }[key];
-    if (step) this.#go(step);
-    return Boolean(step);
+    if (step) this.#go(this.turn + step);
+    return Boolean(step) || this.board.press(key);
   }
 
   leave() {
     this.#left = true;
   }
 
-  #go(step) {
-    this.turn = Math.min(Math.max(this.turn + step, 0), this.sitting.game.turn - 1);
+  #go(turn) {
+    const { id, turn: rounds } = this.sitting.game;
+    this.turn = Math.min(Math.max(turn, 0), rounds - 1);
+    setPlace({ id, turn: this.turn });
     this.draw();
     announce(this.describe());
   }
@@ -83,7 +88,10 @@ export class StudyingTable {
   }
 }
 
-function costOf({ options }, bid, name) {
-  const { cost } = options.find(({ card }) => card === bid);
-  return `${name} ${cost > NO_COST ? points(cost) : 0}`;
+function costLine(advice, bids, { names, watch }) {
+  const costs = advice.flatMap(({ options }, seat) => {
+    const { cost } = options.find(({ card }) => card === bids[seat]);
+    return cost > NO_COST ? `${seat || watch ? `${names[seat]}’s` : "Your"} bid cost ${finePercent(cost)}.` : [];
+  });
+  return costs.join(" ") || (advice.every((each) => each.is_decided) ? "" : "No bid here cost anything.");
 }

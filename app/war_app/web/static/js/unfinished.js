@@ -2,28 +2,30 @@
 
 import { api } from "./api.js";
 import { confirm } from "./dialogs.js";
-import { byId, el, fill } from "./dom.js";
+import { byId, el, fill, prose } from "./dom.js";
 import { button } from "./input.js";
 import { complain } from "./notices.js";
 import { aboutGame, dailyLine, scoreLine, stageOf } from "./wording.js";
 
 /** Draws what the server's menu says of the saves and the Daily. `host` resumes and forgets games: see main.js. */
-export function drawUnfinished({ saves, daily }, host) {
-  const listed = saves.filter(({ begun, obstacle }) => begun || obstacle);
+export function drawUnfinished({ saves, watched, daily }, host) {
+  const listed = [...saves, ...watched].filter(({ begun, obstacle }) => begun || obstacle);
   byId("saves").hidden = byId("to-saves").hidden = !listed.length;
   fill(byId("to-saves"), `${listed.length} unfinished`);
-  fill(byId("save-list"), listed.map((save) => line(save, host)));
+  fill(byId("save-list"), listed.map((save) => line(save, daily, host)));
   fill(byId("daily-state"), (daily.done || daily.streak > 0) && dailyLine(daily));
 }
 
-function line(save, host) {
+function line(save, daily, host) {
   const { id, title, obstacle } = save;
   const detail = [...aboutGame(save), stageOf(save), scoreLine(save)].join(" · ");
   const discard = async () => {
-    if (!(await confirm({ title: "Discard this game?", text: `${title}, ${detail}.`, no: "Keep it", yes: "Discard" }))) return;
+    const stands = save.date === daily.date && !daily.done ? " A Daily has one go, so it will be played out and counted, with the guesses so far." : "";
+    if (!(await confirm({ title: "Discard this game?", text: `${title}, ${detail}.${stands}`, no: "Keep it", yes: "Discard" }))) return;
     try {
       await api.discard(id);
       host.forget(id);
+      host.refresh();
       drawUnfinished(await api.menu(), host);
       byId("deal").focus();
     } catch (error) {
@@ -32,8 +34,8 @@ function line(save, host) {
   };
   return el(
     "li",
-    el("div", el("b", title), el("span", detail), obstacle && el("span.bad", obstacle)),
+    el("div", el("b", title), el("span", detail), obstacle && el("span.bad", prose(obstacle))),
     button("Discard", discard, ".quiet", { "aria-label": `Discard ${title}, ${detail}` }),
-    button("Continue", () => host.resume(id), "", { disabled: Boolean(obstacle), "aria-label": `Continue ${title}, ${detail}` }),
+    button("Continue", () => host.open(save), "", { disabled: Boolean(obstacle), "aria-label": `Continue ${title}, ${detail}` }),
   );
 }

@@ -4,7 +4,7 @@ import { Autoplay } from "./autoplay.js";
 import { Board } from "./board.js";
 import { el } from "./dom.js";
 import { button } from "./input.js";
-import { setUpRecord } from "./pieces.js";
+import { drawRecord, setUpRecord } from "./record.js";
 
 const STEP_MILLISECONDS = 380;
 
@@ -22,8 +22,10 @@ export class WatchingTable {
   }
 
   draw(game, { fresh } = {}) {
-    this.board.drawGame(game, { fresh, actions: { "Watch another": () => this.sitting.host.dealAgain(game) } });
-    this.#step.disabled = game.solving != null || Boolean(game.obstacle);
+    const { host } = this.sitting;
+    this.board.drawGame(game, { fresh, actions: { "Watch another": () => host.dealAgain(game), "Step through": () => host.open(game, 0) } });
+    drawRecord(game, (turn) => host.open(game, turn));
+    this.#step.disabled = this.autoplay.disabled = game.solving != null || Boolean(game.obstacle);
   }
 
   reveal = (next) => this.board.reveal(next, this.autoplay.step(STEP_MILLISECONDS));
@@ -39,7 +41,7 @@ export class WatchingTable {
   /** Handles a key, and says whether it was one of this table's. */
   press(key) {
     if (this.sitting.game.outcome || this.#step.disabled) return false;
-    if (key !== "f" && key !== "arrowright") return this.autoplay.press(key);
+    if (key !== "f" && key !== "arrowright") return this.autoplay.press(key) || this.board.press(key);
     this.#stepByHand();
     return true;
   }

@@ -2,6 +2,8 @@
 
 import { plural } from "./dom.js";
 
+const [DAY, MOMENT] = [{ timeZone: "UTC" }, { timeStyle: "short" }].map((more) => new Intl.DateTimeFormat("en", { dateStyle: "medium", ...more }));
+
 export const USUAL_CARDS = { tactic: 10, blitz: 6 };
 
 /** The rules that differ from the usual ones. */
@@ -16,10 +18,14 @@ export function houseRules({ game, cards, ties, prize_order: order, hidden_bids:
   ].filter(Boolean);
 }
 
+/** A date or a moment in ISO 8601, in words; empty if it is neither. */
+export const dateOf = (text) => (Number.isNaN(Date.parse(text)) ? "" : (text.includes("T") ? MOMENT : DAY).format(new Date(text)));
+
+export const seatLine = (names) => (names[0] === "You" ? `against ${names.slice(1).join(", ")}` : `watching ${names.join(", ")}`);
+
 /** What tells one game from another in a list. */
 export function aboutGame({ rules, date, names, replay }) {
-  const against = rules.game !== "classic" && `against ${names.slice(1).join(", ")}`;
-  return [replay && "replay", date, against, ...houseRules(rules)].filter(Boolean);
+  return [replay && "replay", date && `deal of ${dateOf(date)}`, rules.game !== "classic" && seatLine(names), ...houseRules(rules)].filter(Boolean);
 }
 
 export const scoreLine = ({ standing: [own, ...others] }) => `${own} to ${Math.max(...others)}`;
