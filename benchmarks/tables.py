@@ -8,7 +8,7 @@ from war_agents.bots.heuristics import HEURISTICS
 
 TABLES = {}
 # The agents of these presets stand in the tables as `expert`.
-_BUNDLED = ("tactic-expert", "tactic-expert-3", "tactic-expert-4", "blitz-expert")
+_BUNDLED = ("tactic-expert", "tactic-expert-3", "tactic-expert-4", "blitz-expert", "goofspiel-expert")
 _CODE = ("gym.make_vec", "gym.make", "war train")
 _GOOFSPIEL = "in tactic cards={} ties=discard prize_order=descending hidden_bids=True"
 _ABLATIONS = {
@@ -141,9 +141,20 @@ def small_games(reader):
 
 @table
 def large_games(reader):
-    yield ["agent", "3 seats", "4 seats"]
-    rows = (f"expert in tactic players={players}" for players in (3, 4))
-    yield ["`expert`", *(_exploitability(reader, row, interval=True) for row in rows)]
+    yield [
+        "what a response wins from `expert`",
+        "Tactic, 3 seats",
+        "Tactic, 4 seats",
+        "[13 hidden cards](goofspiel.md)",
+    ]
+    rows = [*(f"expert in tactic players={players}" for players in (3, 4)), f"expert {_GOOFSPIEL.format(13)}"]
+    for label, name, own in (
+        ("The fitted response, with its default budget", "exploitability", rows),
+        ("The same with four times the budget", "longer_bounds", rows),
+        ("A full search of the last four rounds alone", "last_rounds", ["3", "4", ""]),
+    ):
+        cells = ([reader.text(name, row, cell, ".3f") for cell in ("value", "interval")] for row in own)
+        yield [label, *(f"{value} ({interval})" if value else "not measured" for value, interval in cells)]
 
 
 @table
@@ -162,15 +173,16 @@ def costs(reader):
     for players in (3, 4):
         row = f"tactic-expert-{players} in tactic players={players}"
         yield [f"Training `tactic-expert-{players}`", f"{_training(reader, row)} CPU min"]
+    yield ["Training `goofspiel-expert`", f"{_training(reader, f'goofspiel-expert {_GOOFSPIEL.format(13)}')} CPU min"]
     yield ["Training `tactic-3`", f"{_training(reader, 'tactic-3 in tactic players=3')} CPU min"]
     for name, cell, job, form, unit in (
         ("move_time", "ms_alone", "A single move of {}, in its slowest round", ".1f", "ms"),
-        ("move_time", "us_batched", "A move of {}, in a batch of 4,096", ".2g", "µs"),
+        ("move_time", "us_batched", "A move of {}, in batches of 4,096 over whole games", ".3g", "µs"),
         ("exploit_time", "cpu_minutes", "The exact exploitability of {}", ".2g", "CPU min"),
     ):
         for row in (row for row in reader.names(name) if reader.has(name, row, cell)):
             agent, _, game, *rules = row.split()
-            label = f"`{agent}` in {game.title()}" + "".join(f" with `{rule}`" for rule in rules)
+            label = f"`{agent}` in {game.title()}" + "".join(f" with `{rule}`" for rule in rules[-1:])
             yield [job.format(label), f"{reader.text(name, row, cell, form)} {unit}"]
 
 
@@ -367,11 +379,14 @@ def hidden_speed(reader):
 @table
 def goofspiel_presets(reader):
     opponents = ("random", "match", "one-up", "lowest", "hoard")
-    yield ["preset", "exploitability", "training, CPU min", *_code(opponents), "mean over the seven heuristics"]
+    yield ["agent", "exploitability", "training, CPU min", *_code(opponents), "mean over the seven heuristics"]
     for cards in (5, 13):
         row = f"goofspiel-{cards} {_GOOFSPIEL.format(cards)}"
         scores = [*_scores(reader, row, opponents), _mean_score(reader, row)]
         yield [f"`goofspiel-{cards}`", _exploitability(reader, row, interval=True), _training(reader, row), *scores]
+    row = f"expert {_GOOFSPIEL.format(13)}"
+    elsewhere = "[in Results](results.md#the-large-games)"
+    yield ["`expert`, 13 cards", elsewhere, "", *_scores(reader, row, opponents), _mean_score(reader, row)]
 
 
 # language-models.md
