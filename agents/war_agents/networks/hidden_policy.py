@@ -64,7 +64,8 @@ def encode(positions: Positions) -> Array:
     """`(n, input_size)` float32."""
     spec, out = positions.spec, np.zeros((len(positions), input_size(positions.spec)), np.float32)
     present = known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry
-    _encode(packed(spec), subset_sums(spec.prizes), present, (*past_of(positions), positions.past_takers), out)
+    past = *past_of(positions), np.asarray(positions.past_takers)
+    _encode(packed(spec), subset_sums(spec.prizes), present, past, out)
     return out
 
 

@@ -1,6 +1,7 @@
 """The games of `nash-policy`, and the examples that they give each of its networks."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -112,7 +113,7 @@ def stepped(mixes: Array, gradient: Array, average: Array, barrier: float, pull:
     return np.asarray(mixes + _STEP_SIZE * gradient)
 
 
-def joined(**rounds: list[tuple[Array, ...]]) -> Examples:
+def joined(**rounds: Sequence[tuple[Array, ...]]) -> Examples:
     """Each network's examples from all the rounds, if it has any."""
     return {name: list(map(np.concatenate, zip(*each, strict=True))) for name, each in rounds.items() if each}
 

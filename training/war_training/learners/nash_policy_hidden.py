@@ -82,7 +82,8 @@ class HiddenSelfPlay:
         mixes, average = (
             softmax(np.take_along_axis(each, cards.reshape(-1, size), axis=1)).reshape(cards.shape) for each in outputs
         )
-        ranks, lesson = drawn_ranks(mixes, self.rng.random((len(rows), 1, 2))), ()
+        ranks = drawn_ranks(mixes, self.rng.random((len(rows), 1, 2)))
+        lesson: tuple[Array, ...] = ()
         if size > EXACT_CARDS:
             own, rival = inputs[..., : _OWN_BLOCKS * spec.cards], inputs[:, ::-1, : _RIVALS_BLOCKS * spec.cards]
             seen = np.concatenate([inputs_by_seat(positions), own, rival], axis=2)
