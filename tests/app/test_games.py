@@ -126,11 +126,11 @@ def test_the_expert_is_the_default_wherever_one_fits(game, players):
         assert (seated, stand_in_note(spec)) == (("expert",) * (players - 1), "")
     else:
         assert len(seated) == players - 1 and not alike_note(spec, seated)
-        assert all(name in stand_in_note(spec) for name in ("no Expert", *seat_names(seated)))
+        assert all(name in stand_in_note(spec) for name in ("No expert", *seat_names(seated)))
 
 
-def test_seats_are_named_without_their_folders_and_told_apart():
-    sources = ["/runs/first/agent.safetensors", "/other/first", "counter:/runs/second", "match"]
-    assert seat_names(sources) == ["first 1", "first 2", "counter:second", "Match"]
+def test_seats_are_named_by_as_little_as_tells_them_apart():
+    sources = ["/runs/first/agent.safetensors", "/other/first", "counter:/runs/second", "match", "match"]
+    assert seat_names(sources) == ["runs/first", "other/first", "counter:second", "Match 1", "Match 2"]
     files = ["/runs/a/best.safetensors", "/runs/b/best.safetensors", "/runs/run-2.safetensors"]
     assert seat_names(files) == ["a/best", "b/best", "run-2"]

@@ -121,7 +121,7 @@ def test_a_seed_repeats_a_game(play):
 def test_the_expert_is_the_default_and_a_stand_in_is_announced(play, rules):
     output = play("1", *(part for name, value in rules.items() for part in (f"--{name}", value)))
     bundled = has_expert(Spec.of(**rules))
-    assert ("│  Expert " in output, "There is no Expert" in output) == (bundled, not bundled)
+    assert ("│  Expert " in output, "No expert plays" in output) == (bundled, not bundled)
 
 
 def test_several_opponents_take_a_seat_each(play):

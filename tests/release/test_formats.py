@@ -8,6 +8,7 @@ import sys
 import zlib
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ from reader.agents import ActorCritic, Table, Value, read_agent
 from reader.files import read_table, read_tensors
 from reader.games import Game, Rules, mask, replayed
 from war_agents.networks import tensor_file
+from war_agents.networks.refining import inputs_by_seat, judged_shares, with_sorted_seats
+from war_agents.solvers.one_round.ranks import rank_combinations
+from war_env.bidding.positions import hand_size
+from war_env.bidding.rules import return_range
 
 ROOT = Path(__file__).parents[2]
 SAMPLES, WEIGHTS = ROOT / "tests/samples", ROOT / "agents/war_agents/networks/weights"
@@ -41,6 +46,7 @@ def some_rounds(rules, games):
 
 def assert_alike(theirs, agent, games=12):
     """In each position, the reader's agent has the mix of `agent`, or one that solves the same game."""
+    regrets = []
     for batch, positions in some_rounds(theirs.rules, games):
         by_seat = [agent(batch.positions(seat, history=True)) for seat in range(theirs.rules.players)]
         for row, game in enumerate(positions):
@@ -52,11 +58,24 @@ def assert_alike(theirs, agent, games=12):
             elif isinstance(theirs, ActorCritic) and mix is None:
                 if (payoffs := theirs.payoffs(game)) is None:
                     continue
+                if theirs.refines(game):
+                    np.testing.assert_allclose(payoffs, refined_payoffs(agent, batch.positions(0)[[row]]), atol=1e-4)
                 for rival in reversed(rivals):
                     payoffs = payoffs @ rival
-                assert own @ payoffs > payoffs.max() - (0.02 if theirs.refines(game) else 0.005)  # the solver's slack
+                regrets.append(payoffs.max() - own @ payoffs)
+                assert theirs.refines(game) or regrets[-1] < 0.005  # the smoothing
             else:
                 np.testing.assert_allclose(mix, own, atol=1e-4)
+    assert sum(regrets) <= 0.005 * len(regrets)  # Regret matching doesn't converge in every round.
+
+
+def refined_payoffs(agent, position):
+    """The first seat's, as the agent has them: by each seat's rank."""
+    (ordered, (places,)), size, players = with_sorted_seats(position), hand_size(position.hands), agent.spec.players
+    terms = agent.solved(ordered, inputs_by_seat(ordered))[2]
+    judge = terms.shares if terms else partial(judged_shares, agent.critic.by_seat, ordered)
+    shares, (least, most) = judge(rank_combinations(players, size)[None], slice(None)), return_range(agent.spec)
+    return least + (most - least) * shares[0, :, places[0]].reshape([size] * players).transpose(places)
 
 
 def test_the_reader_imports_nothing_of_ours():

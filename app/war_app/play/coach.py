@@ -61,7 +61,7 @@ def no_coach(spec: Spec) -> str:
     """Why there is no coach for these rules; empty if there is one."""
     if spec.hidden_bids:
         return "It needs open bids."
-    return "" if has_expert(spec) or rules_to_solve(spec) else "This game is too large for it to work out."
+    return "" if has_expert(spec) or rules_to_solve(spec) else "This game is too large to solve."
 
 
 def rules_to_solve(spec: Spec) -> Spec | None:

@@ -35,7 +35,7 @@ def default_opponents(spec: Spec) -> tuple[str, ...]:
 def stand_in_note(spec: Spec) -> str:
     """Why the default opponents aren't experts; empty if they are."""
     names = listed(seat_names(default_opponents(spec)))
-    return "" if has_expert(spec) else f"There is no Expert for these rules, so you play {names}."
+    return "" if has_expert(spec) else f"No expert plays these rules, so you play {names}."
 
 
 def alike_note(spec: Spec, sources: Sequence[str]) -> str:

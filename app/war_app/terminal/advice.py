@@ -77,4 +77,4 @@ def review(rounds: Sequence[RoundReview]) -> Group:
         )
     cost, gift, luck = (sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck"))
     summary = f"Your bids cost {cost:.1%}, theirs gave you {gift:.1%}, and luck made {luck:+.1%}."
-    return Group(Text("What moved your expected result:", "bold"), grid, Text(summary), *map(Text, lesson(rounds)))
+    return Group(Text("What moved your expected result:", "bold"), grid, *map(Text, lesson(rounds)), Text(summary))

@@ -33,7 +33,7 @@ class Opponent:
         if other_rule(self.agent, spec):
             return f"{self.name} plays only {spec_of(self.agent)}."
         if self.source == "expert" and not has_expert(spec):
-            return "There is no Expert for these rules."
+            return "No expert plays these rules."
         if self.source == "nash" and spec.players > 2:
             return "Perfect play exists only for two players: with more, no mix is safe against every table."
         reason = out_of_reach(spec) if self.needs_solving(spec) else ""

@@ -82,7 +82,7 @@ def test_a_table_of_eight_ends_with_the_standings(visit, saves):
     tab = visit(phone=True)
     tab.page.get_by_role("radio", name="8", exact=True).tap()
     tab.page.get_by_label("Seat 8").select_option("highest")
-    tab.shows("#missing", "There is no Expert")
+    tab.shows("#missing", "No expert plays")
     tab.page.get_by_text("House rules").tap()
     tab.page.locator("#cards").select_option("4")
     tab.button("Deal").tap()
