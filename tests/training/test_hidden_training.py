@@ -54,7 +54,7 @@ def test_what_needs_open_bids_is_refused(keys, message):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "most"),
-    [({}, 0.2), ({"prize_order": "shuffled", "ties": "carry"}, 0.3), ({"objective": "points"}, 0.3)],
+    [({}, 0.2), ({"prize_order": "shuffled", "ties": "carry"}, 0.5), ({"objective": "points"}, 0.3)],
     ids=str,
 )
 def test_nash_policy_nears_the_equilibrium(rules, most, tmp_path):

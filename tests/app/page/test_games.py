@@ -220,7 +220,7 @@ def test_watching_agents_step_by_step_and_at_a_pace(visit, saves):
     tab.press("Step through")
     tab.press("Next round")
     tab.shows("#stage", "Round 2 of 6")
-    tab.shows(".seats .seat-0", "Holds 2, 3, 4, 5, 6.")
+    tab.shows(".seats li.seat-0", "Holds 2, 3, 4, 5, 6.")
 
 
 def test_adaptive_says_what_it_has_noticed_and_can_be_made_to_forget(visit, site, saved_game):
