@@ -67,7 +67,7 @@ class Tab:
 
     def open(self, game_id=""):
         self.page.goto(f"{self.url}?{game_id}#{game_id}")
-        self.page.wait_for_selector("#felt[aria-busy], #menu[open] [data-seat], #menu[open] #classic-options:visible")
+        self.page.wait_for_selector("#felt .table, #menu[open] [data-seat], #menu[open] #classic-options:visible")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=isinstance(name, str))

@@ -111,7 +111,7 @@ const followAddress = oneAtATime(async (fallback) => {
   const game = id && (await api.game(id).catch(complain));
   if (game && !game.lapsed) return sitDown(game, { turn, isCorrection: true });
   showWelcome();
-  await openMenu();
+  openMenu();
 });
 
 async function start() {
