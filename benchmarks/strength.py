@@ -18,8 +18,9 @@ import war_agents
 import war_env
 import war_training
 from recording import report
-from timing import in_new_process, rate
+from timing import in_new_process
 from war_agents.responses.sizing import default_budget
+from war_agents.solvers.one_round.grouping import without_repeats
 from war_training.config.loading import preset_names
 
 GOOFSPIEL = {"cards": 13, "ties": "discard", "prize_order": "descending", "hidden_bids": True}
@@ -61,23 +62,30 @@ def training_minutes(run):
 
 
 def move_time(name, rules):
-    """Milliseconds for one position, in the slowest round of a game."""
-    agent, games, slowest = war_agents.load(name), war_env.batch(games=1, seed=0, **rules), 0.0
-    for card in range(rules["cards"]):
-        positions = games.positions(0, history=True)
-        agent(positions)  # The first call may compile.
-        slowest = max(slowest, 1000 / rate(lambda positions=positions: len(agent(positions)), 0.05))
-        games.step([[(card + seat) % rules["cards"] for seat in range(rules["players"])]])
+    """Milliseconds for one position, in the slowest round. Each is new to the agent, which may remember the others."""
+    agent, games, slowest = war_agents.load(name), war_env.batch(games=200, seed=0, **rules), 0.0
+    war_agents.evaluate(agent, "random", games=20, seed=1, **rules)  # This compiles the kernels.
+    for _ in range(rules["cards"]):
+        positions = without_repeats(games.positions(0, history=True), history=True)[0]
+        singles, start = [positions[row : row + 1] for row in range(len(positions))], time.perf_counter()
+        for single in singles:
+            agent(single)
+        slowest = max(slowest, 1000 * (time.perf_counter() - start) / len(singles))
+        games.step(np.column_stack([games.act(war_agents.load("random"), seat) for seat in range(rules["players"])]))
     return slowest
 
 
 def batch_time(name, rules):
-    """Microseconds for a position in batches of 4,096, over whole games among copies of the agent."""
-    agent, games, rounds = war_agents.load(name), war_env.batch(games=4096, seed=0, **rules), []
-    for _ in range(rules["cards"]):
-        rounds.append(games.positions(0, history=True))
-        games.step(np.column_stack([games.act(agent, seat) for seat in range(rules["players"])]))
-    return 1e6 / rate(lambda: sum(len(agent(positions)) for positions in rounds), 0.5)
+    """Microseconds for a position in batches of 4,096, over new games among copies of the agent."""
+    agent, seconds, seed = war_agents.load(name), [], 0
+    while sum(seconds) < 1:
+        games = war_env.batch(games=4096, seed=(seed := seed + 1), **rules)
+        for _ in range(rules["cards"]):
+            positions, start = games.positions(0, history=True), time.perf_counter()
+            agent(positions)
+            seconds.append(time.perf_counter() - start)
+            games.step(np.column_stack([games.act(agent, seat) for seat in range(rules["players"])]))
+    return 1e6 * fmean(seconds) / 4096
 
 
 def timed_bound(name, agent, rules):
@@ -104,11 +112,15 @@ def measure(name, given):
     """Print and record one agent's rows."""
     agents = trained(name, given.seeds)
     chosen = {"game": given.game, "players": given.players} | (GOOFSPIEL if given.goofspiel else {})
+    rules = war_agents.evaluate(agents[0], games=2, **chosen)["rules"]
+    if given.time:  # This comes first, while the agent has met few positions.
+        times = {"ms_alone": move_time(agents[0], rules), "us_batched": batch_time(agents[0], rules)}
+        report("move_time", [(row_name(name, rules), times)], timed=True, whole=False)
     if given.exploit == "longer":
-        longer_bound(name, agents[0], war_agents.evaluate(agents[0], games=2, **chosen)["rules"])
+        longer_bound(name, agents[0], rules)
         return
     results = [war_agents.evaluate(each, games=given.games, **chosen) for each in agents]
-    rules, scores = results[0]["rules"], [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
+    scores = [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
 
     def keep(table, rows, timed=False, **spreads):
         row = over_seeds(rows) | ({"seeds": len(agents), **spreads} if len(agents) > 1 else {})
@@ -133,9 +145,6 @@ def measure(name, given):
         keep("exploitability", rows, spread=spread([row["value"] for row in rows]))
         if given.time and found[0]["exact"]:
             keep("exploit_time", [{"cpu_minutes": minutes}], timed=True)
-    if given.time:
-        times = {"ms_alone": move_time(agents[0], rules), "us_batched": batch_time(agents[0], rules)}
-        keep("move_time", [times], timed=True)
 
 
 def main():

@@ -8,6 +8,8 @@ import pytest
 
 import war_agents
 import war_env
+from war_agents.networks import actor_critic
+from war_agents.networks.expert import expert_for
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes, bid_values_by_seat
 from war_agents.solvers.one_round.ranks import asked_by_rank
 from war_agents.solvers.one_round.regret_matching import matched_mixes
@@ -61,10 +63,24 @@ def test_twins_share_a_mix_and_a_seat_with_nothing_at_stake_stays_uniform():
     "rules", [{"players": 3}, pytest.param({"players": 4}, marks=pytest.mark.slow), HIDDEN], ids=str
 )
 def test_an_experts_mix_does_not_depend_on_its_batch(rules):
-    expert, positions = war_agents.load("expert"), joined(list(rounds(6, **rules)))
-    together, order = expert(positions), np.random.default_rng(0).permutation(len(positions))
-    np.testing.assert_array_equal(expert(positions[order]), together[order])
-    np.testing.assert_array_equal(np.vstack([expert(positions[[row]]) for row in order]), together[order])
+    positions = joined(list(rounds(6, **rules)))
+    one, another, alone = (replace(expert_for(positions.spec)) for _ in range(3))  # Each remembers nothing yet.
+    together, order = one(positions), np.random.default_rng(0).permutation(len(positions))
+    np.testing.assert_array_equal(another(positions[order]), together[order])
+    np.testing.assert_array_equal(np.vstack([alone(positions[[row]]) for row in order]), together[order])
+
+
+def test_a_round_is_solved_once_for_all_its_seats_and_the_memory_is_bounded(monkeypatch):
+    agent, positions, asked = war_agents.load(SAMPLE), list(rounds(200, cards=5, players=3))[2], []
+    seats = [from_seat(positions, seat) for seat in range(3)]
+    afresh, solve = [replace(agent)(seat) for seat in seats], agent.solved
+    monkeypatch.setattr(agent, "solved", lambda part, inputs: asked.append(len(part)) or solve(part, inputs))
+    np.testing.assert_array_equal([agent(seat) for seat in seats], afresh)
+    assert len(asked) == 1
+    monkeypatch.setattr(actor_critic, "_ROUNDS_KEPT", 10)
+    agent(list(rounds(200, cards=5, players=3))[1])
+    np.testing.assert_array_equal(agent(positions), afresh[0])
+    assert asked[2] == asked[0]
 
 
 def test_the_rivals_order_does_not_matter():

@@ -74,7 +74,7 @@ def refined_payoffs(agent, position):
     (ordered, (places,)), size, players = with_sorted_seats(position), hand_size(position.hands), agent.spec.players
     terms = agent.solved(ordered, inputs_by_seat(ordered))[2]
     judge = terms.shares if terms else partial(judged_shares, agent.critic.by_seat, ordered)
-    shares, (least, most) = judge(rank_combinations(players, size)[None], slice(None)), return_range(agent.spec)
+    shares, (least, most) = judge(rank_combinations(players, size)[None]), return_range(agent.spec)
     return least + (most - least) * shares[0, :, places[0]].reshape([size] * players).transpose(places)
 
 

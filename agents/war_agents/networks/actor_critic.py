@@ -20,7 +20,7 @@ from war_agents.networks.refining import (
     refined,
     with_sorted_seats,
 )
-from war_agents.solvers.one_round.grouping import mixes_where_open, without_repeats
+from war_agents.solvers.one_round.grouping import as_rows, mixes_where_open, without_repeats
 from war_agents.stored_agent import StoredAgent
 from war_env import Positions, Spec
 from war_env._util.arrays import Array
@@ -29,6 +29,7 @@ from war_env.bidding.positions import hand_size
 
 MOST_SOLVED_CELLS = 4096  # combinations of bids in a round
 _AT_ONCE = 480  # rounds to refine
+_ROUNDS_KEPT = 40_000  # about 20 MB of refined mixes, since every seat of a table asks about the same round
 
 
 @dataclass(eq=False)
@@ -44,6 +45,7 @@ class ActorCritic(StoredAgent):
     solved_cards: int
     payoff_network: Network | None = None
     name: str = field(default="nash-policy", kw_only=True)
+    _known: dict[bytes, Array] = field(default_factory=dict, init=False, repr=False)
     kind = "actor-critic"
     depends_on = "order"
 
@@ -90,12 +92,14 @@ class ActorCritic(StoredAgent):
     def solved(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
         """Every seat's refined mix and value, in positions with sorted seats; and any terms that they came from."""
         size, players = hand_size(positions.hands), self.spec.players
-        logits = self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size] * (size > EXACT_CARDS)
-        mixes = softmax(logits).reshape(-1, players, size)
-        if size <= max(self.solved_cards, EXACT_CARDS) or not self.payoff_network:
-            return *refined(positions, mixes, partial(judged_shares, self.critic.by_seat, positions)), None
-        terms = PayoffTerms.of(self.payoff_network, positions, inputs)
-        return *refined(positions, mixes, terms.shares), terms
+        by_critic = partial(judged_shares, self.critic.by_seat, positions)
+        if size <= EXACT_CARDS:
+            return *refined(positions, by_critic), None
+        mixes = softmax(self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size]).reshape(-1, players, size)
+        if self.payoff_network and size > self.solved_cards:
+            terms = PayoffTerms.of(self.payoff_network, positions, inputs)
+            return *refined(positions, terms.shares, mixes), terms
+        return *refined(positions, by_critic, mixes), None
 
     def _mixes(self, positions: Positions) -> Array:
         return mixes_where_open(replace_unchecked(positions, spec=self.spec), self._by_rank)
@@ -104,8 +108,19 @@ class ActorCritic(StoredAgent):
         if self.refines(size):
             rounds, places = with_sorted_seats(positions)
             rounds, copies = without_repeats(rounds)
-            parts = (rounds[start : start + _AT_ONCE] for start in range(0, len(rounds), _AT_ONCE))
-            return np.concatenate([self.solved(part, inputs_by_seat(part))[0] for part in parts])[copies, places[:, 0]]
+            return self._refined_once(rounds)[copies, places[:, 0]]
         if size <= self.solved_cards:
             return self.critic.own_mixes(positions)
         return softmax(self.policy(encode(positions))[:, :size])
+
+    def _refined_once(self, rounds: Positions) -> Array:
+        keys = [row.tobytes() for row in as_rows(rounds)]
+        mixes = list(map(self._known.get, keys))
+        new = [row for row, known in enumerate(mixes) if known is None]
+        for start in range(0, len(new), _AT_ONCE):
+            part = rounds[np.array(rows := new[start : start + _AT_ONCE])]
+            if len(self._known) > _ROUNDS_KEPT:
+                self._known.clear()
+            for row, solved in zip(rows, self.solved(part, inputs_by_seat(part))[0], strict=True):
+                mixes[row] = self._known[keys[row]] = solved
+        return np.array(mixes)

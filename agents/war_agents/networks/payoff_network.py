@@ -65,7 +65,7 @@ class PayoffTerms:
         factors[:, 0] *= can_still_win(positions)[:, None]
         return cls(positions, factors)
 
-    def shares(self, ranks: Array, rows: slice) -> Array:
+    def shares(self, ranks: Array, rows: slice = slice(None)) -> Array:
         """`(rows, combinations, players)`, for `(rows or 1, combinations, players)` ranks."""
         spec, hands = self.positions.spec, self.positions.hands[rows]
         out = np.empty((len(hands), *ranks.shape[1:]), np.float32)

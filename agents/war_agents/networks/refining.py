@@ -18,7 +18,7 @@ from war_agents.solvers.one_round.regret_matching import matched_mixes
 from war_agents.solvers.one_round.standings import Standings, before_the_prize, ending_values, with_each_prize
 from war_env._util.arrays import Array
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import Positions, from_seat
+from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
 
 Shares = Callable[[Array, slice], Array]  # from combinations of ranks and some rows, as `PayoffTerms.shares`
@@ -43,7 +43,9 @@ def inputs_by_seat(positions: Positions) -> Array:
     return np.stack([encode(from_seat(positions, seat)) for seat in range(positions.spec.players)], axis=1)
 
 
-def judged_shares(by_seat: Callable[[Standings], Array], positions: Positions, ranks: Array, rows: slice) -> Array:
+def judged_shares(
+    by_seat: Callable[[Standings], Array], positions: Positions, ranks: Array, rows: slice = slice(None)
+) -> Array:
     """As `PayoffTerms.shares`, where `by_seat` gives the values of the standings that follow."""
     following = after_ranks(part := positions[rows], ranks)[0]
     rewards = rewards_by_seat(part, following)
@@ -51,9 +53,11 @@ def judged_shares(by_seat: Callable[[Standings], Array], positions: Positions, r
     return np.asarray(above_least / above_least.sum(axis=2, keepdims=True))
 
 
-def refined(positions: Positions, mixes: Array, shares: Shares) -> tuple[Array, Array]:
-    """Better `(n, players, size)` mixes for positions with sorted seats, and their `(n, players)` values."""
-    spec, size, better, values = positions.spec, mixes.shape[2], np.empty(mixes.shape), np.empty(mixes.shape[:2])
+def refined(positions: Positions, shares: Shares, mixes: Array | None = None) -> tuple[Array, Array]:
+    """Better `(n, players, size)` mixes than these or uniform ones, for sorted seats, and `(n, players)` values."""
+    spec, size = positions.spec, hand_size(positions.hands)
+    mixes = np.full((*positions.hands.shape, size), 1 / size) if mixes is None else mixes
+    better, values = np.empty(mixes.shape), np.empty(mixes.shape[:2])
     is_twin = np.diff(positions.scores << spec.cards | positions.hands, axis=1, prepend=-1) == 0
     ranks, unit = rank_combinations(spec.players, size)[None], reward_unit(spec) / np.ptp(return_range(spec))
     for start in range(0, len(positions), at_once := positions_at_once(spec, size)):
@@ -74,8 +78,8 @@ class ExactAtTheEnd(Critic):
         spec, values = standings.spec, ending_values(standings, standings.spec.players)
         if len(rows := np.flatnonzero(np.isnan(values[:, 0]))):
             positions, places = with_sorted_seats(with_each_prize(standings[rows]))
-            uniform, (least, most) = np.full((*places.shape, EXACT_CARDS), 1 / EXACT_CARDS), return_range(spec)
-            shares = refined(positions, uniform, partial(judged_shares, self.by_seat, positions))[1]
+            least, most = return_range(spec)
+            shares = refined(positions, partial(judged_shares, self.by_seat, positions))[1]
             by_prize = np.take_along_axis(shares, places, axis=1).reshape(len(rows), -1, spec.players)
             values[rows] = least + (most - least) * by_prize.mean(axis=1)
         return values

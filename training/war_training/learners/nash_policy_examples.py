@@ -46,16 +46,17 @@ class SelfPlay:
             positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
             if not len(rows := np.flatnonzero(is_open(before_the_prize(positions)))):
                 break
-            if self.agent.refines(size) and size <= EXACT_CARDS < spec.cards:  # No network is asked about this round.
+            refines = self.agent.refines(size)
+            if refines and size <= EXACT_CARDS < spec.cards:  # No network is asked about this round.
                 break
-            if self.agent.refines(size) or size > self.agent.solved_cards:
-                drawn = (self._refined if self.agent.refines(size) else self._improved)(positions[rows])
+            if refines or size > self.agent.solved_cards:
+                drawn = (self._refined if refines else self._improved)(positions[rows])
                 ranks[rows] = np.where(rng.random(drawn.shape) < self.exploration, ranks[rows], drawn)
             else:  # This round is played at random, since solving the one before it needs a value for every outcome.
                 standings = _with_fewer_repeats(before_the_prize(positions[rows]))
                 self._teach_critic(standings, self._as_shares(self.agent.critic.backed_up(standings)))
             actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
-        return joined(**{name: self._found[name] for name in ("policy", "critic", "payoffs")})
+        return by_network(**{name: self._found[name] for name in ("policy", "critic", "payoffs")})
 
     def _improved(self, positions: Positions) -> Array:
         """Teach each mix after a step along its gradient. Returns `(games, players)` drawn ranks."""
@@ -84,8 +85,8 @@ class SelfPlay:
         if terms:
             luck = self.rng.random((len(rounds), _COMBINATIONS, rounds.spec.players), np.float32)
             ranks = drawn_ranks(mixes + _RANDOM_BIDS * (1 / mixes.shape[2] - mixes), luck)
-            judged = judged_shares(self.agent.critic.by_seat, rounds, ranks, slice(None))
-            shares += (judged - terms.shares(ranks, slice(None))).mean(axis=1)  # The critic needn't learn those errors.
+            judged = judged_shares(self.agent.critic.by_seat, rounds, ranks)
+            shares += (judged - terms.shares(ranks)).mean(axis=1)  # The critic needn't learn those errors.
             indices, can_win = terms.used_by(ranks)
             self._found["payoffs"].append((inputs, indices, np.where(can_win, judged, np.nan).astype(np.float32)))
         self._teach_policy(inputs.reshape(-1, inputs.shape[2]), mixes)
@@ -113,7 +114,7 @@ def stepped(mixes: Array, gradient: Array, average: Array, barrier: float, pull:
     return np.asarray(mixes + _STEP_SIZE * gradient)
 
 
-def joined(**rounds: Sequence[tuple[Array, ...]]) -> Examples:
+def by_network(**rounds: Sequence[tuple[Array, ...]]) -> Examples:
     """Each network's examples from all the rounds, if it has any."""
     return {name: list(map(np.concatenate, zip(*each, strict=True))) for name, each in rounds.items() if each}
 

@@ -26,7 +26,7 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round
 from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import return_range
-from war_training.learners.nash_policy_examples import Examples, joined, stepped
+from war_training.learners.nash_policy_examples import Examples, by_network, stepped
 
 # The critic also sees the start of the policy's inputs: both seats' hands and past bids, and who took each round.
 _OWN_BLOCKS, _RIVALS_BLOCKS = 4, 2
@@ -88,10 +88,10 @@ class HiddenSelfPlay:
             own, rival = inputs[..., : _OWN_BLOCKS * spec.cards], inputs[:, ::-1, : _RIVALS_BLOCKS * spec.cards]
             seen = np.concatenate([inputs_by_seat(positions), own, rival], axis=2)
             terms = PayoffTerms.of(self.critic, positions, seen)
-            shares, lesson = terms.shares(rank_combinations(2, size)[None], slice(None)), (seen, *terms.used_by(ranks))
+            shares, lesson = terms.shares(rank_combinations(2, size)[None]), (seen, *terms.used_by(ranks))
         else:
             endings = partial(ending_values, seats=2)
-            shares = judged_shares(endings, positions, rank_combinations(2, size)[None], slice(None))
+            shares = judged_shares(endings, positions, rank_combinations(2, size)[None])
         expected = shares.reshape(-1, size, size, 2)[np.arange(len(rows)), *ranks[:, 0].T]
         bid_values = bid_values_by_seat(shares, mixes)
         return _Round(rows, shown.lead, inputs, cards, mixes, average, bid_values, ranks[:, 0], expected, lesson)
@@ -113,4 +113,4 @@ class HiddenSelfPlay:
                 seen, indices, can_win = lesson
                 shares = np.where(can_win, (expected + surprises)[:, None], np.nan)
                 for_critic.append((seen, indices, shares.astype(np.float32)))
-        return joined(policy=for_policy, payoffs=for_critic)
+        return by_network(policy=for_policy, payoffs=for_critic)

@@ -58,7 +58,7 @@ def without_repeats(positions: Positions, history: bool = False) -> tuple[Positi
     if (count := len(positions)) <= 1:
         return positions, np.zeros(count, np.int64)
     pasts = (positions.past_prizes, positions.past_bids, positions.past_takers) if history else ()
-    rows = np.column_stack([*_columns(positions), *(past.reshape(count, -1) for past in pasts if past is not None)])
+    rows = np.column_stack([as_rows(positions), *(past.reshape(count, -1) for past in pasts if past is not None)])
     first, copies = np.empty((2, count), np.int64)
     distinct = _number_each(rows, np.full(4 << count.bit_length(), -1, np.int32), first, copies)
     return positions if distinct == count else positions[first[:distinct]], copies
@@ -75,14 +75,15 @@ def remembering(function: ByRow) -> ByRow:
     def of_any(positions: Positions) -> tuple[Array, ...]:
         if not 0 < len(positions) <= MAX_CARDS:
             return function(positions)
-        rows = np.column_stack(_columns(positions)).tolist()
+        rows = as_rows(positions).tolist()
         return tuple(map(np.concatenate, zip(*(of_one(positions.spec, *row) for row in rows), strict=True)))
 
     return of_any
 
 
-def _columns(positions: Positions) -> list[Array]:
-    return [known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry]
+def as_rows(positions: Positions) -> Array:
+    """One row of whole numbers for each position, without its past."""
+    return np.column_stack([known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry])
 
 
 @kernel
