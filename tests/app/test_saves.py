@@ -31,15 +31,16 @@ def test_a_move_for_another_turn_is_not_played(saves, saved_game):
     assert saves.open(game_id).moves == [[4, 1]]
 
 
-def test_a_move_that_is_overtaken_while_the_opponent_thinks_is_not_played(saves, saved_game):
+@pytest.mark.parametrize(("bid", "fate"), [(2, "played otherwise"), (6, "played already")])
+def test_a_move_that_is_overtaken_while_the_opponent_thinks_is_not_played(saves, saved_game, bid, fate):
     game_id = saved_game()
 
     def overtaken(positions):
         Saves(pytest.fail).play(game_id, 0, [6], LOWEST)
         return LOWEST[0](positions)
 
-    with pytest.raises(StaleMoveError):
-        saves.play(game_id, 0, [2], [overtaken])
+    with pytest.raises(StaleMoveError, match=fate):
+        saves.play(game_id, 0, [bid], [overtaken])
     assert saves.open(game_id).moves == [[6, 1]]
 
 

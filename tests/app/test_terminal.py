@@ -8,6 +8,7 @@ from datetime import date
 
 import pytest
 
+import war_agents
 from notes import without_waits
 from war_agents.networks.expert import has_expert
 from war_app.play import statistics
@@ -146,6 +147,21 @@ def test_a_hint_shows_the_mix_and_plays_nothing(play):
 
 def test_a_hint_at_a_larger_table_says_why_there_is_none(play):
     assert "too large to solve" in play("h", "--players", 5)
+    assert "war solve" in play("h", "--cards", 13)
+
+
+@pytest.mark.parametrize(
+    ("bids", "rival", "verdict"), [("2,3,4", "lowest", "good play wins"), ("4,3,2", "highest", "this game is lost")]
+)
+def test_a_hint_in_a_decided_game_says_so_and_shows_no_mix(play, bids, rival, verdict):
+    output = " ".join(play(f"{bids},h", "--game", "blitz", "--cards", 5, "--against", rival).split())
+    assert verdict in output and "draws from this mix" not in output
+
+
+def test_a_watched_game_is_not_continued(play, saves):
+    watched = saves.deal(Setup(Spec.of("blitz"), ("lowest", "highest"), watch=True))
+    saves.play(watched, 0, [None], [war_agents.load("lowest"), war_agents.load("highest")])
+    assert "round 1 of 10" in play("q")
 
 
 def test_the_review_comes_before_the_verdict(play):

@@ -51,9 +51,12 @@ class AgentName:
     @property
     def short(self) -> str:
         """The name without the folders above it."""
-        if not self.path:
-            return str(self)
-        return self._with((self.path.parent if self.path.name == AGENT_FILE else self.path).name or self.source)
+        return self._with(self.home.name or self.source) if self.home else str(self)
+
+    @property
+    def home(self) -> Path | None:
+        """The path that it is known by, which for a run's agent file is the run's folder."""
+        return self.path.parent if self.path and self.path.name == AGENT_FILE else self.path
 
     @property
     def path(self) -> Path | None:

@@ -32,6 +32,11 @@ class Option:
     share: float
     cost: float | None
 
+    @property
+    def is_never_bid(self) -> bool:
+        """Whether its share shows as 0%."""
+        return self.share < 0.005
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -57,11 +62,12 @@ def coached_rules(spec: Spec) -> Spec:
     return replace(spec, objective="win")
 
 
-def no_coach(spec: Spec) -> str:
-    """Why there is no coach for these rules; empty if there is one."""
+def no_coach(spec: Spec, with_remedy: bool = False) -> str:
+    """Why there is no coach for these rules; empty if there is one. The remedy is a command, for a terminal."""
     if spec.hidden_bids:
         return "It needs open bids."
-    return "" if has_expert(spec) or rules_to_solve(spec) else "This game is too large to solve."
+    reason = "" if has_expert(spec) else out_of_reach(coached_rules(spec))
+    return reason if with_remedy or not reason else "This game is too large to solve."
 
 
 def rules_to_solve(spec: Spec) -> Spec | None:

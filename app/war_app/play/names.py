@@ -6,7 +6,6 @@ from os.path import exists
 from typing import NamedTuple
 
 from war_agents.loading.names import parse
-from war_agents.networks.agent_file import AGENT_FILE
 
 
 class Known(NamedTuple):
@@ -60,8 +59,7 @@ def _short(source: str) -> str:
 
 def _with_folder(source: str) -> str:
     """The name of one of several agents whose files are called alike."""
-    path = parse(source).path
-    above = (path.parent if path.name == AGENT_FILE else path).parent.name if path else ""
+    above = home.parent.name if (home := parse(source).home) else ""
     return f"{above}/" * bool(above) + _short(source)
 
 

@@ -13,8 +13,6 @@ from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import from_seat
 
-_NEVER = 0.005  # a share that shows as 0%
-
 
 @dataclass(frozen=True)
 class RoundReview:
@@ -50,7 +48,7 @@ class RoundReview:
     @property
     def is_never_bid(self) -> bool:
         """Whether the game was open, and perfect play never makes the human's bid there."""
-        return not self.is_decided and any(each.card == self.bids[0] and each.share < _NEVER for each in self.options)
+        return not self.is_decided and any(each.card == self.bids[0] and each.is_never_bid for each in self.options)
 
 
 def review(game: BiddingGame, values: ValueTable) -> list[RoundReview]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from war_app.play import memories, statistics
 from war_app.play.database import Database, database_path
@@ -35,7 +35,8 @@ class NoSuchGameError(WarError):
 class StaleMoveError(WarError):
     """The move was meant for another turn, as a repeated request is."""
 
-    def __init__(self, is_repeat: bool = False) -> None:
+    def __init__(self, game: Game, turn: int, choice: Choice) -> None:
+        is_repeat = turn < game.turn and game.choice_in(turn) == choice
         fate = "that move has been played already" if is_repeat else "that turn was played otherwise"
         super().__init__(f"The game has moved on, perhaps in another window: {fate}.")
 
@@ -70,22 +71,15 @@ class Saves:
         self._notify = notify
         self._replayed: dict[str, tuple[tuple[object, ...], Game]] = {}
 
-    def newest_first(self, watched: bool = False) -> Iterator[Save]:
-        """Every save of a game with the human in it, or else every `watched` one, from the one played last."""
-        for row in self.database.run(lambda db: db.execute(f"{_SAVES} ORDER BY played_at DESC").fetchall()):
-            try:
-                setup = Setup.from_json(row["setup"])
-            except ValueError as error:
-                self._set_aside(row, error)
-            else:
-                if setup.watch == watched:
-                    yield Save(row["id"], setup, is_begun(row, setup), bool(row["finished"]))
+    def newest_first(self) -> Iterator[Save]:
+        """Every save, from the one played last."""
+        return self._read("ORDER BY played_at DESC")
 
     def deal(self, setup: Setup, may_erase: bool = True) -> str:
         """The id of a new game, which replaces the save of this setup. An untouched deal is new enough."""
         with self.lock:
             if may_erase and setup.day:
-                self._settle_daily(lambda save: save.setup == setup)
+                self._settle_daily("setup", setup.to_json())
             return self._start(Game.of(setup, checked_seed(setup.seed)), may_erase)
 
     def deal_again(self, game_id: str, rounds_kept: int) -> str:
@@ -124,7 +118,7 @@ class Saves:
         with self.lock:
             game = self.open(game_id)
             if turn != game.turn:
-                raise StaleMoveError(turn < game.turn and game.choice_in(turn) == next(iter(choices), None))
+                raise StaleMoveError(game, turn, next(iter(choices), None))
             # Until the move is stored the game is forgotten, so any failure leaves the save as the truth.
             (_, _, moves_before, *_), _ = self._replayed.pop(game_id)
             recalled, learned = self.recalled(game.setup, opponents), list[Any]()
@@ -136,18 +130,18 @@ class Saves:
             if isinstance(game, BiddingGame) and game.view.over and not game.setup.replay:
                 learned = memories.after_game(game_id, game, opponents, recalled)
 
-            def update(db: sqlite3.Connection) -> None:
+            def update(db: sqlite3.Connection) -> bool:
                 changed = db.execute(
                     "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? WHERE id = ? AND moves = ?",
                     [*stored[2:], _now(), game_id, moves_before],
                 )
-                if not changed.rowcount:
-                    raise StaleMoveError
-                if game.view.over:
+                if changed.rowcount and game.view.over:
                     statistics.count(db, game_id, game, _now())
                     memories.store(db, learned)
+                return bool(changed.rowcount)
 
-            self.database.run(update)
+            if not self.database.run(update):  # Another process moved first.
+                raise StaleMoveError(self.open(game_id), turn, game.choice_in(turn))
             self._keep(game_id, stored, game)
             return game
 
@@ -158,12 +152,21 @@ class Saves:
     def discard(self, game_id: str) -> None:
         """Delete a saved or past game. Its result, if it has one, stays."""
         with self.lock:
-            self._settle_daily(lambda save: save.id == game_id)
+            self._settle_daily("id", game_id)
             self.database.run(lambda db: [db.execute(f"DELETE FROM {home} WHERE id = ?", [game_id]) for home in _HOMES])
 
-    def _settle_daily(self, is_erased: Callable[[Save], bool]) -> None:
+    def _read(self, clause: str, *values: str) -> Iterator[Save]:
+        for row in self.database.run(lambda db: db.execute(f"{_SAVES} {clause}", values).fetchall()):
+            try:
+                setup = Setup.from_json(row["setup"])
+            except ValueError as error:
+                self._set_aside(row, error)
+            else:
+                yield Save(row["id"], setup, is_begun(row, setup), bool(row["finished"]))
+
+    def _settle_daily(self, column: Literal["id", "setup"], value: str) -> None:
         """Play out today's begun Daily before it is erased, so that its guesses stand and a second go can't count."""
-        for save in filter(is_erased, list(self.newest_first())):
+        for save in self._read(f"WHERE {column} = ?", value):
             if save.setup.day == batch.today() and save.begun and not save.finished:
                 with suppress(NoSuchGameError):
                     self.play(save.id, self.open(save.id).turn, repeat(None), [])

@@ -44,7 +44,7 @@ def hint(advice: Advice) -> Group:
         return Group(Text(_WON if round(advice.chance or 0) else _LOST))
     grid = _grid("card", "bid it", "", *["cost"] * (advice.chance is not None))
     for option in advice.options:
-        share = f"{option.share:.0%}" if option.share >= 0.005 else "·"
+        share = "·" if option.is_never_bid else f"{option.share:.0%}"
         cells = str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _percent(option.cost)
         grid.add_row(*cells[: len(grid.columns)])
     title, key = _CAPTIONS[advice.source]

@@ -12,7 +12,7 @@ from war_app.play import coach, memories, statistics
 from war_app.play.games import YOU, BiddingGame, Choice, ClassicGame, Fought
 from war_app.play.review import review
 from war_app.play.saves import Saves, StaleMoveError
-from war_app.play.solver import Solved, Solver, out_of_reach
+from war_app.play.solver import Solved, Solver
 from war_app.terminal import advice
 from war_app.terminal.seating import Seating
 from war_env import WarError
@@ -131,9 +131,8 @@ class Terminal:
         """Print what the coach says, if its solve is ready within `patience` seconds. Otherwise say why not."""
         solve = None
         try:
-            if reason := coach.no_coach(game.spec):
-                more = "" if game.spec.hidden_bids else out_of_reach(coach.coached_rules(game.spec))
-                raise WarError(more or reason)
+            if reason := coach.no_coach(game.spec, with_remedy=True):
+                raise WarError(reason)
             if rules := coach.rules_to_solve(game.spec):
                 with self._console.status("The coach is solving the game, which it does only once."):
                     self._solver.solve(rules).ended.wait(patience)

@@ -59,8 +59,8 @@ class Flags:
         return cls(rules, tuple(map(agent_name, lineups[0])), seed)
 
     def fits(self, setup: Setup) -> bool:
-        """Whether no flag contradicts `setup`."""
-        if any(
+        """Whether `setup` has a seat for the human, and no flag contradicts it."""
+        if setup.watch or any(
             ((LATER_OPTIONS if setup.spec else {}) | setup.rules).get(name) != value
             for name, value in self.rules.items()
         ):

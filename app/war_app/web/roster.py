@@ -48,7 +48,7 @@ class Roster:
     """The built-in agents, and those given to `war serve --against`.
 
     Attributes:
-        given_names: The names of the agents that it was started with.
+        given: The agents that it was started with.
         first_rules: The rules that the menu opens with.
     """
 
@@ -67,13 +67,12 @@ class Roster:
             Opponent(id_, id_, agents[id_], group, name, about) for id_, (name, group, about) in KNOWN.items()
         ]
         self._by_source = {entry.source: entry for entry in self.entries}
-        self.given_names = [self._by_source[source].name for source in given]
-        self._preferred = [self._by_source[source] for source in given]
-        self.first_rules = replace(rules_of([entry.agent for entry in self._preferred[:1]], {}), objective="win")
+        self.given = [self._by_source[source] for source in given]
+        self.first_rules = replace(rules_of([entry.agent for entry in self.given[:1]], {}), objective="win")
 
     def defaults(self, spec: Spec, watch: bool = False) -> list[str]:
         """The ids that the menu suggests for the agents' seats: the given agents first, where they fit."""
-        fitting = [entry.id for entry in self._preferred if not entry.refusal(spec)]
+        fitting = [entry.id for entry in self.given if not entry.refusal(spec)]
         suggested = [*fitting, *default_opponents(spec), "expert" if has_expert(spec) else "random"]
         return suggested[: spec.players - (not watch)]
 

@@ -80,10 +80,12 @@ def test_blitz_by_touch_on_a_phone_with_the_coach_and_its_review(visit):
 
 def test_a_table_of_eight_ends_with_the_standings(visit, saves):
     tab = visit(phone=True)
+    tab.page.get_by_text("House rules").tap()
+    tab.page.locator("#cards").select_option("13")
+    tab.shows("#missing p:has-text('Perfect') code", re.compile("^war solve [^`]*--cards 13[^`]*$"))
     tab.page.get_by_role("radio", name="8", exact=True).tap()
     tab.page.get_by_label("Seat 8").select_option("highest")
     tab.shows("#missing", "No expert plays")
-    tab.page.get_by_text("House rules").tap()
     tab.page.locator("#cards").select_option("4")
     tab.button("Deal").tap()
     tab.settle()

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 
 from war_app.play import statistics
 from war_app.play.opponents import alike_note
-from war_app.play.saves import NoSuchGameError
+from war_app.play.saves import NoSuchGameError, Save
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
@@ -24,10 +24,11 @@ def add_routes(router: APIRouter, room: Room) -> None:
     def menu() -> Payload:
         """The unfinished games, the rules and agents to suggest, and news, which is told once."""
         with room.saves.lock:
-            games = {"saves": _unfinished(room, watched=False), "watched": _unfinished(room, watched=True)}
+            saves = [save for save in room.saves.newest_first() if not save.finished]
+            games = {"saves": _listed(room, saves, watched=False), "watched": _listed(room, saves, watched=True)}
             daily = asdict(statistics.daily(room.saves.database))
             notices, room.notices = room.notices, []
-        suggested = {"rules": room.roster.first_rules.options, "given": room.roster.given_names}
+        suggested = {"rules": room.roster.first_rules.options, "given": [entry.name for entry in room.roster.given]}
         return games | suggested | {"notices": notices, "daily": daily}
 
     @router.get("/opponents")
@@ -61,10 +62,10 @@ def add_routes(router: APIRouter, room: Room) -> None:
         return {"rules": spec.options, "opponents": entries, "defaults": defaults, "seated": lineup, "caution": caution}
 
 
-def _unfinished(room: Room, watched: bool) -> list[Payload]:
+def _listed(room: Room, unfinished: list[Save], watched: bool) -> list[Payload]:
     """Every half-played game, and the latest untouched deals."""
     lines, untouched = [], 0
-    for save in [save for save in room.saves.newest_first(watched) if not save.finished]:
+    for save in (save for save in unfinished if save.setup.watch == watched):
         untouched += not save.begun
         if save.begun or untouched <= _UNTOUCHED_LISTED:
             with suppress(NoSuchGameError):
