@@ -96,6 +96,7 @@ def test_classic_war(visit, saves):
     saves.play(war, 0, [0, 1], [])
     tab = visit(war)
     check(tab, "classic", [".count", ".plate .name", ".pile", ".lane", ".story", ".controls button"])
+    expect(tab.page.locator(".down .front").first).not_to_have_css("transform", "none")  # or Firefox would show it
     saves.play(game_id, 0, repeat(0), [])
     tab.open(game_id)
     check(tab, "classic-end", [*ENDED, ".piles svg"])

@@ -48,7 +48,7 @@ export class ClassicTable {
   draw(game) {
     const last = game.battles.at(-1);
     // A small screen has no room for a long limit, which few games reach.
-    const limit = game.turn && game.limit && el(game.limit > 99 ? "span.optional" : "span", ` of ${game.limit.toLocaleString("en")}`);
+    const limit = game.turn && game.limit && el(game.limit > 999 ? "span.optional" : "span", ` of ${game.limit.toLocaleString("en")}`);
     fill(byId("stage"), game.turn ? `Battle ${game.turn.toLocaleString("en")}` : "The deal", limit || null);
     fill(this.#house, game.date && el("span", `The deal of ${dateOf(game.date)}${game.counts ? "" : ". Only the first go counts, so this one doesn’t"}`));
     this.layout.node.classList.toggle("over", Boolean(game.outcome));
