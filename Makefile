@@ -5,6 +5,8 @@ NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	"war-env needs Python 3.11 or later, not %d.%d. Name one, as in: make PYTHON=python3.12" % sys.version_info[:2])'
 LOWEST_TESTS := tests/env tests/agents/test_agent_files.py tests/agents/test_evaluation.py tests/agents/test_graph_files.py \
 	tests/release/test_promises.py tests/experiments/test_configs.py tests/app/test_guards.py tests/app/test_mishaps.py
+# The tests run side by side, where the idle threads of torch and BLAS would only spin.
+test test-slow test-lowest: export OMP_NUM_THREADS = 1
 
 .PHONY: run test test-all test-slow test-lowest lint docs api tutorial bench
 

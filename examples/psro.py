@@ -1,6 +1,6 @@
 """Policy-space response oracles (Lanctot et al., 2017), with exact responses and exact payoffs: the double oracle.
 
-It plays Goofspiel with five hidden cards, and saves a mixture that is hard to exploit. An argument sets how hard.
+It plays Goofspiel with five hidden cards, and saves a mixture that is hard to exploit. Run: python psro.py [CARDS]
 """
 
 import sys
@@ -10,8 +10,8 @@ from scipy.optimize import linprog
 
 import war_agents
 
-RULES = {"cards": 5, "hidden_bids": True, "prize_order": "descending", "ties": "discard"}
-GOAL = float(sys.argv[1]) if len(sys.argv) > 1 else 0.05
+CARDS, GOAL = int(sys.argv[1]) if len(sys.argv) > 1 else 5, 0.05
+RULES = {"cards": CARDS, "hidden_bids": True, "prize_order": "descending", "ties": "discard"}
 
 
 def equilibrium(payoffs):

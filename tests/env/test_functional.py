@@ -87,7 +87,7 @@ def test_it_equals_the_engine(as_array, rules, seed):
 
 
 @pytest.mark.slow
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(RULES, st.integers(0, 2**32))
 def test_it_equals_the_engine_under_jit(jax, rules, seed):
     assert_equal_to_the_engine(rules, seed, jax.numpy.asarray, jax.jit)

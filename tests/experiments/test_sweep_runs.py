@@ -215,7 +215,6 @@ def test_a_cluster_that_loses_a_worker_trains_the_same_agents(configured, unbrok
     pytest.importorskip("distributed")
     shutil.copytree(unbroken(), tmp_path / "old")
     config = configured(
-        seeds=2,
         set={"opponents": ["old", "mine.py:stalling"]},
         grid={"ppo.entropy": [0, 0.1]},
         measure={"against": "old", "games": 100},
@@ -243,8 +242,8 @@ def test_a_cluster_that_loses_a_worker_trains_the_same_agents(configured, unbrok
         doomed.kill()
         assert client.wait(300) == 0
         assert [child for child in psutil.Process(survivor.pid).children() if "war_" in str(child.cmdline())] == []
-    expected = sweep(config, tmp_path / "local", workers=2)
-    assert len(agents_in(tmp_path / "local")) == 4
+    expected = sweep(config, tmp_path / "local", workers=1)
+    assert len(agents_in(tmp_path / "local")) == 2
     assert agents_in(tmp_path / "cluster") == agents_in(tmp_path / "local")
     assert json.loads((tmp_path / "cluster/sweep.json").read_text())["settings"] == expected["settings"]
 

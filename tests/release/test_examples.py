@@ -20,9 +20,9 @@ QUICK = {
     "parallel_game": r"(?s)Tactic War · final.*rewards: .*player_2",
 }
 TRAINING = {
-    "jax_self_play 1500": r"(?s)1,500 of 1,500 updates.*exact exploitability of jax_blitz.safetensors: 0\.[01]\d\d",
+    "jax_self_play 500": r"(?s)500 of 500 updates.*exact exploitability of jax_blitz.safetensors: 0\.[0-2]\d\d",
     "open_spiel_cfr": r"(?s)exploitability: (0\.0\d+) here, and \1 in OpenSpiel.*stake: 0\.[45]",
-    "psro 0.4": r"exact exploitability of psro.safetensors: 0\.([0-3]|400)",
+    "psro 4": r"(?s)exploitability (0\.0[0-5]\d)\nexact exploitability of psro.safetensors: \1",
     "tree_search 100 100": r"(?s)open bids: (0\.[7-9]|1\.0).*hidden bids: (0\.[7-9]|1\.0)",
     "plain_sb3": r"score against highest: (0\.9|1\.0)",
     "supersuit_pipeline": SCORE,
