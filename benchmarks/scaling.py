@@ -1,4 +1,4 @@
-"""How cost grows with envs, cards and games; and the time that the command takes to start.
+"""How cost grows with envs, cards and games: python benchmarks/scaling.py [engine] [jobs] [start] [sizes]
 
 The engine's costs are multiples of the speed table's case, so that its own speed is stated only there.
 """
@@ -6,9 +6,13 @@ The engine's costs are multiples of the speed table's case, so that its own spee
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from importlib import resources
+from pathlib import Path
 
 import ours
+import war_agents
 from recording import report
 from timing import in_new_process, one_core, rates
 
@@ -54,6 +58,19 @@ def start():
     yield "`war --help`", {"seconds": statistics.median(times)}
 
 
+def sizes():
+    """Bytes on disk, and megabytes of memory."""
+    files = [file.stat().st_size for file in resources.files("war_agents.networks").joinpath("weights").iterdir()]
+    yield "experts", {"least": min(files), "most": max(files)}
+    with tempfile.TemporaryDirectory() as folder:
+        war_agents.evaluate("expert", "random", 1000, record=(record := Path(folder, "games.jsonl")))
+        yield "record", {"bytes": record.stat().st_size / 1000}
+        yield "process", {"mb": in_new_process("import war_agents")["mb"]}
+        code = f"import war_training; war_training.train('tactic-13', {str(Path(folder, 'run'))!r}, quiet=True)"
+        yield "tactic-13", {"mb": in_new_process(code)["mb"]}
+
+
 if __name__ == "__main__":
-    for part in (engine, jobs, start):
-        report(f"scaling_{part.__name__}", part(), timed=True)
+    for part in (engine, jobs, start, sizes):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            report(f"scaling_{part.__name__}", part(), timed=part is not sizes)

@@ -118,6 +118,7 @@ def measure(name, given):
         report("move_time", [(row_name(name, rules), times)], timed=True, whole=False)
     if given.exploit == "longer":
         longer_bound(name, agents[0], rules)
+    if given.exploit == "longer" or not given.games:
         return
     results = [war_agents.evaluate(each, games=given.games, **chosen) for each in agents]
     scores = [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
@@ -154,7 +155,7 @@ def main():
     parser.add_argument("--game")
     parser.add_argument("--players", type=int)
     parser.add_argument("--goofspiel", action="store_true")
-    parser.add_argument("--games", type=int, default=10_000)
+    parser.add_argument("--games", type=int, default=10_000, help="with 0, it plays no match and finds no bound")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--exploit", choices=["full", "quick", "timed", "longer", "no"], default="full")
     parser.add_argument("--time", action="store_true", help="also time its moves, and its exact exploitability")

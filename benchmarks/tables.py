@@ -141,6 +141,10 @@ def small_games(reader):
 
 @table
 def large_games(reader):
+    def bound(name, row):
+        value, interval = (reader.text(name, row, cell, ".3f") for cell in ("value", "interval"))
+        return f"{value} ({interval})" if value else "not measured"
+
     yield [
         "what a response wins from `expert`",
         "Tactic, 3 seats",
@@ -153,8 +157,7 @@ def large_games(reader):
         ("The same with four times the budget", "longer_bounds", rows),
         ("A full search of the last four rounds alone", "last_rounds", ["3", "4", ""]),
     ):
-        cells = ([reader.text(name, row, cell, ".3f") for cell in ("value", "interval")] for row in own)
-        yield [label, *(f"{value} ({interval})" if value else "not measured" for value, interval in cells)]
+        yield [label, *(bound(name, row) if row else "" for row in own)]
 
 
 @table
