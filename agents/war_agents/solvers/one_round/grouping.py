@@ -58,7 +58,7 @@ def without_repeats(positions: Positions, history: bool = False) -> tuple[Positi
     if (count := len(positions)) <= 1:
         return positions, np.zeros(count, np.int64)
     pasts = (positions.past_prizes, positions.past_bids, positions.past_takers) if history else ()
-    rows = np.column_stack([as_rows(positions), *(past.reshape(count, -1) for past in pasts if past is not None)])
+    rows = as_rows(positions, *(past.reshape(count, -1) for past in pasts if past is not None))
     first, copies = np.empty((2, count), np.int64)
     distinct = _number_each(rows, np.full(4 << count.bit_length(), -1, np.int32), first, copies)
     return positions if distinct == count else positions[first[:distinct]], copies
@@ -81,9 +81,10 @@ def remembering(function: ByRow) -> ByRow:
     return of_any
 
 
-def as_rows(positions: Positions) -> Array:
-    """One row of whole numbers for each position, without its past."""
-    return np.column_stack([known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry])
+def as_rows(positions: Positions, *more: Array) -> Array:
+    """One row of whole numbers for each position, without its past, and then any `more` columns."""
+    centre = positions.deck, positions.prize, positions.carry
+    return np.column_stack([known_hands(positions), positions.scores, *centre, *more])
 
 
 @kernel
