@@ -1,11 +1,10 @@
 """The figures of `adaptive`: python benchmarks/adaptive.py [safe] [single] [series] [seats] [speed]"""
 
-import sys
 import time
 from statistics import fmean
 
 import war_agents
-from recording import report
+from recording import asked_for, report
 from strength import move_time
 from war_agents.bots.population import POPULATION
 
@@ -58,6 +57,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in (safe, single, series, seats, speed):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            report(f"adaptive_{part.__name__}", part(), timed=part is speed)
+    for part in asked_for(safe, single, series, seats, speed):
+        report(f"adaptive_{part.__name__}", part(), timed=part is speed)

@@ -21,7 +21,7 @@ import re
 import shlex
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -68,6 +68,14 @@ def report(table: str, rows: Iterable[tuple[str, Mapping]], *, timed: bool = Fal
         print_row(name, *map(_short, row.values()))
         measured[name] = row
     record(table, measured, timed=timed, whole=whole)
+
+
+def asked_for(*parts: Callable) -> list[Callable]:
+    """The parts of a benchmark that its command names, or all of them if it names none."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"This benchmark has no part {min(unknown)!r}. Choose among: {', '.join(by_name)}.")
+    return [by_name[name] for name in sys.argv[1:] or by_name]
 
 
 def save(figures: Figures, path: Path) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import ours
 import war_agents
-from recording import report
+from recording import asked_for, report
 from timing import in_new_process, one_core, rates
 
 _ENVS = (1, 16, 256, 4096, 65_536, 1_000_000)
@@ -71,6 +71,5 @@ def sizes():
 
 
 if __name__ == "__main__":
-    for part in (engine, jobs, start, sizes):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            report(f"scaling_{part.__name__}", part(), timed=part is not sizes)
+    for part in asked_for(engine, jobs, start, sizes):
+        report(f"scaling_{part.__name__}", part(), timed=part is not sizes)

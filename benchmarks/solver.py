@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import war_agents
-from recording import report
+from recording import asked_for, report
 from timing import in_new_process, print_header, print_row
 from war_agents.solvers.nash import Nash
 
@@ -84,7 +84,6 @@ def goofspiel():
 
 
 if __name__ == "__main__":
-    asked = [argument.removeprefix("--") for argument in sys.argv[1:]] or ["checks", "tie_break", "times"]
-    for part in (checks, tie_break, times, goofspiel):
-        if part.__name__ in asked:
+    for part in asked_for(checks, tie_break, times, goofspiel):
+        if part is not goofspiel or sys.argv[1:]:
             part()

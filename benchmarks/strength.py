@@ -3,7 +3,7 @@
 An AGENT is a built-in name, a run folder, or a preset or config file. That is first trained into runs/NAME/seed-N,
 unless it is there. With --seeds, each figure is a mean over the seeds, and its spread is the furthest one's distance.
 `--exploit timed` also measures what a lower bound costs, and `--exploit longer` what four times its budget finds.
-`--goofspiel` gives the rules of the hidden game with 13 cards.
+`--goofspiel` gives the rules of the hidden game with 13 cards, or with --cards.
 """
 
 import argparse
@@ -88,64 +88,75 @@ def batch_time(name, rules):
     return 1e6 * fmean(seconds) / 4096
 
 
-def timed_bound(name, agent, rules):
+def timed_bound(row, agent, rules):
     """The result of `exploit` in a new process. Its cost is recorded, with that of a quick bound."""
     code = "import war_agents; result = war_agents.exploit({!r}, quick={}, **{})"
     war_agents.exploit(agent, budget=200, games=200, **rules)  # This compiles the kernels.
     full, quick = (in_new_process(code.format(agent, each, rules)) for each in (False, True))
     share = quick["result"]["exploitability"] / full["result"]["exploitability"]
-    row = {"budget": full["result"]["budget"], "seconds": full["seconds"], "mb": full["mb"]}
-    row |= {"quick_seconds": quick["seconds"], "quick_share": share}
-    report("bound_costs", [(row_name(name, rules), row)], timed=True, whole=False)
+    cost = {"budget": full["result"]["budget"], "seconds": full["seconds"], "mb": full["mb"]}
+    keep("bound_costs", row, [cost | {"quick_seconds": quick["seconds"], "quick_share": share}], timed=True)
     return full["result"]
 
 
-def longer_bound(name, agent, rules):
+def longer_bound(row, agent, rules):
     """Record the lower bound from four times the default budget."""
     budget = 4 * default_budget(war_env.Spec.of(**rules), draws_its_card=False, quick=False)
     found = war_agents.exploit(agent, budget=budget, **rules)
-    row = {"value": found["exploitability"], "exact": found["exact"], "interval": found["interval"], "budget": budget}
-    report("longer_bounds", [(row_name(name, rules), row)], whole=False)
+    bound = {"value": found["exploitability"], "exact": found["exact"], "interval": found["interval"]}
+    keep("longer_bounds", row, [bound | {"budget": budget}])
+
+
+def keep(table, row, by_seed, timed=False, **spreads):
+    """Print and record one row, as the mean over the seeds."""
+    figures = over_seeds(by_seed) | ({"seeds": len(by_seed), **spreads} if len(by_seed) > 1 else {})
+    report(table, [(row, figures)], timed=timed, whole=False)
+
+
+def scores(row, agents, games, chosen):
+    """Record the scores against the default opponents, and what any training cost."""
+    matches = (war_agents.evaluate(each, games=games, **chosen)["results"] for each in agents)
+    found = [{match["opponent"]: match["score"] for match in each} for each in matches]
+    rows = [{"against": against, "mean": fmean(against.values()), "games": games} for against in found]
+    spreads = {opponent: spread([against[opponent] for against in found]) for opponent in found[0]}
+    keep("scores", row, rows, spreads=spreads, spread=spread([each["mean"] for each in rows]))
+    if Path(agents[0], "metrics.csv").exists():
+        rows = list(map(training_minutes, agents))  # Seeds may have trained side by side, so they get no wall clock.
+        rows = rows if len(rows) == 1 else [{"cpu_minutes": each["cpu_minutes"]} for each in rows]
+        keep("training", row, rows, timed=True)
+
+
+def exploitability(row, agents, rules, given):
+    """Record the exploitability, and with --time what an exact one costs."""
+    start = time.process_time()
+    if given.exploit == "timed":
+        found = [timed_bound(row, each, rules) for each in agents]
+    else:
+        found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]
+    minutes = (time.process_time() - start) / 60 / len(agents)
+    rows = [{"value": each["exploitability"], "exact": each["exact"], "interval": each["interval"]} for each in found]
+    keep("exploitability", row, rows, spread=spread([each["value"] for each in rows]))
+    if given.time and found[0]["exact"]:
+        keep("exploit_time", row, [{"cpu_minutes": minutes}], timed=True)
 
 
 def measure(name, given):
-    """Print and record one agent's rows."""
+    """Print and record the rows that the options ask of one agent."""
     agents = trained(name, given.seeds)
     chosen = {"game": given.game, "players": given.players} | (GOOFSPIEL if given.goofspiel else {})
+    chosen |= {"cards": given.cards} if given.cards else {}
     rules = war_agents.evaluate(agents[0], games=2, **chosen)["rules"]
+    row = row_name(name, rules)
     if given.time:  # This comes first, while the agent has met few positions.
         times = {"ms_alone": move_time(agents[0], rules), "us_batched": batch_time(agents[0], rules)}
-        report("move_time", [(row_name(name, rules), times)], timed=True, whole=False)
+        keep("move_time", row, [times], timed=True)
     if given.exploit == "longer":
-        longer_bound(name, agents[0], rules)
-    if given.exploit == "longer" or not given.games:
+        longer_bound(row, agents[0], rules)
         return
-    results = [war_agents.evaluate(each, games=given.games, **chosen) for each in agents]
-    scores = [{m["opponent"]: m["score"] for m in each["results"]} for each in results]
-
-    def keep(table, rows, timed=False, **spreads):
-        row = over_seeds(rows) | ({"seeds": len(agents), **spreads} if len(agents) > 1 else {})
-        report(table, [(row_name(name, rules), row)], timed=timed, whole=False)
-
-    rows = [{"against": against, "mean": fmean(against.values()), "games": given.games} for against in scores]
-    spreads = {opponent: spread([against[opponent] for against in scores]) for opponent in scores[0]}
-    keep("scores", rows, spreads=spreads, spread=spread([row["mean"] for row in rows]))
-    if Path(agents[0], "metrics.csv").exists():
-        rows = list(map(training_minutes, agents))  # Seeds may have trained side by side, so they get no wall clock.
-        keep("training", rows if len(rows) == 1 else [{"cpu_minutes": row["cpu_minutes"]} for row in rows], timed=True)
+    if given.games:
+        scores(row, agents, given.games, chosen)
     if given.exploit != "no":
-        start = time.process_time()
-        if given.exploit == "timed":
-            found = [timed_bound(name, each, rules) for each in agents]
-        else:
-            found = [war_agents.exploit(each, quick=given.exploit == "quick", **rules) for each in agents]
-        minutes = (time.process_time() - start) / 60 / len(agents)
-        rows = [
-            {"value": each["exploitability"], "exact": each["exact"], "interval": each["interval"]} for each in found
-        ]
-        keep("exploitability", rows, spread=spread([row["value"] for row in rows]))
-        if given.time and found[0]["exact"]:
-            keep("exploit_time", [{"cpu_minutes": minutes}], timed=True)
+        exploitability(row, agents, rules, given)
 
 
 def main():
@@ -154,8 +165,9 @@ def main():
     parser.add_argument("agents", nargs="+")
     parser.add_argument("--game")
     parser.add_argument("--players", type=int)
+    parser.add_argument("--cards", type=int)
     parser.add_argument("--goofspiel", action="store_true")
-    parser.add_argument("--games", type=int, default=10_000, help="with 0, it plays no match and finds no bound")
+    parser.add_argument("--games", type=int, default=10_000, help="with 0, it plays no match")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--exploit", choices=["full", "quick", "timed", "longer", "no"], default="full")
     parser.add_argument("--time", action="store_true", help="also time its moves, and its exact exploitability")

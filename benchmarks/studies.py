@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import war_training
-from recording import report
+from recording import asked_for, report
 from war_training.runs.metrics import mean_and_interval
 
 _TEMPLATE = Path(__file__).parents[1] / "examples/magnetic_study.yaml"
@@ -42,6 +42,5 @@ def ablation():
 
 
 if __name__ == "__main__":
-    for part in (study, ablation):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            report(part.__name__, part(), timed=part is study)
+    for part in asked_for(study, ablation):
+        report(part.__name__, part(), timed=part is study)
