@@ -53,15 +53,15 @@ def test_what_needs_open_bids_is_refused(keys, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rules", "most"),
-    [({}, 0.2), ({"prize_order": "shuffled", "ties": "carry"}, 0.5), ({"objective": "points"}, 0.3)],
+    ("rules", "games", "most"),
+    [({}, 64, 0.2), ({"prize_order": "shuffled", "ties": "carry"}, 256, 0.3), ({"objective": "points"}, 64, 0.3)],
     ids=str,
 )
-def test_nash_policy_nears_the_equilibrium(rules, most, tmp_path):
+def test_nash_policy_nears_the_equilibrium(rules, games, most, tmp_path):
     """`most` is a share of what `random` gives away."""
     rules = GAME | {"cards": 4} | rules
-    settings = {"games": 64, "minibatches": 1, "critic_layers": [32], "learning_rate": 0.01, "average_rate": 0.03}
-    config = {"learner": "nash-policy", "steps": 200_000, "checkpoints": 10, "network": {"layers": [32]}}
+    settings = {"games": games, "minibatches": 1, "critic_layers": [64], "learning_rate": 0.01, "average_rate": 0.03}
+    config = {"learner": "nash-policy", "steps": 3500 * games, "checkpoints": 10, "network": {"layers": [64]}}
     war_training.train(config | {"game": rules, "nash_policy": settings}, tmp_path, quiet=True)
     own, of_random = war_agents.exploit(f"{tmp_path}@latest"), war_agents.exploit("random", **rules)
     assert own["exact"] and own["exploitability"] < most * of_random["exploitability"]
