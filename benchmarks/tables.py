@@ -143,9 +143,9 @@ def small_games(reader):
 def large_games(reader):
     def bound(name, row):
         value, interval = (reader.text(name, row, cell, ".3f") for cell in ("value", "interval"))
-        if value and not reader.get(name, row, "interval")[1]:
+        if not reader.get(name, row, "interval")[1]:
             return "nothing: it loses"
-        return f"{value} ({interval})" if value else "not measured"
+        return f"{value} ({interval})"
 
     yield [
         "what a response wins from `expert`",
