@@ -21,8 +21,9 @@ _CARDS = (4, 7, 10, 13)
 
 
 def rounds_a_second(option, values):
-    """The engine's rate with each value of one option."""
-    return {str(value): rates(ours.engine(**{option: value}), repeats=3)[0] for value in values}
+    """The engine's rate with each value of one option. They take turns, so that a machine's drift slows all alike."""
+    found = rates(*(ours.engine(**{option: value}) for value in values))
+    return dict(zip(map(str, values), found, strict=True))
 
 
 def engine():
