@@ -78,6 +78,7 @@ def test_other_failures_forfeit_too_and_agent_files_take_part(tmp_path):
     assert_named(result["forfeits"], MORE_FAILING)
 
 
+@pytest.mark.slow
 def test_a_file_in_its_own_process_plays_as_it_does_in_ours(tmp_path):
     (tmp_path / "Zoë [1].PY").write_text("import war_agents\nagent = war_agents.load('beat-last-game')", "utf-8-sig")
     hosted, own = (

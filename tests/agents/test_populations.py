@@ -148,6 +148,7 @@ def test_a_response_wins_the_exploitability_never_asks_again_and_is_saved(agent,
     assert not calls
 
 
+@pytest.mark.slow
 def test_a_counter_is_measured_and_saved(tmp_path):
     assert exploit("counter:match", cards=3)["exploitability"] == pytest.approx(1 / 3)
     war_agents.save("counter:match", path := tmp_path / "counter.safetensors", game="blitz", cards=10)

@@ -178,6 +178,7 @@ def test_an_agent_is_asked_about_a_state_s_positions():
     assert war_agents.load("match")(game.positions(game.start([4, 1, 2, 3, 5]), 1)).tolist() == [[0, 0, 0, 1, 0]]
 
 
+@pytest.mark.slow
 def test_numpy_games_import_neither_jax_nor_torch():
     code = """if True:
         import sys, numpy as np, war_env

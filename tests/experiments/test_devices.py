@@ -79,6 +79,7 @@ def test_what_is_no_device_s_name_is_refused_with_the_config(typed, tiny):
         war_training.load_config(tiny(device=typed))
 
 
+@pytest.mark.slow
 def test_a_run_from_a_device_that_this_machine_lacks_is_played_and_reported_with_its_other_seeds(tiny, tmp_path):
     assert war_training.load_config(tiny(device=" CUDA:1")).device == "cuda:1"
     for seed in (0, 1):

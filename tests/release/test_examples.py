@@ -12,14 +12,13 @@ import pytest
 
 import war_env
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 SCORE = r"score against random: 0\.[4-9]\d"
-QUICK = {
+PRINTS = {
     "batched_self_play": r"4096 games ended",
     "own_agent": r"(?s)score against random: 0\.8.*exploitability with 6 cards: 0\.943",
     "parallel_game": r"(?s)Tactic War · final.*rewards: .*player_2",
-}
-TRAINING = {
     "jax_self_play 500": r"(?s)500 of 500 updates.*exact exploitability of jax_blitz.safetensors: 0\.[0-2]\d\d",
     "open_spiel_cfr": r"(?s)exploitability: (0\.0\d+) here, and \1 in OpenSpiel.*stake: 0\.[45]",
     "psro 4": r"(?s)exploitability (0\.0[0-5]\d)\nexact exploitability of psro.safetensors: \1",
@@ -40,17 +39,16 @@ def output_of(script, folder, *arguments):
 
 def test_no_example_is_left_out():
     assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {
-        *QUICK,
-        *(name.split()[0] for name in TRAINING),
+        *(name.split()[0] for name in PRINTS),
         *RUN_BY_HAND,
         "magnetic_learner",
     }  # see test_own_learner.py
 
 
-@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in TRAINING)])
+@pytest.mark.parametrize("name", PRINTS)
 def test_example(name, tmp_path):
     script, *arguments = name.split()
-    assert re.search((QUICK | TRAINING)[name], output_of(f"examples/{script}.py", tmp_path, *arguments))
+    assert re.search(PRINTS[name], output_of(f"examples/{script}.py", tmp_path, *arguments))
 
 
 @pytest.mark.parametrize("hidden_bids", [False, True])
@@ -64,7 +62,6 @@ def test_the_search_solves_an_ending_beside_a_game_at_another_round(rival, mix, 
     assert mixes.sum(axis=1) == pytest.approx(1) and mixes[0] == pytest.approx(mix, abs=0.15)
 
 
-@pytest.mark.slow
 def test_the_training_scripts_do_what_the_commands_do(tmp_path):
     assert "Trained" in output_of("training/train.py", tmp_path, "blitz", "--out", "run", "--set", "steps=1")
     assert "one-up" in output_of("training/evaluate.py", tmp_path, "run", "--games", "10")

@@ -64,6 +64,7 @@ def test_a_stored_half_run_goes_on(run, tmp_path):
     assert war_agents.exploit(folder)["exploitability"] == pytest.approx(rows[-1]["exploitability"], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_keeps_its_agents_from_its_checkpoint_on(tmp_path):
     folder = shutil.copytree(FIRST_RUNS / "ppo", tmp_path / "run")
     with pytest.raises(WarError, match="no checkpoint's agent"):
