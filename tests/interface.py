@@ -25,6 +25,8 @@ import war_env
 import war_training
 from war_app.cli import app
 from war_app.web.server import create_app
+from war_training.config.loading import preset_names
+from war_training.learners.registry import SHIPPED
 
 TINY_RUN = "{steps: 40, checkpoints: 10, game: {name: blitz, cards: 3}, network: {layers: [4]}, ppo: {envs: 4}}"
 COMMAND_LINES = [
@@ -249,6 +251,16 @@ def _sb3_games():
         yield "step", envs.step((turn * 3 + np.arange(6)) % 10)[:3]
 
 
+def _pure_games(game, options):
+    pure = war_env.functional(game, **options)
+    state = pure.start(pure.deal(np.random.default_rng(7), 3))
+    for turn in range(pure.spec.cards):
+        yield "observe", pure.observe(state)
+        actions = (turn + np.arange(3 * pure.spec.players).reshape(3, -1)) % pure.spec.cards
+        state, rewards = pure.step(state, actions)
+        yield "step", (state._asdict(), rewards)
+
+
 def seeded_games():
     """Digests of all that a few seeded games show, in each kind of env."""
     described = {"WarVecEnv": _digests(_sb3_games())}
@@ -261,6 +273,8 @@ def seeded_games():
             "gym.make_vec": _vector_games(name, options),
             "batch": _batch_games(game, options),
         }
+        if game != "classic":
+            forms["functional"] = _pure_games(game, options)
         described |= {f"{form} {name} {options}": _digests(steps) for form, steps in forms.items()}
     return described
 
@@ -271,7 +285,17 @@ def seeded_matches():
     return {name: {each["opponent"]: [each["wins"], each["losses"]] for each in own} for name, own in results.items()}
 
 
-PARTS = {part.__name__: part for part in (signatures, commands, command_keys, route_keys, seeded_games, seeded_matches)}
+def configs():
+    """The presets' names, and every key of each learner with its default."""
+    described = {"presets": dict.fromkeys(preset_names(), True)}
+    for learner in SHIPPED:
+        config = {"learner": learner, "steps": 10**6, "network": {"inputs": "order"}}
+        described[learner] = war_training.load_config(config).resolved()
+    return described
+
+
+_PARTS = (signatures, commands, command_keys, route_keys, seeded_games, seeded_matches, configs)
+PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()
