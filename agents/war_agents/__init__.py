@@ -15,6 +15,7 @@ from war_agents.networks.policy_inputs import Inputs, inputs
 from war_agents.solvers.one_round.standings import Standings
 from war_agents.solvers.one_round.value_agent import ValueAgent
 from war_agents.text.player import from_text
+from war_agents.text.replies import parse_bid
 from war_agents.text.wording import prompts
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "inputs",
     "load",
     "mixture",
+    "parse_bid",
     "prompts",
     "replay",
     "save",
