@@ -48,6 +48,14 @@ def test_a_built_in_name_works_in_any_case_and_in_lower_case_always(run_called, 
     assert [result["rules"]["game"] for result in games] == ["tactic", "blitz"]
 
 
+@pytest.mark.parametrize("name", ["match", "nash", "adaptive", "two-up", "population"])
+def test_a_built_in_name_means_ours_and_a_dot_and_slash_the_file(name, run_called, capsys):
+    folder = run_called(name)
+    assert parse(name).kind == "built-in" and f"write ./{name}" in capsys.readouterr().err
+    assert war_agents.load(f"./{name}").spec.game == "blitz"
+    assert load_config({"steps": 1, "game": "blitz", "opponents": [f"./{name}"]}).opponents == {str(folder): 1}
+
+
 @pytest.mark.parametrize(
     ("name", "kind", "attribute"),
     [("D:agent.safetensors", "trained", ""), ("C:first", "trained", ""), (r"C:\mine.py:top", "script", "top")],

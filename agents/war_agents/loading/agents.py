@@ -11,7 +11,7 @@ from typing import Any
 
 from war_agents.bots.adaptive.agent import Adaptive
 from war_agents.bots.population import POPULATION
-from war_agents.loading.names import BUILT_IN, LATER_BUILT_IN, WHOLE_POPULATION, AgentName, parse
+from war_agents.loading.names import BUILT_IN, WHOLE_POPULATION, AgentName, parse
 from war_agents.loading.user_code import built, import_attribute, module_file
 from war_agents.networks.agent_file import AGENT_FILE, read_agent
 from war_agents.networks.expert import WEIGHTS, Expert
@@ -70,7 +70,8 @@ def load_parsed(name: AgentName) -> Agent:
 def source_files(name: AgentName) -> list[Traversable]:
     """The files that decide how the agent plays, without any that a user's code imports or opens."""
     if name.kind == "module":
-        return [file] if (file := module_file(name.source)) else []
+        file = module_file(name.source)
+        return [file] if file else []
     if name.kind == "built-in" and name.source == Expert.name:
         return sorted(WEIGHTS.iterdir(), key=lambda file: file.name)
     return list(name.files.values())
@@ -88,10 +89,13 @@ def rules_of(agents: Iterable[Agent], options: Mapping[str, Any]) -> Spec:
         if option not in names:
             raise unknown("option", option, names)
     asked = {option: value for option, value in options.items() if value is not None}
-    own = [spec.options for spec in map(spec_of, agents) if spec]
+    specs = [spec for spec in map(spec_of, agents) if spec]
+    brought = specs[0].options if specs else {}
     # Those made for shuffled prizes can play another's fixed order.
-    order = next(({"prize_order": each["prize_order"]} for each in own if "prize_order" in each), {})
-    return Spec.of(**order | (own[0] if own else {}) | asked)
+    fixed_orders = [spec.prize_order for spec in specs if spec.prize_order != "shuffled"]
+    if fixed_orders:
+        brought["prize_order"] = fixed_orders[0]
+    return Spec.of(**brought | asked)
 
 
 def _from_sb3(model: Any) -> Agent:
@@ -111,9 +115,8 @@ def _innermost(name: AgentName) -> Agent:
             return _from_sb3(name)
         case "script" | "module":
             return built(import_attribute(name), name)
-    choices = BUILT_IN | LATER_BUILT_IN
     raise WarError(
-        f"{unknown('agent', name.source, choices)} Or give a run folder, an agent file or file.py:attribute."
+        f"{unknown('agent', name.source, BUILT_IN)} Or give a run folder, an agent file or file.py:attribute."
     )
 
 
@@ -122,11 +125,12 @@ def _built_in(name: AgentName) -> Agent:
         raise WarError(
             f"{name.source} is a dozen agents, and here one is needed. Name one of: {', '.join(POPULATION)}."
         )
-    return Adaptive(float(name.attribute)) if name.attribute else (BUILT_IN | LATER_BUILT_IN)[name.source]
+    return Adaptive(float(name.attribute)) if name.attribute else BUILT_IN[name.source]
 
 
 def _trained(name: AgentName) -> Agent:
-    path, file = Path(name.source), name.file
+    path = Path(name.source)
+    file = name.file
     if not exists(path):
         raise _missing(path)
     if name.which and isfile(path):
@@ -136,7 +140,7 @@ def _trained(name: AgentName) -> Agent:
     if not name.which and file.name != AGENT_FILE and file != path:
         progress.note(f"The run {path} is unfinished, so this is its latest agent, {path}@{file.stem}.")
     try:
-        return read_agent(file, name.source + f"@{name.which}" * bool(name.which))
+        return read_agent(file, f"{name.source}@{name.which}" if name.which else name.source)
     except WarError:
         if advice := _OTHER_FILES.get(file.suffix.lower()):
             raise WarError(f"{file} is not an agent file. {advice.format(file)}") from None

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from os.path import exists, isfile
 from pathlib import Path
 from typing import Literal
@@ -16,14 +17,15 @@ from war_agents.networks.expert import Expert
 from war_agents.networks.run_agents import BEST, LATEST, file_of
 from war_agents.solvers.nash import Nash
 from war_env import Agent, WarError
+from war_env._util import progress
 from war_env._util.limits import MAX_COUNTERS, MAX_NAME_LENGTH
 from war_env._util.typed_text import PLAIN, typed_path
 
-BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert()}
-# These came after the first release, whose users may have runs of the same names. Such a run comes first.
-LATER_BUILT_IN: dict[str, Agent] = {"adaptive": Adaptive(), **POPULATION}
+BUILT_IN: dict[str, Agent] = {**HEURISTICS, "nash": Nash(), "expert": Expert(), "adaptive": Adaptive(), **POPULATION}
 WHOLE_POPULATION = "population"
-_COUNTER, _SB3 = "counter:", "sb3:"
+_OUR_NAMES = {*BUILT_IN, WHOLE_POPULATION}
+_COUNTER = "counter:"
+_SB3 = "sb3:"
 _SB3_STATISTICS = "vecnormalize.pkl"
 
 
@@ -77,8 +79,11 @@ class AgentName:
         """Every file that the agent is read from, by the name that a copy of it must have."""
         if not self.file:
             return {}
+        files = {self.file.name: self.file}
         statistics = sb3_statistics_file(self.file) if self.kind == "sb3" else None
-        return {self.file.name: self.file} | ({_SB3_STATISTICS: statistics} if statistics else {})
+        if statistics:
+            files[_SB3_STATISTICS] = statistics
+        return files
 
     @property
     def is_cheap_to_check(self) -> bool:
@@ -91,16 +96,23 @@ class AgentName:
         return self._with(f"./{self.file.name}").removesuffix(f"@{self.which}") if self.file else str(self)
 
     def _with(self, source: str) -> str:
-        prefix = _COUNTER * self.counters + (_SB3 if self.kind == "sb3" else "")
-        return prefix + source + f":{self.attribute}" * bool(self.attribute) + f"@{self.which}" * bool(self.which)
+        """This name as text, with another source."""
+        text = source
+        if self.kind == "sb3":
+            text = _SB3 + text
+        if self.attribute:
+            text += f":{self.attribute}"
+        if self.which:
+            text += f"@{self.which}"
+        return _COUNTER * self.counters + text
 
 
 def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
     """What `given` means, with relative paths starting from `folder`. The first of these that fits wins:
 
-    1. the name of a heuristic, `nash` or `expert`, in lower case
-    2. a path to something; under a built-in agent's name, only to a run or a file
-    3. a built-in agent's name, in any case, or `adaptive:BUDGET`
+    1. a built-in name. A file of that name is `./name`.
+    2. a path to something
+    3. a built-in name in another case, or `adaptive:BUDGET`
     4. `counter:AGENT`, `sb3:PATH`, `RUN@WHICH`, `FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`
     """
     text = os.fspath(given)
@@ -122,11 +134,10 @@ def sb3_statistics_file(model: Path) -> Path | None:
         model.parent / model.stem / _SB3_STATISTICS,
         model.with_name(_SB3_STATISTICS),
     ]
-    if (
-        prefix in ("best", "rl", "rl_model")
-        and len(in_a_subfolder := [*model.parent.glob(f"*/{_SB3_STATISTICS}")]) == 1
-    ):
-        places += in_a_subfolder
+    if prefix in ("best", "rl", "rl_model"):
+        in_subfolders = list(model.parent.glob(f"*/{_SB3_STATISTICS}"))
+        if len(in_subfolders) == 1:
+            places += in_subfolders
     return next(filter(isfile, places), None)
 
 
@@ -142,7 +153,7 @@ def _budget(text: str) -> float:
         budget = math.nan
     if not 0 <= budget < math.inf:
         raise WarError(f"The budget of adaptive is a number from 0 up, as in adaptive:0.05, not {text!r:.40}.")
-    return budget + 0.0
+    return abs(budget)  # -0 is 0.
 
 
 def _could_be_a_path(text: str) -> bool:
@@ -153,36 +164,71 @@ def _could_be_a_path(text: str) -> bool:
 
 
 def _parsed(text: str, folder: Path, is_path: bool = False) -> AgentName:
-    if text in BUILT_IN and not is_path:
+    path = typed_path(text, folder)
+    if text in _OUR_NAMES and not is_path:
+        if holds_an_agent(path):
+            _note_the_clash(text, os.path.abspath(path))  # noqa: PTH100 - keeps links
         return AgentName("built-in", text)
-    path, word = typed_path(text, folder), text.translate(PLAIN).strip().lower()
-    is_later_name = (word in LATER_BUILT_IN or word == WHOLE_POPULATION) and not is_path
-    if text and exists(path) and (not is_later_name or holds_an_agent(path)):
+    if text and exists(path):
         return AgentName("trained", str(path))
-    if is_later_name or (word in BUILT_IN and not is_path):
-        return AgentName("built-in", word)
-    if (budget := re.fullmatch(r"adaptive:\s*((?![^\W\d])[^/\\]*)", word, re.DOTALL)) and not is_path:
-        return AgentName("built-in", Adaptive.name, repr(_budget(budget[1])))
+
+    built_in = None if is_path else _built_in(text)
+    if built_in:
+        return built_in
     if text.startswith(_COUNTER):
         target = _parsed(text.removeprefix(_COUNTER), folder)
         return replace(target, counters=target.counters + 1)
     if text.startswith(_SB3):
         return AgentName("sb3", str(typed_path(text.removeprefix(_SB3), folder)))
-    run, _, which = word.rpartition("@")
-    if run and re.fullmatch(r"\w+", which):
-        run_path, is_steps = typed_path(text.rpartition("@")[0], folder), re.fullmatch(r"[0-9_]{0,30}[0-9]", which)
-        if is_steps or which in (BEST, LATEST) or exists(run_path):
-            return AgentName("trained", str(run_path), which=str(int(which.replace("_", ""))) if is_steps else which)
-    drive, rest = os.path.splitdrive(text)
-    source, _, attribute = rest.rpartition(":")
-    if source and attribute.replace(".", "").isidentifier():
-        if source.lower().endswith(".py"):
-            return AgentName("script", str(typed_path(drive + source, folder)), attribute)
-        if _is_one_word(drive + source):
-            return AgentName("module", source, attribute)
+    if name := _agent_of_a_run(text, folder) or _users_code(text, folder):
+        return name
     if _is_one_word(text) and "." not in text and not is_path:
         return AgentName("unknown", text)
     return AgentName("trained", str(path))
+
+
+@cache  # A name is parsed many times.
+def _note_the_clash(name: str, path: str) -> None:
+    progress.note(f"{name} means the built-in agent. For {path}, write ./{name}.")
+
+
+def _as_a_word(text: str) -> str:
+    return text.translate(PLAIN).strip().lower()
+
+
+def _built_in(text: str) -> AgentName | None:
+    word = _as_a_word(text)
+    if word in _OUR_NAMES:
+        return AgentName("built-in", word)
+    # After the colon, a letter starts a module's attribute, and a slash makes it a path.
+    if budget := re.fullmatch(r"adaptive:\s*((?![^\W\d])[^/\\]*)", word, re.DOTALL):
+        return AgentName("built-in", Adaptive.name, repr(_budget(budget[1])))
+    return None
+
+
+def _agent_of_a_run(text: str, folder: Path) -> AgentName | None:
+    """`RUN@best`, `RUN@latest` or `RUN@STEPS`. Any other word counts too if the run is there, and is refused later."""
+    run, _, which = _as_a_word(text).rpartition("@")
+    if not (run and re.fullmatch(r"\w+", which)):
+        return None
+    run_path = typed_path(text.rpartition("@")[0], folder)
+    if re.fullmatch(r"[0-9_]{0,30}[0-9]", which):
+        steps = int(which.replace("_", ""))
+        return AgentName("trained", str(run_path), which=str(steps))
+    if which in (BEST, LATEST) or exists(run_path):
+        return AgentName("trained", str(run_path), which=which)
+    return None
+
+
+def _users_code(text: str, folder: Path) -> AgentName | None:
+    """`FILE.py:ATTRIBUTE` or `MODULE:ATTRIBUTE`."""
+    drive, rest = os.path.splitdrive(text)
+    source, _, attribute = rest.rpartition(":")
+    if not (source and attribute.replace(".", "").isidentifier()):
+        return None
+    if source.lower().endswith(".py"):
+        return AgentName("script", str(typed_path(drive + source, folder)), attribute)
+    return AgentName("module", source, attribute) if _is_one_word(drive + source) else None
 
 
 def _is_one_word(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from war_agents.bots.adaptive.agent import Adaptive
 from war_agents.bots.adaptive.several_rivals import network_for
 from war_agents.loading.agents import load, rules_of
-from war_agents.loading.names import BUILT_IN, LATER_BUILT_IN, parse
+from war_agents.loading.names import BUILT_IN, parse
 from war_agents.networks.expert import has_expert
 from war_agents.solvers.nash import Nash
 from war_app.play.names import KNOWN, agent_name, gone_note, seat_names, source_of
@@ -62,7 +62,7 @@ class Roster:
         for entry in self.entries:
             if not entry.needs_solving(spec := rules_of([entry.agent], {})):
                 prepared(entry.agent, spec)
-        agents = BUILT_IN | LATER_BUILT_IN
+        agents = BUILT_IN
         self.entries += [
             Opponent(id_, id_, agents[id_], group, name, about) for id_, (name, group, about) in KNOWN.items()
         ]
