@@ -101,6 +101,13 @@ def test_a_mixture_of_mixtures_is_one_of_their_members():
     assert exploit(nested, cards=4)["exploitability"] == pytest.approx(exploit(flat, cards=4)["exploitability"])
 
 
+@pytest.mark.parametrize("rounding", [-1e-17, -1e-9, np.float32(-1e-8)])
+def test_a_solvers_rounding_below_zero_is_taken_as_zero(rounding):
+    mixed = mixture({"match": 0.75, "lowest": rounding, "random": 0.25})
+    assert [member.name for member in mixed.members] == ["match", "random"]
+    assert mixed.weights == pytest.approx([0.75, 0.25])
+
+
 @pytest.mark.parametrize(
     ("members", "message"),
     [
@@ -108,6 +115,8 @@ def test_a_mixture_of_mixtures_is_one_of_their_members():
         ([], "above 0"),
         ({"match": 0}, "above 0"),
         ({"match": -1, "random": 2}, "weight of match"),
+        ({"match": -1e-17}, "weight of match"),
+        ({"match": -1e-3, "random": 1}, "weight of match"),
         ({"match": float("nan")}, "weight of match"),
         ({"match": "1"}, "weight of match"),
         (["match", "adaptive"], "adaptive has a memory"),

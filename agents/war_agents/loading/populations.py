@@ -17,6 +17,8 @@ from war_env._util.limits import MAX_GAMES, MAX_MEMBERS
 from war_env._util.rng import checked_seed, seeded_globals
 from war_env.bidding.agent import spec_of
 
+_ROUNDING = 1e-6  # of the largest weight. A solver may give so much below 0, for a member that it leaves out.
+
 
 def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0, **rules: Any) -> Agent:
     """The agent that wins most from copies of `agent`: exactly where `exploit` is exact, and else approximately.
@@ -27,7 +29,7 @@ def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0,
 
     Args:
         agent: Anything that `load` takes.
-        budget: The games of training, where it is fitted.
+        budget: The games of training, where it is fitted. A player of text needs it, but for the smallest games.
         seed: Decides that training.
         **rules: As for `evaluate`. The response brings them.
 
@@ -37,7 +39,8 @@ def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0,
         war_agents.evaluate(response, "match", exact=True)["results"][0]["mean_return"]
         ```
     """
-    budget, seed = None if budget is None else whole_number("budget", budget, 1, MAX_GAMES), checked_seed(seed)
+    budget = None if budget is None else whole_number("budget", budget, 1, MAX_GAMES)
+    seed = checked_seed(seed)
     with seeded_globals(seed):
         target = load(agent)
         return responder(target, rules_of([target], rules), Cost.MINUTES, budget, seed)
@@ -62,27 +65,35 @@ def mixture(members: Mapping[Any, float] | Iterable[AgentLike]) -> Agent:
         raise WarError(f"mixture takes a list of agents, or a dict of their weights, not {members!r:.80}.")
     given = list(members.items()) if isinstance(members, Mapping) else [(member, 1.0) for member in members]
     _require_few(len(given))
-    pairs = []
-    for member, weight in given:
-        agent, weight = load(member), _checked(weight, member)
+    agents = []
+    weights = []
+    for (member, _), weight in zip(given, _checked_weights(given), strict=True):
+        agent = load(member)
         parts = zip(agent.members, agent.weights, strict=True) if isinstance(agent, Mixture) else [(agent, 1.0)]
-        pairs += [(part, weight * share) for part, share in parts if weight * share]
-        _require_few(len(pairs))
-    if not pairs:
+        for part, fraction in parts:
+            if weight * fraction > 0:
+                agents.append(part)
+                weights.append(weight * fraction)
+        _require_few(len(agents))
+    if not agents:
         raise WarError("A mixture needs a member whose weight is above 0. Give it one.")
-    agents, weights = [agent for agent, _ in pairs], np.array([weight for _, weight in pairs])
-    weights /= weights.max()
+
+    scaled = np.array(weights) / max(weights)  # Their sum could overflow.
     spec = rules_of(agents, {}) if any(map(spec_of, agents)) else None
-    mixed = Mixture(agents, weights / weights.sum(), spec)
+    mixed = Mixture(agents, scaled / scaled.sum(), spec)
     if spec:
         mixed.prepare(spec)
     return mixed
 
 
-def _checked(weight: Any, member: Any) -> float:
-    if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-        raise WarError(f"The weight of {label(member, member)} must be a number from 0 up, not {weight!r:.40}.")
-    return float(weight)
+def _checked_weights(given: list[tuple[Any, Any]]) -> list[float]:
+    """The members' weights, with a solver's rounding errors below 0 taken as 0."""
+    numbers = [float(weight) if isinstance(weight, Real) else math.nan for _, weight in given]
+    largest = max(filter(math.isfinite, numbers), default=0.0)
+    for (member, weight), number in zip(given, numbers, strict=True):
+        if not -_ROUNDING * largest <= number < math.inf:
+            raise WarError(f"The weight of {label(member, member)} must be a number from 0 up, not {weight!r:.40}.")
+    return [max(number, 0.0) for number in numbers]
 
 
 def _require_few(members: int) -> None:
