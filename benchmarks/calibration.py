@@ -1,12 +1,12 @@
 """The fitted response's bound beside the exact figure: python benchmarks/calibration.py [WORD...]
 
 Each case is the largest game in which that agent's figure is exact. All of them take an hour or more, and words such as
-`hidden` or `3` choose some. With `exact`, it only takes the exact figures.
+`hidden` or `3` choose some.
 The nearly perfect agents for hidden bids are trained into runs/calibration.
 """
 
 import sys
-from hashlib import sha256
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -14,7 +14,7 @@ import numpy as np
 
 import war_agents
 import war_training
-from recording import load, record, report
+from recording import report
 
 SEED = 7  # The response's settings were tuned on another.
 AGENTS = ("weak", "nearly perfect", "history", "sampling")
@@ -40,7 +40,8 @@ def sampler(positions):
     return np.eye(positions.spec.cards)[(positions.legal + np.random.random(positions.legal.shape)).argmax(axis=1)]  # noqa: NPY002
 
 
-follower.depends_on, trembling.depends_on = "history", "order"
+follower.depends_on = "history"
+trembling.depends_on = "order"
 follower.thread_safe = trembling.thread_safe = True
 
 
@@ -64,36 +65,34 @@ def case(seats, bids, kind):
     return Path(run, "agent.safetensors"), rules
 
 
+@cache
 def exact_figure(seats, bids, kind):
-    """Part of a row. The figure takes minutes, so it is the recorded one if that is of the same agent."""
-    name = f"{seats} {bids} {'weak' if kind == 'sampling' else kind}"
-    agent, rules = case(*name.split(maxsplit=2))
-    row = {
-        "cards": rules["cards"],
-        "file": sha256(agent.read_bytes()).hexdigest()[:16] if isinstance(agent, Path) else "",
-    }
-    if rules["cards"] == 10:
-        return row | {"exact": load()["exploitability"][f"{agent} in tactic"]["value"]}
-    if row.items() <= (known := load()["calibration"].get(name, {})).items():
-        return row | {"exact": known["exact"]}
-    row["exact"] = war_agents.exploit(agent, exact=True, **rules)["exploitability"]
-    record("calibration", {name: row})
-    return row
+    """It is worked out in each run, and never read from the record: the agent's code may have changed since."""
+    if kind == "sampling":
+        return exact_figure(seats, bids, "weak")
+    agent, rules = case(seats, bids, kind)
+    return war_agents.exploit(agent, exact=True, **rules)["exploitability"]
 
 
 def measure(seats, bids, kind):
     """One row, with the default budget."""
-    (agent, rules), row = case(seats, bids, kind), exact_figure(seats, bids, kind)
-    found = war_agents.exploit(agent, fitted=True, seed=SEED, **rules)
-    bound = {"bound": found["exploitability"]} | {key: found[key] for key in ("interval", "budget", "still_rising")}
-    return row | bound | {"meets": bound["bound"] >= 0.9 * row["exact"] - 0.01}
+    agent, rules = case(seats, bids, kind)
+    exact = exact_figure(seats, bids, kind)
+    fitted = war_agents.exploit(agent, fitted=True, seed=SEED, **rules)
+    return {
+        "cards": rules["cards"],
+        "exact": exact,
+        "bound": fitted["exploitability"],
+        "interval": fitted["interval"],
+        "budget": fitted["budget"],
+        "still_rising": fitted["still_rising"],
+        "meets": fitted["exploitability"] >= 0.9 * exact - 0.01,
+    }
 
 
 if __name__ == "__main__":
     words = set(sys.argv[1:])
-    for each in product("234", ("open", "hidden"), AGENTS):
-        if words - {"exact"} <= set((name := " ".join(each)).split()):
-            if "exact" in words:
-                print(name, exact_figure(*each), flush=True)
-            else:
-                report("calibration", [(name, measure(*each))], whole=False)
+    for seats, bids, kind in product("234", ("open", "hidden"), AGENTS):
+        name = f"{seats} {bids} {kind}"
+        if words <= set(name.split()):
+            report("calibration", [(name, measure(seats, bids, kind))], whole=False)
