@@ -19,12 +19,13 @@ from war_agents.solvers.sequences import deals_of
 from war_env import Agent, BiddingBatch, Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
+from war_env._util.compiling import kernel
 from war_env.bidding.agent import ask, dependency_of, name_of
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.history import positions_after
 from war_env.bidding.players import each_round
 from war_env.bidding.positions import as_shown, from_seat, takers_of
-from war_env.bidding.rules import game_returns, prize_choices
+from war_env.bidding.rules import game_returns, prize_choices, win_share
 
 _AT_ONCE = 2**15  # histories
 _BEFORE_MERGING = 2**21
@@ -39,14 +40,15 @@ class _Histories(NamedTuple):
     chances: Array
 
     def at(self, rows: slice | Array) -> "_Histories":
-        return _Histories(*(each[rows] for each in self))
+        return _Histories(self.deals[rows], self.bids[rows], self.chances[rows])
 
 
 def require_reach(agents: Sequence[Agent], spec: Spec) -> None:
     """Refuse a match that has too many histories."""
     if GameTree(spec).cost < Cost.OUT_OF_REACH or _can_merge(agents, spec):
         return
-    if cost_of(0, histories=(count := _estimated_histories(agents, spec))) == Cost.OUT_OF_REACH:
+    count = _estimated_histories(agents, spec)
+    if cost_of(0, histories=count) == Cost.OUT_OF_REACH:
         raise WarError(
             f"No exact result is in reach for {name_of(agents[0])} in {spec}: this match has about {count:.0e} "
             "histories. Leave out --exact, or try fewer --cards."
@@ -58,8 +60,9 @@ def expected_summary(agents: Sequence[Agent], spec: Spec, advance: progress.Adva
 
     It advances by 1 for each round with a choice.
     """
-    first, choices = np.zeros((1, spec.cards, spec.players), np.int8), prize_choices(spec, spec.cards)
-    batches: Iterable[_Histories] = [_with_each_prize(_Histories(np.zeros(1, int), first, np.ones(1)), choices)]
+    no_bids = np.zeros((1, spec.cards, spec.players), np.int8)
+    start = _Histories(deals=np.zeros(1, int), bids=no_bids, chances=np.ones(1))
+    batches: Iterable[_Histories] = [_with_each_prize(start, prize_choices(spec, spec.cards))]
     with ExitStack() as stack:
         for agent in {id(agent): agent for agent in agents}.values():
             stack.enter_context(checking_repeatability(agent, spec, in_any_batch=True))
@@ -67,12 +70,17 @@ def expected_summary(agents: Sequence[Agent], spec: Spec, advance: progress.Adva
             if rounds > 1 and _can_merge(agents, spec):
                 batches = _merged(spec, rounds, batches)
             batches = chain.from_iterable(map(partial(_following, agents, spec, rounds, advance), batches))
-        share, gain, points = sum((_endings(spec, batch) for batch in batches), np.zeros(3)).tolist()
-    return dict.fromkeys(("games", "wins", "draws", "losses"), 0) | {
+        totals = sum((_endings(spec, batch) for batch in batches), np.zeros(3))
+    share, mean_return, points = totals.tolist()
+    return {
+        "games": 0,
+        "wins": 0,
+        "draws": 0,
+        "losses": 0,
         "score": share,
         "interval": [share, share],
-        "mean_return": gain,
-        "return_interval": [gain, gain],
+        "mean_return": mean_return,
+        "return_interval": [mean_return, mean_return],
         "mean_points": points,
         "by_game": [share],
     }
@@ -90,12 +98,15 @@ def _can_merge(agents: Sequence[Agent], spec: Spec) -> bool:
 
 def _estimated_histories(agents: Sequence[Agent], spec: Spec) -> float:
     """Those before the last two rounds, from the branches along some random paths (Knuth, 1975)."""
-    games, counts, rng = BiddingBatch(spec, _PROBES, seed=0), np.ones(_PROBES), np.random.default_rng(0)
+    games = BiddingBatch(spec, _PROBES, seed=0)
+    rng = np.random.default_rng(0)
+    branches = np.ones(_PROBES)
     for rounds, actions in enumerate(each_round(games, rounds=spec.cards - 1)):
-        histories = counts = counts * prize_choices(spec, spec.cards - rounds)
+        branches = branches * prize_choices(spec, spec.cards - rounds)
+        histories = branches
         for seat, agent in enumerate(agents):
             possible = ask(agent, games.positions(seat, history=_reads_history(agent, spec))) > 0
-            counts = counts * possible.sum(axis=1)
+            branches = branches * possible.sum(axis=1)
             actions[:, seat] = (possible + rng.random(possible.shape)).argmax(axis=1)
     return float(histories.mean())
 
@@ -116,14 +127,18 @@ def _mixes(agent: Agent, spec: Spec, whole: Positions) -> Array:
 def _following(
     agents: Sequence[Agent], spec: Spec, rounds: int, advance: progress.Advance, histories: _Histories
 ) -> Iterator[_Histories]:
-    whole, choices = _positions(spec, rounds, histories), prize_choices(spec, spec.cards - rounds - 1)
+    """The histories one round later, in parts of about `_AT_ONCE`."""
+    whole = _positions(spec, rounds, histories)
+    choices = prize_choices(spec, spec.cards - rounds - 1)
     by_seat = [_mixes(agent, spec, from_seat(whole, seat)) for seat, agent in enumerate(agents)]
     branches = (np.count_nonzero(by_seat, axis=2).prod(axis=0) * choices).cumsum()
-    for rows in np.split(np.arange(len(whole)), np.flatnonzero(np.diff(branches // _AT_ONCE)) + 1):
+    part_starts = np.flatnonzero(np.diff(branches // _AT_ONCE)) + 1
+    for rows in np.split(np.arange(len(whole)), part_starts):
         later = histories.at(rows)
         for seat, mixes in enumerate(by_seat):
             sources, cards = np.nonzero(mixes[rows])
-            rows, later = rows[sources], later.at(sources)
+            rows = rows[sources]
+            later = later.at(sources)
             later.bids[:, rounds, seat] = cards + 1
             later.chances[:] *= mixes[rows, cards]
         yield _with_each_prize(later, choices)
@@ -145,11 +160,14 @@ def _merged(spec: Spec, rounds: int, batches: Iterable[_Histories]) -> Iterator[
         rows[copies] = np.arange(len(copies))
         return joined.at(rows)._replace(chances=np.bincount(copies, joined.chances))
 
-    waiting, count = list[_Histories](), 0
+    waiting: list[_Histories] = []
+    unmerged = 0
     for batch in batches:
         waiting.append(batch)
-        if (count := count + len(batch.deals)) > max(len(waiting[0].deals), _BEFORE_MERGING):
-            waiting, count = [as_one(waiting)], 0
+        unmerged += len(batch.deals)
+        if unmerged > max(len(waiting[0].deals), _BEFORE_MERGING):
+            waiting = [as_one(waiting)]
+            unmerged = 0
     level = as_one(waiting)
     for start in range(0, len(level.deals), _AT_ONCE):
         yield level.at(slice(start, start + _AT_ONCE))
@@ -158,9 +176,18 @@ def _merged(spec: Spec, rounds: int, batches: Iterable[_Histories]) -> Iterator[
 def _endings(spec: Spec, histories: _Histories) -> Array:
     """The first seat's share of the win, return and points after the last round, times their chances."""
     last = _positions(spec, spec.cards - 1, histories)
-    takers = takers_of(spec, np.bitwise_count(last.hands - 1)[:, None] + 1)
+    last_cards = np.bitwise_count(last.hands - 1) + 1
+    takers = takers_of(spec, last_cards[:, None])
     scores = last.scores + last.stake[:, None] * (takers == np.arange(spec.players))
-    is_best = scores == scores.max(axis=1, keepdims=True)
-    shares = is_best / is_best.sum(axis=1, keepdims=True)
+    shares = np.empty(scores.shape)
+    _share_the_wins(scores, shares)
     results = np.stack([shares, game_returns(spec, scores, shares), scores])
     return np.asarray((results[..., 0] * histories.chances).sum(axis=1))
+
+
+@kernel
+def _share_the_wins(scores: Array, shares: Array) -> None:
+    games, players = scores.shape
+    for game in range(games):
+        for seat in range(players):
+            shares[game, seat] = win_share(scores[game], players, seat)

@@ -30,22 +30,23 @@ def save(figure: Figure, path: Path) -> None:
 
 def draw_opening(axes: Axes, opening: Opening) -> None:
     """Draw the chance of each first bid, in percent, with a row for each first prize."""
-    shares = np.array(list(opening.values()))
-    axes.imshow(np.sqrt(shares), cmap="Greens", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
-        if share >= 0.005:
-            colour = "white" if share > 0.4 else "#1d2330"
-            axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", fontsize=9, color=colour)
-    axes.set_xticks(range(shares.shape[1]), map(str, range(1, shares.shape[1] + 1)))
-    axes.set_yticks(range(len(shares)), list(opening))
-    axes.set(xlabel="bid", ylabel="first prize" if len(shares) > 1 else "prize")
+    mixes = np.array(list(opening.values()))
+    axes.imshow(np.sqrt(mixes), cmap="Greens", vmin=0, vmax=1)
+    for (row, column), chance in np.ndenumerate(mixes):
+        if chance >= 0.005:
+            colour = "white" if chance > 0.4 else "#1d2330"
+            axes.text(column, row, f"{100 * chance:.0f}", ha="center", va="center", fontsize=9, color=colour)
+    axes.set_xticks(range(mixes.shape[1]), map(str, range(1, mixes.shape[1] + 1)))
+    axes.set_yticks(range(len(mixes)), list(opening))
+    axes.set(xlabel="bid", ylabel="first prize" if len(mixes) > 1 else "prize")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 
 def opening_figure(opening: Opening, game: str) -> Figure:
     """The equilibrium's opening in `game`."""
-    figure = Figure((6.4, 1.5 + 4.9 * len(opening) / len(next(iter(opening.values())))), layout="constrained")
+    prizes, cards = np.shape(list(opening.values()))
+    figure = Figure((6.4, 1.5 + 4.9 * prizes / cards), layout="constrained")
     axes = figure.subplots()
     draw_opening(axes, opening)
     figure.suptitle("The equilibrium's first bid, in percent", fontweight="bold")

@@ -10,7 +10,8 @@ from war_env import BiddingBatch, Spec, WarError
 from war_env._util.files import atomic_file, require_same_kind
 from war_env.bidding.players import each_round
 
-_ROUND_MS, _END_MS = 1800, 4500
+_ROUND_MS = 1800
+_END_MS = 4500
 _LONGEST_NAME = 36
 
 
@@ -33,14 +34,22 @@ def write_gif(game: Mapping[str, Any], path: Path) -> None:
 
     from war_env.render import picture
 
-    # A long name is mostly a path, whose end tells most.
-    names = [name if len(name) <= _LONGEST_NAME else f"...{name[3 - _LONGEST_NAME :]}" for name in seat_names(game)]
-    batch, views = BiddingBatch(Spec.of(**game["rules"]), 1, seed=0), []
+    names = [_shortened(name) for name in seat_names(game)]
+    batch = BiddingBatch(Spec.of(**game["rules"]), 1, seed=0)
     batch.reset(options={"prizes": game["prizes"]})
+    views = []
     for actions, bids in zip(each_round(batch), game["bids"], strict=True):
         views.append(batch.view())
         actions[0] = np.array(bids) - 1
     views.append(batch.view())
     first, *rest = (Image.fromarray(picture.draw(view, names)) for view in views)
+    durations = [_ROUND_MS] * len(rest) + [_END_MS]
     with atomic_file(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=[_ROUND_MS] * len(rest) + [_END_MS], loop=0)
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _shortened(name: str) -> str:
+    """A long name is mostly a path, whose end tells most."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return "..." + name[-(_LONGEST_NAME - 3) :]

@@ -40,8 +40,14 @@ class Tally:
         return [float(total) / self.count for total in np.atleast_1d(self.totals_by_place)]
 
     def __add__(self, other: "Tally") -> "Tally":
-        sums = self.count + other.count, self.total + other.total, self.squares + other.squares
-        return Tally(self.low, self.high, *sums, self.totals_by_place + other.totals_by_place)
+        return Tally(
+            self.low,
+            self.high,
+            self.count + other.count,
+            self.total + other.total,
+            self.squares + other.squares,
+            self.totals_by_place + other.totals_by_place,
+        )
 
     @property
     def deviation(self) -> float:
@@ -59,4 +65,6 @@ class Tally:
         centre = (self.total + extra * (self.low + self.high)) / count
         variance = (self.squares + extra * (self.low**2 + self.high**2)) / count - centre**2
         margin = _Z * math.sqrt(max(variance, 0.0) / count)
-        return [min(max(centre - margin, self.low), self.mean), max(min(centre + margin, self.high), self.mean)]
+        lower = max(centre - margin, self.low)
+        upper = min(centre + margin, self.high)
+        return [min(lower, self.mean), max(upper, self.mean)]

@@ -25,12 +25,13 @@ def nash_ranking(
     places = np.arange(len(names)) if originals is None else np.array(originals)
     matrix = np.nan_to_num(np.array(scores, np.float64))[np.ix_(places, places)]
     margins = matrix - matrix.T
-    # Entropy grows with the number of copies, so agents with the same margins enter as one and share its weight.
+    # Entropy grows with the number of copies, so agents with the same margins enter as one and split its weight.
     _, first, kinds, copies = np.unique(
         margins.round(12) + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     mix = (max_entropy_nash(margins[np.ix_(first, first)]) / copies)[kinds.ravel()]
-    weights, ratings = mix.round(_DIGITS) + 0.0, (margins @ mix).round(_DIGITS) + 0.0
+    weights = mix.round(_DIGITS) + 0.0  # Adding 0 turns -0 into 0.
+    ratings = (margins @ mix).round(_DIGITS) + 0.0
     return [
         {"agent": names[index], "rating": float(ratings[index]), "weight": float(weights[index])}
         for index in np.lexsort((-weights, -ratings))
@@ -46,29 +47,30 @@ def max_entropy_nash(margins: Array) -> Array:
     mix = _widest_equilibrium(margins)
     used = mix > -margins @ mix
     # Every equilibrium is level with each agent that any of them uses, so only these directions are open.
-    open_ways = null_space(np.vstack([margins[used][:, used], np.ones(used.sum())]), rcond=1e-9)
-    start, others = mix[used], margins[~used][:, used]
-    if open_ways.size:
+    directions = null_space(np.vstack([margins[used][:, used], np.ones(used.sum())]), rcond=1e-9)
+    start = mix[used]
+    unused_margins = margins[~used][:, used]
+    if directions.size:
 
         def negative_entropy(move: Array) -> tuple[float, Array]:
-            shares = np.maximum(start + open_ways @ move, 1e-12)
-            return float(shares @ np.log(shares)), open_ways.T @ np.log(shares)
+            weights = np.maximum(start + directions @ move, 1e-12)
+            return float(weights @ np.log(weights)), directions.T @ np.log(weights)
 
-        sides = np.vstack([np.eye(len(start)), -others])
+        inequalities = np.vstack([np.eye(len(start)), -unused_margins])
         stays_an_equilibrium = {
             "type": "ineq",
-            "fun": lambda move: sides @ (start + open_ways @ move),
-            "jac": lambda _: sides @ open_ways,
+            "fun": lambda move: inequalities @ (start + directions @ move),
+            "jac": lambda _: inequalities @ directions,
         }
         best = minimize(
             negative_entropy,
-            np.zeros(open_ways.shape[1]),
+            np.zeros(directions.shape[1]),
             jac=True,
             method="SLSQP",
             constraints=stays_an_equilibrium,
             options={"ftol": 1e-14, "maxiter": 1000},
         )
-        mix[used] = start + open_ways @ best.x
+        mix[used] = start + directions @ best.x
     mix = np.where(used, mix.clip(0), 0.0)
     return np.asarray(mix / mix.sum())
 

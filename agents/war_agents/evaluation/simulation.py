@@ -31,23 +31,26 @@ def simulate(mode: str = "classic", games: int = 100_000, seed: int = 0) -> dict
         with its 95% `interval`, and `mean_battles`, `sd_battles`, `median_battles` and `most_battles`.
     """
     one_of("mode", mode, BATTLE_LIMITS)
-    games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = checked_seed(seed)
 
     def endings(start: int) -> dict[str, Array]:
         return ClassicBatch(min(_GAMES_PER_BATCH, games - start), derived_seed(seed, start), mode=mode).endings()
 
-    score, battles, cycles = Tally(), Tally(), 0
+    score = Tally()
+    battles = Tally()
+    cycles = 0
     winners: Counter[int] = Counter()
     lengths: Counter[int] = Counter()
     with progress.task("Playing", games) as advance:
         for batch in in_order(endings, range(0, games, _GAMES_PER_BATCH)):
-            for counter, values in ((winners, batch["winner"]), (lengths, batch["battles"])):
-                counter.update(dict(zip(*(a.tolist() for a in np.unique(values, return_counts=True)), strict=True)))
+            winners.update(_counts(batch["winner"]))
+            lengths.update(_counts(batch["battles"]))
             score.add(np.where(batch["winner"] == NOBODY, 0.5, batch["winner"] == 0))
             battles.add(batch["battles"])
             cycles += int(batch["cycle"].sum())
             advance(len(batch["winner"]))
-    seen, counts = np.array(sorted(lengths.items())).T
+    sorted_lengths, counts = np.array(sorted(lengths.items())).T
     return {
         "mode": mode,
         "seed": seed,
@@ -59,6 +62,11 @@ def simulate(mode: str = "classic", games: int = 100_000, seed: int = 0) -> dict
         "interval": score.interval,
         "mean_battles": battles.mean,
         "sd_battles": battles.deviation,
-        "median_battles": int(seen[np.searchsorted(counts.cumsum(), games / 2)]),
-        "most_battles": int(seen[-1]),
+        "median_battles": int(sorted_lengths[np.searchsorted(counts.cumsum(), games / 2)]),
+        "most_battles": int(sorted_lengths[-1]),
     }
+
+
+def _counts(values: Array) -> dict[int, int]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True))

@@ -66,14 +66,14 @@ def solve(
                 f"Solving one position needs 2 players, not {spec.players}: with more, its answer depends on the "
                 "equilibrium that the table plays. Leave the position out, to solve the whole game."
             )
-        found = solution(spec)
+        solved_game = solution(spec)
         return {
             "rules": spec.options,
             "value": 0.0,  # The seats are alike, and their rewards add up to 0.
-            "positions": found.positions,
-            "opening": opening_of(found.agent, spec),
-            "exploitability": found.exploitability,
-            "nash_conv": spec.players * found.exploitability,
+            "positions": solved_game.positions,
+            "opening": opening_of(solved_game.agent, spec),
+            "exploitability": solved_game.exploitability,
+            "nash_conv": spec.players * solved_game.exploitability,
         }
     if is_whole_game:
         table = equilibrium(spec)
@@ -94,7 +94,8 @@ def solve(
 
 def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     """What `solve` says of one position, from the equilibrium's `table`."""
-    matrix, other_seat = payoffs(position, table), from_seat(position, 1)
+    matrix = payoffs(position, table)
+    other_seat = from_seat(position, 1)
     # A side that is lost has many equilibria, and most of them don't punish a blunder. `nash` plays one that does.
     reply = mixes_by_rank(other_seat, equilibrium_mixes(other_seat, table, Nash.optimism))[0, : matrix.shape[2]]
     by_card = dict(zip(to_cards(position.hands[0, 0]), (matrix[0] @ reply).tolist(), strict=True))
@@ -113,7 +114,8 @@ def _listed(name: str, given: Any) -> list[Any]:
 
 
 def _hand(spec: Spec, name: str, cards: Sequence[int] | None) -> int:
-    if cards is None or not len(cards := _listed(name, cards)):
+    cards = [] if cards is None else _listed(name, cards)
+    if not cards:
         raise WarError(f"A position needs {name}, as in --hand 1,4 --opponent-hand 2,3 --prize 3 --deck 1.")
     hand = to_hand(whole_number(f"A card of {name}", card, 1, spec.cards) for card in cards)
     if hand.bit_count() != len(cards):
@@ -134,30 +136,38 @@ def _position(
     size = hands[0].bit_count()
     if hands[1].bit_count() != size:
         raise WarError(f"Both hands must have the same number of cards, not {size} and {hands[1].bit_count()}.")
-    # What can be only one thing may be left out.
-    left = fixed_order(spec)[-size:]
-    prizes = [whole_number("prize", _only(left[:1] or spec.prizes) if prize is None else prize, 1, max(spec.prizes))]
-    if deck is None:
-        deck = left[1:] or _only(combinations((Counter(spec.prizes) - Counter(prizes)).elements(), size - 1))
-    prizes += [
-        whole_number("A prize of deck", other, 1, max(spec.prizes))
-        for other in _listed("deck", [] if deck is None else deck)
-    ]
-    if left and (prizes[0], sorted(prizes)) != (left[0], sorted(left)):
-        raise WarError(
-            f"With {spec.prize_order} prizes and {size} cards in hand, the prize is {left[0]} and the deck is "
-            f"{list(left[1:])}. Leave both out."
-        )
-    if len(prizes) != size:
-        raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
-    if twice := Counter(prizes) - Counter(spec.prizes):
-        raise WarError(f"The prize {min(twice)} is given twice. deck lists only the prizes still face down.")
-    played = spec.total - sum(prizes)
+    prize, deck = _prizes_left(spec, size, prize, deck)
+
+    played = spec.total - prize - sum(deck)
     if not is_just(carry, 0) and spec.ties == "discard":
         raise WarError("There is no carry when ties discard. Leave carry out, or use --ties carry.")
     carry = whole_number(f"With {played} points turned up before, carry", carry, 0, played)
     lead = whole_number(f"With {played - carry} points taken, lead", lead, carry - played, played - carry)
-    return one_position(spec, hands, [max(lead, 0), max(-lead, 0)], prizes[0], prizes[1:], carry)
+    return one_position(spec, hands, [max(lead, 0), max(-lead, 0)], prize, deck, carry)
+
+
+def _prizes_left(spec: Spec, size: int, prize: int | None, deck: Sequence[int] | None) -> tuple[int, list[int]]:
+    """The checked prize and deck, for hands of `size` cards. What can be only one thing may be left out."""
+    in_order = fixed_order(spec)[-size:]  # empty if they are shuffled
+    if prize is None:
+        prize = in_order[0] if in_order else _only(spec.prizes)
+    prize = whole_number("prize", prize, 1, max(spec.prizes))
+
+    if deck is None:
+        others = (Counter(spec.prizes) - Counter([prize])).elements()
+        deck = in_order[1:] or _only(combinations(others, size - 1)) or []
+    deck = [whole_number("A prize of deck", other, 1, max(spec.prizes)) for other in _listed("deck", deck)]
+
+    if in_order and (prize != in_order[0] or sorted(deck) != sorted(in_order[1:])):
+        raise WarError(
+            f"With {spec.prize_order} prizes and {size} cards in hand, the prize is {in_order[0]} and the deck is "
+            f"{list(in_order[1:])}. Leave both out."
+        )
+    if len(deck) != size - 1:
+        raise WarError(f"With {size} cards in hand, deck must list the {size - 1} prizes still face down.")
+    if twice := Counter([prize, *deck]) - Counter(spec.prizes):
+        raise WarError(f"The prize {min(twice)} is given twice. deck lists only the prizes still face down.")
+    return prize, deck
 
 
 def _only(choices: Iterable[T]) -> T | None:

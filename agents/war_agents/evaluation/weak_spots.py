@@ -33,37 +33,47 @@ def weak_spots(counter: Response, seed: int) -> list[dict[str, Any]]:
 
     The loss is what the agent's mix gives up against the counter's bid, compared with perfect play.
     """
-    agent, spec = counter.agent, counter.spec
-    games, values, spots = BiddingBatch(spec, _GAMES, seed, illegal="raise"), good_play_values(agent, spec), []
+    agent = counter.agent
+    games = BiddingBatch(counter.spec, _GAMES, seed, illegal="raise")
+    values = good_play_values(agent, counter.spec)
+    spots = []
     for actions in each_round(games, in_seats([agent, counter])):
-        positions, replies = games.positions(0, history=dependency_of(agent) == "history"), actions[:, 1]
-        matrices = payoffs(positions, values)
+        positions = games.positions(0, history=dependency_of(agent) == "history")
+        matrices = payoffs(positions, values)  # (n, the agent's rank, the counter's rank)
+        replies = actions[:, 1]
         reply_ranks = np.bitwise_count(positions.hands[:, 1] & ((1 << replies) - 1))
-        against_reply, mixes = matrices[np.arange(len(positions)), :, reply_ranks], ask(agent, positions)
-        gets = (mixes_by_rank(positions, mixes)[:, : matrices.shape[1]] * against_reply).sum(axis=1)
-        better = equilibrium_mixes(positions, values, Nash.optimism)
-        spots += _spots(Losses(positions, 1 / _GAMES, solve_all(matrices)[0] - gets), mixes, better, replies)
+        against_the_reply = matrices[np.arange(len(positions)), :, reply_ranks]
+
+        mixes = ask(agent, positions)
+        expected = (mixes_by_rank(positions, mixes)[:, : matrices.shape[1]] * against_the_reply).sum(axis=1)
+        losses = Losses(positions, 1 / _GAMES, solve_all(matrices)[0] - expected)
+        spots += _spots(losses, mixes, equilibrium_mixes(positions, values, Nash.optimism), replies)
     return _worst(spots)
 
 
 def weak_spots_among_copies(response: ExactResponse, seed: int) -> list[dict[str, Any]]:
     """The same with more seats or hidden bids, where the loss is beside the best response's bid."""
     spots = []
-    for found in response.losses(_GAMES, seed):
-        positions, mixes = found.positions, ask(response.agent, found.positions)
-        best = response.bid_values(positions).argmax(axis=1)
-        replies = cards_by_rank(response.spec.cards)[positions.hands[:, 0], best]
-        spots += _spots(found, mixes, mixes[:, :0], replies)
+    for losses in response.losses(_GAMES, seed):
+        positions = losses.positions
+        mixes = ask(response.agent, positions)
+        best_ranks = response.bid_values(positions).argmax(axis=1)
+        replies = cards_by_rank(response.spec.cards)[positions.hands[:, 0], best_ranks]
+        no_equilibrium = np.empty((len(positions), 0))
+        spots += _spots(losses, mixes, no_equilibrium, replies)
     return _worst(spots)
 
 
-def _spots(found: Losses, mixes: Array, better: Array, replies: Array) -> list[dict[str, Any]]:
+def _spots(in_a_round: Losses, mixes: Array, perfect_mixes: Array, replies: Array) -> list[dict[str, Any]]:
     """One entry for each position with a loss. Scores that differ by a constant make one position."""
-    positions, frequency, losses = found
-    hands, leads = known_hands(positions), positions.scores - positions.scores[:, :1]
+    positions, frequency, losses = in_a_round
+    hands = known_hands(positions)
+    relative_scores = positions.scores - positions.scores[:, :1]
+
     rows = np.flatnonzero(losses > _NEGLIGIBLE)
-    copies = without_repeats(replace_unchecked(positions, scores=leads)[rows])[1]
+    _, copies = without_repeats(replace_unchecked(positions, scores=relative_scores)[rows])
     _, firsts, visits = np.unique(copies, return_index=True, return_counts=True)
+    total_losses = np.bincount(copies, losses[rows])
     return [
         {
             "hand": to_cards(hands[row, 0]),
@@ -72,18 +82,16 @@ def _spots(found: Losses, mixes: Array, better: Array, replies: Array) -> list[d
             "prize": int(positions.prize[row]),
             "deck": prizes_in(positions.spec, positions.deck[row]),
             "carry": int(positions.carry[row]),
-            "lead": int(-leads[row, 1:].max()),
+            "lead": int(-relative_scores[row, 1:].max()),
             "scores": positions.scores[row].tolist(),
             "frequency": round(count * frequency, 12),
-            "loss": total / count,
+            "loss": total_loss / count,
             "mix": mixes[row].tolist(),
-            "equilibrium_mix": better[row].tolist(),
+            "equilibrium_mix": perfect_mixes[row].tolist(),
             "reply": int(replies[row]) + 1,
             **_seen_so_far(positions, row),
         }
-        for row, count, total in zip(
-            rows[firsts], visits.tolist(), np.bincount(copies, losses[rows]).tolist(), strict=True
-        )
+        for row, count, total_loss in zip(rows[firsts], visits.tolist(), total_losses.tolist(), strict=True)
     ]
 
 
@@ -92,8 +100,12 @@ def _seen_so_far(positions: Positions, row: int) -> dict[str, list[int]]:
     if positions.past_takers is None:
         return {}
     prizes, bids = past_of(positions)
-    past = {"past_prizes": prizes, "past_bids": bids[..., 0], "past_takers": positions.past_takers}
-    return {name: each[row, : np.count_nonzero(prizes[row])].tolist() for name, each in past.items()}
+    played = np.count_nonzero(prizes[row])
+    return {
+        "past_prizes": prizes[row, :played].tolist(),
+        "past_bids": bids[row, :played, 0].tolist(),
+        "past_takers": positions.past_takers[row, :played].tolist(),
+    }
 
 
 def _worst(spots: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from war_env._util.limits import MAX_NAME_LENGTH
 from war_env.bidding.agent import Agent, prepared
 
 LineupLike = AgentLike | Sequence[AgentLike]
+_NO_OPPONENT = "No opponent was named. Name one, such as random."
 
 
 class Seated(NamedTuple):
@@ -55,16 +56,18 @@ def names_at(lineup: LineupLike, folder: Path = Path()) -> list[Any]:
         lineup = _split(lineup, "+", folder)
     names = list(lineup) if isinstance(lineup, Sequence) else [lineup]
     if not names:
-        raise WarError("No opponent was named. Name one, such as random.")
+        raise WarError(_NO_OPPONENT)
     return names
 
 
 def lineups_in(against: LineupLike | Sequence[LineupLike]) -> list[list[Any]]:
     """The agents of each line-up, as they were given."""
-    lineups = (
-        _split(against, ",") if isinstance(against, str) else against if isinstance(against, Sequence) else [against]
-    )
-    return [names_at(lineup) for lineup in lineups or [""]]
+    if isinstance(against, str):
+        against = _split(against, ",")
+    lineups = against if isinstance(against, Sequence) else [against]
+    if not lineups:
+        raise WarError(_NO_OPPONENT)
+    return [names_at(lineup) for lineup in lineups]
 
 
 def default_lineups(players: int) -> list[list[str]]:
@@ -72,7 +75,8 @@ def default_lineups(players: int) -> list[list[str]]:
 
     Copies of one deterministic agent would cancel each other's bids.
     """
-    return [["random"]] * (players > 2) + _mixed_lineups(list(HEURISTICS), players)
+    lineups = _mixed_lineups(list(HEURISTICS), players)
+    return lineups if players == 2 else [["random"], *lineups]
 
 
 def is_population(lineup: Sequence[Any], folder: Path = Path()) -> bool:

@@ -45,8 +45,9 @@ def built(found: Any, name: AgentName) -> Agent:
 def place_of(error: BaseException, file: str | Path | None) -> str:
     """The last line of `file` that `error` passed through, as in `mine.py, line 12`; empty if there is none."""
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    frames += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-    lines = [line for each, line in frames if file and os.path.realpath(each) == os.path.realpath(file)]
+    if isinstance(error, SyntaxError):
+        frames.append((error.filename or "", error.lineno))
+    lines = [line for source, line in frames if file and os.path.realpath(source) == os.path.realpath(file)]
     return f"{file}, line {lines[-1]}" if lines else ""
 
 
@@ -58,32 +59,41 @@ def _loading(name: AgentName) -> Iterator[None]:
     except WarError:
         raise
     except (Exception, SystemExit) as error:
-        place = place_of(error, name.path or module_file(name.source))
-        cause = f"{type(error).__name__}: {error}" + f" ({place})" * bool(place)
+        cause = f"{type(error).__name__}: {error}"
+        if place := place_of(error, name.path or module_file(name.source)):
+            cause += f" ({place})"
         raise WarError(f"Loading {name.source}:{name.attribute} failed with {cause}") from error
 
 
 def module_file(module: str) -> Path | None:
     """The file that importing `module` would run, found without running anything."""
-    places, origin = [*sys.path, str(Path.cwd())], None
+    places = [*sys.path, str(Path.cwd())]
+    origin = None
     for part in module.split("."):
-        if not (spec := PathFinder.find_spec(part, places)):
+        spec = PathFinder.find_spec(part, places)
+        if not spec:
             return None
-        places, origin = list(spec.submodule_search_locations or ()), spec.origin
+        places = list(spec.submodule_search_locations or ())
+        origin = spec.origin
     return Path(origin) if origin else None
 
 
 def _folder_of(name: AgentName) -> Path:
     """Where the user's other modules lie."""
-    if name.path or not (file := module_file(name.source.partition(".")[0])):
-        return name.path.resolve().parent if name.path else Path.cwd()
-    return file.resolve().parents[file.stem == "__init__"]
+    if name.path:
+        return name.path.resolve().parent
+    file = module_file(name.source.partition(".")[0])
+    if not file:
+        return Path.cwd()
+    folder = file.resolve().parent
+    return folder.parent if file.stem == "__init__" else folder
 
 
 def _from_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise WarError(f"The file {path} doesn't exist. Paths start from {Path.cwd()}.")
-    path, code = path.resolve(), path.read_bytes()
+    code = path.read_bytes()
+    path = path.resolve()
     name = f"_war_agent_{hashlib.sha256(bytes(path) + code).hexdigest()[:12]}"
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))

@@ -53,7 +53,8 @@ def _options(
 def _terminate(*_: object) -> None:
     # An agent's bare `except` can swallow the exception, so the end is also forced.
     timer = threading.Timer(_GRACE_SECONDS, os._exit, [128 + signal.SIGTERM])
-    timer.daemon = Terminated.has_come = True
+    timer.daemon = True
+    Terminated.has_come = True
     timer.start()
     raise Terminated
 
@@ -87,4 +88,5 @@ def _message_for(error: Exception) -> str:
     if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would try to write the rest as it exits, and complain.
         return f"Cannot write the output: {error.strerror}. Free some space, or send it elsewhere."
-    return f"{error.strerror}{f': {error.filename}' if error.filename else ''}. Mend that, and try again."
+    cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"{cause}. Mend that, and try again."

@@ -43,13 +43,18 @@ def with_rule_flags(**own_help: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            given = {name: value for name in _RULE_FLAGS if (value := arguments.pop(name)) is not None}
-            command(rules={name: v.lower() if isinstance(v, str) else v for name, v in given.items()}, **arguments)
+            rules = {}
+            for name in _RULE_FLAGS:
+                value = arguments.pop(name)
+                if value is not None:
+                    rules[name] = value.lower() if isinstance(value, str) else value
+            command(rules=rules, **arguments)
 
-        parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "rules"]
-        parameters += [flag(name, *described) for name, described in _RULE_FLAGS.items()]
+        # typer reads the flags from the signature.
+        parameters = [value for name, value in inspect.signature(command).parameters.items() if name != "rules"]
+        parameters += [flag(name, kind, text) for name, (kind, text) in _RULE_FLAGS.items()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate
