@@ -84,6 +84,12 @@ def test_an_agent_that_is_no_function_of_the_position_is_refused(agent, cause):
     assert not war_agents.exploit(agent, cards=5, quick=True, games=20)["exact"]
 
 
+@pytest.mark.parametrize("rules", [{"players": 3}, {"hidden_bids": True}])
+def test_it_is_refused_in_every_kind_of_game(rules):
+    with pytest.raises(WarError, match=r"asked again later.*--quick"):
+        war_agents.exploit(Learns(1000), cards=4, **rules)
+
+
 def test_a_wrapper_does_not_get_the_cached_figure_of_what_it_wraps(monkeypatch):
     class Wrapper:
         def __getattr__(self, name):

@@ -1,6 +1,5 @@
 """Prompts, the player of text, and the cost of an agent's bids."""
 
-import json
 import re
 from collections import defaultdict
 from itertools import permutations, product
@@ -44,7 +43,7 @@ def test_a_prompt_in_full():
         "Points: you 0, your opponent 3.",
         "Cards of your opponent: 1, 3.",
         "",
-        "End your answer with your bid in square brackets, as in [7] for a card numbered 7.",
+        'End your answer with "I bid [X]", where X is the number of one of your cards.',
         "Your cards, which are your legal bids: 3, 4",
     ]
     assert prompts(games.positions(1))[0].split("\n\n", 1)[1] == situation.split("\n", 2)[2]
@@ -76,38 +75,19 @@ def test_two_games_give_one_prompt_just_if_the_seat_cannot_tell_them_apart(playe
     assert all(len(texts) == 1 for texts in by_view.values()) and len(set.union(*by_view.values())) == len(by_view)
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [
-        "[3]",
-        "I thought of [2].\nFinal answer: **[ 3 ]**\n",
-        "<think>[1]? [9]?</think> `[3]`",
-        "[**3**]",
-        r"\[3\]",
-        r"$\boxed{[03]}$",
-        "\uff3b\uff13\uff3d",
-        "[\u00a03.0 ] as [1](https://example.org) says of [1, 2]",
-        "{prompt} %s {0.__class__} [3]",
-        "[" * 10**5 + " " * 10**5 + "[3]",
-    ],
-    ids=range(10),
-)
-def test_the_last_answer_counts(answer):
-    agent = from_text(lambda asked: [answer] * len(asked))
-    assert agent(after([1, 2, 3, 4], []).positions(0, history=True)).tolist() == [[0, 0, 1, 0]]
+def test_the_request_suggests_no_card():
+    request = prompts(after([1, 2, 3, 4], []).positions(0))[0].splitlines()[-2]
+    assert "[" in request and not re.search(r"\d", request) and war_agents.parse_bid(request, 13) is None
 
 
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        ("3", "had no bid"),
-        (None, "had no bid"),
-        ("[3] [1]", "bid 1,"),
-        ("[3] [-4]", "bid -4,"),
-        ("[2.5]", "bid 2.5,"),
-        (f"[{'9' * 9000}]", "bid inf,"),
+        ("[3] or [4]", "no clear bid"),
+        (None, "no clear bid"),
+        ("Not [3], but [1]", "bid 1,"),
+        ("I bid [5]", "no clear bid"),
     ],
-    ids=range(6),
 )
 def test_a_bad_answer_is_asked_for_once_more(answer, reason):
     positions = after([1, 2, 3, 4], [[1, 1]]).positions(0, history=True)[np.zeros(3, int)]
@@ -123,31 +103,6 @@ def test_a_match_asks_in_batches_and_never_for_a_forced_move():
     assert evaluate(agent, "stake", 20, cards=4)["results"] == evaluate("highest", "stake", 20, cards=4)["results"]
     assert sizes == [10] * 6
     assert war_agents.exploit(agent, cards=3, exact=True)["exploitability"] == pytest.approx(2 / 3)
-
-
-def test_invalid_replies_are_counted_for_each_match(cli, tmp_path):
-    (tmp_path / "mute.py").write_text(
-        "import war_agents\nagent = war_agents.from_text(lambda asked: [''] * len(asked))"
-    )
-    flags = "eval", "mute.py:agent", "--against", "match,random", "--games", 10, "--cards", 4
-    assert [match["invalid_replies"] for match in json.loads(cli(*flags, "--json").stdout)["results"]] == [30, 30]
-    assert "no legal bid for 60 of its moves" in cli(*flags).stdout
-    result = war_agents.tournament([f"{tmp_path}/mute.py:agent", "match", "lowest"], 10, cards=4)
-    assert result["invalid_replies"] == [60, 0, 0]
-
-
-def test_only_the_agents_own_invalid_replies_count():
-    mute = from_text(lambda asked: [""] * len(asked))
-    assert war_agents.evaluate(mute, mute, 10, cards=4)["results"][0]["invalid_replies"] == 30
-    assert war_agents.evaluate(war_agents.mixture([mute]), "match", 10, cards=4)["results"][0]["invalid_replies"] >= 30
-
-
-@pytest.mark.slow
-def test_they_are_counted_in_a_class_tournament(tmp_path):
-    (tmp_path / "mute.py").write_text(
-        "import war_agents\nagent = war_agents.from_text(lambda asked: [''] * len(asked))"
-    )
-    assert war_agents.tournament([tmp_path, "match"], 10, cards=4)["invalid_replies"] == [30, 0]
 
 
 @pytest.mark.parametrize(

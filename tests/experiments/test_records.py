@@ -120,7 +120,7 @@ def test_the_commands_record_and_show_a_game(cli, tmp_path):
     shown = cli("replay", "g", "--number", 3)
     assert "Games checked: 4" in shown.stdout and "The 2s cancelled" in shown.stdout
     game = json.loads(cli("replay", "g", "--number", 3, "--json").stdout)["game"]
-    assert game | {"format": 1} == games_in(tmp_path / "g")[2]
+    assert game | {"format": 2} == games_in(tmp_path / "g")[2]
     for arguments, message in [(["g", "--number", 5], "holds 4 games"), (["gone"], "Cannot read")]:
         refused = cli("replay", *arguments)
         assert refused.returncode == 2 and message in refused.stderr

@@ -1,6 +1,7 @@
 """Playing many games between agents on the batched engine."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from war_env.bidding.agent import Agent, is_thread_safe
 from war_env.bidding.players import Player, play_out
 from war_env.bidding.rules import game_returns
 
-_SERIES_PER_BATCH, _GAMES_PER_BATCH = 8192, 2**18
+_SERIES_PER_BATCH = 8192
+_GAMES_PER_BATCH = 2**18
 
 
 class Played(NamedTuple):
@@ -28,10 +30,17 @@ class Played(NamedTuple):
     returns: Array
 
 
-def whole_series(games: int, series: int) -> tuple[int, int]:
-    """The checked `games`, rounded up to whole series, and `series`."""
-    games, series = whole_number("games", games, 1, MAX_GAMES), whole_number("series", series, 1, MAX_SERIES)
-    return -(-games // series) * series, series
+class _Job(NamedTuple):
+    rotation: int  # the first agent's seat
+    first_series: int
+    series_count: int
+
+
+def checked_size(games: int | None, series: int) -> tuple[int | None, int]:
+    """`games`, which may be left open, and `series`, if they are in range."""
+    if games is not None:
+        games = whole_number("games", games, 1, MAX_GAMES)
+    return games, whole_number("series", series, 1, MAX_SERIES)
 
 
 def play(agents: Sequence[Agent], spec: Spec, games: int, seed: int, series: int = 1) -> Iterator[Played]:
@@ -39,26 +48,34 @@ def play(agents: Sequence[Agent], spec: Spec, games: int, seed: int, series: int
 
     The results depend on the seed alone, not on the number of threads.
     """
-    players, at_once = spec.players, min(_SERIES_PER_BATCH, _GAMES_PER_BATCH // series)
+    at_once = min(_SERIES_PER_BATCH, _GAMES_PER_BATCH // series)
 
-    def batches() -> Iterator[tuple[int, int, int]]:
-        for rotation in range(players):
-            count = len(range(rotation, games // series, players))
+    def jobs() -> Iterator[_Job]:
+        for rotation in range(spec.players):
+            count = len(range(rotation, games // series, spec.players))
             for start in range(0, count, at_once):
-                yield rotation, start, min(at_once, count - start)
+                yield _Job(rotation, start, min(at_once, count - start))
 
-    def play_batch(job: tuple[int, int, int]) -> Played:
-        rotation, start, count = job
-        seats = [(place + rotation) % players for place in range(players)]
-        lineup, finished = list(map(Player, agents, seats)), list[BiddingBatch]()
-        for place in range(series):
-            for player in lineup if finished else ():
+    play_batch = partial(_play_batch, agents, spec, seed, series)
+    return in_order(play_batch, jobs(), threaded=all(map(is_thread_safe, agents)))
+
+
+def _play_batch(agents: Sequence[Agent], spec: Spec, seed: int, series: int, job: _Job) -> Played:
+    seats = [(place + job.rotation) % spec.players for place in range(spec.players)]
+    lineup = [Player(agent, seat) for agent, seat in zip(agents, seats, strict=True)]
+    finished: list[BiddingBatch] = []
+    for place in range(series):
+        if place == 0:
+            deal_seed = derived_seed(seed, job.rotation, job.first_series)
+        else:
+            deal_seed = derived_seed(seed, job.rotation, job.first_series, place)
+            for player in lineup:
                 player.remember(finished[-1], finished[-1].done)
-            deals = derived_seed(seed, rotation, start, *[place] * bool(place))
-            finished.append(BiddingBatch(spec, count, deals, illegal="raise"))
-            play_out(finished[-1], lineup)
-        shares, scores = np.stack([batch.shares for batch in finished]), np.stack([batch.scores for batch in finished])
-        returns = game_returns(spec, scores, shares)
-        return Played(finished, seats, shares[..., seats], scores[..., seats], returns[..., seats])
+        games = BiddingBatch(spec, job.series_count, deal_seed, illegal="raise")
+        play_out(games, lineup)
+        finished.append(games)
 
-    return in_order(play_batch, batches(), threaded=all(map(is_thread_safe, agents)))
+    shares = np.stack([games.shares for games in finished])
+    scores = np.stack([games.scores for games in finished])
+    returns = game_returns(spec, scores, shares)
+    return Played(finished, seats, shares[..., seats], scores[..., seats], returns[..., seats])

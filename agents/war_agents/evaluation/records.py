@@ -22,40 +22,70 @@ from war_env._util.limits import MAX_GAMES, MAX_RECORD_LINE
 from war_env.bidding.history import replayed
 from war_env.bidding.positions import past_of
 from war_env.bidding.rules import require_prize_order, winners
-from war_env.bidding.spec import Spec, has_later_options
+from war_env.bidding.spec import Spec
 from war_env.bidding.view import BiddingView, past_rounds
 
 RECORD_FORMAT = 2
 _FIELDS = ("rules", "seats", "prizes", "bids", "scores", "winners")
 RecordedGame = dict[str, Any]
-# Data frames turn whole numbers into floats on the way through.
-_DECODER = json.JSONDecoder(parse_float=lambda text: int(real) if (real := float(text)).is_integer() else real)
+
+
+class Recorder:
+    """Writes matches into a record.
+
+    Attributes:
+        finished_bytes: How much of the file holds matches that were played to their end.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.finished_bytes = 0
+
+    def match(self, batches: Iterable[Played], names: Sequence[str]) -> Iterator[Played]:
+        """Pass `batches` on, writing their games. `names` follow the agents as given."""
+        encode = json.JSONEncoder(separators=(",", ":")).encode
+        for batch in batches:
+            for game in _games_in(batch, names):
+                self._file.write(f"{encode(game)}\n".encode())
+            yield batch
+        self.finished_bytes = self._file.tell()
 
 
 @contextmanager
-def record_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file for `recorded`, which appears at `path` only once it is whole."""
+def record_file(path: str | os.PathLike[str]) -> Iterator[Recorder]:
+    """A record that appears at `path` when the block ends. After an error, it holds the finished matches, if any."""
     target = Path(path).expanduser()
     require_same_kind(target, "--record", "a game record", _starts_like_a_record)
+    failure = None
     with atomic_file(target) as file:
-        yield file
+        recorder = Recorder(file)
+        try:
+            yield recorder
+        except BaseException as error:
+            if not recorder.finished_bytes or isinstance(error, OSError):
+                raise
+            file.truncate(recorder.finished_bytes)
+            failure = error
+    if failure:
+        raise failure
 
 
-def recorded(batches: Iterable[Played], names: Sequence[str], file: BinaryIO) -> Iterator[Played]:
-    """Pass `batches` on, writing their games to `file`. `names` follow the agents as given."""
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    for batch in batches:
-        spec = batch.games[0].spec
-        start = {"format": 1 + has_later_options(spec), "rules": spec.options}
-        start["seats"] = [names[place] for place in np.argsort(batch.seats)]
-        by_place = [(*past_of(games.whole_positions()), games.scores, games.shares) for games in batch.games]
-        # The games of a series follow one another.
-        columns = (np.concatenate(np.stack(column, axis=1)) for column in zip(*by_place, strict=True))
-        for prizes, bids, scores, shares in zip(*columns, strict=True):
-            rounds = {"prizes": prizes.tolist(), "bids": bids.tolist()}
-            end = {"scores": scores.tolist(), "winners": shares.nonzero()[0].tolist()}
-            file.write(f"{encode(start | rounds | end)}\n".encode())
-        yield batch
+def _games_in(batch: Played, names: Sequence[str]) -> Iterator[RecordedGame]:
+    """The games of a series follow one another."""
+    rules = batch.games[0].spec.options
+    seats = [names[place] for place in np.argsort(batch.seats)]
+    by_place = [(*past_of(games.whole_positions()), games.scores, games.shares) for games in batch.games]
+    columns = [np.concatenate(np.stack(column, axis=1)) for column in zip(*by_place, strict=True)]
+    for prizes, bids, scores, shares in zip(*columns, strict=True):
+        yield {
+            "format": RECORD_FORMAT,
+            "rules": rules,
+            "seats": seats,
+            "prizes": prizes.tolist(),
+            "bids": bids.tolist(),
+            "scores": scores.tolist(),
+            "winners": shares.nonzero()[0].tolist(),
+        }
 
 
 def replay(
@@ -75,24 +105,30 @@ def replay(
     Raises:
         WarError: At the first line that is not a legal game with the right result.
     """
-    file, number = Path(path).expanduser(), whole_number("number", number, 1, MAX_GAMES)
-    games, chosen, gif = 0, None, None if out is None else Path(out).expanduser()
+    file = Path(path).expanduser()
+    number = whole_number("number", number, 1, MAX_GAMES)
+    gif = None if out is None else Path(out).expanduser()
     if gif:
         check_gif_path(gif)
+
+    games = 0
+    chosen = None
     for line, text in _lines(file):
         try:
             game = _checked(text)
         except WarError as error:
             raise WarError(f"{file}, line {line}: {error}") from None
         games += 1
-        chosen = game if games == number else chosen
+        if games == number:
+            chosen = game
+
     if not games:
         raise WarError(f"{file} holds no games. Write some with `war eval AGENT --record FILE`.")
     if chosen is None:
         raise WarError(f"{file} holds {games:,} games, so there is no number {number:,}. Choose a lower one.")
     if gif:
         write_gif(chosen, gif)
-    return {"file": str(file), "games": games, "number": number, "game": chosen, "film": gif and str(gif)}
+    return {"file": str(file), "games": games, "number": number, "game": chosen, "film": str(gif) if gif else None}
 
 
 def final_view(game: RecordedGame) -> BiddingView:
@@ -132,7 +168,17 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         raise WarError(f"Cannot read the record {path}: {error.strerror}.") from None
 
 
-def _checked(text: str) -> RecordedGame:
+def _whole_if_possible(text: str) -> float:
+    """Data frames turn whole numbers into floats on the way through."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+_DECODER = json.JSONDecoder(parse_float=_whole_if_possible)
+
+
+def _decoded(text: str) -> RecordedGame:
+    """A line's object, if it has a format that we know and all the fields."""
     try:
         game = _DECODER.decode(text)
     except (ValueError, RecursionError):
@@ -147,18 +193,30 @@ def _checked(text: str) -> RecordedGame:
         raise WarError(f"this game has format {game['format']}, from a later release. Upgrade war-env.")
     if missing := [field for field in _FIELDS if field not in game]:
         raise WarError(f"the field {missing[0]!r} is missing. A game has {', '.join(_FIELDS)}.")
-    if not isinstance(game["rules"], dict) or not all(type(v) in (str, int, bool) for v in game["rules"].values()):
+    return game
+
+
+def _checked(text: str) -> RecordedGame:
+    """A line's game, if it is legal and has the right result."""
+    game = _decoded(text)
+    rules = game["rules"]
+    if not isinstance(rules, dict) or not all(type(value) in (str, int, bool) for value in rules.values()):
         raise WarError('rules must be an object of words, whole numbers, true and false, as in {"game": "blitz"}.')
-    spec, seats = _spec(**game["rules"]), game["seats"]
+    spec = _spec(**rules)
+
+    seats = game["seats"]
     if not isinstance(seats, list) or [type(name) for name in seats] != [str] * spec.players:
         raise WarError(f"seats must be a list of {spec.players} names, not {seats!r:.80}.")
-    prizes = _numbers(game, "prizes", (spec.cards,))
-    if tuple(sorted(prizes.tolist())) != spec.prizes:
+
+    prizes = _numbers(game, "prizes", (spec.cards,)).tolist()
+    if tuple(sorted(prizes)) != spec.prizes:
         raise WarError(f"prizes must be an order of {list(spec.prizes)}, not {game['prizes']}.")
-    require_prize_order(spec, prizes.tolist())
+    require_prize_order(spec, prizes)
+
     bids = _numbers(game, "bids", (spec.cards, spec.players))
     _check_bids(bids.T.tolist(), spec.cards)
-    scores = replayed(spec, prizes.tolist(), bids.tolist())[1]
+
+    _, scores = replayed(spec, prizes, bids.tolist())
     result = {"scores": scores, "winners": winners(scores)}
     for field, right in result.items():
         if game[field] != right:
@@ -168,7 +226,8 @@ def _checked(text: str) -> RecordedGame:
 
 @lru_cache(maxsize=64, typed=True)
 def _spec(**options: Any) -> Spec:
-    return rules_of([], {name: v.strip().lower() if isinstance(v, str) else v for name, v in options.items()})
+    tidied = {name: value.strip().lower() if isinstance(value, str) else value for name, value in options.items()}
+    return rules_of([], tidied)
 
 
 def _numbers(game: RecordedGame, field: str, shape: tuple[int, ...]) -> Array:

@@ -40,9 +40,14 @@ def entrants_of(agents: Sequence[AgentLike] | AgentLike, time_limit: float | Non
     if time_limit is not None and not (isinstance(time_limit, int | float) and 0 < time_limit <= MAX_TIME_LIMIT):
         raise WarError(f"time_limit is in seconds, above 0 and up to {MAX_TIME_LIMIT:,}, not {time_limit!r:.40}.")
     given: Any = [agents] if isinstance(agents, str | os.PathLike) else agents
-    entrants = (entrant for each in given for entrant in _spelled_out(each, time_limit is not None))
-    # A table's seed comes from its entrants' places, which a stray file mustn't change.
-    return sorted(entrants, key=lambda each: isinstance(each, Entrant) and not each.name)
+    entrants = [entrant for agent in given for entrant in _spelled_out(agent, time_limit is not None)]
+    # Stray files come last. A table's seed comes from its entrants' places, which they mustn't change.
+    return sorted(entrants, key=lambda entrant: not can_play(entrant))
+
+
+def can_play(entrant: Entrant | AgentLike) -> bool:
+    """Whether it is more than a stray file in a folder."""
+    return not isinstance(entrant, Entrant) or entrant.name is not None
 
 
 def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
@@ -51,7 +56,7 @@ def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
         yield from map(copy, POPULATION.values())  # The copies are told apart from bots that were named.
     elif name is None or name.counters or name.which:
         yield given
-    elif name.kind == "trained" and _is_a_class(Path(name.source)):
+    elif name.kind == "trained" and _is_a_plain_folder(Path(name.source)):
         yield from _in_folder(Path(name.source))
     elif name.kind == "trained" and name.source.lower().endswith(".py"):
         yield Entrant(os.fspath(given), AgentName("script", name.source, "agent"))
@@ -62,12 +67,13 @@ def _spelled_out(given: Any, is_timed: bool) -> Iterator[Entrant | AgentLike]:
 
 
 def _may_never_end(name: AgentName) -> bool:
-    return name.kind in ("script", "module") or (
-        name.kind == "trained" and bool(name.file and holds_a_graph(name.file))
-    )
+    """Whether it runs a user's code or an ONNX graph."""
+    if name.kind == "trained":
+        return name.file is not None and holds_a_graph(name.file)
+    return name.kind in ("script", "module")
 
 
-def _is_a_class(path: Path) -> bool:
+def _is_a_plain_folder(path: Path) -> bool:
     """Whether `path` is a folder, and no run's: not even one that has no agent yet."""
     return os.path.isdir(path) and not (holds_an_agent(path) or exists(path / "run.json"))
 
@@ -85,14 +91,18 @@ def _listed(folder: Path) -> list[Path]:
 
 def _handed_in(path: Path) -> AgentName | None:
     """A .py file's `agent`, an agent file or a run; or in a student's folder, agent.py or the only such thing."""
-    if main := [each for each in _listed(path) if each.name.lower() == "agent.py"]:
-        return _handed_in(main[0])
-    if _is_a_class(path):
-        inside = [each for each in _listed(path) if not _is_a_class(each) and _handed_in(each)]
-        return _handed_in(inside[0]) if len(inside) == 1 else None
+    for file in _listed(path):
+        if file.name.lower() == "agent.py":
+            return _handed_in(file)
+    if _is_a_plain_folder(path):
+        candidates = [_handed_in(inner) for inner in _listed(path) if not _is_a_plain_folder(inner)]
+        agents = [name for name in candidates if name]
+        return agents[0] if len(agents) == 1 else None
     if path.suffix.lower() == ".py":
         return AgentName("script", str(path), "agent")
-    return AgentName("trained", str(path)) if path.suffix.lower() == ".safetensors" or path.is_dir() else None
+    if path.suffix.lower() == ".safetensors" or path.is_dir():
+        return AgentName("trained", str(path))
+    return None
 
 
 class Entrants(ExitStack):
@@ -105,34 +115,32 @@ class Entrants(ExitStack):
 
     def __init__(self, entrants: Sequence[Entrant | AgentLike], time_limit: float | None, seed: int) -> None:
         super().__init__()
-        self._entrants, self._seconds, self._seed = entrants, time_limit or DEFAULT_TIME_LIMIT, seed
+        self._seconds = time_limit or DEFAULT_TIME_LIMIT
+        self._seed = seed
+        self._named = {index: entrant for index, entrant in enumerate(entrants) if not isinstance(entrant, Entrant)}
         self._may_forfeit = {index: entrant for index, entrant in enumerate(entrants) if isinstance(entrant, Entrant)}
         self.seats: dict[int, Seated] = {}
         self.forfeits: dict[int, dict[str, str]] = {}
 
     def load(self, rules: Mapping[str, Any]) -> Spec:
         """Load every entrant, settle the rules, and make each ready for them."""
-        named = {index: entrant for index, entrant in enumerate(self._entrants) if not isinstance(entrant, Entrant)}
-        self.seats = dict(zip(named, load_lineups([list(named.values())])[0], strict=True))
-        waiting, at_once = list(self._may_forfeit), thread_count()
-        with progress.task("Loading the entrants", len(waiting) or 1) as advance:
-            for start in range(0, len(waiting), at_once):
-                for index, host in [(index, self._started(index)) for index in waiting[start : start + at_once]]:
-                    self._load(index, host)
-                    advance(1)
-        spec = rules_of([*(self.seats[index].agent for index in named), *self._majority()], rules)
-        for index, entrant in named.items():
-            is_unnamed = isinstance(entrant, Bot) and entrant is not POPULATION[entrant.name]
-            if is_unnamed and self.seats[index].name not in population_for(spec):
+        (named_seats,) = load_lineups([list(self._named.values())])
+        self.seats = dict(zip(self._named, named_seats, strict=True))
+        self._load_the_others()
+        self.seats = dict(sorted(self.seats.items()))
+        spec = rules_of([*(seat.agent for seat in named_seats), *self._majority()], rules)
+
+        for index, entrant in self._named.items():
+            came_with_the_population = isinstance(entrant, Bot) and entrant is not POPULATION[entrant.name]
+            if came_with_the_population and self.seats[index].name not in population_for(spec):
                 del self.seats[index]
-        for index, seat in sorted(self.seats.items()):
+        for index, seat in list(self.seats.items()):
             try:
                 prepared(seat.agent, spec)
             except WarError as error:
-                if index in named:
+                if index in self._named:
                     raise
                 self._drop(index, str(error))
-        self.seats = dict(sorted(self.seats.items()))
         return spec
 
     @contextmanager
@@ -141,7 +149,19 @@ class Entrants(ExitStack):
         try:
             yield
         except ForfeitError as error:
-            self._drop(next(index for index, seat in self.seats.items() if seat.agent is error.agent), str(error))
+            index = next(index for index, seat in self.seats.items() if seat.agent is error.agent)
+            self._drop(index, str(error))
+
+    def _load_the_others(self) -> None:
+        """Load those that may forfeit. Their processes start side by side, as many at a time as there are cores."""
+        waiting = list(self._may_forfeit)
+        at_once = thread_count()
+        with progress.task("Loading the entrants", len(waiting) or 1) as advance:
+            for start in range(0, len(waiting), at_once):
+                hosts = {index: self._started(index) for index in waiting[start : start + at_once]}
+                for index, host in hosts.items():
+                    self._load(index, host)
+                    advance(1)
 
     def _started(self, index: int) -> Hosted | None:
         name = self._may_forfeit[index].name
@@ -172,5 +192,6 @@ class Entrants(ExitStack):
 
     def _drop(self, index: int, reason: str) -> None:
         self.forfeits[index] = {"agent": self._may_forfeit[index].label, "reason": reason}
-        if (seat := self.seats.pop(index, None)) and isinstance(seat.agent, Hosted):
+        seat = self.seats.pop(index, None)
+        if seat and isinstance(seat.agent, Hosted):
             seat.agent.close()

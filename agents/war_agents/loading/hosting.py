@@ -12,7 +12,8 @@ from typing import Any
 from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import AgentName
 from war_agents.loading.seating import seated
-from war_agents.text.player import invalid_replies
+from war_agents.text import metering
+from war_agents.text.job_size import GIVE_THE_GAMES
 from war_env import BiddingBatch, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env._util.processes import Child, ChildEndedError
@@ -35,7 +36,9 @@ class Hosted:
     """Stands in for the agent that `name` points at. Loading it, and each call, may take `seconds`."""
 
     def __init__(self, name: AgentName, seconds: float) -> None:
-        self.name, self._name, self._seconds = name.short, name, seconds
+        self.name = name.short
+        self._name = name
+        self._seconds = seconds
         self._child = Child(detached=True)
 
     def start(self, seed: int) -> None:
@@ -47,9 +50,11 @@ class Hosted:
 
     def load(self) -> None:
         """Run the file."""
-        rules, self.depends_on, has_memory, self.invalid_replies = self._request(_load, str(self._name))
-        self.spec = rules and Spec.of(**rules)
-        if has_memory:
+        declared = self._request(_load, str(self._name))
+        self.spec = Spec.of(**declared["rules"]) if declared["rules"] else None
+        self.depends_on = declared["depends_on"]
+        self.sends_prompts = declared["sends_prompts"]
+        if declared["has_memory"]:
             self.initial_memory = cache(partial(self._request, _initial_memory))
             self.remember = partial(self._request, _remember)
 
@@ -64,8 +69,6 @@ class Hosted:
 
     def __call__(self, positions: Positions) -> Array:
         mixes: Array = self._request(_ask, positions)
-        if self.invalid_replies is not None:
-            self.invalid_replies = self._request(_invalid_replies, None)
         return mixes
 
     def close(self) -> None:
@@ -73,18 +76,43 @@ class Hosted:
         self._child.close()
 
     def _request(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        """Call `function` in the child. Any prompts that it sends there count for the meters here."""
         try:
-            return self._child.call(function, argument, seconds=self._seconds)
+            answer = self._child.call(_metered, function, argument, metering.prompts_left(), seconds=self._seconds)
+            prompts, invalid_replies = self._child.call(_readings, seconds=self._seconds)
         except ChildEndedError as ending:
-            file = Path(self._name.source).name.encode("ascii", "backslashreplace").decode()
-            line = re.search(rf'[/\\]{re.escape(file)}", line (\d+)', ending.traces)
-            reason = f"Its process {'crashed' if ending.traces else 'ended'} without an answer"
-            if ending.is_late:
-                job = "Loading it" if function is _load else "A call"
-                reason = f"{job} took longer than the time limit of {self._seconds:g} seconds"
-            raise ForfeitError(self, reason + (f" ({self._name.source}, line {line[1]})." if line else ".")) from None
+            raise ForfeitError(self, self._reason_for(ending, is_loading=function is _load)) from None
         except WarError as error:
             raise ForfeitError(self, str(error)) from None
+        metering.count_prompts(self.name, prompts)
+        metering.count_invalid_replies(invalid_replies)
+        return answer
+
+    def _reason_for(self, ending: ChildEndedError, is_loading: bool) -> str:
+        if ending.is_late:
+            job = "Loading it" if is_loading else "A call"
+            reason = f"{job} took longer than the time limit of {self._seconds:g} seconds"
+        elif ending.traces:
+            reason = "Its process crashed without an answer"
+        else:
+            reason = "Its process ended without an answer"
+        file = Path(self._name.source).name.encode("ascii", "backslashreplace").decode()
+        if line := re.search(rf'[/\\]{re.escape(file)}", line (\d+)', ending.traces):
+            return f"{reason} ({self._name.source}, line {line[1]})."
+        return f"{reason}."
+
+
+# The rest runs in the child.
+
+
+def _metered(function: Callable[[Any], Any], argument: Any, limit: float) -> Any:
+    _entrant["meter"] = metering.Meter(limit, GIVE_THE_GAMES)
+    with _entrant["meter"].running():
+        return function(argument)
+
+
+def _readings() -> tuple[int, int]:
+    return _entrant["meter"].prompts, _entrant["meter"].invalid_replies
 
 
 def _start(seed: int) -> None:
@@ -93,19 +121,20 @@ def _start(seed: int) -> None:
         positions = BiddingBatch(Spec.of(hidden_bids=hidden_bids), 2, 0).positions(0, history=True)
         positions.observation(history=True)
         ask(HEURISTICS["stake"], positions)
-    _entrant["seeding"] = seeding = seeded_globals(seed)
-    seeding.__enter__()
+    _entrant["seeding"] = seeded_globals(seed)
+    _entrant["seeding"].__enter__()
 
 
-def _load(name: str) -> tuple[dict[str, Any] | None, str, bool, int | None]:
+def _load(name: str) -> dict[str, Any]:
     _entrant["seated"] = seated(name)
-    _entrant["agent"] = agent = _entrant["seated"].agent
-    return (
-        own.options if (own := spec_of(agent)) else None,
-        dependency_of(agent),
-        has_memory(agent),
-        invalid_replies(agent),
-    )
+    agent = _entrant["agent"] = _entrant["seated"].agent
+    spec = spec_of(agent)
+    return {
+        "rules": spec.options if spec else None,
+        "depends_on": dependency_of(agent),
+        "has_memory": has_memory(agent),
+        "sends_prompts": metering.is_a_player_of_text(agent),
+    }
 
 
 def _prepare(spec: Spec) -> None:
@@ -118,10 +147,6 @@ def _new_match(spec: Spec) -> None:
 
 def _ask(positions: Positions) -> Array:
     return ask(_entrant["agent"], positions)
-
-
-def _invalid_replies(_: None) -> int | None:
-    return invalid_replies(_entrant["agent"])
 
 
 def _initial_memory(spec: Spec) -> Array:

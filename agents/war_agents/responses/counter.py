@@ -1,8 +1,12 @@
 """The choice between an exact and an approximate best response, and the agent `counter:AGENT`, which plays it."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from war_agents.responses.fitting import fitted_response
 from war_agents.responses.sizing import default_budget
-from war_agents.solvers.agent_checks import DrawsItsCardError, NotAFunctionError, draws_its_card
+from war_agents.solvers.agent_checks import DrawsItsCardError, draws_its_card
 from war_agents.solvers.best_response import exact_response, is_a_duel
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.hidden_bids.response import HiddenResponse
@@ -11,10 +15,13 @@ from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.nash import ByRules, agent_for
 from war_agents.solvers.response import ExactResponse, Response
 from war_agents.solvers.response_table import ResponseTable
+from war_agents.text.metering import PROMPTS_BY_DEFAULT, Meter, TooManyPromptsError
 from war_env import Positions, Spec
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
+
+_GIVE_A_BUDGET = "Give the games that its best response trains on, as in war_agents.best_response(agent, budget=100)."
 
 
 class BestResponseAgent(ByRules):
@@ -46,31 +53,39 @@ def is_approximate(agent: Agent, spec: Spec) -> bool:
     """Whether it is a `counter:` agent whose response can't be exact. This fits none."""
     if not isinstance(agent, BestResponseAgent):
         return False
-    return is_approximate(agent.target, spec) or not exact_response(agent_for(prepared(agent.target, spec), spec), spec)
+    if is_approximate(agent.target, spec):
+        return True
+    return exact_response(agent_for(prepared(agent.target, spec), spec), spec) is None
 
 
 def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0) -> Agent:
     """The best response that is in reach. With two seats, a table is slower to make, and may cost `for_a_table`."""
     target = agent_for(prepared(target, spec), spec)
-    walked = WalkedResponse(target, spec) if is_a_duel(target, spec) else None
-    exact = walked if walked and walked.cost <= for_a_table else exact_response(target, spec)
-    exact = exact and solved(exact)
-    if isinstance(exact, WalkedResponse | HiddenResponse):
-        return ResponseTable.of(exact)
-    return exact or approximate_response(target, spec, budget=budget, seed=seed)
+    exact: ExactResponse | None = WalkedResponse(target, spec) if is_a_duel(target, spec) else None
+    if exact is None or exact.cost > for_a_table:
+        exact = exact_response(target, spec)
+    if exact:
+        with trying_exactly(exact, budget):
+            exact.solve()
+            return ResponseTable.of(exact) if isinstance(exact, WalkedResponse | HiddenResponse) else exact
+    with Meter(math.inf if budget else 0, _GIVE_A_BUDGET).running():
+        return approximate_response(target, spec, budget=budget, seed=seed)
 
 
-def solved(response: ExactResponse, is_required: bool = False) -> ExactResponse | None:
-    """`response`, solved; None if its target turns out to allow only a bound."""
+@contextmanager
+def trying_exactly(response: ExactResponse, budget: int | None) -> Iterator[None]:
+    """End the block early if the target turns out to allow only a bound.
+
+    That is so if it draws its own card. It is also so for a player of text whose positions would take more prompts than
+    are allowed by default, and more than the `budget` of games that the user gave for a bound.
+    """
+    allowed = max(PROMPTS_BY_DEFAULT, (budget or 0) * response.spec.cards)
+    is_small_enough = 2 * response.positions <= allowed  # Each prompt is sent twice, to see that its answer stays.
     try:
-        response.solve()
-    except NotAFunctionError as error:
-        # The first release gave all such agents a bound wherever it had no table, so its users still get one there.
-        if is_required or (is_a_duel(response.agent, response.spec) and not isinstance(error, DrawsItsCardError)):
-            raise
+        with suppress(TooManyPromptsError), Meter(allowed if is_small_enough else 0, remembers=True).running():
+            yield
+    except DrawsItsCardError as error:
         progress.note(str(error))
-        return None
-    return response
 
 
 def approximate_response(

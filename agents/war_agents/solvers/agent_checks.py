@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import starmap
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from war_agents.solvers.one_round.payoffs import after_bids
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.one_round.standings import Values, settled_or
 from war_agents.solvers.one_round.value_agent import ValueAgent, equilibrium_mixes, optimism_of, values_of
+from war_agents.text.metering import is_a_player_of_text
 from war_env import BiddingBatch, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, name_of
@@ -19,14 +19,18 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import Player, each_round, in_seats
 from war_env.bidding.positions import Positions, hand_size, joined
 
-_GAMES, _GAMES_AT_A_GLANCE = 512, 16
-_LOOKED_AHEAD = 128  # of those, in which every pair of bids is tried
-_SAME = 1e-4
-# A user's network may round its sums differently in batches of different sizes. Where two equilibria are within that
-# rounding of each other, the mix can jump from one to the other; the share of such samples must stay tiny.
-_SAME_EQUILIBRIUM = 1e-2
+_GAMES = 512
+_GAMES_AT_A_GLANCE = 16
+_GAMES_OF_TEXT = 4  # at a glance, where each move may be paid for
+_LOOKED_AHEAD = 128  # positions of a round, in which every pair of bids is tried
+
+# A user's network may round its sums differently in batches of different sizes, so its mixes drift a little. Where two
+# equilibria are within that rounding of each other, the mix can even jump from one to the other.
+_DRIFT = 1e-4
+_JUMP = 1e-2
+# The fractions of the samples that may differ by more than those:
+_MOST_DRIFTS = 0.05
 _MOST_JUMPS = 0.01
-_MOST_DRIFTS = 0.05  # the share of samples that may differ by more than _SAME
 
 
 class NotAFunctionError(WarError):
@@ -46,11 +50,21 @@ def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) ->
     """Whether its answers for the same positions keep changing. One that changed once has a state instead."""
     if is_repeatable(agent):
         return False
+    if games == _GAMES_AT_A_GLANCE and is_a_player_of_text(agent):
+        games = _GAMES_OF_TEXT
     samples = list(sample_positions(spec, dependency_of(agent) == "history", games))
-    if all(any(_differences(ask(agent, each), ask(agent, each)).max() > _SAME for each in samples) for _ in "12"):
+
+    def changes_its_answers() -> bool:
+        return any(_differences(ask(agent, positions), ask(agent, positions)).max() > _DRIFT for positions in samples)
+
+    if all(changes_its_answers() for _ in range(2)):
         return True
-    twins = [_differences(*np.split(ask(agent, joined([each, each])), 2)) for each in samples]
-    if np.mean(np.concatenate(twins) > _SAME_EQUILIBRIUM) > _MOST_DRIFTS:  # A response could read its draws.
+
+    between_rows = []
+    for positions in samples:
+        first_half, second_half = np.split(ask(agent, joined([positions, positions])), 2)
+        between_rows.append(_differences(first_half, second_half))
+    if np.mean(np.concatenate(between_rows) > _JUMP) > _MOST_DRIFTS:  # A response could read its draws.
         raise WarError(
             f"{name_of(agent)} answers by a position's row in its batch, as when it draws from the same seed at every "
             "call, so it can't be measured. Keep one generator from call to call, or return probabilities."
@@ -60,8 +74,10 @@ def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) ->
 
 def sample_positions(spec: Spec, history: bool = False, count: int = _GAMES) -> Iterator[Positions]:
     """Positions of each round of games among sensible and random players, from the first two seats."""
-    games, players = BiddingBatch(spec, count, seed=0), in_seats([HEURISTICS["random"]] * spec.players)
-    for _ in each_round(games, [*players, Player(HEURISTICS["stake"], 1, np.arange(0, count, 2))]):
+    games = BiddingBatch(spec, count, seed=0)
+    players = in_seats([HEURISTICS["random"]] * spec.players)
+    players.append(Player(HEURISTICS["stake"], 1, np.arange(0, count, 2)))  # It overrides seat 1 in half the games.
+    for _ in each_round(games, players):
         yield games.positions(0, history=history)
         yield games.positions(1, history=history)
 
@@ -74,8 +90,8 @@ def _pooled(positions: Positions, mixes: Array) -> Array:
     """The mixes with cards that play alike added up: those that beat and tie the same cards of the other hands."""
     if positions.spec.hidden_bids:
         return mixes
-    other = positions.held[:, 1:].any(axis=1)
-    kinds = 2 * other.cumsum(axis=1) - other
+    held_by_a_rival = positions.held[:, 1:].any(axis=1)
+    kinds = 2 * held_by_a_rival.cumsum(axis=1) - held_by_a_rival  # odd at a rival's card, and even between two
     pooled = np.zeros((len(mixes), 2 * mixes.shape[1] + 1))
     np.add.at(pooled, (np.arange(len(mixes))[:, None], kinds), mixes)
     return pooled
@@ -84,13 +100,16 @@ def _pooled(positions: Positions, mixes: Array) -> Array:
 def _play_alike(first: Array, second: Array) -> bool:
     """Whether two pooled answers to the same positions differ by no more than a network's rounding explains."""
     gaps = _differences(first, second)
-    return bool(np.mean(gaps > _SAME_EQUILIBRIUM) <= _MOST_JUMPS and np.mean(gaps > _SAME) <= _MOST_DRIFTS)
+    return bool(np.mean(gaps > _JUMP) <= _MOST_JUMPS and np.mean(gaps > _DRIFT) <= _MOST_DRIFTS)
 
 
-def _other_batches(positions: Positions) -> list[Array]:
-    """The rows in batches of other sizes, each unlike the whole in its prizes, leads and hands."""
+def _is_alike_in_other_batches(agent: Agent, positions: Positions, mixes: Array) -> bool:
+    """Whether it gives these `mixes` again in batches of other sizes, each unlike the whole in prizes and leads."""
     order = np.lexsort((positions.hands[:, 0], positions.lead, positions.prize))
-    return np.split(order, [2, 9, len(order) // 4, len(order) // 2])
+    in_parts = np.empty_like(mixes)
+    for rows in np.split(order, [2, 9, len(order) // 4, len(order) // 2]):
+        in_parts[rows] = ask(agent, positions[rows])
+    return _play_alike(_pooled(positions, mixes), _pooled(positions, in_parts))
 
 
 @contextmanager
@@ -114,63 +133,78 @@ def checking_repeatability(agent: Agent, spec: Spec, in_any_batch: bool) -> Iter
             )
 
     def ask_again() -> None:
-        if any(_differences(first, ask(agent, positions)).max() > _SAME for positions, first in earliest + samples):
+        if any(_differences(first, ask(agent, positions)).max() > _DRIFT for positions, first in earliest + samples):
             refuse_draws(_GAMES)
             raise refusal("when it was asked again later", "Return probabilities from the position alone")
 
     def answers(games: int) -> list[tuple[Positions, Array]]:
-        return [(each, ask(agent, each)) for each in sample_positions(spec, dependency_of(agent) == "history", games)]
+        batches = sample_positions(spec, dependency_of(agent) == "history", games)
+        return [(positions, ask(agent, positions)) for positions in batches]
 
     earliest = answers(_GAMES_AT_A_GLANCE)
     refuse_draws(_GAMES_AT_A_GLANCE)  # Such agents are often slow.
     samples = answers(_GAMES)
     ask_again()
-    for positions, first in samples if in_any_batch else ():
-        in_parts = np.empty_like(first)
-        for rows in _other_batches(positions):
-            in_parts[rows] = ask(agent, positions[rows])
-        if not _play_alike(_pooled(positions, first), _pooled(positions, in_parts)):
-            ask_again()
-            raise refusal(
-                "depending on the others in its batch",
-                "Don't standardise over the batch, and put a network with batch normalisation into eval mode",
-            )
+    if in_any_batch and not all(_is_alike_in_other_batches(agent, *sample) for sample in samples):
+        ask_again()
+        raise refusal(
+            "depending on the others in its batch",
+            "Don't standardise over the batch, and put a network with batch normalisation into eval mode",
+        )
     yield
     ask_again()
 
 
 def check_order_claim(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that declares `order` but looks at face values."""
-    for positions in () if is_repeatable(agent) else sample_positions(spec):
-        held = to_flags(positions.hands, spec.cards)
-        places = held.any(axis=1, keepdims=True).cumsum(axis=2)
-        squeezed = replace_unchecked(positions, hands=((held << places).sum(axis=2) >> 1).astype(np.int32))
-        answers = [(batch, ask(agent, batch)) for batch in (positions, squeezed)]
-        gaps = _differences(*starmap(mixes_by_rank, answers))
-        if not (_play_alike(*starmap(_pooled, answers)) if isinstance(agent, ValueAgent) else gaps.max() <= _SAME):
-            real, same_order = ([to_cards(hand) for hand in b.hands[gaps.argmax()]] for b in (positions, squeezed))
+    if is_repeatable(agent):
+        return
+    for positions in sample_positions(spec):
+        compact = _with_compact_hands(positions)
+        mixes = ask(agent, positions)
+        compact_mixes = ask(agent, compact)
+        gaps = _differences(mixes_by_rank(positions, mixes), mixes_by_rank(compact, compact_mixes))
+        if isinstance(agent, ValueAgent):
+            is_alike = _play_alike(_pooled(positions, mixes), _pooled(compact, compact_mixes))
+        else:
+            is_alike = gaps.max() <= _DRIFT
+        if not is_alike:
+            hands = [to_cards(hand) for hand in positions.hands[gaps.argmax()]]
+            compact_hands = [to_cards(hand) for hand in compact.hands[gaps.argmax()]]
             raise NotAFunctionError(
-                f'{name_of(agent)} declares depends_on = "order", but it plays the hands {real} differently from '
-                f'{same_order}, which have the same order. Declare "position" instead.'
+                f'{name_of(agent)} declares depends_on = "order", but it plays the hands {hands} differently from '
+                f'{compact_hands}, which have the same order. Declare "position" instead.'
             )
+
+
+def _with_compact_hands(positions: Positions) -> Positions:
+    """The same positions, with the cards that anyone holds renumbered from 1."""
+    held = to_flags(positions.hands, positions.spec.cards)
+    new_cards = held.any(axis=1, keepdims=True).cumsum(axis=2)
+    hands = (held << new_cards).sum(axis=2) >> 1
+    return replace_unchecked(positions, hands=hands.astype(np.int32))
 
 
 def check_tabulated_values(agent: ValueAgent, spec: Spec, size: int, table: Values) -> None:
     """Refuse an agent whose values after a round of `size` cards, or whose mixes in it, aren't those of `table`."""
     for positions in sample_positions(spec):
-        if hand_size(positions.hands) == size:
-            following = after_bids(positions[:_LOOKED_AHEAD])[0]
-            own, stored = settled_or(following, values_of(agent)), settled_or(following, table)
-            if np.abs(own - stored).max() > _SAME * max(np.abs(own).max(), 1):
-                raise WarError(
-                    f"{name_of(agent)} doesn't play the mixes that its values give, with {size} cards in hand. "
-                    "Values may depend only on the hands' order, the deck, the carry and the lead, not on the rest "
-                    "of their batch or on earlier calls, and swapping the seats must negate them."
-                )
-            played, derived = ask(agent, positions), equilibrium_mixes(positions, table, optimism_of(agent))
-            gaps = _differences(_pooled(positions, played), _pooled(positions, derived))
-            if (share := np.mean(gaps > _SAME_EQUILIBRIUM)) > _MOST_JUMPS:
-                raise WarError(
-                    f"In {share:.0%} of samples with {size} cards, rounding in the values of {name_of(agent)} decides "
-                    "among level equilibria, so it can't be measured exactly. Raise its optimism, to 0.001 or so."
-                )
+        if hand_size(positions.hands) != size:
+            continue
+        following, _ = after_bids(positions[:_LOOKED_AHEAD])
+        values = settled_or(following, values_of(agent))
+        tabulated = settled_or(following, table)
+        if np.abs(values - tabulated).max() > _DRIFT * max(np.abs(values).max(), 1):
+            raise WarError(
+                f"{name_of(agent)} doesn't play the mixes that its values give, with {size} cards in hand. "
+                "Values may depend only on the hands' order, the deck, the carry and the lead, not on the rest "
+                "of their batch or on earlier calls, and swapping the seats must negate them."
+            )
+
+        played = ask(agent, positions)
+        derived = equilibrium_mixes(positions, table, optimism_of(agent))
+        jumps = np.mean(_differences(_pooled(positions, played), _pooled(positions, derived)) > _JUMP)
+        if jumps > _MOST_JUMPS:
+            raise WarError(
+                f"In {jumps:.0%} of samples with {size} cards, rounding in the values of {name_of(agent)} decides "
+                "among level equilibria, so it can't be measured exactly. Raise its optimism, to 0.001 or so."
+            )

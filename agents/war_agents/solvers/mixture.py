@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from war_agents.solvers.agent_checks import draws_its_card, is_repeatable
+from war_agents.text.metering import is_a_player_of_text
 from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import ask, dependency_of, has_memory, is_thread_safe, name_of, prepared, require_own_rules
@@ -26,9 +27,13 @@ class Mixture:
     depends_on = "history"
 
     def __init__(self, members: Sequence[Agent], weights: Array, spec: Spec | None) -> None:
-        if stateful := next(filter(has_memory, members), None):
-            raise WarError(f"{name_of(stateful)} has a memory, which a mixture can't keep for it. Leave it out.")
-        self.members, self.weights, self.spec = list(members), weights, spec
+        for member in members:
+            if has_memory(member):
+                raise WarError(f"{name_of(member)} has a memory, which a mixture can't keep for it. Leave it out.")
+        self.members = list(members)
+        self.weights = weights
+        self.spec = spec
+        self.sends_prompts = any(map(is_a_player_of_text, members))
         self.thread_safe = all(map(is_thread_safe, members))
         self._ready: set[Spec] = set()
 
@@ -53,21 +58,27 @@ class Mixture:
     def __call__(self, positions: Positions) -> Array:
         self.prepare(positions.spec)
         mixes = np.zeros((len(positions), positions.spec.cards))
-        for start in range(0, len(positions), step := _WEIGHTS_AT_ONCE // len(self.members)):
-            part = positions[start : start + step]
+        at_once = _WEIGHTS_AT_ONCE // len(self.members)
+        for start in range(0, len(positions), at_once):
+            part = positions[start : start + at_once]
             for member, weights in zip(self.members, self._weights_after(part), strict=True):
-                if len(rows := np.flatnonzero(weights * part.legal.any(axis=1))):
+                rows = np.flatnonzero((weights > 0) & part.legal.any(axis=1))
+                if len(rows):
                     mixes[start + rows] += weights[rows, None] * _asked(member, part[rows])
         return mixes
 
     def _weights_after(self, positions: Positions) -> Array:
         """`(members, n)`. After bids that no member could make, they are the first weights."""
-        weights, bids = np.tile(self.weights[:, None], len(positions)), past_of(positions)[1][..., 0]
-        for turn, (rows, earlier) in enumerate([*rounds_so_far(positions)][:-1]):
-            for member, own in zip(self.members, weights, strict=True):
-                if len(alive := np.flatnonzero(own[rows])):
-                    made = bids[rows[alive], turn] - 1
-                    own[rows[alive]] *= _asked(member, earlier[alive])[np.arange(len(alive)), made]
+        weights = np.tile(self.weights[:, None], len(positions))
+        own_bids = past_of(positions)[1][..., 0]  # (n, round)
+        *past_rounds, _ = rounds_so_far(positions)
+        for turn, (rows, earlier) in enumerate(past_rounds):
+            for member, member_weights in zip(self.members, weights, strict=True):
+                possible = np.flatnonzero(member_weights[rows])
+                if len(possible):
+                    mixes = _asked(member, earlier[possible])
+                    actions = own_bids[rows[possible], turn] - 1
+                    member_weights[rows[possible]] *= mixes[np.arange(len(possible)), actions]
             totals = weights.sum(axis=0)
             weights /= np.where(totals, totals, 1)  # Each round, so that small chances don't underflow.
         return np.where(weights.any(axis=0), weights, self.weights[:, None])

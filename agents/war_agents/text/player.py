@@ -1,30 +1,27 @@
 """The agent that bids by a model's replies."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from war_agents.solvers.mixture import Mixture
-from war_agents.text.wording import prompts
+from war_agents.text import metering
+from war_agents.text.replies import parse_bid
+from war_agents.text.wording import asked_again, prompts
 from war_env import Agent, Positions, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import name_of
 
 Reply = Callable[[list[str]], Sequence[str]]
-
-_MANY = 500  # prompts in a batch
-_MARKUP = r"[\s*_`$\\]*+"
-_ANSWER = re.compile(rf"\[{_MARKUP}([-+]?\d++(?:\.\d++)?){_MARKUP}\](?!\(http)")  # A link's text is no answer.
+_Question = tuple[str, tuple[int, ...]]  # a prompt, and the hand that it shows, lowest card first
+_TRIES = 2
 
 
 def from_text(reply: Reply) -> Agent:
-    """The agent that sends its `prompts` to `reply`, and bids the last number in square brackets of each answer.
+    """The agent that sends its `prompts` to `reply`, and bids what `parse_bid` reads in each answer.
 
-    An answer with no legal bid is asked for once more, with the reason. After that it plays its lowest card, which a
-    match's result counts in `invalid_replies`. It never asks for a forced move.
+    An answer with no legal bid is asked for once more, with the reason. After that it plays its lowest card, which
+    results count in `invalid_replies`. It never asks for a forced move.
 
     Args:
         reply: From a list of prompts to a list of as many answers.
@@ -39,57 +36,72 @@ def from_text(reply: Reply) -> Agent:
     return TextPlayer(reply)
 
 
-def invalid_replies(agent: Agent) -> int | None:
-    """How often a player of text, or those in a mixture, got no legal bid so far. None for any other agent."""
-    if counts := [each for each in map(invalid_replies, agent.members if isinstance(agent, Mixture) else ()) if each]:
-        return sum(counts)
-    return getattr(agent, "invalid_replies", None)
-
-
 class TextPlayer:
     """See `from_text`."""
 
     depends_on = "history"
-    _has_warned = False
+    sends_prompts = True
 
     def __init__(self, reply: Reply) -> None:
-        self.reply, self.name, self.invalid_replies = reply, name_of(reply), 0  # type: ignore[arg-type]
+        self.reply = reply
+        self.name = name_of(reply)  # type: ignore[arg-type]
+        self.invalid_replies = 0
 
     def __call__(self, positions: Positions) -> Array:
-        legal, rows = positions.legal, np.flatnonzero(positions.legal.sum(axis=1) > 1)
-        cards, asking = legal.argmax(axis=1), dict(zip(rows, prompts(positions[rows]), strict=True))
-        if len(asking) >= _MANY and not self._has_warned:
-            self._has_warned = True
-            progress.note(f"{self.name} gets {len(asking):,} prompts for one round. To send fewer, lower --games.")
-        for _ in ("the first time", "once more"):
-            asked, asking = asking, {}
-            for (row, prompt), answer in zip(asked.items(), self._answers(list(asked.values())), strict=True):
-                if (bid := _bid_in(answer)) in (np.flatnonzero(legal[row]) + 1).tolist():
-                    cards[row] = int(bid or 0) - 1
-                else:
-                    asking[row] = _with_reason(prompt, bid)
-        if asking and not self.invalid_replies:
-            progress.note(f"{self.name} gave no legal bid when asked twice. Each time, its lowest card is played.")
-        self.invalid_replies += len(asking)
-        return np.asarray(np.eye(positions.spec.cards)[cards] * legal)
+        legal = positions.legal
+        rows = np.flatnonzero(legal.sum(axis=1) > 1)
+        hands = [tuple((np.flatnonzero(legal[row]) + 1).tolist()) for row in rows]
+        questions = list(zip(prompts(positions[rows]), hands, strict=True))
 
-    def _answers(self, asked: list[str]) -> list[str]:
-        """None, which hosted models give when they decline, counts as an answer with no bid."""
-        given = self.reply(asked.copy()) if asked else []
-        answers = list(given) if isinstance(given, Iterable) and not isinstance(given, str | dict) else []
+        memory = next((meter for meter in metering.running_meters() if meter.remembers), None)
+        bids = legal.argmax(axis=1) + 1  # a forced move's
+        if memory:
+            bids[rows] = self._remembered_bids(questions, positions.spec.cards, memory)
+        else:
+            bids[rows] = self._bids(questions, positions.spec.cards)
+        return np.asarray(np.eye(positions.spec.cards)[bids - 1] * legal)
+
+    def _remembered_bids(self, questions: list[_Question], cards: int, meter: metering.Meter) -> list[int]:
+        """Like `_bids`, but a prompt is sent once for all its copies, and no more once it has had one answer twice."""
+        unsettled = []
+        for prompt, hand in dict.fromkeys(questions):
+            earlier = meter.bids.setdefault((self, prompt), [])
+            if len(earlier) < 2 or len(set(earlier)) > 1:
+                unsettled.append((prompt, hand))
+        for (prompt, _), bid in zip(unsettled, self._bids(unsettled, cards), strict=True):
+            meter.bids[self, prompt].append(bid)
+        return [meter.bids[self, prompt][-1] for prompt, _ in questions]
+
+    def _bids(self, questions: list[_Question], cards: int) -> list[int]:
+        """A legal card for each question."""
+        metering.count_prompts(self.name, len(questions))
+        bids = [hand[0] for _, hand in questions]
+        unanswered = {index: prompt for index, (prompt, _) in enumerate(questions)}
+        for _ in range(_TRIES):
+            answers = self._answers(list(unanswered.values()))
+            for index, answer in zip(list(unanswered), answers, strict=True):
+                prompt, hand = questions[index]
+                bid = parse_bid(answer, cards)
+                if bid is not None and bid in hand:
+                    bids[index] = bid
+                    del unanswered[index]
+                else:
+                    unanswered[index] = asked_again(prompt, bid)
+
+        if unanswered and not self.invalid_replies:
+            progress.note(f"{self.name} gave no legal bid when asked twice. Each time, its lowest card is played.")
+        self.invalid_replies += len(unanswered)
+        metering.count_invalid_replies(len(unanswered))
+        return bids
+
+    def _answers(self, asked: list[str]) -> list[str | None]:
+        if not asked:
+            return []
+        given = self.reply(asked.copy())
+        is_a_list = isinstance(given, Iterable) and not isinstance(given, str | dict)
+        answers: list[str | None] = list(given) if is_a_list else []
         if len(answers) != len(asked) or not all(isinstance(answer, str | None) for answer in answers):
             raise WarError(
                 f"{self.name} must return a list of {len(asked)} strings, one for each prompt, not {given!r:.80}."
             )
-        return [answer or "" for answer in answers]
-
-
-def _bid_in(answer: str) -> float | None:
-    found = _ANSWER.findall(unicodedata.normalize("NFKC", answer))
-    return float(found[-1]) if found else None
-
-
-def _with_reason(prompt: str, bid: float | None) -> str:
-    situation, _, request = prompt.rpartition("\n\n")
-    fault = "had no bid in square brackets" if bid is None else f"bid {bid:g}, which is not one of your cards"
-    return f"{situation}\n\nYour last answer {fault}. Try again.\n{request}"
+        return answers

@@ -11,7 +11,8 @@ from war_env.bidding.rules import prizes_in
 from war_env.bidding.spec import fixed_order
 
 _ORDERS = {"shuffled": "in random order", "descending": "highest first", "ascending": "lowest first"}
-_ASKING = "End your answer with your bid in square brackets, as in [7] for a card numbered 7."
+# A small model copies any example, so this shows the form with no card in it.
+_REQUEST = 'End your answer with "I bid [X]", where X is the number of one of your cards.'
 
 
 def prompts(positions: Positions) -> list[str]:
@@ -33,6 +34,16 @@ def prompts(positions: Positions) -> list[str]:
     return ["\n".join([rules, "", *_past(positions, row), *_present(positions, row)]) for row in range(len(positions))]
 
 
+def asked_again(prompt: str, bid: int | None) -> str:
+    """`prompt` for a second try, after an answer with this illegal `bid`, or with none."""
+    if bid is None:
+        fault = "had no clear bid of one of your cards"
+    else:
+        fault = f"bid {bid}, which is not one of your cards"
+    situation, _, request = prompt.rpartition("\n\n")
+    return f"{situation}\n\nYour last answer {fault}. Try again.\n{request}"
+
+
 def _rules(spec: Spec) -> Iterator[str]:
     yield f"You are playing a bidding game for {spec.players} players, over {spec.cards} rounds."
     yield f"Each player starts with the cards 1 to {spec.cards}."
@@ -44,9 +55,11 @@ def _rules(spec: Spec) -> Iterator[str]:
     if spec.ties == "discard":
         yield "The highest bid takes the prize. If the highest bid is tied, the prize is thrown away."
     else:
-        cancelling = "Equal bids cancel each other, and the highest bid that nobody else made takes the prize."
-        yield "The higher bid takes the prize." if spec.players == 2 else cancelling
-        yield "If the bids are equal," if spec.players == 2 else "If every bid is cancelled,"
+        if spec.players == 2:
+            yield "The higher bid takes the prize. If the bids are equal,"
+        else:
+            yield "Equal bids cancel each other, and the highest bid that nobody else made takes the prize."
+            yield "If every bid is cancelled,"
         yield "the prize carries over and is added to the next one. After the last round, it is lost."
     yield "You learn who took each prize, but never the others' bids." if spec.hidden_bids else "Bids are then shown."
     if spec.objective == "win":
@@ -67,24 +80,40 @@ def _listed(numbers: Iterable[int]) -> str:
 def _past(positions: Positions, row: int) -> Iterator[str]:
     if positions.past_prizes is None or positions.past_bids is None:
         return
-    spec, bids, names = positions.spec, positions.past_bids[row], _names(positions.spec)
-    takers = takers_of(spec, bids[None])[0] if positions.past_takers is None else positions.past_takers[row]
+    names = _names(positions.spec)
+    bids = positions.past_bids[row]  # (round, seat), with 0 for a hidden bid
+    if positions.past_takers is None:
+        takers = takers_of(positions.spec, bids[None])[0]
+    else:
+        takers = positions.past_takers[row]
     for turn in range(np.count_nonzero(bids[:, 0])):
         shown = ", ".join(f"{name} bid {bid}" for name, bid in zip(names, bids[turn], strict=True) if bid)
-        taker = [*names, "nobody"][takers[turn]]
+        taker = "nobody" if takers[turn] < 0 else names[takers[turn]]
         yield f"Round {turn + 1}: the prize was {positions.past_prizes[row, turn]}, {shown}, and {taker} took it."
 
 
 def _present(positions: Positions, row: int) -> Iterator[str]:
-    spec, names, hands = positions.spec, _names(positions.spec), list(map(to_cards, known_hands(positions)[row]))
-    prize, carry, to_come = positions.prize[row], positions.carry[row], prizes_in(spec, positions.deck[row])
-    if not hands[0]:
+    spec = positions.spec
+    names = _names(spec)
+    own_hand, *rivals_hands = map(to_cards, known_hands(positions)[row])
+    if not own_hand:
         raise WarError("A finished game has no prompt. Give the positions of games that are still going on.")
-    stake = f", plus {carry} carried over: {prize + carry} in all" * bool(carry)
-    yield f"This is round {spec.cards - len(hands[0]) + 1}. The prize is {prize}{stake}."
-    order = fixed_order(spec)
-    yield f"Prizes still to come: {_listed(order[spec.cards - len(to_come) :] if order else sorted(to_come))}."
-    yield f"Points: {', '.join(f'{name} {score}' for name, score in zip(names, positions.scores[row], strict=True))}."
-    for name, hand in () if spec.hidden_bids else zip(names[1:], hands[1:], strict=True):
-        yield f"Cards of {name}: {_listed(hand)}."
-    yield from ("", _ASKING, f"Your cards, which are your legal bids: {_listed(hands[0])}")
+
+    prize = positions.prize[row]
+    carry = positions.carry[row]
+    carried = f", plus {carry} carried over: {prize + carry} in all" if carry else ""
+    yield f"This is round {spec.cards - len(own_hand) + 1}. The prize is {prize}{carried}."
+
+    to_come = sorted(prizes_in(spec, positions.deck[row]))
+    if order := fixed_order(spec):
+        to_come = list(order[spec.cards - len(to_come) :])
+    yield f"Prizes still to come: {_listed(to_come)}."
+
+    points = ", ".join(f"{name} {score}" for name, score in zip(names, positions.scores[row], strict=True))
+    yield f"Points: {points}."
+    if not spec.hidden_bids:
+        for name, hand in zip(names[1:], rivals_hands, strict=True):
+            yield f"Cards of {name}: {_listed(hand)}."
+    yield ""
+    yield _REQUEST
+    yield f"Your cards, which are your legal bids: {_listed(own_hand)}"

@@ -1,6 +1,7 @@
 """`war eval`, `war tournament` and `war simulate`."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,8 @@ from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_fl
 from war_app.cli.output import Result, game_name, print_columns, report, say, span
 
 Series = Annotated[int, Option(help="Games in a row in which agents with a memory keep it.")]
+_DEFAULT_GAMES = "Default: 10,000, or a few for a player of text."
+_COUNTS = ("games", "wins", "draws", "losses")
 _PLACES_SHOWN = 10
 
 
@@ -22,7 +25,7 @@ def evaluate(
         list[str] | None,
         Option(help="Opponents, or population: commas separate matches, A+B share a table. Default: the heuristics."),
     ] = None,
-    games: Annotated[int, Option(help="Games in each match.")] = 10_000,
+    games: Annotated[int | None, Option(help=f"Games in each match. {_DEFAULT_GAMES}")] = None,
     series: Series = 1,
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Write every game to this file, for `war replay`.")
@@ -37,35 +40,51 @@ def evaluate(
 
     lineups = [seats for given in against for seats in lineups_in(given)] if against else None
     job = partial(war_agents.evaluate, agent, lineups, games, seed, series=series, record=record, exact=exact, **rules)
-    report(job, as_json, show_evaluation)
+    _report_what_is_finished(job, as_json, show_evaluation)
+
+
+def _report_what_is_finished(job: Callable[[], Result], as_json: bool, show: Callable[[Result], None]) -> None:
+    """Like `report`. If an error or Ctrl-C stops the job, the matches that it has finished are printed first."""
+    try:
+        report(job, as_json, show)
+    except BaseException as error:
+        if finished := getattr(error, "finished", None):
+            print("The job stopped early. These are the matches that it finished.", file=sys.stderr)
+            report(lambda: finished, as_json, show)
+        raise
 
 
 def show_evaluation(result: Result) -> None:
     """Print what `evaluate` returned."""
     say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
-    counts, matches = ("games", "wins", "draws", "losses"), result["results"]
-    if matches[0]["games"]:
-        rows = (
-            [match["opponent"], *(f"{match[n]:,}" for n in counts), *_score(match), f"{match['mean_return']:+.3f}"]
-            for match in matches
-        )
-        print_columns(["opponent", *counts, "score", "95% interval", "return"], rows)
-    else:
-        rows = ([each["opponent"], f"{each['score']:.6f}", f"{each['mean_return']:+z.6f}"] for each in matches)
+    matches = result["results"]
+    is_exact = not matches[0]["games"]
+    if is_exact:
+        rows = ([match["opponent"], f"{match['score']:.6f}", f"{match['mean_return']:+z.6f}"] for match in matches)
         print_columns(["opponent", "exact score", "exact return"], rows)
+    else:
+        print_columns(["opponent", *_COUNTS, "score", "95% interval", "return"], map(_sampled_row, matches))
     say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
+
     for match in matches:
         if "cost" in match:
-            interval = f" (95% interval {span(match['cost_interval'])})" * bool(match["games"])
+            interval = "" if is_exact else f" (95% interval {span(match['cost_interval'])})"
             say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}: minus its return, with less luck.")
-    _show_invalid_replies([(result["agent"], sum(match["invalid_replies"] for match in matches))])
+    show_invalid_replies(result["agent"], sum(match["invalid_replies"] for match in matches))
+    for match in matches:
+        show_invalid_replies(match["opponent"], match["opponents_invalid_replies"])
     _show_series(result["series"], "opponent", matches)
 
 
-def _show_invalid_replies(counts: Iterable[tuple[str, int]]) -> None:
-    for agent, count in counts:
-        if count:
-            say(f"{agent} gave no legal bid for {count:,} of its moves, and played its lowest card there.", "yellow")
+def _sampled_row(match: Result) -> list[str]:
+    counts = [f"{match[name]:,}" for name in _COUNTS]
+    return [match["opponent"], *counts, *_score(match), f"{match['mean_return']:+.3f}"]
+
+
+def show_invalid_replies(agent: str, count: int) -> None:
+    """Say how often a player of text gave no legal bid, if it ever did."""
+    if count:
+        say(f"{agent} gave no legal bid for {count:,} of its moves, and played its lowest card there.", "yellow")
 
 
 def _score(entry: Result) -> list[str]:
@@ -91,7 +110,7 @@ def tournament(
     agents: Annotated[
         list[str], Argument(metavar="AGENT...", help="At least as many agents as seats, or a folder of them.")
     ],
-    games: Annotated[int, Option(help="Games at each table.")] = 10_000,
+    games: Annotated[int | None, Option(help=f"Games at each table. {_DEFAULT_GAMES}")] = None,
     series: Series = 1,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For loading an entrant, and for each call. Default: 30.")
@@ -103,39 +122,44 @@ def tournament(
     import war_agents
 
     job = partial(war_agents.tournament, agents, games, seed, series=series, time_limit=time_limit, **rules)
-    report(job, as_json, _show_tournament)
+    _report_what_is_finished(job, as_json, _show_tournament)
 
 
 def _show_tournament(result: Result) -> None:
     say(f"{game_name(result['rules'])}: each row's score at tables with each column", "bold")
-    numbers = [f"#{number}" for number in range(1, len(result["agents"]) + 1)]
-    cells = (["·" if score is None else f"{score:.3f}" for score in scores] for scores in result["scores"])
-    rows = zip(numbers, result["agents"], cells, strict=True)
-    print_columns(["agent", *numbers], ([f"{number} {name}", *scores] for number, name, scores in rows))
+    labels = [f"#{number}" for number in range(1, len(result["agents"]) + 1)]
+    rows = []
+    for label, name, scores in zip(labels, result["agents"], result["scores"], strict=True):
+        cells = ["·" if score is None else f"{score:.3f}" for score in scores]
+        rows.append([f"{label} {name}", *cells])
+    print_columns(["agent", *labels], rows)
+
+    if "ranking" in result:  # An unfinished tournament has none.
+        _show_rankings(result)
+    for agent, count in zip(result["agents"], result["invalid_replies"], strict=True):
+        show_invalid_replies(agent, count)
+    for forfeit in result["forfeits"]:
+        say(f"{forfeit['agent']} forfeits. {forfeit['reason']}")
+
+
+def _show_rankings(result: Result) -> None:
     _show_ranking(result["ranking"], ["mean score", "95% interval"], _score)
     _show_series(result["series"], "agent", result["ranking"])
     say("Nash averaging: each agent against the equilibrium mixture of all the agents", "bold")
     headers = ["rating", "weight in the mixture"]
     _show_ranking(result["nash_ranking"], headers, lambda entry: [f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"])
     say("The rating is the own score minus the mixture's. The best is 0.", "dim")
-    _show_invalid_replies(zip(result["agents"], result["invalid_replies"], strict=True))
-    for forfeit in result["forfeits"]:
-        say(f"{forfeit['agent']} forfeits. {forfeit['reason']}")
 
 
 def simulate(
     mode: Annotated[str, Option(help="classic, quick or daily.")] = "classic",
     games: Annotated[int, Option(help="How many games.")] = 100_000,
-    game: Annotated[str, Option(hidden=True)] = "classic",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Give the statistics of classic War, in which nobody has a choice."""
     import war_agents
-    from war_env import WarError
 
-    if game.lower() != "classic":
-        raise WarError(f"war simulate plays only classic War, not {game}. For the bidding games, use `war eval`.")
     report(lambda: war_agents.simulate(mode.lower(), games, seed), as_json, _show_simulation)
 
 
@@ -147,9 +171,8 @@ def _show_simulation(result: Result) -> None:
         "draws": result["draws"],
         "of which cycles": result["cycles"],
     }
-    print_columns(
-        ["ending", "games", "share"], ([name, f"{n:,}", f"{n / result['games']:.2%}"] for name, n in counts.items())
-    )
+    rows = ([ending, f"{count:,}", f"{count / result['games']:.2%}"] for ending, count in counts.items())
+    print_columns(["ending", "games", "percent"], rows)
     say(f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}).")
     say(
         f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation "

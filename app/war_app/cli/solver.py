@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from war_app.cli.matches import show_invalid_replies
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, print_columns, report, say, span
 
 _POSITION = "One position"
+_CARDS_SHOWN = 4  # of a mix
 _APPROXIMATIONS = {
     "fitted": "a fitted best response",
     "lookahead": "an approximate best response",
@@ -28,14 +30,17 @@ def solve(
     carry: Annotated[int, Option(help="The carry.", rich_help_panel=_POSITION)] = 0,
     lead: Annotated[int, Option(help="Own score minus the opponent's.", rich_help_panel=_POSITION)] = 0,
     plot: Annotated[Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")] = None,
-    seed: Annotated[int, Option(hidden=True)] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Compute an exact equilibrium of a game; or with two players, of one position in it."""
     import war_agents
     from war_env import WarError
 
-    own, other, rest = (_numbers("--hand", hand), _numbers("--opponent-hand", opponent_hand), _numbers("--deck", deck))
+    position: dict[str, Any] = {
+        "hand": _numbers("--hand", hand),
+        "opponent_hand": _numbers("--opponent-hand", opponent_hand),
+        "deck": _numbers("--deck", deck),
+    }
     if plot:
         from war_agents.evaluation import figures
 
@@ -44,9 +49,7 @@ def solve(
             raise WarError("--plot draws the opening of a whole game. Leave out the position, or --plot.")
 
     def job() -> Result:
-        result = war_agents.solve(
-            hand=own, opponent_hand=other, prize=prize, deck=rest, carry=carry, lead=lead, **rules
-        )
+        result = war_agents.solve(prize=prize, carry=carry, lead=lead, **position, **rules)
         if plot:
             figures.save(figures.opening_figure(result["opening"], game_name(result["rules"])), plot)
         return result
@@ -65,8 +68,8 @@ def _numbers(flag: str, text: str | None) -> list[int] | None:
         raise WarError(f"{flag} takes numbers separated by commas, such as 1,4, not {text!r}.") from None
 
 
-def _percent(share: float) -> str:
-    return f"{100 * share:.1f}" if share >= 0.0005 else "·"
+def _percent(probability: float) -> str:
+    return f"{100 * probability:.1f}" if probability >= 0.0005 else "·"
 
 
 def _show_solution(result: Result) -> None:
@@ -77,17 +80,18 @@ def _show_solution(result: Result) -> None:
     else:
         is_win = result["rules"]["objective"] == "win"
         unit = "the expected final reward" if is_win else "points still to gain over the opponent"
-        say(f"Value: {round(result['value'], 4) + 0.0:+.4f} ({unit})")
+        say(f"Value: {result['value']:+z.4f} ({unit})")
     if "opening" in result:
         say(f"The first bid, in percent, from {result['positions']:,} positions solved:")
         bids = map(str, range(1, result["rules"]["cards"] + 1))
-        print_columns(
-            ["prize \\ bid", *bids], ([prize, *map(_percent, mix)] for prize, mix in result["opening"].items())
-        )
-        return
-    bids_and_values = enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1)
-    rows = ([card, _percent(share), f"{value:+.4f}"] for card, (share, value) in bids_and_values if value is not None)
-    print_columns(["bid", "percent", "value against perfect play"], rows)
+        rows = [[prize, *map(_percent, mix)] for prize, mix in result["opening"].items()]
+        print_columns(["prize \\ bid", *bids], rows)
+    else:
+        rows = []
+        for card, (probability, value) in enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1):
+            if value is not None:
+                rows.append([card, _percent(probability), f"{value:+.4f}"])
+        print_columns(["bid", "percent", "value against perfect play"], rows)
 
 
 @with_rule_flags()
@@ -99,10 +103,7 @@ def exploit(
     fitted: Annotated[bool, Option("--fitted", help="Settle for the lower bound of a fitted best response.")] = False,
     budget: Annotated[int | None, Option(metavar="GAMES", help="That response's games of training.")] = None,
     ppo: Annotated[bool, Option("--ppo", help="Settle for the lower bound of a PPO exploiter.")] = False,
-    steps: Annotated[
-        int | None,
-        Option(help="The PPO exploiter's budget. With three or more seats or hidden bids, it implies --ppo."),
-    ] = None,
+    steps: Annotated[int | None, Option(help="That exploiter's budget.")] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -110,13 +111,18 @@ def exploit(
     """Measure an agent's exploitability: what a best response wins from it. It is exact wherever possible."""
     import war_agents
 
-    job = partial(war_agents.exploit, agent, exact=exact, quick=quick, fitted=fitted, budget=budget, ppo=ppo)
-    report(partial(job, steps=steps, games=games, seed=seed, **rules), as_json, _show_exploitability)
+    method: dict[str, Any] = {"exact": exact, "quick": quick, "fitted": fitted, "ppo": ppo}
+    job = partial(war_agents.exploit, agent, budget=budget, steps=steps, games=games, seed=seed, **method, **rules)
+    report(job, as_json, _show_exploitability)
 
 
-def _mix(shares: Sequence[float]) -> str:
-    likely = sorted(((share, card) for card, share in enumerate(shares, start=1) if share >= 0.005), reverse=True)
-    return ", ".join(f"{card} ({share:.0%})" for share, card in likely[:4]) + (", ..." if len(likely) > 4 else "")
+def _mix(mix: Sequence[float]) -> str:
+    """Its likeliest cards."""
+    likely = [(probability, card) for card, probability in enumerate(mix, start=1) if probability >= 0.005]
+    parts = [f"{card} ({probability:.0%})" for probability, card in sorted(likely, reverse=True)]
+    if len(parts) > _CARDS_SHOWN:
+        parts[_CARDS_SHOWN:] = ["..."]
+    return ", ".join(parts)
 
 
 def _show_exploitability(result: Result) -> None:
@@ -128,6 +134,7 @@ def _show_exploitability(result: Result) -> None:
         say(f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])}).")
         earned = f"got a mean return of {result['mean_return']:+.3f} in {result['games']:,} games"
         say(f"This is a lower bound: {_APPROXIMATIONS[result['method']]} {earned}.")
+    show_invalid_replies(result["agent"], result["invalid_replies"])
     if result["still_rising"]:
         say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
     meaning = ": 0 is perfect play" if is_duel else " against copies of the agent: 0 is an equilibrium"
@@ -145,18 +152,24 @@ def _show_exploitability(result: Result) -> None:
 
 
 def _taken_by(taker: int, is_duel: bool) -> str:
-    return {-1: "tied", 0: "won"}.get(taker, "lost" if is_duel else f"lost to rival {taker}")
+    if taker == -1:
+        return "tied"
+    if taker == 0:
+        return "won"
+    return "lost" if is_duel else f"lost to rival {taker}"
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return ",".join(map(str, numbers)) or "none"
 
 
 def _show_weak_spot(spot: Result, is_duel: bool) -> None:
-    own, deck, scores, *others = (
-        ",".join(map(str, numbers)) or "none"
-        for numbers in (spot["hand"], spot["deck"], spot["scores"], *spot["opponent_hands"])
-    )
-    score = f"lead {spot['lead']}" if is_duel else f"scores {scores}"
-    numbers = f"prize {spot['prize']}, carry {spot['carry']}, {score}"
-    against = f" against {' and '.join(others)}" * ("past_takers" not in spot)
-    say(f"\n  Hand {own}{against}; {numbers}; to come {deck}")
+    hands = _listed(spot["hand"])
+    has_hidden_bids = "past_takers" in spot
+    if not has_hidden_bids:
+        hands += " against " + " and ".join(map(_listed, spot["opponent_hands"]))
+    score = f"lead {spot['lead']}" if is_duel else f"scores {_listed(spot['scores'])}"
+    say(f"\n  Hand {hands}; prize {spot['prize']}, carry {spot['carry']}, {score}; to come {_listed(spot['deck'])}")
     if spot.get("past_takers"):
         rounds = zip(spot["past_bids"], spot["past_prizes"], spot["past_takers"], strict=True)
         told = (f"{bid} for the {prize} ({_taken_by(taker, is_duel)})" for bid, prize, taker in rounds)

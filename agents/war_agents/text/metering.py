@@ -1,0 +1,117 @@
+"""Counting the prompts that a job sends and the invalid replies that it gets, and stopping it before it sends too many.
+
+A player of text reports to the meters that are running, so it is counted however deep it lies in another agent.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from war_env import Agent, Positions, WarError
+from war_env._util.arrays import Array
+from war_env.bidding.agent import name_of
+
+PROMPTS_BY_DEFAULT = 450  # Each invalid answer is asked for once more, so a job with no size stays below 1,000.
+
+_meters: ContextVar[tuple["Meter", ...]] = ContextVar("prompt_meters")
+_in_any_thread: list[tuple["Meter", ...]] = []  # A new thread has no context, and reports to the latest of these.
+
+
+class PastTheLimit(BaseException):
+    """A meter has refused some prompts. It is no `Exception`, so that an agent's own handlers let it pass."""
+
+
+class TooManyPromptsError(WarError):
+    """A job would send more prompts than its user has allowed."""
+
+
+@dataclass(eq=False)
+class Meter:
+    """What the players of text do while it runs.
+
+    Attributes:
+        limit: The most moves that they may be asked for.
+        fix: What the user can do about a job that needs more.
+        remembers: Whether a prompt that has had one answer twice is not sent again. Exact figures repeat many.
+        prompts: The moves that they were asked for. A second try isn't counted.
+        invalid_replies: The moves for which they got no legal bid.
+        bids: If it remembers, the bids so far, by player and prompt.
+    """
+
+    limit: float = math.inf
+    fix: str = ""
+    remembers: bool = False
+    prompts: int = 0
+    invalid_replies: int = 0
+    bids: dict[tuple[object, str], list[int]] = field(default_factory=dict)
+
+    @contextmanager
+    def running(self) -> Iterator["Meter"]:
+        """Count in this block, beside the meters around it."""
+        meters = (*running_meters(), self)
+        token = _meters.set(meters)
+        _in_any_thread.append(meters)
+        try:
+            yield self
+        except PastTheLimit as refusal:
+            meter, name = refusal.args
+            if meter is not self:
+                raise
+            raise TooManyPromptsError(
+                f"{name} is a player of text, and this job would send it more than the {PROMPTS_BY_DEFAULT} prompts "
+                f"that are allowed by default. {self.fix}"
+            ) from None
+        finally:
+            _in_any_thread.remove(meters)
+            _meters.reset(token)
+
+
+def running_meters() -> tuple[Meter, ...]:
+    """The meters around the caller, the innermost last."""
+    latest = _in_any_thread[-1:] or [()]
+    return _meters.get(latest[0])
+
+
+def prompts_left() -> float:
+    """How many more the running meters allow."""
+    return min((meter.limit - meter.prompts for meter in running_meters()), default=math.inf)
+
+
+def count_prompts(name: str, count: int) -> None:
+    """Call this before the player `name` sends them. It raises if they are too many."""
+    meters = running_meters()
+    for meter in reversed(meters):
+        if meter.prompts + count > meter.limit:
+            raise PastTheLimit(meter, name)
+    for meter in meters:
+        meter.prompts += count
+
+
+def count_invalid_replies(count: int) -> None:
+    """Report moves for which a player got no legal bid."""
+    for meter in running_meters():
+        meter.invalid_replies += count
+
+
+def is_a_player_of_text(agent: Agent) -> bool:
+    """Whether it is known to send prompts. One inside a user's function isn't, until it does."""
+    return getattr(agent, "sends_prompts", False) is True
+
+
+class Metered:
+    """Stands in for `agent`, so that `meter` counts its moves apart from the other seats'."""
+
+    def __init__(self, agent: Agent, meter: Meter) -> None:
+        self.name = name_of(agent)
+        self._agent = agent
+        self._meter = meter
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._agent, name)
+
+    def __call__(self, positions: Positions) -> Array:
+        with self._meter.running():
+            return self._agent(positions)
