@@ -146,6 +146,13 @@ def test_a_presets_dry_run_is_itself_a_config(name, cli, read):
     assert read(cli("train", name, "--dry-run").stdout).resolved() == load_config(name).resolved()
 
 
+@pytest.mark.parametrize("seats", [3, 4])
+def test_a_preset_has_only_its_present_name(seats):
+    assert load_config(f"blitz-self-play-{seats}").game.players == seats
+    with pytest.raises(WarError, match=f"Unknown preset 'blitz-expert-{seats}'"):
+        load_config(f"blitz-expert-{seats}")
+
+
 def test_the_shipped_json_schema_is_current():
     shipped = json.loads((PRESETS / "config.schema.json").read_text())
     assert shipped == config_schema(), "Run: python -m war_training.config.json_schema > configs/config.schema.json"

@@ -167,6 +167,14 @@ def test_the_stored_sweep_is_reported_without_torch(samples, tmp_path):
     assert printed.strip() == "2 [] False"
 
 
+@pytest.mark.usefixtures("undrawn")
+def test_a_sweep_that_was_stored_under_a_presets_former_name_is_reported(samples, tmp_path):
+    result = report(samples / "former-preset/sweep", tmp_path, games=0)
+    assert (result["runs"], result["notes"]) == (1, [])
+    reported = {(row["setting"], row["finished"], row["steps"]) for row in rows_of(tmp_path / "runs.csv")}
+    assert reported == {("blitz-expert-3_ppo.epochs=1", "True", "60")}
+
+
 def last_exploitability(out):
     return [row for row in rows_of(out / "curves.csv") if row["metric"] == "exploitability"][-1]
 

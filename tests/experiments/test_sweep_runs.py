@@ -135,6 +135,26 @@ def test_a_second_call_does_only_what_is_missing(configured, trained_here, tmp_p
     assert agents_in(out) == before
 
 
+def test_a_sweep_that_was_stored_under_a_presets_former_name_keeps_its_runs(samples, trained_here, tmp_path):
+    home = shutil.copytree(samples / "former-preset", tmp_path / "copy")
+    config, out = home / "sweep.yaml", home / "sweep"
+    text = config.read_text()
+    stored = json.loads((out / "sweep.json").read_text())
+    run_files = {path: path.read_bytes() for path in (out / stored["best"]).rglob("*") if path.is_file()}
+
+    def with_base(base):
+        config.write_text(text.replace("blitz-expert-3", base))
+        return sweep(config, out)
+
+    with pytest.raises(WarError, match="line 1: There is no config file blitz-expert-3"):
+        with_base("blitz-expert-3")
+    assert with_base("blitz-self-play-3")["best"] == "blitz-self-play-3_ppo.epochs=1"
+    assert len(trained_here) == 1  # Another name is another setting.
+    assert with_base("{config: blitz-self-play-3, name: blitz-expert-3}")["settings"] == stored["settings"]
+    assert len(trained_here) == 1
+    assert {path: path.read_bytes() for path in run_files} == run_files
+
+
 @pytest.mark.slow
 def test_a_search_that_is_extended_equals_one_made_at_once(configured, trained_here, tmp_path):
     def search(trials, out, high=0.1):

@@ -27,7 +27,6 @@ M = TypeVar("M", bound=BaseModel)
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 CONFIG_FILE, CHECKPOINT_FILE = "config.yaml", "checkpoint.safetensors"  # in a run's folder
 _ERRORS_SHOWN = 5
-_FORMER_NAMES = {f"blitz-expert-{seats}": f"blitz-self-play-{seats}" for seats in (3, 4)}
 _PACKAGED = Path(__file__).parents[1] / "presets"
 # An editable install has no packaged copy, and reads the checkout's folder.
 PRESETS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "configs"
@@ -153,8 +152,8 @@ def _path_of(name: str, presets: Path) -> Path:
     path = Path(os.path.expanduser(name))
     if isfile(path):
         return path
-    if (preset := _FORMER_NAMES.get(name.lower(), name.lower())) in preset_names(presets):
-        return presets / f"{preset}.yaml"
+    if name.lower() in preset_names(presets):
+        return presets / f"{name.lower()}.yaml"
     if exists(path):
         return path
     raise WarError(f"There is no config file {name}. {unknown('preset', path.stem, preset_names(presets))}")
