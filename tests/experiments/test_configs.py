@@ -10,6 +10,7 @@ from war_training import load_config
 from war_training.config.json_schema import config_schema
 from war_training.config.loading import PRESETS, preset_names
 from war_training.config.text import as_yaml
+from war_training.sweeps.plan import Plan
 
 TEXT = """# Café
 steps: 1000
@@ -20,6 +21,7 @@ opponents:
 ppo:
   learning_rate: 0.0003
 """
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 WHOLE_FORMS = ["1e6", "1E+06", "1.0e6", "1_000_000", "1,000,000", "1 000 000", "1.000.000", "1M", "1000k"]
 REAL_FORMS = ["3e-4", "3E-04", "0.000_3", ".0003", "+3.0e-4"]
 
@@ -41,7 +43,10 @@ def read(tmp_path):
             TEXT.replace("Café", "\u0403\u040c\u0436" if n == "cp1251" else "学習率").encode(n)
             for n in ("cp1251", "shift_jis")
         ),
+        f"\ufeff{TEXT}".encode("utf-16-be"),
+        TEXT.replace("Café", "\u201cCafé\u201d".encode().decode("latin-1")),
         TEXT.replace("\n", "\r\n"),
+        f"{TEXT}\x1a",
         TEXT.replace("\n", "\r"),
         TEXT.replace("  ", "\t"),
         TEXT.replace("  name: blitz", "\tname: blitz\n  cards: 6"),
@@ -180,6 +185,37 @@ def test_a_path_keeps_its_own_characters(name, form, unbroken, read, tmp_path):
     config = read(f"steps: 1\ngame: {{name: blitz, cards: 4}}\nopponents:\n  {form.format(name)}: 1")
     assert config.opponents == {str(tmp_path / name): 1}
     assert read(as_yaml(config.resolved())).opponents == config.opponents
+
+
+@pytest.mark.parametrize(
+    ("name", "encodings"),
+    [
+        ("déjà vu", (*UNICODE, "cp1252")),
+        ("São João \u2013 €5", (*UNICODE, "cp1252")),
+        *((name, UNICODE) for name in ("18 µm №8", "опыт", "実験", "🙂")),
+    ],
+)
+def test_a_path_survives_each_encoding_that_can_hold_it(name, encodings, tmp_path):
+    (tmp_path / f"{name}.yaml").write_text("steps: 1")
+    for encoding in encodings:
+        (tmp_path / "sweep.yaml").write_bytes(f"base: {name}.yaml\r\n".encode(encoding))
+        assert Plan(tmp_path / "sweep.yaml", {}, None).sweep.base[0].config == f"{name}.yaml"
+
+
+def test_a_binary_file_is_refused(read, unbroken):
+    with pytest.raises(WarError, match=r"my\.yaml is not a text file"):
+        read((unbroken() / "agent.safetensors").read_bytes())
+
+
+@pytest.mark.parametrize("name", ["adaptive", "match", "population"])
+def test_a_run_with_a_built_in_name_is_stored_by_its_whole_path(name, unbroken, tmp_path, monkeypatch):
+    run = str(shutil.copytree(unbroken(), tmp_path / name))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.yaml").write_text(f"steps: 1\ninit: ./{name}\nopponents: [./{name}]")
+    config = load_config("a.yaml")
+    assert (config.init, config.opponents) == (run, {run: 1})
+    plan = Plan({"base": "a.yaml", "grid": {f"opponents../{name}": [2]}, "measure": {"against": f"./{name}"}}, {}, None)
+    assert plan.against == [[run]] and plan.grid()[0].config.opponents == {run: 2}
 
 
 def test_a_path_that_a_word_processor_has_changed_is_still_found(unbroken, read, tmp_path):

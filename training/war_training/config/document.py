@@ -15,7 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from war_env import WarError
 from war_env._util.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
 from war_env._util.typed_text import PLAIN
-from war_training.config.text import decoded, tidied
+from war_training.config.text import decoded, not_text, tidied
 
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
@@ -96,7 +96,7 @@ def read_document(path: Path) -> Document:
     if len(content) > MAX_CONFIG_BYTES:
         raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
     document = Document(str(path), path.absolute().parent)
-    data = parse(decoded(content), str(path), document.places)
+    data = parse(decoded(content, str(path)), str(path), document.places)
     if not isinstance(data, dict):
         raise WarError(f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset.")
     document.data = data
@@ -120,7 +120,7 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise WarError(f"{source}, line {line}: not valid YAML: {error.problem}. {advice}") from None
     except YAMLError:
-        raise WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.") from None
+        raise not_text(source) from None
     except WarError:
         raise
     except (AssertionError, ValueError, OverflowError) as error:  # ruamel.yaml's for a version or an escape

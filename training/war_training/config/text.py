@@ -1,20 +1,21 @@
 """A config's text: from the bytes that people save to plain YAML, and from data back to text."""
 
 import io
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from war_env import WarError
+from war_env._util.limits import MAX_CONFIG_BYTES
 from war_env._util.typed_text import PLAIN
 
-# Latin-1 takes the few bytes that cp1252 lacks, so that comments in any other 8-bit encoding do no harm.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
-_NO_LETTERS = dict.fromkeys(range(0x80, 0xA0), "\ufffd")
+# A few words are too little to tell 8-bit code pages apart. Reading them all as cp1252 does comments no harm.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_CONTROL_CODES = dict.fromkeys(range(0x80, 0xA0), "\ufffd")  # YAML refuses these even in a comment.
 _INDENT = re.compile(r" {1,8}(?=[^\s#])")
 _FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
 _BLANK = "[ \t\u00a0\u202f\u200b]"
@@ -33,18 +34,27 @@ _PIECE = re.compile(
 )
 
 
-def decoded(content: bytes) -> str:
-    """The text of a config file, in any of the encodings that editors and shells write."""
-    readings = map(str, from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False))
-    # The library's own favourite often garbles a UTF-8 path. Every wrong reading is longer, or loses the colons.
-    return max(readings, key=lambda text: text.count(":") / (len(text) or 1), default="").translate(_NO_LETTERS)
+def decoded(content: bytes, source: str) -> str:
+    """The text of the file `source`, in any of the encodings that editors and shells write."""
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_CONFIG_BYTES)["encoding"]
+    if encoding is None:
+        raise not_text(source)
+    return content.decode(encoding, errors="replace")
+
+
+def not_text(source: str) -> WarError:
+    """The error for a binary file."""
+    return WarError(f"{source} is not a text file. Save the config as plain text, in UTF-8.")
 
 
 def tidied(text: str) -> str:
-    """`text` with plain line ends, indents and punctuation. Inside a scalar, such as a path, nothing changes."""
-    lines = [_PIECE.sub(_plain_piece, line) for line in re.split(r"\r\n?|\n", text.rstrip("\x1a\0"))]
+    """`text` with plain line ends, indents and punctuation. Inside a scalar, such as a path, typography is kept."""
+    text = text.rstrip("\x1a\0").translate(_CONTROL_CODES)
+    lines = [_PIECE.sub(_plain_piece, line) for line in re.split(r"\r\n?|\n", text)]
+
     # A tab is one level: as deep as the least indent that is made of spaces.
-    level = min((indent.end() for line in lines if (indent := _INDENT.match(line))), default=4)
+    indents = [_INDENT.match(line) for line in lines]
+    level = min((indent.end() for indent in indents if indent), default=4)
     return "\n".join("" if _FENCE.fullmatch(line) else line.expandtabs(level) for line in lines)
 
 
