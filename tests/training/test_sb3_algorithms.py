@@ -1,7 +1,9 @@
 """Stable-Baselines3's other algorithms, from a config."""
 
-import inspect
-import pkgutil
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from stable_baselines3 import DQN
@@ -10,7 +12,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 import war_agents
 from war_env import Spec, WarError
 from war_training import WarVecEnv, load_config, train
-from war_training.learners.registry import SHIPPED
 from war_training.runs.checked_learner import CheckedLearner
 from war_training.sb3 import internals
 
@@ -18,12 +19,36 @@ NAMES = ["a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn"]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_keys_and_their_defaults_are_the_algorithms_own(name):
-    settings = load_config({"steps": 1, "learner": name}).resolved()["sb3"]
-    algorithm = pkgutil.resolve_name(SHIPPED[name].algorithm)
-    theirs = inspect.signature(algorithm).parameters
-    for key in settings.keys() - {"n_envs", "normalize", "policy_kwargs"}:
-        assert settings[key] == theirs[key].default, key
+def test_the_keys_keep_their_order(name):
+    """The folders of a sweep that varies a whole section are named by it."""
+    stored = json.loads((Path(__file__).parents[1] / "samples/interface-34ca081.json").read_text())
+    settings = load_config({"steps": 10**6, "learner": name}).resolved()["sb3"]
+    assert json.dumps(settings) == json.dumps(stored["configs"][name]["sb3"])
+
+
+@pytest.mark.parametrize(
+    ("learner", "key"),
+    [
+        *(("a2c", key) for key in ("tensorboard_log", "seed", "device", "use_sde", "rollout_buffer_class")),
+        *(("dqn", key) for key in ("replay_buffer_class", "replay_buffer_kwargs", "optimize_memory_usage")),
+        *(("trpo", f"policy_kwargs.{key}") for key in ("optimizer_class", "features_extractor_class")),
+        ("recurrent-ppo", "policy_kwargs.lstm_kwargs"),
+    ],
+)
+def test_an_argument_that_a_run_cannot_keep_is_refused(learner, key):
+    with pytest.raises(WarError, match=f"Unknown key 'sb3.{key}'"):
+        load_config({"steps": 10**6, "learner": learner}, {f"sb3.{key}": 1})
+
+
+@pytest.mark.slow
+def test_checking_another_learners_config_does_not_import_torch():
+    script = (
+        "import sys, war_training\n"
+        "for learner in ('ppo', 'self-play', 'nash-value', 'nash-policy'):\n"
+        "    war_training.load_config({'steps': 10**6, 'learner': learner}).resolved()\n"
+        "print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
 @pytest.mark.slow

@@ -14,12 +14,21 @@ from war_training.learners.registry import SHIPPED, sections_of
 
 
 def _sections() -> dict[str, Any]:
-    """A section that one learner owns has that learner's model. One that several share is checked once it is chosen."""
-    owners = defaultdict(list)
-    for kind in sorted(SHIPPED.values(), key=lambda kind: kind.section):
-        owners[kind.section].append(kind.Settings)
-    owned = {name: (models[0], models[0]()) for name, models in owners.items() if len(models) == 1}
-    return owned | {name: (FreeKeys, {}) for name in (*owners, Learner.section) if name not in owned}
+    """The type and default of each learner's section.
+
+    A section that one learner owns has that learner's model. One that several share is checked once it is chosen.
+    """
+    owners: dict[str, list[type[Learner]]] = defaultdict(list)
+    for learner in sorted(SHIPPED.values(), key=lambda learner: learner.section):
+        owners[learner.section].append(learner)
+
+    sections: dict[str, Any] = {}
+    for name, learners in owners.items():
+        if len(learners) == 1:
+            sections[name] = (learners[0].Settings, learners[0].Settings())
+    for name in (*owners, Learner.section):
+        sections.setdefault(name, (FreeKeys, {}))
+    return sections
 
 
 _SECTIONS = _sections()

@@ -3,13 +3,15 @@
 None of them takes masks. In training and in play alike, a spent card is replaced by the lowest in hand.
 """
 
+import inspect
 import math
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, create_model
 
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import INPUTS
@@ -35,58 +37,73 @@ def _scheduled(value: Any, most: float) -> float | str:
 
 
 Count = Annotated[int, Field(ge=1, le=1_000_000), WHOLE]
-Steps = Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]
 Schedule = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1))]
 Clipping = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1e9))]
-Positive = Annotated[float, Field(gt=0, le=1e9), REAL]
 Activation = Annotated[Literal["relu", "tanh"], BeforeValidator(lambda name: str(name).rpartition(".")[2].lower())]
 
 
-class _Policy(Learner.Settings):
-    """SB3's policy_kwargs."""
-
-    net_arch: Layers | None = None
-    """The hidden layers. By default, network.layers."""
-    activation_fn: Activation = "tanh"
-
-
-class _ActorCritic(_Policy):
-    ortho_init: bool = True
-
-
-class _Recurrent(_ActorCritic):
-    lstm_hidden_size: Annotated[int, Field(ge=1, le=1024), WHOLE] = 256
-    n_lstm_layers: Annotated[int, Field(ge=1, le=4), WHOLE] = 1
-    shared_lstm: bool = False
-    enable_critic_lstm: bool = True
-
-
-class _QNetwork(_Policy):
-    activation_fn: Activation = "relu"
+# The arguments that a config may give, with the checks that SB3 lacks. Any other is refused, since it could run code,
+# write outside the run, keep state that no checkpoint holds, or make a network that no agent file holds.
+_CHECKS: dict[str, Any] = {
+    "learning_rate": Schedule,
+    "learning_starts": Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE],
+    "gradient_steps": Annotated[int, Field(ge=-1, le=1_000_000), WHOLE],
+    "target_kl": Annotated[float, Field(gt=0, le=1e9), REAL],
+    "activation_fn": Activation,
+    "n_lstm_layers": Annotated[int, Field(ge=1, le=4), WHOLE],
+    **dict.fromkeys(("lstm_hidden_size", "n_quantiles"), Annotated[int, Field(ge=1, le=1024), WHOLE]),
+    **dict.fromkeys(("buffer_size", "target_update_interval"), Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]),
+    **dict.fromkeys(("n_steps", "batch_size", "n_epochs", "train_freq", "sub_sampling_factor"), Count),
+    **dict.fromkeys(("cg_max_steps", "line_search_max_iter", "n_critic_updates"), Count),
+    **dict.fromkeys(("gamma", "gae_lambda", "exploration_initial_eps", "exploration_final_eps"), Share),
+    **dict.fromkeys(("tau", "exploration_fraction", "rms_prop_eps", "line_search_shrinking_factor"), Rate),
+    **dict.fromkeys(("ent_coef", "vf_coef", "max_grad_norm", "cg_damping"), Weight),
+    **dict.fromkeys(("clip_range", "clip_range_vf"), Clipping),
+    **dict.fromkeys(("normalize_advantage", "use_rms_prop", "ortho_init", "shared_lstm", "enable_critic_lstm"), bool),
+}
 
 
-class _Quantiles(_QNetwork):
-    n_quantiles: Annotated[int, Field(ge=1, le=1024), WHOLE] = 200
-
-
-class _Shared(Learner.Settings):
+class _ZooKeys(Learner.Settings):
     n_envs: Annotated[int, Field(ge=1, le=MAX_TRAINING_ENVS), WHOLE] = 16
     """The games that are played at once."""
     normalize: bool = False
     """Whether to train behind VecNormalize."""
-    gamma: Share = 0.99
 
 
-class _OffPolicy(_Shared):
-    buffer_size: Steps = 1_000_000
-    learning_starts: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 100
-    batch_size: Count = 32
-    tau: Rate = 1.0
-    train_freq: Count = 4
-    gradient_steps: Annotated[int, Field(ge=-1, le=1_000_000), WHOLE] = 1
-    n_steps: Count = 1
-    target_update_interval: Steps = 10_000
-    exploration_initial_eps: Share = 1.0
+class _NetArch(Learner.Settings):
+    net_arch: Layers | None = None
+    """The hidden layers. By default, network.layers."""
+
+
+def _fields_of(sb3_class: type, first: Sequence[str]) -> dict[str, Any]:
+    """The check and default of each argument of `sb3_class` that a config may give, starting with those in `first`."""
+    parameters = inspect.signature(sb3_class).parameters
+    fields: dict[str, Any] = {}
+    for name in (*first, *parameters):
+        if name in _CHECKS:
+            default = parameters[name].default
+            if inspect.isclass(default):
+                default = default.__name__
+            check = _CHECKS[name] | None if default is None else _CHECKS[name]
+            fields[name] = (check, TypeAdapter(check).validate_python(default))
+    return fields
+
+
+@cache
+def _settings_of(learner: type["Sb3Learner"]) -> type[Learner.Settings]:
+    algorithm = pkgutil.resolve_name(learner.algorithm)
+    policy_fields = _fields_of(algorithm.policy_aliases[learner.policy], ["activation_fn"])
+    policy_kwargs = create_model("PolicyKwargs", __base__=_NetArch, **policy_fields)
+    fields = _fields_of(algorithm, learner.first_keys)
+    fields["policy_kwargs"] = (policy_kwargs, policy_kwargs())
+    return create_model("Settings", __base__=_ZooKeys, __doc__=f"The arguments of {algorithm.__name__}.", **fields)
+
+
+class _LazySettings:
+    """Builds a learner's `Settings` when they are first read, since importing SB3 imports torch."""
+
+    def __get__(self, _: object, learner: type["Sb3Learner"]) -> type[Learner.Settings]:
+        return _settings_of(learner)
 
 
 class Sb3Learner(PackedLearner):
@@ -95,6 +112,9 @@ class Sb3Learner(PackedLearner):
     section = "sb3"
     algorithm: ClassVar[str]
     policy: ClassVar[str] = "MlpPolicy"
+    # The keys' order is fixed: a sweep that varies `sb3` as a whole spells it out in its folders' names.
+    first_keys: ClassVar[Sequence[str]] = ("gamma",)
+    Settings = _LazySettings()  # type: ignore[assignment]
 
     @classmethod
     def check(cls, config: CommonKeys) -> None:
@@ -218,94 +238,38 @@ def _as_argument(value: Any) -> Any:
 class A2cLearner(Sb3Learner):
     """Advantage actor-critic."""
 
-    name, algorithm = "a2c", "stable_baselines3:A2C"
-
-    class Settings(_Shared):
-        """The arguments of A2C."""
-
-        learning_rate: Schedule = 7e-4
-        n_steps: Count = 5
-        gae_lambda: Share = 1.0
-        ent_coef: Weight = 0.0
-        vf_coef: Weight = 0.5
-        max_grad_norm: Weight = 0.5
-        rms_prop_eps: Rate = 1e-5
-        use_rms_prop: bool = True
-        normalize_advantage: bool = False
-        policy_kwargs: _ActorCritic = _ActorCritic()
+    name = "a2c"
+    algorithm = "stable_baselines3:A2C"
 
 
 class TrpoLearner(Sb3Learner):
     """Trust region policy optimisation."""
 
-    name, algorithm = "trpo", "sb3_contrib:TRPO"
-
-    class Settings(_Shared):
-        """The arguments of TRPO."""
-
-        learning_rate: Schedule = 1e-3
-        n_steps: Count = 2048
-        batch_size: Count = 128
-        cg_max_steps: Count = 15
-        cg_damping: Weight = 0.1
-        line_search_shrinking_factor: Rate = 0.8
-        line_search_max_iter: Count = 10
-        n_critic_updates: Count = 10
-        gae_lambda: Share = 0.95
-        normalize_advantage: bool = True
-        target_kl: Positive = 0.01
-        sub_sampling_factor: Count = 1
-        policy_kwargs: _ActorCritic = _ActorCritic()
+    name = "trpo"
+    algorithm = "sb3_contrib:TRPO"
 
 
 class RecurrentPpoLearner(Sb3Learner):
     """PPO with an LSTM."""
 
-    name, algorithm, policy = "recurrent-ppo", "sb3_contrib:RecurrentPPO", "MlpLstmPolicy"
-
-    class Settings(_Shared):
-        """The arguments of RecurrentPPO."""
-
-        learning_rate: Schedule = 3e-4
-        n_steps: Count = 128
-        batch_size: Count = 128
-        n_epochs: Count = 10
-        gae_lambda: Share = 0.95
-        clip_range: Clipping = 0.2
-        clip_range_vf: Clipping | None = None
-        normalize_advantage: bool = True
-        ent_coef: Weight = 0.0
-        vf_coef: Weight = 0.5
-        max_grad_norm: Weight = 0.5
-        target_kl: Positive | None = None
-        policy_kwargs: _Recurrent = _Recurrent()
+    name = "recurrent-ppo"
+    algorithm = "sb3_contrib:RecurrentPPO"
+    policy = "MlpLstmPolicy"
 
 
 class DqnLearner(Sb3Learner):
     """Deep Q-learning."""
 
-    name, algorithm = "dqn", "stable_baselines3:DQN"
-
-    class Settings(_OffPolicy):
-        """The arguments of DQN."""
-
-        learning_rate: Schedule = 1e-4
-        exploration_fraction: Rate = 0.1
-        exploration_final_eps: Share = 0.05
-        max_grad_norm: Weight = 10.0
-        policy_kwargs: _QNetwork = _QNetwork()
+    name = "dqn"
+    algorithm = "stable_baselines3:DQN"
+    first_keys = (
+        *("gamma", "buffer_size", "learning_starts", "batch_size", "tau", "train_freq", "gradient_steps", "n_steps"),
+        *("target_update_interval", "exploration_initial_eps"),
+    )
 
 
-class QrDqnLearner(Sb3Learner):
+class QrDqnLearner(DqnLearner):
     """Deep Q-learning with quantile regression."""
 
-    name, algorithm = "qr-dqn", "sb3_contrib:QRDQN"
-
-    class Settings(_OffPolicy):
-        """The arguments of QRDQN."""
-
-        learning_rate: Schedule = 5e-5
-        exploration_fraction: Rate = 0.005
-        exploration_final_eps: Share = 0.01
-        max_grad_norm: Weight | None = None
-        policy_kwargs: _Quantiles = _Quantiles()
+    name = "qr-dqn"
+    algorithm = "sb3_contrib:QRDQN"
