@@ -46,6 +46,7 @@ class Document:
         path = list(key_path(key))
         if not path:
             raise WarError(f"{place}: the key is missing. Write key=value, as in steps=100000.")
+
         section = self.data
         for depth, part in enumerate(path[:-1], start=1):
             if not isinstance(section.get(part), dict):
@@ -53,18 +54,26 @@ class Document:
                 self.places.setdefault(tuple(path[:depth]), place)
             section = section[part]
         if path == ["game"] and isinstance(value, str) and isinstance(section.get("game"), dict):
-            section, path = section["game"], ["game", "name"]
+            section = section["game"]  # `game=blitz` keeps the section's other rules.
+            path = ["game", "name"]
+
         section[path[-1]] = value
         self.places = _replaced(self.places, tuple(path), place)
         self.folders = _replaced(self.folders, tuple(path), folder)
 
 
-def _nearest(known: dict[KeyPath, T], path: KeyPath, default: T) -> T:
-    return next((known[path[:n]] for n in range(len(path), 0, -1) if path[:n] in known), default)
+def _nearest(by_path: dict[KeyPath, T], path: KeyPath, default: T) -> T:
+    """The entry for `path`, or else for the innermost section around it that has one."""
+    for length in range(len(path), 0, -1):
+        if path[:length] in by_path:
+            return by_path[path[:length]]
+    return default
 
 
-def _replaced(known: dict[KeyPath, T], path: KeyPath, value: T) -> dict[KeyPath, T]:
-    return {other: old for other, old in known.items() if other[: len(path)] != path} | {path: value}
+def _replaced(by_path: dict[KeyPath, T], path: KeyPath, value: T) -> dict[KeyPath, T]:
+    """`by_path` with `value` at `path`, and without the entries inside `path`."""
+    outside = {other: entry for other, entry in by_path.items() if other[: len(path)] != path}
+    return outside | {path: value}
 
 
 def _long_form(section: str, short: Any) -> dict[str, Any]:
@@ -72,7 +81,8 @@ def _long_form(section: str, short: Any) -> dict[str, Any]:
     if section == "game" and short:
         return {"name": short}
     if section == FREE_SECTION and isinstance(short, str | list):
-        return {str(name).strip(): 1 for name in (short.split(",") if isinstance(short, str) else short)}
+        names = short.split(",") if isinstance(short, str) else short
+        return {str(name).strip(): 1 for name in names}
     return {}
 
 
@@ -81,8 +91,10 @@ def key_path(key: str) -> tuple[str, ...]:
     path: tuple[str, ...] = ()
     rest = key.strip()
     while rest:
-        part, _, rest = (rest, "", "") if path[-1:] == (FREE_SECTION,) else rest.partition(".")
-        path += (_key(part, path),)
+        if path and path[-1] == FREE_SECTION:
+            return (*path, _normal_key(rest, path))
+        part, _, rest = rest.partition(".")
+        path += (_normal_key(part, path),)
     return path
 
 
@@ -95,6 +107,7 @@ def read_document(path: Path) -> Document:
         raise WarError(f"Cannot read the config {path}: {error.strerror}.") from None
     if len(content) > MAX_CONFIG_BYTES:
         raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
+
     document = Document(str(path), path.absolute().parent)
     data = parse(decoded(content, str(path)), str(path), document.places)
     if not isinstance(data, dict):
@@ -108,13 +121,7 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
     advice = "Indent with spaces, not tabs." if "\t" in text else "Check indents, colons and quotes."
     text = tidied(text)
     try:
-        depth = 0
-        for count, event in enumerate(YAML(typ="base", pure=True).parse(text)):
-            if count > 3 * MAX_CONFIG_VALUES:  # A value has three events at most: its key, start and end.
-                raise _too_many(source)
-            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-            if depth > MAX_CONFIG_DEPTH:
-                raise _too_deep(source)
+        _check_size(text, source)
         nodes = [node for node in YAML(typ="base", pure=True).compose_all(text) if node.value != ""]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -125,13 +132,33 @@ def parse(text: str, source: str, places: dict[KeyPath, str] | None = None, at: 
         raise
     except (AssertionError, ValueError, OverflowError) as error:  # ruamel.yaml's for a version or an escape
         raise WarError(f"{source}: not valid YAML 1.2: {error}. Check any %YAML line, and backslashes.") from None
+
+    if not nodes:
+        return None
     if len(nodes) > 1:
         raise WarError(f"{source}, line {nodes[1].start_mark.line + 1}: a second YAML document starts. Keep only one.")
-    return _Converter(source, {} if places is None else places).plain(nodes[0], at) if nodes else None
+    converter = _Converter(source, {} if places is None else places)
+    return converter.plain(nodes[0], at)
 
 
-def _key(text: str, section: KeyPath) -> str:
-    if [part for part in section if isinstance(part, str)][-1:] == [FREE_SECTION]:
+def _check_size(text: str, source: str) -> None:
+    """Refuse YAML that is too long or too deep, from its parser's events, before any tree is built."""
+    depth = 0
+    for count, event in enumerate(YAML(typ="base", pure=True).parse(text)):
+        if count > 3 * MAX_CONFIG_VALUES:  # A value has three events at most: its key, start and end.
+            raise _too_many(source)
+        if isinstance(event, CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, CollectionEndEvent):
+            depth -= 1
+        if depth > MAX_CONFIG_DEPTH:
+            raise _too_deep(source)
+
+
+def _normal_key(text: str, section: KeyPath) -> str:
+    """A key of `section` as the schema spells it: in lower case, with underscores. An opponent's name is kept."""
+    section_names = [part for part in section if isinstance(part, str)]
+    if section_names and section_names[-1] == FREE_SECTION:
         return text.strip()
     text = text.translate(PLAIN)
     if "." in text:
@@ -149,9 +176,11 @@ def _too_deep(source: str) -> WarError:
 
 @dataclass
 class _Converter:
+    """Turns YAML's nodes into plain data, and notes in `places` where each key stands."""
+
     source: str
     places: dict[KeyPath, str]
-    values: int = 0
+    values: int = 0  # so far, with an alias counted each time that it is used
 
     def plain(self, node: Node, path: KeyPath) -> Any:
         self.values += 1
@@ -159,10 +188,15 @@ class _Converter:
             raise _too_deep(self.source)
         if self.values > MAX_CONFIG_VALUES:
             raise _too_many(self.source)
+
         if isinstance(node, ScalarNode):
-            return None if not node.style and node.value.lower() in ("", "~", "null") else node.value
-        if not isinstance(node, MappingNode):
-            return [self.plain(item, (*path, index)) for index, item in enumerate(node.value)]
+            is_null = not node.style and node.value.lower() in ("", "~", "null")  # A quoted scalar has a style.
+            return None if is_null else node.value
+        if isinstance(node, MappingNode):
+            return self._mapping(node, path)
+        return [self.plain(item, (*path, index)) for index, item in enumerate(node.value)]
+
+    def _mapping(self, node: MappingNode, path: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key_node, value_node in node.value:
@@ -172,18 +206,21 @@ class _Converter:
             if key_node.value == "<<" and not key_node.style:
                 merged = self._merged(value_node, path, place) | merged
                 continue
-            key = _key(key_node.value, path)
+
+            key = _normal_key(key_node.value, path)
             if key in mapping:
-                first = self.places[*path, key].rpartition(", ")[2]
-                raise WarError(f"{place}: the key {key!r} is repeated; it is also on {first}. Keep one of them.")
+                first_line = self.places[*path, key].rpartition(", ")[2]
+                raise WarError(f"{place}: the key {key!r} is repeated; it is also on {first_line}. Keep one of them.")
             self.places[*path, key] = place
             mapping[key] = self.plain(value_node, (*path, key))
         return merged | mapping
 
     def _merged(self, node: Node, path: KeyPath, place: str) -> dict[str, Any]:
         """What YAML's merge key brings in. The earlier of several sections wins."""
+        parts = node.value if isinstance(node, SequenceNode) else [node]
         merged: dict[str, Any] = {}
-        for part in node.value if isinstance(node, SequenceNode) else [node]:
+        for part in parts:
+            # The extra "<<" makes a section that merges itself reach the limit of depth.
             section = self.plain(part, (*path[:-1], "<<", *path[-1:]))
             if not isinstance(section, dict):
                 raise WarError(f"{place}: << takes the alias of a section, as in `<<: *shared`.")

@@ -4,9 +4,11 @@ To write it anew: `python -m war_training.config.json_schema > configs/config.sc
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from war_training.config.model import Config
+from war_training.learners.base import Learner
 from war_training.learners.registry import SHIPPED
 
 Schema = dict[str, Any]
@@ -22,29 +24,40 @@ def config_schema() -> Schema:
     schema = Config.model_json_schema()
     definitions = schema.pop("$defs")
     schema = _loosened(schema, definitions)
-    keys, names = schema["properties"], list(SHIPPED)
-    keys["learner"] |= {"anyOf": [{"enum": names}, {"pattern": _any_case(names)}, {"pattern": r":[\w.]+$"}]}
-    for kind in SHIPPED.values():
-        if "properties" not in keys[kind.section]:  # Several learners share it, so its keys depend on `learner`.
-            own = kind.Settings.model_json_schema()
-            chosen = {"properties": {"learner": {"pattern": _any_case([kind.name])}}, "required": ["learner"]}
-            settings = {"properties": {kind.section: _loosened(own, own.pop("$defs", {}))}}
-            schema.setdefault("allOf", []).append({"if": chosen, "then": settings})
-    game, opponents = schema["properties"]["game"], schema["properties"]["opponents"]
-    game |= {
-        "type": ["object", "string", "null"],
-        "pattern": _any_case(definitions["Game"]["properties"]["name"]["enum"]),
-    }
-    opponents |= {"type": ["object", "array", "string"], "items": {"type": "string"}}
+    keys = schema["properties"]
+
+    # A learner is one of ours, or a user's `file.py:Class`.
+    keys["learner"]["anyOf"] = [{"enum": list(SHIPPED)}, {"pattern": _any_case(SHIPPED)}, {"pattern": r":[\w.]+$"}]
+    # The keys of a section that several learners share depend on which is chosen.
+    sharers = [learner for learner in SHIPPED.values() if "properties" not in keys[learner.section]]
+    schema["allOf"] = [_section_if_chosen(learner) for learner in sharers]
+
+    # These two sections may also be given as a name, or a list of names.
+    keys["game"]["type"] = ["object", "string", "null"]
+    keys["game"]["pattern"] = _any_case(definitions["Game"]["properties"]["name"]["enum"])
+    keys["opponents"]["type"] = ["object", "array", "string"]
+    keys["opponents"]["items"] = {"type": "string"}
     return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "type": "object", "title": "war-env config"}
 
 
-def _loosened(given: Schema, definitions: Schema) -> Schema:
-    """`given`, also accepting the other spellings of its values."""
-    schema = definitions[given["$ref"].rpartition("/")[2]] if "$ref" in given else given
+def _section_if_chosen(learner: type[Learner]) -> Schema:
+    """The rule that a config which names `learner` has that learner's keys in its section."""
+    settings = learner.Settings.model_json_schema()
+    definitions = settings.pop("$defs", {})
+    return {
+        "if": {"properties": {"learner": {"pattern": _any_case([learner.name])}}, "required": ["learner"]},
+        "then": {"properties": {learner.section: _loosened(settings, definitions)}},
+    }
+
+
+def _loosened(schema: Schema, definitions: Schema) -> Schema:
+    """`schema` with its references written out, and also accepting the other spellings of its values."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
     schema = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
     if schema.get("additionalProperties") is True:  # the default, which only some versions of pydantic state
         del schema["additionalProperties"]
+
     if "enum" in schema:
         words = schema.pop("enum")
         return schema | {"anyOf": [{"enum": words}, {"pattern": _any_case(words)}]}
@@ -53,6 +66,7 @@ def _loosened(given: Schema, definitions: Schema) -> Schema:
     if "properties" in schema:
         keys = {key: _loosened(value, definitions) for key, value in schema["properties"].items()}
         return schema | {"type": ["object", "null"], "properties": keys}
+
     for inner in ("items", "additionalProperties"):
         if isinstance(schema.get(inner), dict):
             schema[inner] = _loosened(schema[inner], definitions)
@@ -62,13 +76,18 @@ def _loosened(given: Schema, definitions: Schema) -> Schema:
     return schema
 
 
-def _any_case(words: Any) -> str:
-    """A pattern for `words`. JSON Schema has no flag to ignore case."""
+def _any_case(words: Iterable[str]) -> str:
+    """A pattern for any of `words`. JSON Schema has no flag to ignore case."""
+    choices = ["".join(map(_spellings, word)) for word in words]
+    return f"^({'|'.join(choices)})$"
 
-    def letter(c: str) -> str:
-        return "[-_ ]" if c == "-" else f"[{c}{c.upper()}]" if c.isalpha() else c
 
-    return f"^({'|'.join(''.join(map(letter, word)) for word in words)})$"
+def _spellings(character: str) -> str:
+    if character == "-":
+        return "[-_ ]"
+    if character.isalpha():
+        return f"[{character}{character.upper()}]"
+    return character
 
 
 if __name__ == "__main__":

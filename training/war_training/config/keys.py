@@ -23,7 +23,11 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _long_form(cls, data: Any) -> Any:
-        return {cls._main_key: data} if cls._main_key and isinstance(data, str) else {} if data is None else data
+        if data is None:
+            return {}
+        if cls._main_key and isinstance(data, str):
+            return {cls._main_key: data}
+        return data
 
 
 class Game(Section):
@@ -109,7 +113,9 @@ class CommonKeys(Section):
     def _equal_weights(cls, given: Any) -> Any:
         if isinstance(given, str):
             given = [name.strip() for name in given.split(",")]
-        return dict.fromkeys(given, 1) if isinstance(given, list) and all(isinstance(n, str) for n in given) else given
+        if isinstance(given, list) and all(isinstance(name, str) for name in given):
+            return dict.fromkeys(given, 1)
+        return given
 
     @field_validator("opponents")
     @classmethod

@@ -1,7 +1,7 @@
 """Wording a config's mistakes, with the nearest fix."""
 
 import re
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 from war_env._util.errors import unknown
 from war_training.config.document import KeyPath
 
+_ZOO_SCHEDULE = re.compile(r"lin_[\d.]")  # as in RL Zoo's lin_0.001
 _FIXED = "It is fixed here. Remove it."
 # What to write for the keys of Stable-Baselines3 and RL Zoo.
 _FOR_EVERY_LEARNER = {
@@ -34,49 +35,27 @@ _FOR_OURS = {
 }
 
 
-def _keys_of(model: type[BaseModel], prefix: str = "") -> list[str]:
-    keys = []
-    for name, field in model.model_fields.items():
-        keys.append(prefix + name)
-        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            keys += _keys_of(field.annotation, f"{prefix}{name}.")
-    return keys
-
-
-def _section_at(model: Any, location: KeyPath) -> Any:
-    for part in location:
-        if isinstance(model, type) and issubclass(model, BaseModel):
-            model = model.model_fields[str(part)].annotation
-        else:
-            model = get_args(model)[-1]
-        model = next((kind for kind in get_args(model) if type(None) in get_args(model)), model)
-    return model
-
-
 def describe(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
     """What is wrong, and the fix, for an error in checking the part of a config at `path` against `model`."""
-    location, given, context = error["loc"], error["input"], error.get("ctx", {})
-    key = ".".join(map(str, (*path, *location))) or "the config"
-    if given is None and error["type"] != "extra_forbidden":
+    location = error["loc"]
+    given = error["input"]
+    context = error.get("ctx", {})
+    key = _dotted(*path, *location) or "the config"
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(model, location, path)
+    if given is None:
         return f"the key {key!r} has no value. Give it one, or remove it."
+
     match error["type"]:
-        case "extra_forbidden":
-            elsewhere = [other for other in _keys_of(model) if other.rpartition(".")[2] == location[-1]]
-            if elsewhere:
-                meant = ".".join(map(str, (*path, elsewhere[0])))
-                return f"the key {key!r} is in the wrong section. Did you mean {meant!r}?"
-            if path in ((), ("sb3",)) and (advice := _FOR_EVERY_LEARNER.get(str(location[-1]))):
-                return f"Unknown key {key!r}. {advice}"
-            if not path and (advice := _FOR_OURS.get(str(location[-1]))):
-                return f"Unknown key {key!r}. {advice} SB3's other algorithms take SB3's own keys, under 'sb3'."
-            return str(unknown("key", key, _section_at(model, location[:-1]).model_fields, str(location[-1])))
         case "missing":
             return f"the key {key!r} is missing. Add it."
         case "literal_error":
-            return str(unknown(key, given, get_args(_section_at(model, location))))
-        case "value_error" if re.match(r"lin_[\d.]", str(given).lower()) and "not a number" in str(context["error"]):
-            name, start = location[-1], given[len("lin_") :]
-            if f"final_{name}" not in getattr(_section_at(model, location[:-1]), "model_fields", ()):
+            return str(unknown(key, given, get_args(_type_at(model, location))))
+        case "value_error" if _ZOO_SCHEDULE.match(str(given).lower()) and "not a number" in str(context["error"]):
+            name = location[-1]
+            start = given[len("lin_") :]
+            neighbours = getattr(_type_at(model, location[:-1]), "model_fields", ())
+            if f"final_{name}" not in neighbours:
                 return f"{key} has no schedule. Write {name}: {start}."
             return f"{key}: for the schedule {given}, write {name}: {start} and final_{name}: 0."
         case "value_error":
@@ -96,3 +75,49 @@ def describe(model: type[BaseModel], error: ErrorDetails, path: KeyPath) -> str:
             return f"{key} is a section, with its own keys on indented lines, not {given!r}."
         case _:
             return f"{key}: {error['msg']}, not {given!r}."
+
+
+def _unknown_key(model: type[BaseModel], location: KeyPath, path: KeyPath) -> str:
+    """What to write in place of the key at `location`, which `model` doesn't have."""
+    key = _dotted(*path, *location)
+    name = str(location[-1])
+    for known in _keys_of(model):
+        if known.rpartition(".")[2] == name:
+            return f"the key {key!r} is in the wrong section. Did you mean {_dotted(*path, known)!r}?"
+
+    if path in ((), ("sb3",)) and name in _FOR_EVERY_LEARNER:
+        return f"Unknown key {key!r}. {_FOR_EVERY_LEARNER[name]}"
+    if not path and name in _FOR_OURS:
+        return f"Unknown key {key!r}. {_FOR_OURS[name]} SB3's other algorithms take SB3's own keys, under 'sb3'."
+    return str(unknown("key", key, _type_at(model, location[:-1]).model_fields, name))
+
+
+def _dotted(*parts: str | int) -> str:
+    return ".".join(map(str, parts))
+
+
+def _is_model(annotation: Any) -> TypeGuard[type[BaseModel]]:
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel)
+
+
+def _keys_of(model: type[BaseModel], prefix: str = "") -> list[str]:
+    """Every dotted key of `model`, and of the sections inside it."""
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(prefix + name)
+        if _is_model(field.annotation):
+            keys += _keys_of(field.annotation, f"{prefix}{name}.")
+    return keys
+
+
+def _type_at(model: type[BaseModel], location: KeyPath) -> Any:
+    """The type of the value at `location` in `model`. For an optional `X | None`, that is `X`."""
+    annotation: Any = model
+    for part in location:
+        if _is_model(annotation):
+            annotation = annotation.model_fields[str(part)].annotation
+        else:
+            annotation = get_args(annotation)[-1]  # the type of a list's items, or of a dict's values
+        if type(None) in get_args(annotation):
+            annotation = get_args(annotation)[0]
+    return annotation

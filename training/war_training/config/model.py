@@ -46,10 +46,12 @@ class Config(_WithSections):
     def _names_a_learner(cls, name: str) -> str:
         if word(name) in SHIPPED:
             return str(word(name))
-        if parse(name).kind not in ("script", "module") or parse(name).counters:
+        parsed = parse(name)
+        if parsed.kind not in ("script", "module") or parsed.counters:
             raise ValueError(f"{unknown('learner', name, SHIPPED)} Or give your own, as in my_file.py:MyLearner")
         return name
 
     def resolved(self) -> dict[str, Any]:
         """Every value that the learner reads, as plain data."""
-        return self.model_dump(exclude={"opponents", *_SECTIONS} - set(sections_of(self.learner)))
+        unread = {"opponents", *_SECTIONS} - set(sections_of(self.learner))
+        return self.model_dump(exclude=unread)

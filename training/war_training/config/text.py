@@ -60,8 +60,9 @@ def tidied(text: str) -> str:
 
 def as_yaml(data: Mapping[str, Any]) -> str:
     """`data` as a config file, which reads back unchanged."""
-    text, yaml = io.StringIO(), YAML()
+    yaml = YAML()
     yaml.width = 4096
+    text = io.StringIO()
     yaml.dump(_safely_quoted(data), text)
     return text.getvalue()
 
@@ -69,10 +70,13 @@ def as_yaml(data: Mapping[str, Any]) -> str:
 def _plain_piece(piece: re.Match[str]) -> str:
     if piece["curly"] is not None:
         return f'"{piece["curly"]}"'
-    return piece[0] if piece["quoted"] else piece[0].translate(PLAIN)
+    if piece["quoted"]:
+        return piece[0]
+    return piece[0].translate(PLAIN)
 
 
 def _safely_quoted(value: Any) -> Any:
+    """`value`, with double quotes around any text that `tidied` could change."""
     if isinstance(value, Mapping):
         return {_safely_quoted(key): _safely_quoted(item) for key, item in value.items()}
     if isinstance(value, str) and (value != value.translate(PLAIN) or not value.isprintable()):

@@ -30,8 +30,10 @@ _WARM_STATISTICS = 1e6  # the samples that the statistics of `init` count as
 
 
 def _scheduled(value: Any, most: float) -> float | str:
+    """A constant such as 0.01, or a schedule such as lin_0.01."""
     text = str(value).strip().lower()
-    if not 0 < (start := real(text.removeprefix(_LINEAR))) <= most:
+    start = real(text.removeprefix(_LINEAR))
+    if not 0 < start <= most:
         raise ValueError(f"{start:g} is not above 0 and at most {most:g}")
     return f"{_LINEAR}{start}" if text.startswith(_LINEAR) else start
 
@@ -119,37 +121,14 @@ class Sb3Learner(PackedLearner):
     @classmethod
     def check(cls, config: CommonKeys) -> None:
         """Refuse a buffer that can't fit in memory, a minibatch of one sample, and a run with no update in it."""
-        own, size = getattr(config, cls.section), INPUTS[config.network.inputs].size(config.game.spec)
-        network, rollout = own["policy_kwargs"], own.get("train_freq", own["n_steps"]) * own["n_envs"]
-        if "buffer_size" in own:  # It has two observations for a sample, and a checkpoint makes two more copies.
-            key, floats = "buffer_size", 6 * size * own["buffer_size"]
-        else:
-            memories = 4 * network.get("n_lstm_layers", 0) * network.get("lstm_hidden_size", 0)
-            key, floats = "n_steps", (3 * size + 2 * memories) * rollout
-        if 4 * floats > memory():
-            raise WarError(f"with this sb3.{key}, the buffer needs {4 * floats / 1e9:,.0f} GB of memory. Lower it.")
-        if own.get("normalize_advantage") and cls._smallest_minibatch(own, rollout) == 1:
+        settings = getattr(config, cls.section)
+        _check_memory(settings, INPUTS[config.network.inputs].size(config.game.spec))
+        if settings.get("normalize_advantage") and _smallest_minibatch(settings) == 1:
             raise WarError(
                 "sb3.normalize_advantage needs more than one sample, and these keys leave a minibatch of one. Change "
                 "sb3.n_steps, or the key that divides a rollout: sb3.batch_size or sb3.sub_sampling_factor."
             )
-        for key in ("gradient_steps", "max_grad_norm"):
-            if own.get(key) == 0:
-                raise WarError(f"with sb3.{key}: 0, the weights would never change. Raise it.")
-        first_update, stride = (own.get("learning_starts", 0) // rollout + 1) * rollout, _stride(own, config)
-        has_no_rate = str(own["learning_rate"]).startswith(_LINEAR) and first_update >= config.steps
-        if has_no_rate or first_update > math.ceil(config.steps / stride) * stride:
-            raise WarError(
-                f"the first update would come after {first_update:,} steps, which leaves nothing of the budget to "
-                f"learn in. Raise steps, or lower sb3.{'learning_starts' if 'buffer_size' in own else 'n_steps'}."
-            )
-
-    @staticmethod
-    def _smallest_minibatch(own: Mapping[str, Any], rollout: int) -> int:
-        """The fewest samples whose advantages are standardised together."""
-        if "sub_sampling_factor" in own:  # TRPO's batch_size is only its critic's.
-            return len(range(0, rollout, own["sub_sampling_factor"]))
-        return int(rollout % own.get("batch_size", rollout) or own.get("batch_size", rollout))
+        _check_that_it_learns(settings, config)
 
     def __init__(self, config: CommonKeys) -> None:
         import torch
@@ -162,15 +141,17 @@ class Sb3Learner(PackedLearner):
         arguments = {key: _as_argument(value) for key, value in self.settings.model_dump().items()}
         self.env = WarVecEnv(self.spec, arguments.pop("n_envs"), self.opponents, inputs=config.network.inputs)
         self.statistics = VecNormalize(self.env, gamma=arguments["gamma"]) if arguments.pop("normalize") else None
+
         network = arguments["policy_kwargs"]
         network["net_arch"] = network["net_arch"] or config.network.layers
         network["activation_fn"] = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}[network["activation_fn"]]
+
+        algorithm = pkgutil.resolve_name(self.algorithm)
         try:
-            algorithm = pkgutil.resolve_name(self.algorithm)
-            self.model = model = algorithm(self.policy, self.statistics or self.env, device=self.device, **arguments)
+            self.model = algorithm(self.policy, self.statistics or self.env, device=self.device, **arguments)
         except (AssertionError, ValueError) as error:
             raise WarError(f"Stable-Baselines3 refuses the keys under sb3: {error}") from error
-        model.set_logger(Logger(None, []))
+        self.model.set_logger(Logger(None, []))
         self.stride = _stride(self.settings.model_dump(), config)
 
     def advance(self) -> dict[str, float]:
@@ -184,6 +165,7 @@ class Sb3Learner(PackedLearner):
         model.logger.name_to_value.clear()
         model.learn(self.stride, log_interval=None, reset_num_timesteps=False)
         self.steps += self.stride
+
         logged = model.logger.name_to_value
         metrics = {name: float(logged[f"train/{name}"]) for name in _LOGGED if f"train/{name}" in logged}
         return {"mean_return": float(self.env.last_returns.mean())} | metrics
@@ -191,14 +173,16 @@ class Sb3Learner(PackedLearner):
     def save(self) -> dict[str, Array]:
         """The weights, the optimiser's state, and any replay buffer and statistics."""
         state = super().save()
-        return state | {f"{name}.{part}": np.array(vars(m)[part]) for name, m in self._moments() for part in vars(m)}
+        for name, moments in self._moments().items():
+            state |= {f"{name}.{part}": np.array(value) for part, value in vars(moments).items()}
+        return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
         super().restore(state)
         if buffer := getattr(self.model, "replay_buffer", None):
             laps, buffer.pos = divmod(self.steps // self.env.num_envs, buffer.buffer_size)
             buffer.full = laps > 0
-        for name, moments in self._moments():
+        for name, moments in self._moments().items():
             vars(moments).update({part: state[f"{name}.{part}"][()] for part in vars(moments)})
 
     def start_from(self, agent: Agent) -> None:
@@ -216,17 +200,65 @@ class Sb3Learner(PackedLearner):
 
     def _parts(self) -> dict[str, Any]:
         """The policy, its optimiser, and the part of any replay buffer that is filled."""
-        buffer, filled = getattr(self.model, "replay_buffer", None), self.steps // self.env.num_envs
-        replayed = {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED} if buffer else {}
-        return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer} | replayed
+        parts = {"policy": self.model.policy, "optimizer": self.model.policy.optimizer}
+        if buffer := getattr(self.model, "replay_buffer", None):
+            filled = self.steps // self.env.num_envs
+            parts |= {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED}
+        return parts
 
-    def _moments(self) -> list[tuple[str, Any]]:
-        return [(name, getattr(self.statistics, name)) for name in ("obs_rms", "ret_rms") if self.statistics]
+    def _moments(self) -> dict[str, Any]:
+        """VecNormalize's running means and variances, by name."""
+        return {"obs_rms": self.statistics.obs_rms, "ret_rms": self.statistics.ret_rms} if self.statistics else {}
 
 
-def _stride(own: Mapping[str, Any], config: CommonKeys) -> int:
-    """The steps of one advance."""
-    return int(math.lcm(own.get("train_freq", own["n_steps"]), config.game.spec.cards) * own["n_envs"])
+def _rollout(settings: Mapping[str, Any]) -> int:
+    """The steps between two updates, over all the envs. A Q-learner's n_steps is something else: its returns' span."""
+    return int(settings.get("train_freq", settings["n_steps"]) * settings["n_envs"])
+
+
+def _stride(settings: Mapping[str, Any], config: CommonKeys) -> int:
+    """The steps of one advance: whole rollouts, and whole games in every env."""
+    return math.lcm(_rollout(settings), config.game.spec.cards * settings["n_envs"])
+
+
+def _check_memory(settings: Mapping[str, Any], observation_size: int) -> None:
+    if "buffer_size" in settings:  # It has two observations for a sample, and a checkpoint makes two more copies.
+        key = "buffer_size"
+        floats = 6 * observation_size * settings["buffer_size"]
+    else:
+        key = "n_steps"
+        network = settings["policy_kwargs"]
+        lstm_states = 4 * network.get("n_lstm_layers", 0) * network.get("lstm_hidden_size", 0)
+        floats = (3 * observation_size + 2 * lstm_states) * _rollout(settings)
+    if 4 * floats > memory():
+        raise WarError(f"with this sb3.{key}, the buffer needs {4 * floats / 1e9:,.0f} GB of memory. Lower it.")
+
+
+def _smallest_minibatch(settings: Mapping[str, Any]) -> int:
+    """The fewest samples whose advantages are standardised together."""
+    rollout = _rollout(settings)
+    if "sub_sampling_factor" in settings:  # TRPO's batch_size is only its critic's.
+        return len(range(0, rollout, settings["sub_sampling_factor"]))
+    batch_size: int = settings.get("batch_size", rollout)
+    return rollout % batch_size or batch_size
+
+
+def _check_that_it_learns(settings: Mapping[str, Any], config: CommonKeys) -> None:
+    for key in ("gradient_steps", "max_grad_norm"):
+        if settings.get(key) == 0:
+            raise WarError(f"with sb3.{key}: 0, the weights would never change. Raise it.")
+
+    rollout = _rollout(settings)
+    stride = _stride(settings, config)
+    first_update = (settings.get("learning_starts", 0) // rollout + 1) * rollout
+    last_step = math.ceil(config.steps / stride) * stride
+    rate_has_run_out = str(settings["learning_rate"]).startswith(_LINEAR) and first_update >= config.steps
+    if rate_has_run_out or first_update > last_step:
+        key = "learning_starts" if "buffer_size" in settings else "n_steps"
+        raise WarError(
+            f"the first update would come after {first_update:,} steps, which leaves nothing of the budget to "
+            f"learn in. Raise steps, or lower sb3.{key}."
+        )
 
 
 def _as_argument(value: Any) -> Any:
