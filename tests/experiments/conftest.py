@@ -84,5 +84,5 @@ def unbroken(tmp_path_factory, tiny):
 
 @pytest.fixture(scope="session")
 def samples():
-    """Files as release 1.0 wrote them, which every later release must still open."""
+    """Files as the releases wrote them, which every later release must still open."""
     return Path(__file__).parents[1] / "samples"

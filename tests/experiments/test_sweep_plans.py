@@ -6,7 +6,7 @@ import pytest
 from war_env import WarError
 from war_training import sweep
 from war_training.config.loading import preset_names
-from war_training.sweeps.local import shared_out
+from war_training.sweeps.local import divide_cores
 from war_training.sweeps.plan import SWEEPS, Plan
 from war_training.sweeps.search import Searcher
 
@@ -115,11 +115,11 @@ def test_the_search_closes_in_on_the_best_value(measure, sign, planned):
 
 
 @pytest.mark.parametrize(
-    ("cores", "jobs", "threads", "workers", "shares"),
+    ("cores", "jobs", "threads", "workers", "expected"),
     [(16, 99, 1, None, (16, 1)), (16, 99, 4, None, (4, 4)), (16, 2, 1, None, (2, 8)), (2, 9, 4, None, (1, 2))],
 )
-def test_the_cores_are_shared_out(cores, jobs, threads, workers, shares):
-    assert shared_out(cores, jobs, threads, workers) == shares
+def test_the_cores_are_shared_out(cores, jobs, threads, workers, expected):
+    assert divide_cores(cores, jobs, threads, workers) == expected
 
 
 @pytest.mark.parametrize("name", preset_names(SWEEPS))

@@ -317,7 +317,7 @@ def test_a_bound_from_another_method_is_taken_again(earlier, configured, trained
     stored = json.loads((path := Path(first["run"], "measure.json")).read_text())
     assert stored.pop("method") == "fitted"
     path.write_text(json.dumps(stored | earlier | {"value": -1}))
-    assert [sweep(config, tmp_path / "out")["runs"] for _ in "12"] == [[first]] * 2 and len(trained_here) == 2
+    assert [sweep(config, tmp_path / "out")["runs"] for _ in range(2)] == [[first]] * 2 and len(trained_here) == 2
 
 
 def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 import matplotlib as mpl
@@ -17,7 +18,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, LogLoca
 
 from war_agents.evaluation.figures import Opening, draw_opening
 from war_training.reports.cross_play import CrossPlay
-from war_training.reports.runs import CLOCKS, Group
+from war_training.reports.runs import CLOCKS, Group, Point
 
 # Okabe and Ito's colours, which stay apart for most colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -33,18 +34,21 @@ _STYLE = {
 }
 _FIRST_METRICS = ("score_vs_random", "score_vs_opponents", "exploitability", "mean_return")
 _MOST_METRICS = 9
-_MOST_STACKED_ROWS, _MOST_PANELS = 36, 12
+_MOST_STACKED_ROWS = 36
+_MOST_PANELS = 12
 _LEAST_EXPLOITABILITY = 1e-5  # where a logarithmic axis draws an exact 0
 
 
 def as_files(draw: Callable[[], Figure]) -> dict[str, bytes]:
     """The figure that `draw` makes, by its file's suffix, whatever the user's matplotlib settings."""
-    png, pdf = io.BytesIO(), io.BytesIO()
+    png = io.BytesIO()
+    pdf = io.BytesIO()
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        (figure := draw()).savefig(png, format="png", dpi=130)
+        figure = draw()
+        figure.savefig(png, format="png", dpi=130)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
@@ -53,67 +57,83 @@ def learning(groups: Sequence[Group]) -> Figure:
     """A panel for each metric, against the steps. Learners whose steps count other things get other panels."""
     shown = []
     for unit in dict.fromkeys(group.step_unit for group in groups):
-        logged = {m for group in groups if group.step_unit == unit for m in group.curves} - {*CLOCKS, "hand_size"}
-        metrics = [*(m for m in _FIRST_METRICS if m in logged), *sorted(logged - set(_FIRST_METRICS))]
-        shown += [(unit, metric) for metric in metrics[:_MOST_METRICS]]
-    figure, panels = _panels(len(shown), 3.7, 2.8, extra=0.15 * len(groups) + 0.1)
+        metrics = _metrics_to_draw([group for group in groups if group.step_unit == unit])
+        shown += [(unit, metric) for metric in metrics]
+
+    figure, panels = _panels(len(shown), 3.7, 2.8, legend_height=0.15 * len(groups) + 0.1)
     for axes, (unit, metric) in zip(panels, shown, strict=True):
-        own = {place: g for place, g in enumerate(groups) if g.step_unit == unit and metric in g.curves}
-        for place, group in own.items():
-            _curve(axes, group, place, metric, [point.steps for point in group.curves[metric]])
+        drawn = _ranked_with(metric, groups, unit)
+        for rank, group in drawn.items():
+            points = group.curves[metric]
+            _curve(axes, rank, [point.steps for point in points], points)
         axes.set(title=_label(metric.replace("_", " ")), xlabel=_label(unit))
-        _scale_steps(axes, own.values())
-    _legend(figure, groups)
+        _scale_steps(axes, drawn.values())
+
+    _legend(figure, dict(enumerate(groups)))
     return figure
 
 
 def exploitability(groups: Sequence[Group], of_random: float | None) -> Figure:
     """Exact exploitability beside that of `random`: over the processor time, and over each kind of step."""
-    measured = {place: group for place, group in enumerate(groups) if "exploitability" in group.curves}
-    units = [None, *dict.fromkeys(group.step_unit for group in measured.values())]
-    figure = Figure((1 + 4 * len(units), 4.2 + 0.2 * len(groups)), layout="constrained")
-    panels = figure.subplots(1, len(units), sharey=True)
-    means = [point.mean for group in measured.values() for point in group.curves["exploitability"]]
-    levels = np.maximum(means + [of_random] * bool(of_random), _LEAST_EXPLOITABILITY)
-    for axes, unit in zip(panels, units, strict=True):
-        own = {place: group for place, group in measured.items() if unit in (None, group.step_unit)}
-        for place, group in own.items():
-            times = {point.steps: point.mean for point in group.curves.get("cpu_seconds", ())}
-            along = [p.steps if unit else times.get(p.steps, math.nan) for p in group.curves["exploitability"]]
-            _curve(axes, group, place, "exploitability", along, _LEAST_EXPLOITABILITY)
-        axes.set(
-            xlabel=_label(unit or "CPU seconds of training"), yscale="log", ylim=(min(levels) / 2, max(levels) * 1.5)
-        )
-        if unit:
-            _scale_steps(axes, own.values())
-        if of_random:
-            axes.axhline(of_random, color=_GREY, linestyle=":", linewidth=1.2)
+    measured = _ranked_with("exploitability", groups)
+    units = list(dict.fromkeys(group.step_unit for group in measured.values()))
+    figure = Figure((1 + 4 * (1 + len(units)), 4.2 + 0.2 * len(groups)), layout="constrained")
+    panels = figure.subplots(1, 1 + len(units), sharey=True)
+    time_panel, *step_panels = panels
+
+    heights = [point.mean for group in measured.values() for point in group.curves["exploitability"]]
     if of_random:
-        where = axes.get_yaxis_transform()
-        axes.text(1.01, of_random, f"random\n{of_random:.3f}", transform=where, va="center", color=_GREY, fontsize=9)
-    panels[0].set(ylabel="exploitability (0 is perfect play)", xlim=(0, None))
-    _label_logarithmic(panels[0].yaxis)
-    panels[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    _legend(figure, groups, "exploitability")
+        heights.append(of_random)
+    bottom = max(min(heights), _LEAST_EXPLOITABILITY) / 2
+    top = max(*heights, _LEAST_EXPLOITABILITY) * 1.5
+
+    for rank, group in measured.items():
+        points = group.curves["exploitability"]
+        seconds = {point.steps: point.mean for point in group.curves.get("cpu_seconds", ())}
+        times = [seconds.get(point.steps, math.nan) for point in points]
+        _curve(time_panel, rank, times, points, _LEAST_EXPLOITABILITY)
+    time_panel.set(xlabel="CPU seconds of training", yscale="log", ylim=(bottom, top))
+
+    for axes, unit in zip(step_panels, units, strict=True):
+        drawn = _ranked_with("exploitability", groups, unit)
+        for rank, group in drawn.items():
+            points = group.curves["exploitability"]
+            _curve(axes, rank, [point.steps for point in points], points, _LEAST_EXPLOITABILITY)
+        axes.set(xlabel=_label(unit))
+        _scale_steps(axes, drawn.values())
+
+    if of_random:
+        _mark_random(panels, of_random)
+    time_panel.set(ylabel="exploitability (0 is perfect play)", xlim=(0, None))
+    _label_logarithmic(time_panel.yaxis)
+    time_panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    _legend(figure, measured)
     return figure
 
 
 def heat_map(cross_play: CrossPlay, players: int) -> Figure:
     """The cross-play table: blue above an even share, and red below."""
-    size, even = len(cross_play.names), 1 / players
-    scores, is_level = cross_play.scores, cross_play.is_level
-    reach = max(float(np.nanmax(np.abs(scores - even))), 0.01)
+    size = len(cross_play.names)
+    even = 1 / players
+    largest_gap = max(float(np.nanmax(np.abs(cross_play.scores - even))), 0.01)
     figure = Figure((3.6 + 0.78 * size, 1.0 + 0.62 * size), layout="constrained")
     axes = figure.subplots()
-    axes.imshow(scores, cmap="RdBu", vmin=even - reach, vmax=even + reach, aspect="auto")
-    for (row, column), score in np.ndenumerate(scores):
-        if row != column:
-            colour = "white" if abs(score - even) > 0.6 * reach else "#1d2330"
-            style: dict[str, Any] = {"ha": "center", "va": "center", "color": colour}
-            axes.text(column, row - 0.14, f"{'≈ ' * int(is_level[row, column])}{score:.2f}", fontsize=9.5, **style)
-            axes.text(column, row + 0.2, "{:.2f}–{:.2f}".format(*cross_play.interval(row, column)), fontsize=7, **style)
-    axes.set_xticks(range(size), [f"#{number + 1}" for number in range(size)])
-    axes.set_yticks(range(size), [f"{_label(name)}  #{n + 1}" for n, name in enumerate(cross_play.names)], fontsize=9)
+    axes.imshow(cross_play.scores, cmap="RdBu", vmin=even - largest_gap, vmax=even + largest_gap, aspect="auto")
+
+    is_level = cross_play.is_level
+    for row, column in permutations(range(size), 2):
+        score = cross_play.scores[row, column]
+        low, high = cross_play.interval(row, column)
+        mark = "≈ " if is_level[row, column] else ""
+        is_dark = abs(score - even) > 0.6 * largest_gap
+        style: dict[str, Any] = {"ha": "center", "va": "center", "color": "white" if is_dark else "#1d2330"}
+        axes.text(column, row - 0.14, f"{mark}{score:.2f}", fontsize=9.5, **style)
+        axes.text(column, row + 0.2, f"{low:.2f}–{high:.2f}", fontsize=7, **style)
+
+    numbers = [f"#{row + 1}" for row in range(size)]
+    row_labels = [f"{_label(name)}  {number}" for name, number in zip(cross_play.names, numbers, strict=True)]
+    axes.set_xticks(range(size), numbers)
+    axes.set_yticks(range(size), row_labels, fontsize=9)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -127,15 +147,12 @@ def most_openings(rows: int) -> int:
 
 def openings(by_name: Mapping[str, Opening]) -> Figure:
     """A heat map for each agent. Openings of a single row are stacked into one."""
-    rows = list(next(iter(by_name.values())).values())
-    if len(rows) == 1:
-        figure = Figure((3.8 + 0.6 * len(rows[0]), 0.8 + 0.34 * len(by_name)), layout="constrained")
-        axes = figure.subplots()
-        draw_opening(axes, {name: mix for name, opening in by_name.items() for mix in opening.values()})
-        axes.set_yticks(range(len(by_name)), [_label(name, 44) for name in by_name], fontsize=9)
-        axes.set(ylabel="", aspect="auto")
-        return figure
-    side = 1.2 + 0.27 * len(rows)
+    first_opening = next(iter(by_name.values()))
+    rows = len(first_opening)
+    if rows == 1:
+        return _stacked_openings(by_name)
+
+    side = 1.2 + 0.27 * rows
     figure, panels = _panels(len(by_name), side, side + 0.6)
     for axes, (name, opening) in zip(panels, by_name.items(), strict=True):
         draw_opening(axes, opening)
@@ -143,25 +160,64 @@ def openings(by_name: Mapping[str, Opening]) -> Figure:
     return figure
 
 
-def _panels(count: int, width: float, height: float, extra: float = 0.0) -> tuple[Figure, list[Axes]]:
+def _stacked_openings(by_name: Mapping[str, Opening]) -> Figure:
+    mixes = {name: mix for name, opening in by_name.items() for mix in opening.values()}
+    cards = len(next(iter(mixes.values())))
+    figure = Figure((3.8 + 0.6 * cards, 0.8 + 0.34 * len(mixes)), layout="constrained")
+    axes = figure.subplots()
+    draw_opening(axes, mixes)
+    axes.set_yticks(range(len(mixes)), [_label(name, 44) for name in mixes], fontsize=9)
+    axes.set(ylabel="", aspect="auto")
+    return figure
+
+
+def _metrics_to_draw(groups: Sequence[Group]) -> list[str]:
+    """The usual metrics first, and then the learners' own, as many as fit."""
+    logged = {metric for group in groups for metric in group.curves} - {*CLOCKS, "hand_size"}
+    usual = [metric for metric in _FIRST_METRICS if metric in logged]
+    others = sorted(logged - set(usual))
+    return (usual + others)[:_MOST_METRICS]
+
+
+def _ranked_with(metric: str, groups: Sequence[Group], unit: str | None = None) -> dict[int, Group]:
+    """The groups that have `metric`, and count steps in `unit` if one is given. Each one's rank picks its colour."""
+    return {
+        rank: group for rank, group in enumerate(groups) if metric in group.curves and unit in (None, group.step_unit)
+    }
+
+
+def _panels(count: int, width: float, height: float, legend_height: float = 0.0) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels of this size in inches: up to three across, but four as a square."""
     columns = 2 if count == 4 else min(max(count, 1), 3)
     rows = max(math.ceil(count / columns), 1)
-    figure = Figure((width * columns, height * rows + extra), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    figure = Figure((width * columns, height * rows + legend_height), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, number) for number in range(1, count + 1)]
 
 
-def _curve(axes: Axes, group: Group, place: int, metric: str, along: Sequence[float], floor: float = -math.inf) -> None:
-    if points := group.curves.get(metric):
-        means = np.maximum([point.mean for point in points], floor)
-        low, high = np.maximum([point.interval or [math.nan] * 2 for point in points], floor).T
-        line = _line(place)
-        axes.plot(along, means, color=line.get_color(), linestyle=line.get_linestyle(), marker=".", markersize=3)
-        axes.fill_between(along, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
-        axes.grid(True)
-        axes.set_axisbelow(True)
+def _curve(axes: Axes, rank: int, x: Sequence[float], points: Sequence[Point], floor: float = -math.inf) -> None:
+    """Draw the points' means as a line and their intervals as a band, with anything lower raised to `floor`."""
+    means = np.maximum([point.mean for point in points], floor)
+    intervals = [point.interval or [math.nan, math.nan] for point in points]
+    low, high = np.maximum(intervals, floor).T
+
+    line = _line(rank)
+    axes.plot(x, means, color=line.get_color(), linestyle=line.get_linestyle(), marker=".", markersize=3)
+    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    axes.grid(True)
+    axes.set_axisbelow(True)
+
+
+def _mark_random(panels: Sequence[Axes], height: float) -> None:
+    """Draw a dotted line across the panels, and label it to the right of the last."""
+    for axes in panels:
+        axes.axhline(height, color=_GREY, linestyle=":", linewidth=1.2)
+    last = panels[-1]
+    where = last.get_yaxis_transform()
+    last.text(1.01, height, f"random\n{height:.3f}", transform=where, va="center", color=_GREY, fontsize=9)
 
 
 def _scale_steps(axes: Axes, groups: Iterable[Group]) -> None:
+    """Label the steps as in 2M, on a logarithmic axis if the budgets are far apart."""
     budgets = [group.runs[0].config.steps for group in groups]
     if max(budgets) > 20 * min(budgets):
         axes.set_xscale("log")
@@ -173,27 +229,35 @@ def _label_logarithmic(axis: Axis) -> None:
     """Tick a logarithmic axis at the roundest numbers that give it three labels."""
     low, high = axis.get_view_interval()
     for multiples in ((1,), (1, 2, 5), range(1, 10)):
-        ticks = [tick for tick in LogLocator(subs=multiples, numticks=30).tick_values(low, high) if low <= tick <= high]
+        candidates = LogLocator(subs=multiples, numticks=30).tick_values(low, high)
+        ticks = [tick for tick in candidates if low <= tick <= high]
         if len(ticks) >= 3:
             break
     axis.set_major_locator(FixedLocator(ticks) if len(ticks) >= 3 else MaxNLocator(4))
     axis.set_minor_formatter(NullFormatter())
 
 
-def _line(place: int) -> Line2D:
-    return Line2D([], [], color=_COLOURS[place % len(_COLOURS)], linestyle="-" if place < len(_COLOURS) else "--")
+def _line(rank: int) -> Line2D:
+    """A group's line. It is dashed once the colours repeat."""
+    return Line2D([], [], color=_COLOURS[rank % len(_COLOURS)], linestyle="-" if rank < len(_COLOURS) else "--")
 
 
-def _legend(figure: Figure, groups: Sequence[Group], metric: str | None = None) -> None:
-    """Name every group, or only those that have `metric`."""
-    drawn = {place: group for place, group in enumerate(groups) if metric is None or metric in group.curves}
-    labels = [f"{_label(g.name, 70)} ({len(g.runs)} seed{'s' * (len(g.runs) > 1)})" for g in drawn.values()]
-    columns = max(int(11 * figure.get_figwidth()) // (max(map(len, labels)) + 8), 1)
-    figure.legend(list(map(_line, drawn)), labels, loc="outside lower center", ncols=columns)
+def _legend(figure: Figure, by_rank: Mapping[int, Group]) -> None:
+    labels = []
+    for group in by_rank.values():
+        seeds = "1 seed" if len(group.runs) == 1 else f"{len(group.runs)} seeds"
+        labels.append(f"{_label(group.name, 70)} ({seeds})")
+
+    # Both widths are in letters, of which about 11 fit in an inch. An entry's line and gaps take 8.
+    figure_width = int(11 * figure.get_figwidth())
+    entry_width = max(len(label) for label in labels) + 8
+    lines = [_line(rank) for rank in by_rank]
+    figure.legend(lines, labels, loc="outside lower center", ncols=max(figure_width // entry_width, 1))
 
 
 def _label(name: str, width: int = 36) -> str:
     """`name` on two lines at most, keeping its end, where a sweep's settings differ."""
     name = "".join(letter if letter.isprintable() else "?" for letter in name)
-    name = name if len(name) <= 2 * width else "…" + name[1 - 2 * width :]
+    if len(name) > 2 * width:
+        name = "…" + name[1 - 2 * width :]
     return "\n".join(textwrap.wrap(name, width, break_on_hyphens=False))

@@ -29,11 +29,12 @@ from war_env.bidding.positions import openings
 from war_training.config.text import as_yaml
 from war_training.reports import csv_files, drawing
 from war_training.reports.cross_play import CrossPlay, perfect_opening, played_out
-from war_training.reports.runs import Group, find_groups
+from war_training.reports.runs import Group, Run, find_groups
 from war_training.runs import run_folder
 
 REPORT_FORMAT = 1
-PAGE_FILE, LIST_FILE = "index.html", "report.json"
+PAGE_FILE = "index.html"
+LIST_FILE = "report.json"
 _MOST_SETTINGS_DRAWN = 12
 _MANY_AGENTS = 200
 PathLike = str | os.PathLike[str]
@@ -53,22 +54,27 @@ def report(
     Returns:
         `page` and `files` (paths), the numbers of `runs` and `settings`, and `notes` on what was left out.
     """
-    games, seed = whole_number("games", games, 0, MAX_GAMES), checked_seed(seed)
-    folder, contents = Path(out).expanduser(), _Contents()
+    games = whole_number("games", games, 0, MAX_GAMES)
+    seed = checked_seed(seed)
+    folder = Path(out).expanduser()
     earlier = _earlier_files(folder)
+
+    contents = _Contents()
     roots = [folders] if isinstance(folders, str | os.PathLike) else folders
     groups = find_groups((Path(root).expanduser() for root in roots), contents.notes)
+    counts = {"runs": sum(len(group.runs) for group in groups), "settings": len(groups)}
     by_game: dict[Spec, list[Group]] = defaultdict(list)
     for group in groups:
         by_game[group.runs[0].config.game.spec].append(group)
+
     with run_folder.locked(folder, "writing a report"), progress.waiting("making the report"):
-        for spec, own in by_game.items():
-            contents.add_game(spec, _best_first(own), games, seed)
-        counts = {"runs": sum(len(group.runs) for group in groups), "settings": len(groups)}
+        for spec, its_groups in by_game.items():
+            contents.add_game(spec, _best_first(its_groups), games, seed)
         files = contents.files(counts | {"games": games, "seed": seed})
         _replace(folder, files, earlier)
-    paths = {"page": str(folder / PAGE_FILE), "files": [str(folder / name) for name in files]}
-    return paths | counts | {"notes": contents.notes}
+
+    paths = [str(folder / name) for name in files]
+    return {"page": str(folder / PAGE_FILE), "files": paths, **counts, "notes": contents.notes}
 
 
 class _Contents:
@@ -81,89 +87,107 @@ class _Contents:
         self._rows: dict[str, list[csv_files.Cells]] = defaultdict(list)
 
     def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
-        keys = {group.name: group.runs[0].config.resolved().items() for group in groups}
-        configs = {name: as_yaml({key: value for key, value in own if key != "seed"}) for name, own in keys.items()}
+        """Add the section on one game, whose `groups` come best first."""
+        configs = {group.name: _config_text(group) for group in groups}
         self._sections.append({"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []})
         for group in groups:
             self._add_rows("runs.csv", csv_files.run_rows(group))
             self._add_rows("curves.csv", csv_files.curve_rows(group))
+
         drawn = groups[:_MOST_SETTINGS_DRAWN]
         if len(drawn) < len(groups):
             self.notes.append(f"The figures show the best {len(drawn)} settings. The CSV files have every curve.")
-        self._figure("learning", lambda: drawing.learning(drawn))
+        self._add_figure("learning", lambda: drawing.learning(drawn))
         if any("exploitability" in group.curves for group in drawn):
             of_random = exact_exploitability(HEURISTICS["random"], spec, Cost.SECONDS)
-            self._figure("exploitability", lambda: drawing.exploitability(drawn, of_random))
+            self._add_figure("exploitability", lambda: drawing.exploitability(drawn, of_random))
+
         if finished := [group for group in groups if group.finished]:
             if games:
-                self._add_cross_play(played_out(finished[: len(drawn)], spec, games, seed, self.notes), spec)
+                cross_play = played_out(finished[:_MOST_SETTINGS_DRAWN], spec, games, seed, self.notes)
+                self._add_cross_play(cross_play, spec)
             self._add_openings(finished, spec)
 
     def files(self, facts: dict[str, int]) -> dict[str, bytes]:
-        pages = Environment(
+        """The report's files, by name. `facts` are the numbers that the page states about itself."""
+        templates = Environment(
             loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
-        page = pages.get_template("page.html").render(
+        page = templates.get_template("page.html").render(
             sections=self._sections, notes=self.notes, version=war_env.__version__, **facts
         )
-        numbers = {name: csv_files.as_csv(name, rows) for name, rows in self._rows.items()}
-        return self._figures | numbers | {PAGE_FILE: page.encode(errors="replace")}
+        tables = {name: csv_files.as_csv(name, rows) for name, rows in self._rows.items()}
+        return {**self._figures, **tables, PAGE_FILE: page.encode(errors="replace")}
 
     def _add_cross_play(self, cross_play: CrossPlay, spec: Spec) -> None:
         self._sections[-1]["ranking"] = cross_play.ranking
-        self._figure("cross-play", lambda: drawing.heat_map(cross_play, spec.players))
-        self._add_rows(
-            "ranking.csv", ((e["agent"], e["rating"], e["weight"], *e["interval"]) for e in cross_play.ranking)
-        )
+        self._add_figure("cross-play", lambda: drawing.heat_map(cross_play, spec.players))
+        self._add_rows("ranking.csv", csv_files.ranking_rows(cross_play))
         self._add_rows("cross-play.csv", csv_files.cross_play_rows(cross_play))
 
     def _add_openings(self, groups: list[Group], spec: Spec) -> None:
-        most = drawing.most_openings(len(openings(spec)))
         drawn: dict[str, Opening] = {}
         if perfect := perfect_opening(spec, self.notes):
             drawn["equilibrium"] = perfect
-            self._opening_rows("equilibrium", None, perfect)
-        # Every setting gets its first seed drawn before any gets its second.
-        in_turn = [run for runs in zip_longest(*(group.finished for group in groups)) for run in runs if run]
-        chosen = {run.folder for run in in_turn[: most - len(drawn)]}
-        if len(chosen) < len(in_turn):
-            self.notes.append(f"{len(chosen)} of {len(in_turn):,} agents' openings are drawn. openings.csv has all.")
-        if len(in_turn) > _MANY_AGENTS:
-            progress.note(f"Working out the openings of {len(in_turn):,} agents.")
+            self._add_rows("openings.csv", csv_files.opening_rows("equilibrium", None, perfect))
+
+        runs = _seed_by_seed(groups)
+        room = drawing.most_openings(len(openings(spec))) - len(drawn)
+        chosen = {run.folder for run in runs[:room]}
+        if len(chosen) < len(runs):
+            self.notes.append(f"{len(chosen)} of {len(runs):,} agents' openings are drawn. openings.csv has all.")
+        if len(runs) > _MANY_AGENTS:
+            progress.note(f"Working out the openings of {len(runs):,} agents.")
+
         for group in groups:
             for run in group.finished:
                 opening = opening_of(run.agent(), spec)
-                self._opening_rows(group.name, run.config.seed, opening)
+                self._add_rows("openings.csv", csv_files.opening_rows(group.name, run.config.seed, opening))
                 if run.folder in chosen:
                     drawn[f"{group.name}, seed {run.config.seed}"] = opening
-        self._figure("openings", lambda: drawing.openings(drawn))
-
-    def _opening_rows(self, name: str, seed: int | None, opening: Opening) -> None:
-        for prize, mix in opening.items():
-            self._add_rows("openings.csv", ((name, seed, prize, *bid) for bid in enumerate(mix, start=1)))
+        self._add_figure("openings", lambda: drawing.openings(drawn))
 
     def _add_rows(self, name: str, rows: Iterable[csv_files.Cells]) -> None:
-        self._rows[name] += [(self._sections[-1]["game"], *row) for row in rows]
+        game = self._sections[-1]["game"]
+        self._rows[name] += [(game, *row) for row in rows]
 
-    def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
-        images, number = drawing.as_files(draw), len(self._sections)
-        self._figures |= {f"{name}{f'-{number}' * (number > 1)}.{kind}": image for kind, image in images.items()}
+    def _add_figure(self, name: str, draw: Callable[[], Figure]) -> None:
+        images = drawing.as_files(draw)
+        section_number = len(self._sections)
+        stem = name if section_number == 1 else f"{name}-{section_number}"
+        for suffix, image in images.items():
+            self._figures[f"{stem}.{suffix}"] = image
         self._sections[-1]["images"][name] = base64.b64encode(images["png"]).decode()
+
+
+def _config_text(group: Group) -> str:
+    """The config that the group's runs have in common."""
+    config = group.runs[0].config.resolved()
+    del config["seed"]
+    return as_yaml(config)
+
+
+def _seed_by_seed(groups: list[Group]) -> list[Run]:
+    """The finished runs: every setting's first seed, then every setting's second, and so on."""
+    turns = zip_longest(*(group.finished for group in groups))
+    return [run for turn in turns for run in turn if run]
 
 
 def _best_first(groups: list[Group]) -> list[Group]:
     """By exploitability; and after those that have it, by the score against `random`."""
 
-    def badness(group: Group) -> tuple[float, float]:
-        exact, score = group.last("exploitability"), group.last("score_vs_random")
-        return exact.mean if exact else math.inf, -score.mean if score else 0.0
+    def sort_key(group: Group) -> tuple[float, float]:
+        exploitability = group.last("exploitability")
+        score = group.last("score_vs_random")
+        return (exploitability.mean if exploitability else math.inf), (-score.mean if score else 0.0)
 
-    return sorted(groups, key=badness)
+    return sorted(groups, key=sort_key)
 
 
 def _earlier_files(folder: Path) -> list[str]:
     """The files of the report that `folder` holds. A folder that holds something else is refused."""
-    names, listed = run_folder.names_in(folder), read_json(folder / LIST_FILE, REPORT_FORMAT).get("files")
+    names = run_folder.names_in(folder)
+    listed = read_json(folder / LIST_FILE, REPORT_FORMAT).get("files")
     if isinstance(listed, list):
         return [name for name in names if name in listed]
     if names:
@@ -172,11 +196,15 @@ def _earlier_files(folder: Path) -> list[str]:
 
 
 def _replace(folder: Path, files: dict[str, bytes], earlier: list[str]) -> None:
+    """Write `files` into `folder`, and remove what is left of the `earlier` report."""
+
     def list_files(names: Iterable[str]) -> None:
         write_atomically(folder / LIST_FILE, json.dumps({"format": REPORT_FORMAT, "files": sorted(names)}) + "\n")
 
-    if foreign := sorted(set(run_folder.names_in(folder)) & set(files) - set(earlier)):
+    new_names = set(files) - set(earlier)
+    if foreign := sorted(new_names.intersection(run_folder.names_in(folder))):
         raise WarError(f"{folder / foreign[0]} is not from the earlier report. Move it, or give --out a new folder.")
+
     # The list goes first, so that a report that was cut short is still known as one.
     list_files({*files, *earlier})
     for name, content in files.items():

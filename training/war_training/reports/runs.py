@@ -23,6 +23,7 @@ from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE
 
 CLOCKS = ("steps", "seconds", "cpu_seconds")
 _SEED_FOLDER = re.compile(r"seed[-_=]?\d+")
+_SEED_SUFFIX = re.compile(r"[-_. ]*(seed|s)?[-_=]?\d+$")  # as in ppo-1, ppo_s1 or ppo-seed=1
 
 
 @dataclass
@@ -68,18 +69,21 @@ class Group:
     @cached_property
     def curves(self) -> dict[str, list[Point]]:
         """Each metric's points."""
-        values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for row in (row for run in self.runs for row in run.rows):
-            for metric in row.keys() - {"steps"}:
-                values[metric][int(row["steps"])].append(row[metric])
+        values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))  # by metric, then by steps
+        for run in self.runs:
+            for row in run.rows:
+                for metric in row.keys() - {"steps"}:
+                    values[metric][int(row["steps"])].append(row[metric])
+
         spec = self.runs[0].config.game.spec
-        return {
-            metric: [
-                Point(steps, len(each), *mean_and_interval(each, *range_of(metric, spec)))
-                for steps, each in sorted(by_steps.items())
-            ]
-            for metric, by_steps in sorted(values.items())
-        }
+        curves: dict[str, list[Point]] = {}
+        for metric in sorted(values):
+            least, most = range_of(metric, spec)
+            curves[metric] = []
+            for steps, of_seeds in sorted(values[metric].items()):
+                mean, interval = mean_and_interval(of_seeds, least, most)
+                curves[metric].append(Point(steps, len(of_seeds), mean, interval))
+        return curves
 
     def last(self, metric: str) -> Point | None:
         """The metric's last point, if it was measured."""
@@ -88,59 +92,80 @@ class Group:
 
 def find_groups(roots: Iterable[Path], notes: list[str]) -> list[Group]:
     """The settings of all the runs in or under `roots`. What is left out is said in `notes`."""
-    by_setting: dict[str, dict[int, Run]] = defaultdict(dict)
+    by_setting: dict[str, dict[int, Run]] = defaultdict(dict)  # and then by seed
     for folder in _distinct_folders(roots):
         try:
             run = _read(folder, notes)
         except WarError as error:
             notes.append(f"{folder} is left out: {error}")
             continue
-        seeds = by_setting[json.dumps(run.config.resolved() | {"seed": None, "device": None})]
-        if (first := seeds.setdefault(run.config.seed, run)) is not run:
-            kept, dropped = (run, first) if len(run.rows) > len(first.rows) else (first, run)
-            seeds[run.config.seed] = kept
-            notes.append(f"{dropped.folder} is left out: it repeats {kept.folder}, with the same seed.")
+        setting = json.dumps(run.config.resolved() | {"seed": None, "device": None})
+        _add_run(by_setting[setting], run, notes)
     if not by_setting:
         raise WarError("No run can be reported yet.\n" + "\n".join(notes[:5]))
+
     groups: dict[str, Group] = {}
-    for seeds in by_setting.values():
-        runs = [seeds[seed] for seed in sorted(seeds)]
-        name = unique = _name_of(runs)
-        while unique in groups:
-            unique = f"{name} ({runs[0].folder})" if unique == name else f"{unique}'"
-        groups[unique] = Group(unique, runs)
+    for by_seed in by_setting.values():
+        runs = [by_seed[seed] for seed in sorted(by_seed)]
+        name = _name_of(runs)
+        if name in groups:
+            name = f"{name} ({runs[0].folder})"
+        while name in groups:
+            name += "'"
+        groups[name] = Group(name, runs)
     return list(groups.values())
 
 
+def _add_run(by_seed: dict[int, Run], run: Run, notes: list[str]) -> None:
+    """Of two runs of a setting with the same seed, keep the one with more checkpoints, or else the first."""
+    seed = run.config.seed
+    if seed not in by_seed:
+        by_seed[seed] = run
+        return
+
+    kept, dropped = by_seed[seed], run
+    if len(dropped.rows) > len(kept.rows):
+        kept, dropped = dropped, kept
+    by_seed[seed] = kept
+    notes.append(f"{dropped.folder} is left out: it repeats {kept.folder}, with the same seed.")
+
+
 def _distinct_folders(roots: Iterable[Path]) -> list[Path]:
-    found: dict[Path, Path] = {}
+    """The folder of each run in or under `roots`, once, by the first path that reaches it."""
+    by_real_path: dict[Path, Path] = {}
     for root in roots:
         if not os.path.isdir(root):
             raise WarError(f"There is no folder {root}. Name a run, a sweep, or a folder of them.")
-        folder = None
+        has_runs = False
         for folder in _run_folders(root):
-            found.setdefault(folder.resolve(), folder)
-            if len(found) > MAX_REPORT_RUNS:
+            has_runs = True
+            by_real_path.setdefault(folder.resolve(), folder)
+            if len(by_real_path) > MAX_REPORT_RUNS:
                 raise WarError(f"A report may cover {MAX_REPORT_RUNS:,} runs at most. Name fewer folders.")
-        if folder is None:
+        if not has_runs:
             raise WarError(f"{root} holds no runs. Make one with `war train` or `war sweep`.")
-    if not found:
+
+    if not by_real_path:
         raise WarError("No folder was named. Name a run, a sweep, or a folder of them.")
-    return list(found.values())
+    return list(by_real_path.values())
 
 
 def _run_folders(root: Path) -> Iterator[Path]:
-    for folder, inner, files in os.walk(root):
+    for folder, to_visit, files in os.walk(root):
         is_run = CONFIG_FILE in files and (INFO_FILE in files or METRICS_FILE in files)
-        inner[:] = [] if is_run else sorted(name for name in inner if not name.startswith("."))
         if is_run:
+            to_visit.clear()
             yield Path(folder)
+        else:
+            to_visit[:] = sorted(name for name in to_visit if not name.startswith("."))
 
 
 def _read(folder: Path, notes: list[str]) -> Run:
-    config, rows = run_folder.stored_config(folder), _trusted_rows(folder, notes)
+    config = run_folder.stored_config(folder)
+    rows = _checked_rows(folder, notes)
     if not rows:
         raise WarError("it has no checkpoint yet.")
+
     run = Run(folder, config, rows, run_folder.is_finished(folder, config, rows))
     if not run.finished:
         notes.append(f"{folder} is unfinished, so it is only in the curves.")
@@ -154,26 +179,42 @@ def _read(folder: Path, notes: list[str]) -> Run:
     return run
 
 
-def _trusted_rows(folder: Path, notes: list[str]) -> list[Row]:
-    """The run's metrics, held against those in its checkpoint, which has a checksum."""
+def _checked_rows(folder: Path, notes: list[str]) -> list[Row]:
+    """The run's metrics, compared with the copy in its checkpoint, which has a checksum.
+
+    If the file was cut short, the checkpoint supplies the rows that it has lost.
+    """
     rows, is_cut = whole_rows(folder)
-    saved: list[Row] = []
+    saved_rows: list[Row] = []
     with suppress(WarError):
-        saved = checkpoint.rows if (checkpoint := run_folder.read_checkpoint(folder)) else []
-    by_steps = {row["steps"]: row for row in saved}
-    pairs = ((row, by_steps.get(row["steps"], {})) for row in rows)
-    if any(not math.isclose(row[key], true[key], rel_tol=1e-4) for row, true in pairs for key in row.keys() & true):
+        if checkpoint := run_folder.read_checkpoint(folder):
+            saved_rows = checkpoint.rows
+
+    by_steps = {row["steps"]: row for row in saved_rows}
+    if not all(_agree(row, by_steps.get(row["steps"], {})) for row in rows):
         notes.append(f"{folder / METRICS_FILE} is shown as it stands, but its figures are not its checkpoint's.")
-    lost = [row for row in saved if not rows or row["steps"] > rows[-1]["steps"]] if is_cut else []
-    if is_cut and not lost:
+    if not is_cut:
+        return rows
+
+    lost_rows = [row for row in saved_rows if not rows or row["steps"] > rows[-1]["steps"]]
+    if not lost_rows:
         notes.append(f"The last line of {folder / METRICS_FILE} is left out: it has no line break, so it may be cut.")
-    return rows + lost
+    return rows + lost_rows
+
+
+def _agree(one: Row, other: Row) -> bool:
+    """Whether the metrics that both rows have are equal, but for rounding."""
+    return all(math.isclose(one[metric], other[metric], rel_tol=1e-4) for metric in one.keys() & other.keys())
 
 
 def _name_of(runs: list[Run]) -> str:
+    """A setting's name: what its runs' folders are called, without their seeds."""
     folders = [Path(os.path.abspath(run.folder)) for run in runs]  # noqa: PTH100 - this keeps links' own names
     names = [path.parent.name if _SEED_FOLDER.fullmatch(path.name) else path.name for path in folders]
     if len(set(names)) == 1:
         return names[0]
-    stems = {re.sub(r"[-_. ]*(seed|s)?[-_=]?\d+$", "", name) for name in names}
-    return (len(stems) == 1 and stems.pop()) or f"{names[0]} and {len(names) - 1} more"
+
+    stems = [_SEED_SUFFIX.sub("", name) for name in names]
+    if len(set(stems)) == 1 and stems[0]:
+        return stems[0]
+    return f"{names[0]} and {len(names) - 1} more"

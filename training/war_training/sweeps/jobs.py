@@ -22,7 +22,7 @@ from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
 
 MEASURE_FILE = "measure.json"
-_CURRENT_BOUNDS = ("fitted", "lookahead")
+_CURRENT_BOUNDS = ("fitted", "lookahead")  # A stored lower bound from any other method is measured again.
 
 
 class Measured(NamedTuple):
@@ -39,7 +39,7 @@ class Job:
 
     folder: str
     config: dict[str, Any]
-    measure: dict[str, Any] | None  # name, against (a list of tables), games, quick, seed and perhaps budget
+    measure: dict[str, Any] | None  # name, against (a list of line-ups), games, quick, seed and perhaps budget
 
     def run(self) -> None:
         """Do whatever of the job is missing."""
@@ -57,29 +57,44 @@ class Job:
 
     def measured(self) -> Measured | None:
         """The stored measure, if it is the one asked for, its agents are unchanged, and no bound is outdated."""
-        asked = self._asked(self.opponent_digests())
+        request = self._request(self.opponent_digests())
         # Without digests, a measure holds only where no opponent has a file that could have changed.
-        stored = {"agent": asked["agent"], "opponents": {}} | read_json(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
-        is_whole = isinstance(stored.get("value"), int | float) and "exact" in stored
-        if not (is_whole and asked.items() <= stored.items()):
+        defaults = {"agent": request["agent"], "opponents": {}}
+        stored = defaults | read_json(Path(self.folder, MEASURE_FILE), SWEEP_FORMAT)
+        has_a_result = isinstance(stored.get("value"), int | float) and "exact" in stored
+        answers_the_request = request.items() <= stored.items()
+        if not (has_a_result and answers_the_request):
             return None
-        found = Measured(float(stored["value"]), stored["exact"], stored.get("method"))
-        is_bound = self.measure and self.measure["name"] == "exploitability" and not found.exact
-        return None if is_bound and found.method not in _CURRENT_BOUNDS else found
+
+        measured = Measured(float(stored["value"]), stored["exact"], stored.get("method"))
+        is_bound = self.measure and self.measure["name"] == "exploitability" and not measured.exact
+        if is_bound and measured.method not in _CURRENT_BOUNDS:
+            return None
+        return measured
 
     def store_measure(self, measured: Measured, opponents: dict[str, str]) -> None:
         """Keep the measure in the run's folder, with the `opponent_digests` from before it was taken."""
-        stored = self._asked(opponents) | measured._asdict()
+        stored = self._request(opponents) | measured._asdict()
         write_atomically(Path(self.folder, MEASURE_FILE), json.dumps(stored, indent=2) + "\n")
 
     def opponent_digests(self) -> dict[str, str]:
         """A digest of the files of each of the measure's opponents that has any."""
-        names = {name for lineup in self.measure["against"] for name in lineup} if self.measure else ()
-        return {name: _digest(files) for name in sorted(names) if (files := source_files(parse(name)))}
+        lineups = self.measure["against"] if self.measure else []
+        digests = {}
+        for name in sorted({name for lineup in lineups for name in lineup}):
+            if files := source_files(parse(name)):
+                digests[name] = _digest(files)
+        return digests
 
-    def _asked(self, opponents: dict[str, str]) -> dict[str, Any]:
-        sources = {"agent": _digest([Path(self.folder, AGENT_FILE)]), "opponents": opponents}
-        return {"format": SWEEP_FORMAT, "steps": self.config["steps"], "measure": self.measure} | sources
+    def _request(self, opponents: dict[str, str]) -> dict[str, Any]:
+        """All that decides the measure. It is stored beside the result."""
+        return {
+            "format": SWEEP_FORMAT,
+            "steps": self.config["steps"],
+            "measure": self.measure,
+            "agent": _digest([Path(self.folder, AGENT_FILE)]),
+            "opponents": opponents,
+        }
 
     def _is_trained(self) -> bool:
         try:
@@ -99,6 +114,6 @@ def _digest(files: Iterable[Traversable]) -> str:
 def _measure(agent: str, name: str, against: list[list[str]], games: int, seed: int, **method: Any) -> Measured:
     if name == "score":
         matches = evaluate(agent, against or None, games, seed)["results"]
-        return Measured(fmean(match["score"] for match in matches), False)
+        return Measured(fmean(match["score"] for match in matches), exact=False)
     result = exploit(agent, games=games, seed=seed, **method)
     return Measured(result["exploitability"], result["exact"], result["method"])

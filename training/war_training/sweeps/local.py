@@ -24,20 +24,25 @@ class Worker:
     def __init__(self, threads: int) -> None:
         self._environment = dict.fromkeys(_THREAD_SETTINGS, str(threads))
         self._child: Child | None = None
-        self._guard, self._closed = threading.Lock(), False
+        self._lock = threading.Lock()  # `close` is called from another thread than `run`.
+        self._closed = False
 
     def run(self, job: Job) -> str | None:
         """Do `job`. Returns why it failed, if it did. After a crash, it goes on once from its checkpoint."""
         for _ in range(_ATTEMPTS):
-            with self._guard:
+            with self._lock:
                 if self._closed:
                     return "The sweep was stopped."
-                child = self._child = self._child or Child(self._environment)
+                if not self._child:
+                    self._child = Child(self._environment)
+                child = self._child
+
             try:
                 child.call(job.run)
                 return None
             except ChildEndedError as ending:
-                status, self._child = ending.status, None
+                status = ending.status
+                self._child = None
                 child.close()
             except WarError as error:
                 return str(error)
@@ -45,15 +50,18 @@ class Worker:
 
     def close(self) -> None:
         """Stop for good, even in the middle of a job. That run keeps its last checkpoint."""
-        with self._guard:
-            self._closed, child = True, self._child
+        with self._lock:
+            self._closed = True
+            child = self._child
         if child:
             child.close()
 
 
-def shared_out(cores: int, jobs: int, threads: int, workers: int | None) -> tuple[int, int]:
+def divide_cores(cores: int, jobs: int, threads: int, workers: int | None) -> tuple[int, int]:
     """How many workers to use for runs of `threads` threads, and the cores that each then has."""
-    count = min(workers or max(cores // threads, 1), jobs)
+    if workers is None:
+        workers = max(cores // threads, 1)
+    count = min(workers, jobs)
     return count, max(cores // count, 1)
 
 
@@ -61,18 +69,20 @@ class LocalPool:
     """Worker processes that share this machine's cores, or `WAR_THREADS` of them."""
 
     def __init__(self, workers: int | None) -> None:
-        self._wanted, self._cores = workers, thread_count()
+        self._workers_wanted = workers
+        self._cores = thread_count()
         self._workers: list[Worker] = []
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
         """Each job as it ends, with why it failed, if it did."""
         threads = max(job.config["threads"] for job in jobs)
-        count, share = shared_out(self._cores, len(jobs), threads, self._wanted)
+        count, cores_per_worker = divide_cores(self._cores, len(jobs), threads, self._workers_wanted)
         if count > len(self._workers):
             self.close()
-            self._workers = [Worker(share) for _ in range(count)]
+            self._workers = [Worker(cores_per_worker) for _ in range(count)]
             if count * threads > self._cores:
                 progress.note(f"{count * threads} threads will fight for {self._cores} cores, which is slower.")
+
         idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
             idle.put(worker)
@@ -84,6 +94,7 @@ class LocalPool:
             finally:
                 idle.put(worker)
 
+        # Each of these threads only waits for a worker's process.
         waiters = ThreadPoolExecutor(count, thread_name_prefix="war-sweep")
         try:
             for future in as_completed([waiters.submit(run_one, job) for job in jobs]):

@@ -36,10 +36,9 @@ class Searcher:
         self.space = {entry.key: self._span(entry) for entry in plan.varied}
         self._distributions = {key: _distribution(span) for key, span in self.space.items()}
         self._waiting: list[optuna.Trial] = []
+        direction = "maximize" if plan.sweep.measure.name == "score" else "minimize"
         with _quiet():
-            self._study = optuna.create_study(
-                direction="maximize" if plan.sweep.measure.name == "score" else "minimize"
-            )
+            self._study = optuna.create_study(direction=direction)
 
     def ask(self, number: int, known: Params | None = None) -> Params:
         """The trial `number`: `known`, if it was proposed before."""
@@ -55,26 +54,34 @@ class Searcher:
         """Give the measure of each trial since the last call, or None for one that failed."""
         with _quiet():
             for trial, measure in zip(self._waiting, measures, strict=True):
-                self._study.tell(trial, measure, optuna.trial.TrialState.FAIL if measure is None else None)
+                if measure is None:
+                    self._study.tell(trial, state=optuna.trial.TrialState.FAIL)
+                else:
+                    self._study.tell(trial, measure)
         self._waiting = []
 
     def setting(self, params: Params) -> Setting:
         """The setting that a trial stands for. Real numbers keep three digits, to be easy to copy."""
         values = {}
         for entry in self._plan.varied:
-            value, span = params[entry.key], self.space[entry.key]
+            value = params[entry.key]
+            span = self.space[entry.key]
             if isinstance(span, list):
                 value = entry.value[value]
             elif isinstance(span["low"], float):
-                value = min(max(float(f"{value:.3g}"), span["low"]), span["high"])
+                rounded = float(f"{value:.3g}")
+                value = min(max(rounded, span["low"]), span["high"])
             values[entry.key] = value
         return self._plan.setting(values)
 
     def _span(self, entry: GivenKey) -> list[Any] | dict[str, Any]:
+        """The checked choices or range of a varied key."""
         if isinstance(entry.value, list):
             return [self._resolved(entry, choice) for choice in entry.value]
+
         span = validated(Range, self._plan.document, entry.path)
-        low, high = self._resolved(entry, span.low), self._resolved(entry, span.high)
+        low = self._resolved(entry, span.low)
+        high = self._resolved(entry, span.high)
         if type(low) not in (int, float) or type(high) not in (int, float):
             raise self._plan.mistake(entry, "only numbers have a range. Give a list of choices")
         if low > high or (span.log and low <= 0):
@@ -83,14 +90,21 @@ class Searcher:
 
     def _resolved(self, entry: GivenKey, value: Any) -> Any:
         """`value` as the config reads it, with the other keys at their first values or the base's."""
-        firsts = {e.key: e.value[0] if isinstance(e.value, list) else e.value.get("low") for e in self._plan.varied}
+        first_values = {varied.key: _first_value(varied) for varied in self._plan.varied}
         try:
-            setting = self._plan.setting(firsts | {entry.key: value})
+            setting = self._plan.setting(first_values | {entry.key: value})
         except WarError:
             setting = self._plan.setting({entry.key: value})
-        if "learner" not in firsts:
+
+        if "learner" not in first_values:  # Otherwise another of the search's learners may read the key.
             self._plan.require_read(entry, [setting])
-        return setting.values.get(entry.key, flat(setting.config.model_dump()).get(entry.key))
+        if entry.key in setting.values:
+            return setting.values[entry.key]
+        return flat(setting.config.model_dump()).get(entry.key)
+
+
+def _first_value(entry: GivenKey) -> Any:
+    return entry.value[0] if isinstance(entry.value, list) else entry.value.get("low")
 
 
 def _distribution(span: list[Any] | dict[str, Any]) -> BaseDistribution:
