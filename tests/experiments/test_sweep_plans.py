@@ -118,7 +118,7 @@ def test_the_search_closes_in_on_the_best_value(measure, sign, planned):
     ("cores", "jobs", "threads", "workers", "expected"),
     [(16, 99, 1, None, (16, 1)), (16, 99, 4, None, (4, 4)), (16, 2, 1, None, (2, 8)), (2, 9, 4, None, (1, 2))],
 )
-def test_the_cores_are_shared_out(cores, jobs, threads, workers, expected):
+def test_the_cores_are_divided(cores, jobs, threads, workers, expected):
     assert divide_cores(cores, jobs, threads, workers) == expected
 
 

@@ -116,7 +116,7 @@ class Sb3Learner(PackedLearner):
     policy: ClassVar[str] = "MlpPolicy"
     # The keys' order is fixed: a sweep that varies `sb3` as a whole spells it out in its folders' names.
     first_keys: ClassVar[Sequence[str]] = ("gamma",)
-    Settings = _LazySettings()  # type: ignore[assignment]
+    Settings = _LazySettings()
 
     @classmethod
     def check(cls, config: CommonKeys) -> None:
@@ -295,9 +295,9 @@ class DqnLearner(Sb3Learner):
     name = "dqn"
     algorithm = "stable_baselines3:DQN"
     first_keys = (
-        *("gamma", "buffer_size", "learning_starts", "batch_size", "tau", "train_freq", "gradient_steps", "n_steps"),
-        *("target_update_interval", "exploration_initial_eps"),
-    )
+        "gamma", "buffer_size", "learning_starts", "batch_size", "tau", "train_freq", "gradient_steps", "n_steps",
+        "target_update_interval", "exploration_initial_eps",
+    )  # fmt: skip
 
 
 class QrDqnLearner(DqnLearner):

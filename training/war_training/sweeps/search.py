@@ -10,6 +10,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.study import StudyDirection
 
 from war_env import WarError
 from war_env._util.rng import derived_seed
@@ -36,7 +37,7 @@ class Searcher:
         self.space = {entry.key: self._span(entry) for entry in plan.varied}
         self._distributions = {key: _distribution(span) for key, span in self.space.items()}
         self._waiting: list[optuna.Trial] = []
-        direction = "maximize" if plan.sweep.measure.name == "score" else "minimize"
+        direction = StudyDirection.MAXIMIZE if plan.sweep.measure.name == "score" else StudyDirection.MINIMIZE
         with _quiet():
             self._study = optuna.create_study(direction=direction)
 
