@@ -3,13 +3,15 @@
 None of them takes masks. In training and in play alike, a spent card is replaced by the lowest in hand.
 """
 
+import inspect
 import math
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, create_model
 
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import INPUTS
@@ -28,65 +30,82 @@ _WARM_STATISTICS = 1e6  # the samples that the statistics of `init` count as
 
 
 def _scheduled(value: Any, most: float) -> float | str:
+    """A constant such as 0.01, or a schedule such as lin_0.01."""
     text = str(value).strip().lower()
-    if not 0 < (start := real(text.removeprefix(_LINEAR))) <= most:
+    start = real(text.removeprefix(_LINEAR))
+    if not 0 < start <= most:
         raise ValueError(f"{start:g} is not above 0 and at most {most:g}")
     return f"{_LINEAR}{start}" if text.startswith(_LINEAR) else start
 
 
 Count = Annotated[int, Field(ge=1, le=1_000_000), WHOLE]
-Steps = Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]
 Schedule = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1))]
 Clipping = Annotated[float | str, BeforeValidator(lambda value: _scheduled(value, 1e9))]
-Positive = Annotated[float, Field(gt=0, le=1e9), REAL]
 Activation = Annotated[Literal["relu", "tanh"], BeforeValidator(lambda name: str(name).rpartition(".")[2].lower())]
 
 
-class _Policy(Learner.Settings):
-    """SB3's policy_kwargs."""
-
-    net_arch: Layers | None = None
-    """The hidden layers. By default, network.layers."""
-    activation_fn: Activation = "tanh"
-
-
-class _ActorCritic(_Policy):
-    ortho_init: bool = True
-
-
-class _Recurrent(_ActorCritic):
-    lstm_hidden_size: Annotated[int, Field(ge=1, le=1024), WHOLE] = 256
-    n_lstm_layers: Annotated[int, Field(ge=1, le=4), WHOLE] = 1
-    shared_lstm: bool = False
-    enable_critic_lstm: bool = True
-
-
-class _QNetwork(_Policy):
-    activation_fn: Activation = "relu"
+# The arguments that a config may give, with the checks that SB3 lacks. Any other is refused, since it could run code,
+# write outside the run, keep state that no checkpoint holds, or make a network that no agent file holds.
+_CHECKS: dict[str, Any] = {
+    "learning_rate": Schedule,
+    "learning_starts": Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE],
+    "gradient_steps": Annotated[int, Field(ge=-1, le=1_000_000), WHOLE],
+    "target_kl": Annotated[float, Field(gt=0, le=1e9), REAL],
+    "activation_fn": Activation,
+    "n_lstm_layers": Annotated[int, Field(ge=1, le=4), WHOLE],
+    **dict.fromkeys(("lstm_hidden_size", "n_quantiles"), Annotated[int, Field(ge=1, le=1024), WHOLE]),
+    **dict.fromkeys(("buffer_size", "target_update_interval"), Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]),
+    **dict.fromkeys(("n_steps", "batch_size", "n_epochs", "train_freq", "sub_sampling_factor"), Count),
+    **dict.fromkeys(("cg_max_steps", "line_search_max_iter", "n_critic_updates"), Count),
+    **dict.fromkeys(("gamma", "gae_lambda", "exploration_initial_eps", "exploration_final_eps"), Share),
+    **dict.fromkeys(("tau", "exploration_fraction", "rms_prop_eps", "line_search_shrinking_factor"), Rate),
+    **dict.fromkeys(("ent_coef", "vf_coef", "max_grad_norm", "cg_damping"), Weight),
+    **dict.fromkeys(("clip_range", "clip_range_vf"), Clipping),
+    **dict.fromkeys(("normalize_advantage", "use_rms_prop", "ortho_init", "shared_lstm", "enable_critic_lstm"), bool),
+}
 
 
-class _Quantiles(_QNetwork):
-    n_quantiles: Annotated[int, Field(ge=1, le=1024), WHOLE] = 200
-
-
-class _Shared(Learner.Settings):
+class _ZooKeys(Learner.Settings):
     n_envs: Annotated[int, Field(ge=1, le=MAX_TRAINING_ENVS), WHOLE] = 16
     """The games that are played at once."""
     normalize: bool = False
     """Whether to train behind VecNormalize."""
-    gamma: Share = 0.99
 
 
-class _OffPolicy(_Shared):
-    buffer_size: Steps = 1_000_000
-    learning_starts: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 100
-    batch_size: Count = 32
-    tau: Rate = 1.0
-    train_freq: Count = 4
-    gradient_steps: Annotated[int, Field(ge=-1, le=1_000_000), WHOLE] = 1
-    n_steps: Count = 1
-    target_update_interval: Steps = 10_000
-    exploration_initial_eps: Share = 1.0
+class _NetArch(Learner.Settings):
+    net_arch: Layers | None = None
+    """The hidden layers. By default, network.layers."""
+
+
+def _fields_of(sb3_class: type, first: Sequence[str]) -> dict[str, Any]:
+    """The check and default of each argument of `sb3_class` that a config may give, starting with those in `first`."""
+    parameters = inspect.signature(sb3_class).parameters
+    fields: dict[str, Any] = {}
+    for name in (*first, *parameters):
+        if name in _CHECKS:
+            default = parameters[name].default
+            if inspect.isclass(default):
+                default = default.__name__
+            check = _CHECKS[name] | None if default is None else _CHECKS[name]
+            fields[name] = (check, TypeAdapter(check).validate_python(default))
+    return fields
+
+
+@cache
+def _settings_of(learner: type["Sb3Learner"]) -> type[Learner.Settings]:
+    algorithm = pkgutil.resolve_name(learner.algorithm)
+    policy_fields = _fields_of(algorithm.policy_aliases[learner.policy], ["activation_fn"])
+    policy_kwargs = create_model("PolicyKwargs", __base__=_NetArch, **policy_fields)
+    fields = _fields_of(algorithm, learner.first_keys)
+    fields["policy_kwargs"] = (policy_kwargs, policy_kwargs())
+    return create_model("Settings", __base__=_ZooKeys, __doc__=f"The arguments of {algorithm.__name__}.", **fields)
+
+
+class _LazySettings:
+    """Builds a learner's `Settings` when they are first read, since importing SB3 imports torch."""
+
+    def __get__(self, _: object, learner: type["Sb3Learner"]) -> type[Learner.Settings]:
+        return _settings_of(learner)
 
 
 class Sb3Learner(PackedLearner):
@@ -95,41 +114,21 @@ class Sb3Learner(PackedLearner):
     section = "sb3"
     algorithm: ClassVar[str]
     policy: ClassVar[str] = "MlpPolicy"
+    # The keys' order is fixed: a sweep that varies `sb3` as a whole spells it out in its folders' names.
+    first_keys: ClassVar[Sequence[str]] = ("gamma",)
+    Settings = _LazySettings()
 
     @classmethod
     def check(cls, config: CommonKeys) -> None:
         """Refuse a buffer that can't fit in memory, a minibatch of one sample, and a run with no update in it."""
-        own, size = getattr(config, cls.section), INPUTS[config.network.inputs].size(config.game.spec)
-        network, rollout = own["policy_kwargs"], own.get("train_freq", own["n_steps"]) * own["n_envs"]
-        if "buffer_size" in own:  # It has two observations for a sample, and a checkpoint makes two more copies.
-            key, floats = "buffer_size", 6 * size * own["buffer_size"]
-        else:
-            memories = 4 * network.get("n_lstm_layers", 0) * network.get("lstm_hidden_size", 0)
-            key, floats = "n_steps", (3 * size + 2 * memories) * rollout
-        if 4 * floats > memory():
-            raise WarError(f"with this sb3.{key}, the buffer needs {4 * floats / 1e9:,.0f} GB of memory. Lower it.")
-        if own.get("normalize_advantage") and cls._smallest_minibatch(own, rollout) == 1:
+        settings = getattr(config, cls.section)
+        _check_memory(settings, INPUTS[config.network.inputs].size(config.game.spec))
+        if settings.get("normalize_advantage") and _smallest_minibatch(settings) == 1:
             raise WarError(
                 "sb3.normalize_advantage needs more than one sample, and these keys leave a minibatch of one. Change "
                 "sb3.n_steps, or the key that divides a rollout: sb3.batch_size or sb3.sub_sampling_factor."
             )
-        for key in ("gradient_steps", "max_grad_norm"):
-            if own.get(key) == 0:
-                raise WarError(f"with sb3.{key}: 0, the weights would never change. Raise it.")
-        first_update, stride = (own.get("learning_starts", 0) // rollout + 1) * rollout, _stride(own, config)
-        has_no_rate = str(own["learning_rate"]).startswith(_LINEAR) and first_update >= config.steps
-        if has_no_rate or first_update > math.ceil(config.steps / stride) * stride:
-            raise WarError(
-                f"the first update would come after {first_update:,} steps, which leaves nothing of the budget to "
-                f"learn in. Raise steps, or lower sb3.{'learning_starts' if 'buffer_size' in own else 'n_steps'}."
-            )
-
-    @staticmethod
-    def _smallest_minibatch(own: Mapping[str, Any], rollout: int) -> int:
-        """The fewest samples whose advantages are standardised together."""
-        if "sub_sampling_factor" in own:  # TRPO's batch_size is only its critic's.
-            return len(range(0, rollout, own["sub_sampling_factor"]))
-        return int(rollout % own.get("batch_size", rollout) or own.get("batch_size", rollout))
+        _check_that_it_learns(settings, config)
 
     def __init__(self, config: CommonKeys) -> None:
         import torch
@@ -142,15 +141,17 @@ class Sb3Learner(PackedLearner):
         arguments = {key: _as_argument(value) for key, value in self.settings.model_dump().items()}
         self.env = WarVecEnv(self.spec, arguments.pop("n_envs"), self.opponents, inputs=config.network.inputs)
         self.statistics = VecNormalize(self.env, gamma=arguments["gamma"]) if arguments.pop("normalize") else None
+
         network = arguments["policy_kwargs"]
         network["net_arch"] = network["net_arch"] or config.network.layers
         network["activation_fn"] = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}[network["activation_fn"]]
+
+        algorithm = pkgutil.resolve_name(self.algorithm)
         try:
-            algorithm = pkgutil.resolve_name(self.algorithm)
-            self.model = model = algorithm(self.policy, self.statistics or self.env, device=self.device, **arguments)
+            self.model = algorithm(self.policy, self.statistics or self.env, device=self.device, **arguments)
         except (AssertionError, ValueError) as error:
             raise WarError(f"Stable-Baselines3 refuses the keys under sb3: {error}") from error
-        model.set_logger(Logger(None, []))
+        self.model.set_logger(Logger(None, []))
         self.stride = _stride(self.settings.model_dump(), config)
 
     def advance(self) -> dict[str, float]:
@@ -164,6 +165,7 @@ class Sb3Learner(PackedLearner):
         model.logger.name_to_value.clear()
         model.learn(self.stride, log_interval=None, reset_num_timesteps=False)
         self.steps += self.stride
+
         logged = model.logger.name_to_value
         metrics = {name: float(logged[f"train/{name}"]) for name in _LOGGED if f"train/{name}" in logged}
         return {"mean_return": float(self.env.last_returns.mean())} | metrics
@@ -171,14 +173,16 @@ class Sb3Learner(PackedLearner):
     def save(self) -> dict[str, Array]:
         """The weights, the optimiser's state, and any replay buffer and statistics."""
         state = super().save()
-        return state | {f"{name}.{part}": np.array(vars(m)[part]) for name, m in self._moments() for part in vars(m)}
+        for name, moments in self._moments().items():
+            state |= {f"{name}.{part}": np.array(value) for part, value in vars(moments).items()}
+        return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
         super().restore(state)
         if buffer := getattr(self.model, "replay_buffer", None):
             laps, buffer.pos = divmod(self.steps // self.env.num_envs, buffer.buffer_size)
             buffer.full = laps > 0
-        for name, moments in self._moments():
+        for name, moments in self._moments().items():
             vars(moments).update({part: state[f"{name}.{part}"][()] for part in vars(moments)})
 
     def start_from(self, agent: Agent) -> None:
@@ -196,17 +200,65 @@ class Sb3Learner(PackedLearner):
 
     def _parts(self) -> dict[str, Any]:
         """The policy, its optimiser, and the part of any replay buffer that is filled."""
-        buffer, filled = getattr(self.model, "replay_buffer", None), self.steps // self.env.num_envs
-        replayed = {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED} if buffer else {}
-        return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer} | replayed
+        parts = {"policy": self.model.policy, "optimizer": self.model.policy.optimizer}
+        if buffer := getattr(self.model, "replay_buffer", None):
+            filled = self.steps // self.env.num_envs
+            parts |= {f"replay_{name}": getattr(buffer, name)[:filled] for name in _REPLAYED}
+        return parts
 
-    def _moments(self) -> list[tuple[str, Any]]:
-        return [(name, getattr(self.statistics, name)) for name in ("obs_rms", "ret_rms") if self.statistics]
+    def _moments(self) -> dict[str, Any]:
+        """VecNormalize's running means and variances, by name."""
+        return {"obs_rms": self.statistics.obs_rms, "ret_rms": self.statistics.ret_rms} if self.statistics else {}
 
 
-def _stride(own: Mapping[str, Any], config: CommonKeys) -> int:
-    """The steps of one advance."""
-    return int(math.lcm(own.get("train_freq", own["n_steps"]), config.game.spec.cards) * own["n_envs"])
+def _rollout(settings: Mapping[str, Any]) -> int:
+    """The steps between two updates, over all the envs. A Q-learner's n_steps is something else: its returns' span."""
+    return int(settings.get("train_freq", settings["n_steps"]) * settings["n_envs"])
+
+
+def _stride(settings: Mapping[str, Any], config: CommonKeys) -> int:
+    """The steps of one advance: whole rollouts, and whole games in every env."""
+    return math.lcm(_rollout(settings), config.game.spec.cards * settings["n_envs"])
+
+
+def _check_memory(settings: Mapping[str, Any], observation_size: int) -> None:
+    if "buffer_size" in settings:  # It has two observations for a sample, and a checkpoint makes two more copies.
+        key = "buffer_size"
+        floats = 6 * observation_size * settings["buffer_size"]
+    else:
+        key = "n_steps"
+        network = settings["policy_kwargs"]
+        lstm_states = 4 * network.get("n_lstm_layers", 0) * network.get("lstm_hidden_size", 0)
+        floats = (3 * observation_size + 2 * lstm_states) * _rollout(settings)
+    if 4 * floats > memory():
+        raise WarError(f"with this sb3.{key}, the buffer needs {4 * floats / 1e9:,.0f} GB of memory. Lower it.")
+
+
+def _smallest_minibatch(settings: Mapping[str, Any]) -> int:
+    """The fewest samples whose advantages are standardised together."""
+    rollout = _rollout(settings)
+    if "sub_sampling_factor" in settings:  # TRPO's batch_size is only its critic's.
+        return len(range(0, rollout, settings["sub_sampling_factor"]))
+    batch_size: int = settings.get("batch_size", rollout)
+    return rollout % batch_size or batch_size
+
+
+def _check_that_it_learns(settings: Mapping[str, Any], config: CommonKeys) -> None:
+    for key in ("gradient_steps", "max_grad_norm"):
+        if settings.get(key) == 0:
+            raise WarError(f"with sb3.{key}: 0, the weights would never change. Raise it.")
+
+    rollout = _rollout(settings)
+    stride = _stride(settings, config)
+    first_update = (settings.get("learning_starts", 0) // rollout + 1) * rollout
+    last_step = math.ceil(config.steps / stride) * stride
+    rate_has_run_out = str(settings["learning_rate"]).startswith(_LINEAR) and first_update >= config.steps
+    if rate_has_run_out or first_update > last_step:
+        key = "learning_starts" if "buffer_size" in settings else "n_steps"
+        raise WarError(
+            f"the first update would come after {first_update:,} steps, which leaves nothing of the budget to "
+            f"learn in. Raise steps, or lower sb3.{key}."
+        )
 
 
 def _as_argument(value: Any) -> Any:
@@ -218,94 +270,38 @@ def _as_argument(value: Any) -> Any:
 class A2cLearner(Sb3Learner):
     """Advantage actor-critic."""
 
-    name, algorithm = "a2c", "stable_baselines3:A2C"
-
-    class Settings(_Shared):
-        """The arguments of A2C."""
-
-        learning_rate: Schedule = 7e-4
-        n_steps: Count = 5
-        gae_lambda: Share = 1.0
-        ent_coef: Weight = 0.0
-        vf_coef: Weight = 0.5
-        max_grad_norm: Weight = 0.5
-        rms_prop_eps: Rate = 1e-5
-        use_rms_prop: bool = True
-        normalize_advantage: bool = False
-        policy_kwargs: _ActorCritic = _ActorCritic()
+    name = "a2c"
+    algorithm = "stable_baselines3:A2C"
 
 
 class TrpoLearner(Sb3Learner):
     """Trust region policy optimisation."""
 
-    name, algorithm = "trpo", "sb3_contrib:TRPO"
-
-    class Settings(_Shared):
-        """The arguments of TRPO."""
-
-        learning_rate: Schedule = 1e-3
-        n_steps: Count = 2048
-        batch_size: Count = 128
-        cg_max_steps: Count = 15
-        cg_damping: Weight = 0.1
-        line_search_shrinking_factor: Rate = 0.8
-        line_search_max_iter: Count = 10
-        n_critic_updates: Count = 10
-        gae_lambda: Share = 0.95
-        normalize_advantage: bool = True
-        target_kl: Positive = 0.01
-        sub_sampling_factor: Count = 1
-        policy_kwargs: _ActorCritic = _ActorCritic()
+    name = "trpo"
+    algorithm = "sb3_contrib:TRPO"
 
 
 class RecurrentPpoLearner(Sb3Learner):
     """PPO with an LSTM."""
 
-    name, algorithm, policy = "recurrent-ppo", "sb3_contrib:RecurrentPPO", "MlpLstmPolicy"
-
-    class Settings(_Shared):
-        """The arguments of RecurrentPPO."""
-
-        learning_rate: Schedule = 3e-4
-        n_steps: Count = 128
-        batch_size: Count = 128
-        n_epochs: Count = 10
-        gae_lambda: Share = 0.95
-        clip_range: Clipping = 0.2
-        clip_range_vf: Clipping | None = None
-        normalize_advantage: bool = True
-        ent_coef: Weight = 0.0
-        vf_coef: Weight = 0.5
-        max_grad_norm: Weight = 0.5
-        target_kl: Positive | None = None
-        policy_kwargs: _Recurrent = _Recurrent()
+    name = "recurrent-ppo"
+    algorithm = "sb3_contrib:RecurrentPPO"
+    policy = "MlpLstmPolicy"
 
 
 class DqnLearner(Sb3Learner):
     """Deep Q-learning."""
 
-    name, algorithm = "dqn", "stable_baselines3:DQN"
-
-    class Settings(_OffPolicy):
-        """The arguments of DQN."""
-
-        learning_rate: Schedule = 1e-4
-        exploration_fraction: Rate = 0.1
-        exploration_final_eps: Share = 0.05
-        max_grad_norm: Weight = 10.0
-        policy_kwargs: _QNetwork = _QNetwork()
+    name = "dqn"
+    algorithm = "stable_baselines3:DQN"
+    first_keys = (
+        "gamma", "buffer_size", "learning_starts", "batch_size", "tau", "train_freq", "gradient_steps", "n_steps",
+        "target_update_interval", "exploration_initial_eps",
+    )  # fmt: skip
 
 
-class QrDqnLearner(Sb3Learner):
+class QrDqnLearner(DqnLearner):
     """Deep Q-learning with quantile regression."""
 
-    name, algorithm = "qr-dqn", "sb3_contrib:QRDQN"
-
-    class Settings(_OffPolicy):
-        """The arguments of QRDQN."""
-
-        learning_rate: Schedule = 5e-5
-        exploration_fraction: Rate = 0.005
-        exploration_final_eps: Share = 0.01
-        max_grad_norm: Weight | None = None
-        policy_kwargs: _Quantiles = _Quantiles()
+    name = "qr-dqn"
+    algorithm = "sb3_contrib:QRDQN"
