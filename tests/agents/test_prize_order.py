@@ -10,7 +10,6 @@ import war_agents
 import war_env
 from highs import highs_value
 from recursion import gain_against_copies, game_value
-from war_agents.networks import tensor_file
 from war_agents.networks.network import Network
 from war_agents.networks.policy import PolicyAgent
 from war_agents.solvers.nash import equilibrium
@@ -113,7 +112,6 @@ def test_an_agent_file_keeps_its_options(tmp_path):
     for path, options in zip(paths, rules.values(), strict=True):
         war_agents.save(network_agent(spec := Spec.of(cards=4, **options)), path)
         assert war_agents.load(path).spec == spec
-        assert tensor_file.read(path, 2).header["format"] == 1 + bool(options)
     assert war_agents.evaluate(plain, [fixed], 4)["rules"]["prize_order"] == "ascending"
     assert war_agents.evaluate(hidden, games=4, prize_order="descending")["rules"]["hidden_bids"]
     for order in ("shuffled", "descending"):

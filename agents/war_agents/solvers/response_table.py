@@ -38,7 +38,6 @@ class ResponseTable(StoredAgent):
     name: str = field(default="best response", kw_only=True)
     kind = "response"
     architecture = "a table of bids"
-    file_format = 3
     is_repeatable = True
 
     @classmethod
