@@ -1,7 +1,9 @@
 """Exact best responses with three or more seats, and to agents that read the history."""
 
+import importlib
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pyspiel
@@ -51,6 +53,25 @@ def _cases(name):
 def test_known_exploitability(case):
     result = war_agents.exploit(case["agent"], **{key: case[key] for key in RULE_NAMES if key in case})
     assert result["exact"] and round(result["exploitability"], 6) == case["value"]
+
+
+@pytest.mark.parametrize(
+    ("exact", "figure", "refusal"),
+    [(True, 0.0885973, None), (True, 0.088598, "the known answer is 0.088597"), (False, 0.088597, "lower bound")],
+)
+def test_the_benchmark_records_only_after_the_known_answer(exact, figure, refusal, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    reach = importlib.import_module("reach")
+    recorded = []
+    monkeypatch.setattr(reach, "in_new_process", lambda code: {"result": {"exact": exact, "exploitability": figure}})
+    monkeypatch.setattr(reach, "report", lambda table, rows, timed: recorded.append(table))
+    if refusal:
+        with pytest.raises(SystemExit, match=refusal):
+            reach.main()
+        assert not recorded
+    else:
+        reach.main()
+        assert recorded == ["reach"]
 
 
 @pytest.mark.parametrize(
