@@ -1,13 +1,13 @@
 """An approximate best response for two seats and open bids, which looks one round ahead."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from war_agents.solvers.nash import equilibrium, seconds_to_solve
 from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.matrix_game import solve_all
-from war_agents.solvers.one_round.payoffs import after_bids, payoffs
+from war_agents.solvers.one_round.payoffs import SIGNS, after_bids, outcome, payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank, cards_by_rank
 from war_agents.solvers.one_round.standings import Standings, Values, ending_values, settled_or, with_each_prize
 from war_agents.solvers.one_round.value_agent import ValueAgent, values_of
@@ -19,7 +19,8 @@ from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round, in_seats
 from war_env.bidding.positions import Positions, from_seat, hand_size
-from war_env.bidding.rules import prize_choices
+from war_env.bidding.rules import game_returns, prize_choices
+from war_env.bidding.spec import packed
 
 _SEARCHED_CARDS = 4
 _SECONDS_FOR_A_SOLVE = 50  # that nobody asked for. 10-card Tactic just fits.
@@ -74,8 +75,8 @@ def does_as_well(agent: Agent, spec: Spec, seed: int) -> bool:
         matrices = payoffs(positions, response.values)
         worst = np.einsum("ni,nij->nj", asked_by_rank(agent, positions), matrices).min(axis=1)
         given_up += (solve_all(matrices)[0] - worst).mean()
-    leads, is_for_points = -games.positions(0).lead, spec.objective == "points"
-    if not is_for_points and np.sign(leads).mean() >= _NEARLY_ALL:
+    is_for_points = spec.objective == "points"
+    if not is_for_points and game_returns(spec, games.scores, games.shares)[:, 1].mean() >= _NEARLY_ALL:
         return True
     return bool(_is_solved_quickly(spec) and given_up <= _LITTLE * max(spec.prizes) ** is_for_points)
 
@@ -95,11 +96,19 @@ def _is_solved_quickly(spec: Spec) -> bool:
 def _rough_values(standings: Standings) -> Array:
     """Shares out what is left by how many pairs of cards each hand wins."""
     held = to_flags(standings.hands, standings.spec.cards).astype(np.float64)
-    cards = np.arange(standings.spec.cards)
-    edge = (held[:, 0] @ np.sign(cards[:, None] - cards) * held[:, 1]).sum(axis=1) / standings.size**2
+    edge = (held[:, 0] @ _round_signs(standings.spec) * held[:, 1]).sum(axis=1) / standings.size**2
     if standings.spec.objective == "points":
         return np.asarray(edge * standings.left)
     return np.asarray(np.tanh((standings.lead / standings.left + edge) * np.sqrt(standings.size)))
+
+
+@cache
+def _round_signs(spec: Spec) -> Array:
+    """`(own card, other's card)`: 1 where the own card takes the round, -1 where the other does, and else 0."""
+    rules = packed(spec)[0]
+    cards = range(1, spec.cards + 1)
+    bids = np.empty(2, np.int64)
+    return np.array([[SIGNS[outcome(rules, own, other, bids)] for other in cards] for own in cards])
 
 
 def _with_history(following: Positions, positions: Positions, cells: Array) -> Positions:

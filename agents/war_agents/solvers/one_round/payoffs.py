@@ -15,11 +15,14 @@ from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import only
 from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, hand_size
-from war_env.bidding.rules import next_carry, points_reward, taking_seat, winning_bid
+from war_env.bidding.rules import next_carry, points_reward, taking_seat, win_reward, win_share, winning_bid
 from war_env.bidding.spec import packed
 
 WON, LOST, TIED = 0, 1, 2
 SIGNS = (1, -1, 0)  # what each of those outcomes does to the lead, in stakes
+# What the rules pay one of two seats for each of them: a round under `points`, in stakes, and a game under `win`.
+ROUND_REWARDS = (points_reward(2, 1, 1), points_reward(2, 0, 1), points_reward(2, 0, 0))
+FINAL_REWARDS = tuple(win_reward(2, win_share((lead, 0), 2, 0)) for lead in SIGNS)
 
 
 def after_bids(positions: Positions) -> tuple[Standings, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from war_agents.solvers.one_round import matrix_game
 from war_agents.solvers.one_round.matrix_game import MIX, WIDTH
-from war_agents.solvers.one_round.payoffs import SIGNS, outcome
+from war_agents.solvers.one_round.payoffs import ROUND_REWARDS, SIGNS, outcome
 from war_agents.solvers.one_round.value_agent import choose_mix
 from war_agents.solvers.two_seats.hands import find_pair
 from war_agents.solvers.two_seats.layout import Rows
@@ -55,7 +55,7 @@ def link(spec: Array, hands: Array, below: Rows, skip_equal: bool, bids: Array, 
             links.start[rows, columns] = below.starts[pair]
             links.kind[rows, columns] = result + len(SIGNS) * swapped
             links.sign[rows, columns] = -1.0 if swapped else 1.0
-            links.gain[rows, columns] = SIGNS[result] * spec[0].points
+            links.gain[rows, columns] = ROUND_REWARDS[result] if spec[0].points else 0.0
             columns += 1
         rows += 1
     return rows, columns

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from war_agents.solvers.one_round.payoffs import SIGNS
+from war_agents.solvers.one_round.payoffs import FINAL_REWARDS
 from war_agents.solvers.one_round.standings import Standings, UnreachableError, before_the_deal
 from war_agents.solvers.two_seats.hands import HandDetail, HandPairs, find_pair
 from war_agents.solvers.two_seats.score_states import FIRST_SLOT, Grid, ScoreStates, cell_of
@@ -48,7 +48,7 @@ class Level:
     def blank(self, values: Array | None = None) -> Array:
         """`values`, or a new array, with the finished games' values at the start of each row."""
         values = np.empty(self.length, np.float32) if values is None else values
-        values[self.starts[:-1, None] + np.arange(FIRST_SLOT)] = SIGNS
+        values[self.starts[:-1, None] + np.arange(FIRST_SLOT)] = FINAL_REWARDS
         return values
 
     def look_up(self, values: Array, standings: Standings) -> Array:

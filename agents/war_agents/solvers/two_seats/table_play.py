@@ -3,7 +3,7 @@
 import numpy as np
 
 from war_agents.solvers.one_round import matrix_game
-from war_agents.solvers.one_round.payoffs import SIGNS
+from war_agents.solvers.one_round.payoffs import ROUND_REWARDS, SIGNS
 from war_agents.solvers.one_round.standings import UnreachableError
 from war_agents.solvers.one_round.value_agent import choose_mix
 from war_agents.solvers.two_seats import kernels
@@ -16,7 +16,7 @@ from war_env._util.compiling import kernel
 from war_env.bidding.spec import packed
 
 _KINDS = 8  # room for the columns of `Rounds.slots`
-_SEAT_SIGNS, _GAINS = np.repeat([1.0, -1.0], len(SIGNS)), np.tile(np.array(SIGNS, np.float64), 2)  # by kind
+_SEAT_SIGNS, _GAINS = np.repeat([1.0, -1.0], len(SIGNS)), np.tile(ROUND_REWARDS, 2)  # by kind
 
 
 class TableRound:
