@@ -11,16 +11,23 @@ from war_env.bidding.agent import Agent, dependency_of
 
 def exact_response(agent: Agent, spec: Spec, most: Cost = Cost.MINUTES) -> ExactResponse | None:
     """The exact best response to `agent`, not yet solved; None if it costs more than `most`."""
-    engine = HiddenResponse if spec.hidden_bids else TwoSeatResponse if is_a_duel(agent, spec) else WalkedResponse
-    response = engine(agent, spec)
+    response: ExactResponse
+    if spec.hidden_bids:
+        response = HiddenResponse(agent, spec)
+    elif is_a_duel(agent, spec):
+        response = TwoSeatResponse(agent, spec)
+    else:
+        response = WalkedResponse(agent, spec)
     return response if response.cost <= most else None
 
 
 def exact_exploitability(agent: Agent, spec: Spec, most: Cost) -> float | None:
-    """What that response wins."""
-    if response := exact_response(agent, spec, most):
-        response.solve()
-    return response.gain if response else None
+    """What the exact best response to `agent` wins; None if it costs more than `most`."""
+    response = exact_response(agent, spec, most)
+    if response is None:
+        return None
+    response.solve()
+    return response.gain
 
 
 def is_a_duel(agent: Agent, spec: Spec) -> bool:

@@ -32,16 +32,23 @@ def cache_folder() -> Path:
 def table_path(kind: str, spec: Spec) -> Path:
     """Where a table of `spec` is kept."""
     game = spec.game if spec.players == 2 else f"{spec.game}-{spec.players}p"
-    later = f"-{spec.prize_order}" * (spec.prize_order != "shuffled") + "-hidden" * spec.hidden_bids
-    return cache_folder() / f"{kind}-{game}-{spec.cards}-{spec.ties}-{spec.objective}{later}.v{TABLE_FORMAT}.table"
+    name = f"{kind}-{game}-{spec.cards}-{spec.ties}-{spec.objective}"
+    if spec.prize_order != "shuffled":
+        name += f"-{spec.prize_order}"
+    if spec.hidden_bids:
+        name += "-hidden"
+    return cache_folder() / f"{name}.v{TABLE_FORMAT}.table"
 
 
 def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
     """The table at `path`, memory-mapped. If it is missing or damaged, one process computes it anew."""
-    if (table := _read(path, length)) is not None:
+    table = _read(path, length)
+    if table is not None:
         return table
+
     with _lock(path):
-        if (table := _read(path, length)) is not None:
+        table = _read(path, length)  # Another process may have written it meanwhile.
+        if table is not None:
             return table
         if os.path.lexists(path):
             progress.note(f"The cached table {path} is damaged, so it is being rebuilt.")
@@ -60,7 +67,8 @@ def cached(path: Path, length: int, compute: Callable[[], Array]) -> Array:
 def keep_newest(kind: str, count: int) -> None:
     """Delete all but the `count` newest tables of a kind."""
     with suppress(OSError):
-        for path in sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)[:-count]:
+        oldest_first = sorted(cache_folder().glob(f"{kind}-*.table"), key=lambda path: path.stat().st_mtime)
+        for path in oldest_first[:-count]:
             path.unlink()
 
 
@@ -70,14 +78,16 @@ def _header(path: Path, table: Array) -> bytes:
 
 
 def _mapped(path: Path) -> Array:
-    return np.memmap(path, "<f4", "r", _HEADER_BYTES)
+    return np.memmap(path, "<f4", mode="r", offset=_HEADER_BYTES)
 
 
 def _read(path: Path, length: int) -> Array | None:
+    """The table at `path`; None if it is missing or damaged."""
     try:
         table = _mapped(path)
         with path.open("rb") as file:
-            return table if len(table) == length and file.read(_HEADER_BYTES) == _header(path, table) else None
+            is_intact = len(table) == length and file.read(_HEADER_BYTES) == _header(path, table)
+        return table if is_intact else None
     except (OSError, ValueError, OverflowError):
         return None
 

@@ -28,18 +28,19 @@ _LIMITS = {
     "information_states": (2.5e5, 2e6, 1e8),
     "multiplications": (1e8, 1e9, 4e10),  # 8 hidden cards in a fixed order
 }
-_USABLE_SHARE = 0.6
+_USABLE_FRACTION = 0.6  # of the memory
 
-BYTES_FOR_A_POSITION = 48  # where each is visited, and the agent's mix is kept
+BYTES_FOR_A_POSITION = 48  # in a solver that visits each, and keeps the agent's mix there
 
 
 def cost_of(memory_bytes: float, **sizes: float) -> Cost:
     """The cost of a job, from the measures of its size that `_LIMITS` names."""
     if memory_bytes > usable_memory():
         return Cost.OUT_OF_REACH
-    return Cost(max(bisect_left(_LIMITS[name], size) for name, size in sizes.items()))
+    limits_passed = [bisect_left(_LIMITS[name], size) for name, size in sizes.items()]
+    return Cost(max(limits_passed))
 
 
 def usable_memory() -> float:
-    """The bytes that a table may take: a share of what this process may use."""
-    return _USABLE_SHARE * memory()
+    """The bytes that a table may take: a part of what this process may use."""
+    return _USABLE_FRACTION * memory()

@@ -23,8 +23,10 @@ from war_env.bidding.rules import game_returns, prize_choices
 from war_env.bidding.spec import packed
 
 _SEARCHED_CARDS = 4
-_SECONDS_FOR_A_SOLVE = 50  # that nobody asked for. 10-card Tactic just fits.
-_TRIALS, _NEARLY_ALL, _LITTLE = 256, 0.98, 0.1  # games, and two mean returns as shares of a win
+_LONGEST_SOLVE = 50  # seconds, for a solve that nobody asked for. 10-card Tactic just fits.
+_TRIAL_GAMES = 256
+_WINS_NEARLY_ALL = 0.98  # a mean return under `win`
+_SMALL_LOSS = 0.1  # over a game, in wins; or under `points`, in largest prizes
 
 
 class LookaheadResponse(Response):
@@ -38,21 +40,29 @@ class LookaheadResponse(Response):
         return -self._agent_gets(from_seat(positions, 1))
 
     def _agent_gets(self, positions: Positions) -> Array:
-        """`(n, responder's rank)`, from the agent's seat."""
-        mixes, searches = asked_by_rank(self.agent, positions), hand_size(positions.hands) <= _SEARCHED_CARDS
-        matrices = self._searched(positions, mixes) if searches else payoffs(positions, self.values)
+        """`(n, responder's rank)`: what the agent gets against each bid. The positions are as the agent sees them."""
+        mixes = asked_by_rank(self.agent, positions)
+        if hand_size(positions.hands) <= _SEARCHED_CARDS:
+            matrices = self._searched_payoffs(positions, mixes)
+        else:
+            matrices = payoffs(positions, self.values)
         return np.asarray(np.einsum("ni,nij->nj", mixes, matrices))
 
-    def _searched(self, positions: Positions, mixes: Array) -> Array:
+    def _searched_payoffs(self, positions: Positions, mixes: Array) -> Array:
+        """`(n, agent's rank, responder's rank)`: what the agent gets, if the best response plays the later rounds.
+
+        Bids that the agent's `mixes` never make aren't searched, so their rows mean nothing.
+        """
         standings, rewards = after_bids(positions)
         values = ending_values(standings)[:, 0]
-        cells = np.flatnonzero(np.isnan(values) & np.repeat(mixes.ravel() > 0, mixes.shape[1]))
+        is_played = np.repeat(mixes.ravel() > 0, mixes.shape[1])
+        cells = np.flatnonzero(np.isnan(values) & is_played)
         if len(cells):
             following = _with_history(with_each_prize(standings[cells]), positions, cells)
-            best = np.empty(len(following))
+            worst_cases = np.empty(len(following))
             for _, rows, group in by_hand_size(following):
-                best[rows] = self._agent_gets(group).min(axis=1)
-            values[cells] = best.reshape(len(cells), -1).mean(axis=1)
+                worst_cases[rows] = self._agent_gets(group).min(axis=1)
+            values[cells] = worst_cases.reshape(len(cells), -1).mean(axis=1)
         return np.asarray(rewards + np.nan_to_num(values).reshape(rewards.shape))
 
 
@@ -67,36 +77,49 @@ def does_as_well(agent: Agent, spec: Spec, seed: int) -> bool:
     That is so if it searches the whole game, or wins nearly all of some trial games. It is also so if the agent gives
     up little in them beside perfect play, since it is then right to assume good play after each round.
     """
-    if not can_look_ahead(spec) or spec.cards <= _SEARCHED_CARDS:
-        return can_look_ahead(spec)
-    response, games, given_up = LookaheadResponse(agent, spec), BiddingBatch(spec, _TRIALS, seed, illegal="raise"), 0.0
+    if not can_look_ahead(spec):
+        return False
+    if spec.cards <= _SEARCHED_CARDS:
+        return True
+
+    response = LookaheadResponse(agent, spec)
+    games = BiddingBatch(spec, _TRIAL_GAMES, seed, illegal="raise")
+    given_up = 0.0
     for _ in each_round(games, in_seats([agent, response])):
         positions = games.positions(0, history=dependency_of(agent) == "history")
         matrices = payoffs(positions, response.values)
-        worst = np.einsum("ni,nij->nj", asked_by_rank(agent, positions), matrices).min(axis=1)
-        given_up += (solve_all(matrices)[0] - worst).mean()
-    is_for_points = spec.objective == "points"
-    if not is_for_points and game_returns(spec, games.scores, games.shares)[:, 1].mean() >= _NEARLY_ALL:
-        return True
-    return bool(_is_solved_quickly(spec) and given_up <= _LITTLE * max(spec.prizes) ** is_for_points)
+        worst_cases = np.einsum("ni,nij->nj", asked_by_rank(agent, positions), matrices).min(axis=1)
+        values, _ = solve_all(matrices)
+        given_up += (values - worst_cases).mean()
+
+    if spec.objective == "points":
+        small_loss = _SMALL_LOSS * max(spec.prizes)
+    else:
+        small_loss = _SMALL_LOSS
+        response_returns = game_returns(spec, games.scores, games.shares)[:, 1]
+        if response_returns.mean() >= _WINS_NEARLY_ALL:
+            return True
+    return bool(_is_solved_quickly(spec) and given_up <= small_loss)
 
 
 def good_play_values(agent: Agent, spec: Spec) -> Values:
     """The best estimate of standings under good play that is quick to get."""
     if _is_solved_quickly(spec):
         return equilibrium(spec)
-    is_judge = isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec
-    return partial(settled_or, estimate=values_of(agent) if is_judge else _rough_values)  # type: ignore[arg-type]
+    if isinstance(agent, ValueAgent) and agent.rules_for(spec) == spec:
+        return partial(settled_or, estimate=values_of(agent))
+    return partial(settled_or, estimate=_rough_values)
 
 
 def _is_solved_quickly(spec: Spec) -> bool:
-    return seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE
+    return seconds_to_solve(spec) <= _LONGEST_SOLVE
 
 
 def _rough_values(standings: Standings) -> Array:
-    """Shares out what is left by how many pairs of cards each hand wins."""
-    held = to_flags(standings.hands, standings.spec.cards).astype(np.float64)
-    edge = (held[:, 0] @ _round_signs(standings.spec) * held[:, 1]).sum(axis=1) / standings.size**2
+    """Divides the points that are left by how many pairs of cards each hand wins."""
+    held = to_flags(standings.hands, standings.spec.cards).astype(np.float64)  # (n, seat, card)
+    net_pairs_won = ((held[:, 0] @ _round_signs(standings.spec)) * held[:, 1]).sum(axis=1)
+    edge = net_pairs_won / standings.size**2
     if standings.spec.objective == "points":
         return np.asarray(edge * standings.left)
     return np.asarray(np.tanh((standings.lead / standings.left + edge) * np.sqrt(standings.size)))
@@ -112,12 +135,21 @@ def _round_signs(spec: Spec) -> Array:
 
 
 def _with_history(following: Positions, positions: Positions, cells: Array) -> Positions:
-    """`following` with its past rounds: those of `positions`, and the bids that `cells` stand for."""
+    """`following` with its past rounds: those of `positions`, and then this one.
+
+    `cells` are flat indices into `(position, own rank, other's rank)`, and `following` has each with every next prize.
+    """
     if positions.past_prizes is None or positions.past_bids is None:
         return following
-    spec, size = positions.spec, hand_size(positions.hands)
-    row, *ranks = np.unravel_index(np.repeat(cells, prize_choices(spec, size - 1)), (len(positions), size, size))
-    prizes, bids = positions.past_prizes[row], positions.past_bids[row]
-    prizes[:, spec.cards - size] = positions.prize[row]
-    bids[:, spec.cards - size] = cards_by_rank(spec.cards)[positions.hands[row], np.column_stack(ranks)] + 1
+    spec = positions.spec
+    size = hand_size(positions.hands)
+    this_round = spec.cards - size
+    cell_of_following = np.repeat(cells, prize_choices(spec, size - 1))
+    rows, own_ranks, other_ranks = np.unravel_index(cell_of_following, (len(positions), size, size))
+
+    prizes = positions.past_prizes[rows]
+    prizes[:, this_round] = positions.prize[rows]
+    bids = positions.past_bids[rows]
+    ranks = np.column_stack([own_ranks, other_ranks])
+    bids[:, this_round] = cards_by_rank(spec.cards)[positions.hands[rows], ranks] + 1
     return replace_unchecked(following, past_prizes=prizes, past_bids=bids)

@@ -32,8 +32,10 @@ _ROUNDS: WeakKeyDictionary[ValueTable, dict[int, TableRound]] = WeakKeyDictionar
 @cache
 def seconds_to_solve(spec: Spec) -> float:
     """Roughly how long solving a game takes; infinity if it is out of reach."""
-    if spec.hidden_bids or spec.players > 2:
-        return np.inf if spec.hidden_bids else seconds_for(spec)
+    if spec.hidden_bids:
+        return np.inf
+    if spec.players > 2:
+        return seconds_for(spec)
     layout = mirrored_layout(spec)
     return layout.standings / _STANDINGS_PER_SECOND if layout.bytes <= usable_memory() else np.inf
 
@@ -75,6 +77,7 @@ def _equilibrium(spec: Spec, path: Path) -> ValueTable:
 
 
 def _round_of(table: ValueTable, size: int) -> TableRound:
+    """The table's rounds with `size` cards in hand, which are kept for as long as the table is."""
     rounds = _ROUNDS.setdefault(table, {})
     if size not in rounds:
         rounds[size] = TableRound(table.layout, size, table.layout.part(table.values, size - 1))
@@ -97,13 +100,17 @@ def agent_for(agent: Agent, spec: Spec) -> Agent:
 class Nash(ValueAgent, ByRules):
     """The equilibrium of any game that can be solved. With two players, that is perfect play."""
 
-    name = fingerprint = "nash"
+    name = "nash"
+    fingerprint = "nash"
     thread_safe = True
 
     def prepare(self, spec: Spec) -> None:
         """Solve the game, unless that has been done."""
         require_open_bids(spec, self.name)
-        (equilibrium if spec.players == 2 else solution)(spec)
+        if spec.players == 2:
+            equilibrium(spec)
+        else:
+            solution(spec)
 
     def agent_for(self, spec: Spec) -> Agent:
         """With three or more seats, the table of mixes."""
@@ -114,14 +121,16 @@ class Nash(ValueAgent, ByRules):
         return equilibrium(standings.spec)(standings)
 
     def _with_two_seats(self, positions: Positions) -> Array:
-        if type(self).values is not Nash.values:
+        if type(self).values is not Nash.values:  # A subclass with values of its own can't play from the table.
             return super()._with_two_seats(positions)
-        distinct, copies = without_repeats(positions)
-        table, by_rank = equilibrium(positions.spec), np.ones((len(distinct), positions.spec.cards))
+
+        distinct, indices = without_repeats(positions)
+        table = equilibrium(positions.spec)
+        by_rank = np.ones((len(distinct), positions.spec.cards))  # A last card is certain.
         for size, rows, group in by_hand_size(distinct, at_once=len(distinct)):
             if size > 1:
                 by_rank[rows, :size] = _round_of(table, size).mixes(group, optimism_of(self))
-        return mixes_by_card(distinct, by_rank).take(copies, 0)
+        return mixes_by_card(distinct, by_rank).take(indices, axis=0)
 
     def _with_more_seats(self, positions: Positions) -> Array:
         return solution(positions.spec).agent(positions)
@@ -129,5 +138,6 @@ class Nash(ValueAgent, ByRules):
 
 def opening_of(agent: Agent, spec: Spec) -> dict[str, list[float]]:
     """The chance of each first bid, for each first prize."""
-    first = openings(spec)
-    return dict(zip(map(str, first.prize), ask(prepared(agent, spec), first).tolist(), strict=True))
+    positions = openings(spec)
+    mixes = ask(prepared(agent, spec), positions).tolist()
+    return {str(prize): mix for prize, mix in zip(positions.prize, mixes, strict=True)}

@@ -1,4 +1,4 @@
-"""What all best responses have in common, and the three exact ones."""
+"""What all responses have in common, and what the exact ones do."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -21,11 +21,11 @@ from war_env.bidding.rules import return_range
 
 
 class Losses(NamedTuple):
-    """Positions of one round, each with the share of games that it stands for, and what the agent gives up in it."""
+    """What an agent gives up in some positions of one round."""
 
     positions: Positions
-    frequency: float
-    losses: Array
+    frequency: float  # the fraction of games that each position stands for
+    losses: Array  # (n,)
 
 
 class Response(ABC):
@@ -34,18 +34,21 @@ class Response(ABC):
     at_once: ClassVar[int | None] = None  # positions; by default, as many as can be looked ahead from together
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
-        self.agent, self.spec, self.name = agent, spec, f"counter:{name_of(agent)}"
+        self.agent = agent
+        self.spec = spec
+        self.name = f"counter:{name_of(agent)}"
         self.depends_on = "history" if spec.hidden_bids or dependency_of(agent) == "history" else "position"
         self.thread_safe = is_thread_safe(agent)
 
     def __call__(self, positions: Positions) -> Array:
         require_own_rules(self, positions.spec)
-        return pure_mixes(positions, self.bid_values(replace_unchecked(positions, spec=self.spec)).argmax(axis=1))
+        values = self.bid_values(replace_unchecked(positions, spec=self.spec))
+        return pure_mixes(positions, values.argmax(axis=1))
 
     def bid_values(self, positions: Positions) -> Array:
         """`(n, cards)`, by rank: what each bid gets, with this response after it. Past the hand, -inf."""
         values = np.full((len(positions), self.spec.cards), -np.inf)
-        values[:, 0] = 0
+        values[:, 0] = 0  # A last card is no choice, so it isn't valued.
         for size, rows, group in by_hand_size(positions, at_once=self.at_once):
             if size > 1:
                 values[rows, :size] = self._values_of_round(group)
@@ -66,17 +69,19 @@ class ExactResponse(Response):
 
     cost: Cost
     positions: int
-    _checks_mixes = True
+    # False if it derives the agent's mixes from a table of its values. It then checks the agent against that table.
+    _asks_for_mixes = True
 
     @property
     def gain(self) -> float:
         """Its expected return in a game, which is the agent's exploitability."""
-        return float(np.clip(self._first_value(), 0, return_range(self.spec)[1])) + 0.0
+        _, most = return_range(self.spec)
+        return float(np.clip(self._first_value(), 0, most)) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
     def solve(self) -> None:
         """Work it out, and refuse an agent that depends on more than it declares."""
-        with checking_repeatability(self.agent, self.spec, in_any_batch=self._checks_mixes):
-            if self._checks_mixes and dependency_of(self.agent) == "order" and not self.spec.hidden_bids:
+        with checking_repeatability(self.agent, self.spec, in_any_batch=self._asks_for_mixes):
+            if self._asks_for_mixes and dependency_of(self.agent) == "order" and not self.spec.hidden_bids:
                 check_order_claim(self.agent, self.spec)
             if self.cost == Cost.MINUTES:
                 progress.note(
@@ -90,15 +95,18 @@ class ExactResponse(Response):
 
         The best response follows either. So over a game, the losses add up to `gain` on average.
         """
-        batch, spec = BiddingBatch(self.spec, games, seed, illegal="raise"), self.spec
+        spec = self.spec
+        batch = BiddingBatch(spec, games, seed, illegal="raise")
         for _ in each_round(batch, in_seats([self.agent] * spec.players), spec.cards - 1):
             positions = batch.positions(0, history=dependency_of(self.agent) == "history")
             values = self.bid_values(positions)[:, : hand_size(positions.hands)]
-            losses = values.max(axis=1) - (asked_by_rank(self.agent, positions) * values).sum(axis=1)
-            yield Losses(positions, 1 / games, losses)
+            value_of_mix = (asked_by_rank(self.agent, positions) * values).sum(axis=1)
+            yield Losses(positions, 1 / games, values.max(axis=1) - value_of_mix)
 
     @abstractmethod
-    def _compute(self, description: str) -> None: ...
+    def _compute(self, description: str) -> None:
+        """Find the response, under a progress bar with this description."""
 
     @abstractmethod
-    def _first_value(self) -> float: ...
+    def _first_value(self) -> float:
+        """The response's value before the first prize."""

@@ -44,17 +44,23 @@ class ResponseTable(StoredAgent):
     def of(cls, response: WalkedResponse | HiddenResponse) -> "ResponseTable":
         """The bids of a solved response."""
         if isinstance(response.levels, StandingGraph):
-            depends_on, keys = dependency_of(response.agent), response.levels.keys
+            depends_on = dependency_of(response.agent)
+            keys = response.levels.keys
         else:
-            depends_on, keys = "history", {}
+            depends_on = "history"
+            keys = {}
         return cls(response.spec, depends_on, response.ranks, keys, name=response.name)
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "ResponseTable":
-        depends_on, sizes = settings["depends_on"], range(2, spec.cards + 1)
+        depends_on = settings["depends_on"]
         if depends_on not in DEPENDENCIES or (spec.hidden_bids and depends_on != "history"):
             raise ValueError("its settings are impossible")
-        keys = {size: check_keys(spec, size, tensors) for size in sizes if depends_on != "history"}
+
+        sizes = range(2, spec.cards + 1)
+        keys = {}
+        if depends_on != "history":
+            keys = {size: check_keys(spec, size, tensors) for size in sizes}
         table = cls(spec, depends_on, {size: tensors[f"ranks.{size}"] for size in sizes}, keys)
         for size, ranks in table.ranks.items():
             if ranks.shape != (table._count(size),) or ranks.dtype != np.uint8 or ranks.max(initial=0) >= size:
@@ -62,29 +68,37 @@ class ResponseTable(StoredAgent):
         return table
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        named = {"ranks": self.ranks, "keys": self.keys}
-        tensors = {f"{part}.{size}": level for part, levels in named.items() for size, level in levels.items()}
-        return {"depends_on": self.depends_on}, tensors
+        ranks = {f"ranks.{size}": level for size, level in self.ranks.items()}
+        keys = {f"keys.{size}": level for size, level in self.keys.items()}
+        return {"depends_on": self.depends_on}, ranks | keys
 
     def _mixes(self, positions: Positions) -> Array:
-        positions, ranks = replace_unchecked(positions, spec=self.spec), np.zeros(len(positions), np.uint8)
+        positions = replace_unchecked(positions, spec=self.spec)
+        ranks = np.zeros(len(positions), np.uint8)
+        # Only open standings have keys, but every history has a number.
         wanted = is_open(before_the_prize(positions)) if self.keys else None
-        for size, rows, group in by_hand_size(positions, wanted, len(positions)):
-            if size > 1:
-                known = are_among(self.keys[size], DETAILS[self.depends_on], group) if self.keys else slice(None)
-                if len(found := group[known]):
-                    ranks[np.arange(len(ranks))[rows][known]] = self.ranks[size][self._index_of(size, found)]
+        for size, rows, group in by_hand_size(positions, wanted, at_once=len(positions)):
+            if size <= 1:
+                continue
+            if self.keys:
+                is_stored = are_among(self.keys[size], DETAILS[self.depends_on], group)
+                rows, group = rows[is_stored], group[is_stored]
+            if len(rows):
+                ranks[rows] = self.ranks[size][self._index_of(size, group)]
         return pure_mixes(positions, ranks)
 
     def _count(self, size: int) -> int:
+        """How many positions a level has."""
         if self.spec.hidden_bids:
-            return InformationStates(self.spec).numbered(self.spec.cards - size)
+            return InformationStates(self.spec).number_count(self.spec.cards - size)
         standings = len(self.keys[size]) if self.keys else GameTree(self.spec).count(size)
         return standings * prize_choices(self.spec, size)
 
     def _index_of(self, size: int, positions: Positions) -> Array:
+        """Where positions are among those of their level."""
         if self.spec.hidden_bids:
             return InformationStates(self.spec).number_of(positions)
         if self.keys:
-            return locate(self.keys[size], DETAILS[self.depends_on], positions)[0]
+            indices, _ = locate(self.keys[size], DETAILS[self.depends_on], positions)
+            return indices
         return GameTree(self.spec).index_of(positions)

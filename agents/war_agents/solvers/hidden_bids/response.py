@@ -7,7 +7,6 @@ responder's own states.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from war_agents.solvers.hidden_bids.states import (
     bid_orders,
     code_count,
     next_rivals,
-    own_blocks,
+    order_blocks,
     taker_in,
     write_codes,
 )
@@ -34,8 +33,8 @@ from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import points_reward, score_rounds, win_reward, win_share
 from war_env.bidding.spec import Spec, packed
 
-_STATES_TO_ASK = 8192
-_LARGEST_LOSSES = 5
+_STATES_TO_ASK = 8192  # at once
+_LARGEST_LOSSES = 5  # of each level
 _EFFORT_OF_A_STATE = 2000  # of asking a network, in the units of `InformationStates.effort`
 
 
@@ -50,143 +49,210 @@ class HiddenResponse(ExactResponse):
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
-        self.levels = levels = InformationStates(spec)
-        self.positions = states = sum(map(levels.numbered, range(levels.last + 1)))
-        self.cost = cost_of(states * BYTES_FOR_A_POSITION, information_states=states, multiplications=levels.effort)
+        self.levels = InformationStates(spec)
+        states = sum(self.levels.number_count(rounds) for rounds in range(self.levels.last + 1))
+        self.positions = states
+        self.cost = cost_of(
+            states * BYTES_FOR_A_POSITION, information_states=states, multiplications=self.levels.effort
+        )
 
     @property
     def ranks(self) -> dict[int, Array]:
         """For each hand size, the best rank in each information state, by its number."""
         ranks = {}
-        for rounds, (views, values) in enumerate(zip(self.levels.views, self.values, strict=True)):
-            level = np.zeros((code_count(self.spec, rounds), values.shape[2]), np.uint8)
-            level[views] = values.argmax(axis=1)
+        for rounds, (codes, values) in enumerate(zip(self.levels.views, self.values, strict=True)):
+            level = np.zeros((code_count(self.spec, rounds), self.levels.deals(rounds)), np.uint8)
+            level[codes] = values.argmax(axis=1)
             ranks[self.spec.cards - rounds] = level.ravel()
         return ranks
 
     def losses(self, games: int, seed: int) -> Iterator[Losses]:
         """The states of each level with the largest frequency times loss, exactly. No games are needed."""
         for rounds, (plans, reaches, values) in enumerate(zip(self.plans, self.reaches, self.values, strict=True)):
-            given_up = values.max(axis=1)
-            given_up *= plans.sum(axis=1)
-            given_up -= np.einsum("vrd,vrd->vd", plans, values)
-            count = min(_LARGEST_LOSSES, given_up.size)
-            for index in np.sort(np.argpartition(given_up, -count, axis=None)[-count:]):
-                view, deal = np.divmod([index], given_up.shape[1])
-                if chance := (plans[view, :, deal].sum() * reaches[view, deal]).item():
+            # `(view, deal)`: what the agent gives up in each state, times its chance of getting there in that deal.
+            weighted_losses = values.max(axis=1)
+            weighted_losses *= plans.sum(axis=1)
+            weighted_losses -= np.einsum("vrd,vrd->vd", plans, values)
+
+            deals = self.levels.deals(rounds)
+            count = min(_LARGEST_LOSSES, weighted_losses.size)
+            largest = np.argpartition(weighted_losses, -count, axis=None)[-count:]
+            for index in np.sort(largest):
+                view, deal = np.divmod([index], deals)
+                chance = (plans[view, :, deal].sum() * reaches[view, deal]).item()
+                if chance:
                     position = self.levels.positions_of(rounds, view, deal)
-                    yield Losses(position, chance / given_up.shape[1], given_up[view, deal] / chance)
+                    yield Losses(position, chance / deals, weighted_losses[view, deal] / chance)
 
     def _compute(self, description: str) -> None:
         levels = self.levels
         states = sum(len(views) * levels.deals(rounds) for rounds, views in enumerate(levels.views))
         with progress.task(description, states * _EFFORT_OF_A_STATE + levels.effort) as advance:
-            self.plans = _plans(self.agent, levels, advance)
-            self.reaches, self.values = ([each] for each in _last_level(levels, self.plans[-1], advance))
+            self.plans = _realisation_plans(self.agent, levels, advance)
+            reaches, values = _last_level(levels, self.plans[-1], advance)
+
+        self.reaches = [reaches]
+        self.values = [values]
         for rounds in range(levels.last, 0, -1):
-            (views, ranks), shape = levels.origins(rounds), self.plans[rounds - 1].shape
-            backed_up = np.zeros((2, *shape))
-            for earlier, later in zip(backed_up, (self.reaches[0], self.values[0].max(axis=1)), strict=True):
-                np.add.at(earlier, (views, ranks), later.reshape(len(views), shape[2], -1).mean(axis=2))
-            self.reaches.insert(0, backed_up[0, :, 0])
-            self.values.insert(0, backed_up[1])
+            parents = levels.parents(rounds)
+            shape = self.plans[rounds - 1].shape
+            reaches = _backed_up(reaches, parents, shape)[:, 0]  # The own bid doesn't change it, so any rank will do.
+            values = _backed_up(values.max(axis=1), parents, shape)
+            self.reaches.insert(0, reaches)
+            self.values.insert(0, values)
 
     def _first_value(self) -> float:
         return float(self.values[0].max(axis=1).mean())
 
     def _values_of_round(self, positions: Positions) -> Array:
-        (views, deals), rounds = self.levels.index_of(positions), self.spec.cards - hand_size(positions.hands)
+        rounds = self.spec.cards - hand_size(positions.hands)
+        views, deals = self.levels.index_of(positions)
         reaches = self.reaches[rounds][views, deals, None]
         return np.asarray(self.values[rounds][views, :, deals] / np.where(reaches, reaches, 1))
 
 
-def _plans(agent: Agent, levels: InformationStates, advance: progress.Advance) -> list[Array]:
+def _backed_up(by_state: Array, parents: tuple[Array, Array], shape: tuple[int, ...]) -> Array:
+    """A level's `(view, deal)` array, as a `(view, rank, deal)` one of this `shape` for the level before.
+
+    That is the mean over the next prize, and the sum over the views that each earlier view and rank lead to.
+    """
+    earlier_deals = shape[2]
+    over_prizes = by_state.reshape(len(by_state), earlier_deals, -1).mean(axis=2)
+    earlier = np.zeros(shape)
+    np.add.at(earlier, parents, over_prizes)
+    return earlier
+
+
+def _realisation_plans(agent: Agent, levels: InformationStates, advance: progress.Advance) -> list[Array]:
+    """The agent's `(view, rank, deal)` plan in each level."""
     plans: list[Array] = []
-    for rounds, views in enumerate(levels.views):
-        size, deals = levels.spec.cards - rounds, levels.deals(rounds)
-        plan, step = np.empty((len(views), size, deals)), max(_STATES_TO_ASK // deals, 1)
-        parts = np.split(np.arange(len(views)), range(step, len(views), step))
-        asked = in_order(partial(_mixes, agent, levels, rounds), parts, threaded=is_thread_safe(agent))
-        for part, mixes in zip(parts, asked, strict=True):
-            plan[part] = mixes.reshape(len(part), deals, size).swapaxes(1, 2)
-            advance(len(mixes) * _EFFORT_OF_A_STATE)
-        if plans:
-            before = plans[-1][levels.origins(rounds)]
-            plan.reshape(len(views), size, before.shape[1], -1)[:] *= before[:, None, :, None]
+    for rounds in range(levels.last + 1):
+        plan = _mixes_of_level(agent, levels, rounds, advance)
+        if rounds > 0:
+            # Multiply by the chance of the own earlier bids, which is the same whatever prize came next.
+            earlier_bids = plans[-1][levels.parents(rounds)]  # (view, earlier deal)
+            views, size, _ = plan.shape
+            by_next_prize = plan.reshape(views, size, levels.deals(rounds - 1), -1)
+            by_next_prize *= earlier_bids[:, None, :, None]
         plans.append(plan)
     return plans
 
 
-def _mixes(agent: Agent, levels: InformationStates, rounds: int, views: Array) -> Array:
-    return asked_by_rank(agent, levels.positions_of(rounds, views, np.arange(levels.deals(rounds))))
+def _mixes_of_level(agent: Agent, levels: InformationStates, rounds: int, advance: progress.Advance) -> Array:
+    """`(view, rank, deal)`: the agent's mix in each information state of a level."""
+    views = len(levels.views[rounds])
+    size = levels.spec.cards - rounds
+    deals = levels.deals(rounds)
+
+    def ask(some_views: Array) -> Array:
+        return asked_by_rank(agent, levels.positions_of(rounds, some_views, np.arange(deals)))
+
+    views_at_once = max(_STATES_TO_ASK // deals, 1)
+    parts = np.split(np.arange(views), range(views_at_once, views, views_at_once))
+    mixes = np.empty((views, size, deals))
+    for part, answers in zip(parts, in_order(ask, parts, threaded=is_thread_safe(agent)), strict=True):
+        mixes[part] = answers.reshape(len(part), deals, size).swapaxes(1, 2)
+        advance(len(answers) * _EFFORT_OF_A_STATE)
+    return mixes
 
 
 def _last_level(levels: InformationStates, plans: Array, advance: progress.Advance) -> tuple[Array, Array]:
-    """The reaches and the values before the last two rounds."""
-    spec, orders, deals, blocks = levels.spec, bid_orders(levels.spec), plans.shape[2], own_blocks(levels.spec)
-    view_of = np.zeros(code_count(spec, levels.last), np.int32)
-    view_of[levels.views[-1]] = np.arange(len(plans))
-    takers = np.indices([spec.players + 1] * spec.cards).reshape(spec.cards, -1).T.copy() - 1
-    returns, reaches, values = np.empty((len(takers), deals)), np.zeros((len(plans), deals)), np.zeros(plans.shape)
-    prizes = deals_of(spec, spec.cards, np.arange(deals))
-    _write_returns(packed(spec), prizes, takers, np.empty(spec.players, np.int64), returns)
+    """The reaches and the values before the last two rounds, from the agent's `plans` there."""
+    spec = levels.spec
+    views, _, deals = plans.shape
+    view_of_code = np.zeros(code_count(spec, levels.last), np.int32)
+    view_of_code[levels.views[-1]] = np.arange(views)
+    tables = (bid_orders(spec), view_of_code, plans, _returns_by_takers(spec, deals))
+    reaches = np.zeros((views, deals))
+    values = np.zeros(plans.shape)
 
-    def add(own: range) -> None:
-        scratch = np.zeros((3, spec.players), np.int64), np.empty(deals)
-        _add_histories(packed(spec), own.start, own.stop, (orders, view_of, plans, returns), scratch, reaches, values)
+    def add_block(own_orders: range) -> None:
+        scratch = (np.zeros((3, spec.players), np.int64), np.empty(deals))
+        _add_histories(packed(spec), own_orders.start, own_orders.stop, tables, scratch, reaches, values)
 
-    for _ in in_order(add, blocks):
+    blocks = order_blocks(spec)
+    for _ in in_order(add_block, blocks):
         advance(levels.effort / len(blocks))
     return reaches, values
 
 
+def _returns_by_takers(spec: Spec, deals: int) -> Array:
+    """`(takers, deal)`: the first seat's return in a whole game. Its takers are numbered as in a view's code."""
+    digits = np.indices([spec.players + 1] * spec.cards).reshape(spec.cards, -1)
+    takers = np.ascontiguousarray(digits.T) - 1
+    prizes = deals_of(spec, spec.cards, np.arange(deals))
+    returns = np.empty((len(takers), deals))
+    _write_returns(packed(spec), prizes, takers, np.empty(spec.players, np.int64), returns)
+    return returns
+
+
 @kernel
 def _write_returns(spec: Array, prizes: Array, takers: Array, scores: Array, returns: Array) -> None:
-    """The first seat's return for each sequence of takers in each deal."""
-    rules, players = spec[0], len(scores)
+    """The first seat's return for each row of `takers` with each row of `prizes`. `scores` is scratch space."""
+    rules = spec[0]
+    players = len(scores)
     for row in range(len(takers)):
         for deal in range(len(prizes)):
             for seat in range(players):
                 scores[seat] = 0
             score_rounds(rules, rules.cards, prizes[deal], takers[row], scores)
-            taken = 0
-            for seat in range(players):
-                taken += scores[seat]
-            share = win_share(scores, players, 0)
-            returns[row, deal] = (
-                points_reward(players, scores[0], taken) if rules.points else win_reward(players, share)
-            )
+            if rules.points:
+                all_points = 0
+                for seat in range(players):
+                    all_points += scores[seat]
+                returns[row, deal] = points_reward(players, scores[0], all_points)
+            else:
+                returns[row, deal] = win_reward(players, win_share(scores, players, 0))
 
 
 @jitable
 def _add_endings(rules: Any, players: int, tables: Any, scratch: Any, reaches: Array, values: Array) -> None:
-    """Add each way in which one history before the last two rounds can end."""
-    (orders, view_of, plans, returns), (by_seat, chances) = tables, scratch
-    numbers, bids, codes, base = by_seat[0], by_seat[1], by_seat[2], players + 1
-    write_codes(rules, players, orders, numbers, bids, codes)
-    view, so_far = view_of[codes[0]], codes[0] - numbers[0] * (len(view_of) // len(orders))
-    for rivals_swaps in range(0, 1 << players, 2):
+    """Add each way in which one history before the last two rounds can end.
+
+    In the history, the seats bid by the rows of `orders` that `scratch` starts with. Each then has two cards left, so
+    an ending is a mask with a bit for each seat: the rank that it bids first.
+    """
+    orders, view_of_code, plans, returns = tables
+    by_seat, chances = scratch
+    rows = by_seat[0]
+    bids = by_seat[1]
+    codes = by_seat[2]
+    deals = len(chances)
+
+    write_codes(rules, players, orders, rows, bids, codes)
+    view = view_of_code[codes[0]]
+    codes_per_order = len(view_of_code) // len(orders)
+    past_takers = codes[0] - rows[0] * codes_per_order
+
+    for rivals_ranks in range(0, 1 << players, 2):  # The lowest bit is the own seat's.
+        # In each deal, the chance that the rivals bid so from the first round on.
         for seat in range(1, players):
-            plan = plans[view_of[codes[seat]], rivals_swaps >> seat & 1]
-            for deal in range(len(chances)):
+            plan = plans[view_of_code[codes[seat]], (rivals_ranks >> seat) & 1]
+            for deal in range(deals):
                 chances[deal] = plan[deal] * (chances[deal] if seat > 1 else 1.0)
-        for deal in range(len(chances)):
+        for deal in range(deals):
             reaches[view, deal] += chances[deal]
+
         for rank in range(2):
-            ending = so_far
+            takers = past_takers
             for turn in range(rules.cards - 2, rules.cards):
-                ending = ending * base + 1 + taker_in(rules, players, orders, numbers, turn, rivals_swaps | rank, bids)
-            for deal in range(len(chances)):
-                values[view, rank, deal] += chances[deal] * returns[np.uint64(ending), deal]
+                taker = taker_in(rules, players, orders, rows, turn, rivals_ranks | rank, bids)
+                takers = takers * (players + 1) + 1 + taker
+            for deal in range(deals):
+                values[view, rank, deal] += chances[deal] * returns[np.uint64(takers), deal]
 
 
 @kernel
 def _add_histories(
     spec: Array, start: int, stop: int, tables: Any, scratch: Any, reaches: Array, values: Array
 ) -> None:
-    rules, numbers = spec[0], scratch[0][0]
-    for own in range(start, stop):
-        numbers[0], goes_on = own, True
-        while goes_on:
+    """Add the endings of every history in which the first seat bids by a row of `orders` from `start` to `stop`."""
+    rules = spec[0]
+    orders = tables[0]
+    rows = scratch[0][0]
+    for own_row in range(start, stop):
+        rows[0] = own_row
+        has_more = True
+        while has_more:
             _add_endings(rules, rules.players, tables, scratch, reaches, values)
-            goes_on = next_rivals(rules.players, len(tables[0]), numbers)
+            has_more = next_rivals(rules.players, len(orders), rows)

@@ -20,15 +20,15 @@ from war_env.bidding.rules import prize_choices
 
 
 class GameTree(Levels):
-    """The levels of a game in which no two histories are one. A level's standings are the histories before a prize.
+    """The levels of a game in which no two histories are merged. A level's standings are the histories before a prize.
 
     Its methods mean what those of `StandingGraph` do.
     """
 
     @property
     def cost(self) -> Cost:
-        needed = self.positions * BYTES_FOR_A_POSITION
-        return cost_of(needed, histories=self.positions, combinations_of_bids=self.all_combinations)
+        memory_bytes = self.positions * BYTES_FOR_A_POSITION
+        return cost_of(memory_bytes, histories=self.positions, combinations_of_bids=self.all_combinations)
 
     def most_positions(self, size: int) -> int:
         return self.count(size) * prize_choices(self.spec, size)
@@ -37,31 +37,44 @@ class GameTree(Levels):
         return prod(self._shape(size))
 
     def positions_of(self, size: int, standings: slice) -> Positions:
-        spec, rounds, choices = self.spec, self.spec.cards - size, prize_choices(self.spec, size)
-        numbers, next_prize = np.divmod(np.arange(standings.start * choices, standings.stop * choices), choices)
-        deals, *seats = np.unravel_index(numbers, self._shape(size))
+        spec = self.spec
+        rounds = spec.cards - size
+        choices = prize_choices(spec, size)
+        indices = np.arange(standings.start * choices, standings.stop * choices)
+        histories, next_prize = np.divmod(indices, choices)
+        deals, *bids_by_seat = np.unravel_index(histories, self._shape(size))
+
         prizes = deals_of(spec, rounds + 1, deals * choices + next_prize)
-        bids = bids_of(spec, rounds, np.column_stack(seats)).swapaxes(1, 2)
+        bids = bids_of(spec, rounds, np.column_stack(bids_by_seat)).swapaxes(1, 2)  # (n, round, seat)
         return positions_after(spec, rounds, prizes, np.ascontiguousarray(bids))
 
     def index_of(self, positions: Positions) -> Array:
-        size, (deals, seats) = hand_size(positions.hands), self._numbers(positions)
-        earlier, last = np.divmod(deals, choices := prize_choices(self.spec, size))
-        return np.asarray(np.ravel_multi_index((earlier, *seats.T), self._shape(size)) * choices + last)
+        size = hand_size(positions.hands)
+        choices = prize_choices(self.spec, size)
+        deals, bids = self._numbers(positions)
+        past_deals, prize_on_the_table = np.divmod(deals, choices)
+        histories = np.ravel_multi_index((past_deals, *bids.T), self._shape(size))
+        return np.asarray(histories * choices + prize_on_the_table)
 
     def values_after(self, positions: Positions, following: Standings, below: Array) -> Array:
-        if (size := hand_size(positions.hands)) == 2:
+        size = hand_size(positions.hands)
+        if size == 2:
             return ending_values(following)[:, 0]
-        (deals, seats), shape = self._numbers(positions), self._shape(size - 1)
-        first = np.ravel_multi_index((deals, *(seats * size).T), shape)
-        offsets = np.ravel_multi_index((0, *rank_combinations(self.spec.players, size).T), shape)
-        return np.asarray(below[first[:, None] + offsets].ravel())
+        # This round adds a digit to each seat's number: the rank that it bids.
+        deals, bids = self._numbers(positions)
+        shape_below = self._shape(size - 1)
+        after_lowest_bids = np.ravel_multi_index((deals, *(bids * size).T), shape_below)
+        offsets = np.ravel_multi_index((0, *rank_combinations(self.spec.players, size).T), shape_below)
+        return np.asarray(below[after_lowest_bids[:, None] + offsets].ravel())
 
     def _shape(self, size: int) -> tuple[int, ...]:
+        """How many values each digit of a history's number has."""
         rounds = self.spec.cards - size
-        return deal_count(self.spec, rounds), *[perm(self.spec.cards, rounds)] * self.spec.players
+        bid_sequences = perm(self.spec.cards, rounds)
+        return deal_count(self.spec, rounds), *[bid_sequences] * self.spec.players
 
     def _numbers(self, positions: Positions) -> tuple[Array, Array]:
         """The numbers of the prizes, with the one on the table, `(n,)`; and of each seat's bids, `(n, players)`."""
         rounds = self.spec.cards - hand_size(positions.hands)
-        return deal_numbers(positions, rounds), bid_numbers(self.spec, past_of(positions)[1][:, :rounds])
+        _, past_bids = past_of(positions)
+        return deal_numbers(positions, rounds), bid_numbers(self.spec, past_bids[:, :rounds])

@@ -35,44 +35,71 @@ def has_keys(spec: Spec) -> bool:
 
 def keys_of(standings: Standings, detail: Detail) -> tuple[Array, Array]:
     """The keys `(n,)`, and each seat's place in its key `(n, players)`."""
-    keys, places = np.empty(len(standings), np.int64), np.empty(standings.hands.shape, np.uint8)
-    fields = standings.hands, standings.scores, standings.deck, standings.carry, standings.left
-    _write_keys(packed(standings.spec), int(detail), fields, np.empty(standings.spec.players, np.int64), keys, places)
+    keys = np.empty(len(standings), np.int64)
+    places = np.empty(standings.hands.shape, np.uint8)
+    fields = (standings.hands, standings.scores, standings.deck, standings.carry, standings.left)
+    seat_keys = np.empty(standings.spec.players, np.int64)
+    _write_keys(packed(standings.spec), int(detail), fields, seat_keys, keys, places)
     return keys, places
 
 
 def standings_of(spec: Spec, keys: Array) -> Standings:
     """The standings that stand for these keys."""
-    points = spec.total.bit_length()
-    width = spec.cards + points
-    seats, centre = keys[:, None] >> width * np.arange(spec.players)[::-1], keys >> width * spec.players
-    hands, scores = seats & full_hand(spec.cards), seats >> spec.cards & full_hand(points)
-    fields = hands, scores, centre >> points, centre & full_hand(points)
-    return unchecked(Standings, spec, *(field.astype(np.int32) for field in fields))
+    score_bits = spec.total.bit_length()
+    score_mask = (1 << score_bits) - 1
+    seat_bits = spec.cards + score_bits
+
+    by_seat = keys[:, None] >> (seat_bits * np.arange(spec.players)[::-1])
+    hands = by_seat & full_hand(spec.cards)
+    scores = (by_seat >> spec.cards) & score_mask
+    deck_and_carry = keys >> (seat_bits * spec.players)
+    deck = deck_and_carry >> score_bits
+    carry = deck_and_carry & score_mask
+    return unchecked(Standings, spec, *(field.astype(np.int32) for field in (hands, scores, deck, carry)))
 
 
 @kernel
-def _write_keys(spec: Array, detail: int, standings: Arrays, seats: Array, keys: Array, places: Array) -> None:
+def _write_keys(spec: Array, detail: int, standings: Arrays, seat_keys: Array, keys: Array, places: Array) -> None:
+    """Write `keys` and `places`. `seat_keys` is scratch space for each seat's part of a key."""
     hands, scores, deck, carry, left = standings
-    rules, players, merges = spec[0], len(seats), detail == Detail.MERGED
-    points = highest(rules.total)
-    width = rules.cards + points
+    rules = spec[0]
+    players = len(seat_keys)
+    merges = detail == Detail.MERGED
+    score_bits = highest(rules.total)
+    seat_bits = rules.cards + score_bits
     for row in range(len(keys)):
-        held, best, worst = 0, 0, rules.total
+        held = 0
+        best = 0
+        worst = rules.total
         for seat in range(players):
             held |= hands[row, seat]
-            best, worst = max(best, scores[row, seat]), min(worst, scores[row, seat])
-        # All scores that are too low to win are alike, and under `points` all scores are.
-        floor = 0 if not merges else best if rules.points else max(worst, best - left[row] - 1)
-        has_gaps = detail != Detail.FACES and held & (held + 1) != 0
+            best = max(best, scores[row, seat])
+            worst = min(worst, scores[row, seat])
+
+        # A key counts scores from a floor, and all scores up to that are alike.
+        if not merges:
+            floor = 0
+        elif rules.points:
+            floor = best  # The scores so far change no later reward.
+        else:
+            floor = max(worst, best - left[row] - 1)  # A score this low can't win.
+
+        closes_gaps = detail != Detail.FACES and (held & (held + 1)) != 0
         for seat in range(players):
-            hand = squeeze(hands[row, seat], held) if has_gaps else hands[row, seat]
-            seats[seat] = max(scores[row, seat] - floor, 0) << rules.cards | hand
-        key = (np.int64(deck[row]) << points | carry[row]) << width * players
+            hand = squeeze(hands[row, seat], held) if closes_gaps else hands[row, seat]
+            seat_keys[seat] = (max(scores[row, seat] - floor, 0) << rules.cards) | hand
+
+        deck_and_carry = (np.int64(deck[row]) << score_bits) | carry[row]
+        key = deck_and_carry << (seat_bits * players)
         for seat in range(players):
-            place = 0 if merges else seat
-            for other in range(players * merges):
-                place += (seats[other] < seats[seat]) | ((seats[other] == seats[seat]) & (other < seat))
-            key |= seats[seat] << width * (players - 1 - place)
+            place = seat
+            if merges:
+                # Sort the seats, by counting those that come before this one. That takes no branches.
+                place = 0
+                for other in range(players):
+                    is_lower = seat_keys[other] < seat_keys[seat]
+                    is_earlier_twin = (seat_keys[other] == seat_keys[seat]) & (other < seat)
+                    place += is_lower | is_earlier_twin
+            key |= seat_keys[seat] << (seat_bits * (players - 1 - place))
             places[row, seat] = place
         keys[row] = key

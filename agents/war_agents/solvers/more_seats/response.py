@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from war_agents.solvers.more_seats.game_tree import GameTree
-from war_agents.solvers.more_seats.graph import StandingGraph, blocks
+from war_agents.solvers.more_seats.graph import StandingGraph, blocks, slices
 from war_agents.solvers.more_seats.keys import DETAILS
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes
 from war_agents.solvers.one_round.ranks import asked_by_rank
@@ -27,51 +27,76 @@ _ASKED_AT_ONCE = 32768  # standings
 
 
 class WalkedResponse(ExactResponse):
-    """It keeps, for each hand size, a value for each standing of that level, and the best rank in each position."""
+    """The best response, from the last level to the first.
+
+    Attributes:
+        ranks: For each hand size, the best rank in each position of that level.
+    """
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
         detail = DETAILS.get(dependency_of(agent))
-        self.levels = levels = GameTree(spec) if detail is None else StandingGraph(spec, detail)
-        self.cost, self.positions = levels.cost, levels.positions
-        self._values: dict[int, Array] = {1: np.empty(0)}
+        self.levels = GameTree(spec) if detail is None else StandingGraph(spec, detail)
+        self.cost = self.levels.cost
+        self.positions = self.levels.positions
         self.ranks: dict[int, Array] = {}
+        self._values: dict[int, Array] = {1: np.empty(0)}  # for each hand size, the value of each standing
 
     def _compute(self, description: str) -> None:
-        spec, levels, threaded = self.spec, self.levels, is_thread_safe(self.agent)
-        counts = {size: levels.count(size) for size in range(2, spec.cards + 1)}
-        with progress.task(description, 2 * levels.all_combinations) as advance:
+        # Counting a graph's levels lists them, with a progress bar of its own.
+        counts = {size: self.levels.count(size) for size in range(2, self.spec.cards + 1)}
+        with progress.task(description, 2 * self.levels.all_combinations) as advance:
             for size, count in counts.items():
-                choices, share = prize_choices(spec, size), levels.combinations(size) / max(count, 1)
-                mixes, values = np.empty((count * choices, size)), np.empty(count)
-                parts = [slice(first, min(first + _ASKED_AT_ONCE, count)) for first in range(0, count, _ASKED_AT_ONCE)]
-                for part, answers in zip(
-                    parts, in_order(partial(self._answers, size), parts, threaded=threaded), strict=True
-                ):
-                    mixes[part.start * choices : part.stop * choices] = answers
-                    advance(share * (part.stop - part.start))
-                parts = blocks(spec, size, count)
-                self.ranks[size] = np.empty(len(mixes), np.uint8)
-                for part, bids in zip(parts, in_order(partial(self._bids, size, mixes), parts), strict=True):
-                    values[part] = bids.max(axis=1).reshape(-1, choices).mean(axis=1)
-                    self.ranks[size][part.start * choices : part.stop * choices] = bids.argmax(axis=1)
-                    advance(share * (part.stop - part.start))
-                self._values[size] = values
+                effort_per_standing = self.levels.combinations(size) / max(count, 1)
+                mixes = self._ask_level(size, advance, effort_per_standing)
+                self._solve_level(size, mixes, advance, effort_per_standing)
+                del mixes  # so that two levels' mixes are never in memory together
+
+    def _ask_level(self, size: int, advance: progress.Advance, effort_per_standing: float) -> Array:
+        """`(positions, size)`: the agent's mix in each position of a level."""
+        count = self.levels.count(size)
+        choices = prize_choices(self.spec, size)
+
+        def ask(standings: slice) -> Array:
+            return asked_by_rank(self.agent, self.levels.positions_of(size, standings))
+
+        mixes = np.empty((count * choices, size))
+        parts = slices(count, _ASKED_AT_ONCE)
+        for part, answers in zip(parts, in_order(ask, parts, threaded=is_thread_safe(self.agent)), strict=True):
+            mixes[part.start * choices : part.stop * choices] = answers
+            advance(effort_per_standing * (part.stop - part.start))
+        return mixes
+
+    def _solve_level(self, size: int, mixes: Array, advance: progress.Advance, effort_per_standing: float) -> None:
+        """Keep a level's values and best ranks, against the agent's `mixes` in it."""
+        count = self.levels.count(size)
+        choices = prize_choices(self.spec, size)
+
+        def stored_mixes(positions: Positions) -> Array:
+            return np.asarray(mixes[self.levels.index_of(positions)])
+
+        def value_bids(standings: slice) -> Array:
+            return self._against_rivals(self.levels.positions_of(size, standings), stored_mixes)
+
+        values = np.empty(count)
+        ranks = np.empty(count * choices, np.uint8)
+        parts = blocks(self.spec, size, count)
+        for part, bid_values in zip(parts, in_order(value_bids, parts), strict=True):
+            values[part] = bid_values.max(axis=1).reshape(-1, choices).mean(axis=1)
+            ranks[part.start * choices : part.stop * choices] = bid_values.argmax(axis=1)
+            advance(effort_per_standing * (part.stop - part.start))
+        self._values[size] = values
+        self.ranks[size] = ranks
 
     def _first_value(self) -> float:
         return float(self._values[self.spec.cards][0])
 
     def _values_of_round(self, positions: Positions) -> Array:
-        return self._against(positions, partial(asked_by_rank, self.agent))
+        return self._against_rivals(positions, partial(asked_by_rank, self.agent))
 
-    def _against(self, positions: Positions, mixes_at: Callable[[Positions], Array]) -> Array:
+    def _against_rivals(self, positions: Positions, mixes_at: Callable[[Positions], Array]) -> Array:
+        """`(n, size)`: what each rank gets, where `mixes_at` gives a rival's mixes in the positions as it sees them."""
         following, rewards = after_bids(positions)
         later = self.levels.values_after(positions, following, self._values[following.size])
         rivals = [mixes_at(from_seat(positions, seat)) for seat in range(1, self.spec.players)]
         return against_mixes(rewards + later.reshape(rewards.shape), rivals)
-
-    def _answers(self, size: int, standings: slice) -> Array:
-        return asked_by_rank(self.agent, self.levels.positions_of(size, standings))
-
-    def _bids(self, size: int, mixes: Array, standings: slice) -> Array:
-        return self._against(self.levels.positions_of(size, standings), lambda seen: mixes[self.levels.index_of(seen)])

@@ -45,7 +45,8 @@ class TableAgent(StoredAgent):
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         tensors = {f"keys.{size}": level for size, level in self.keys.items()}
         for size, mixes in self.mixes.items():
-            tensors[f"mixes.{size}"] = np.rint(mixes / mixes.max(axis=2, keepdims=True) * 65535).astype(np.uint16)
+            weights = mixes / mixes.max(axis=2, keepdims=True) * np.iinfo(np.uint16).max
+            tensors[f"mixes.{size}"] = np.rint(weights).astype(np.uint16)
         return {}, tensors
 
     def _mixes(self, positions: Positions) -> Array:

@@ -14,9 +14,10 @@ from war_env.bidding.fields import unchecked
 from war_env.bidding.positions import Positions, known_hands
 from war_env.bidding.spec import MAX_CARDS, Spec
 
+# A function of positions, whose results each have a row for each position.
 ByRow = Callable[[Positions], tuple[Array, ...]]
 
-_CELLS_AT_ONCE = 32768
+_CELLS_AT_ONCE = 32768  # combinations of bids
 _POSITIONS_KEPT = 512
 
 
@@ -30,22 +31,29 @@ def by_hand_size(
 ) -> Iterator[tuple[int, Array, Positions]]:
     """Groups of positions with one hand size: that size, their rows, and the positions.
 
-    By default, finished games are not `wanted`, and a group is small enough to look ahead from.
+    Args:
+        positions: Of any rounds.
+        wanted: `(n,)` bool: which to include. By default, all but the finished games.
+        at_once: The most in a group. By default, `positions_at_once`.
     """
     sizes = np.bitwise_count(known_hands(positions)[:, 0])
-    wanted = sizes > 0 if wanted is None else wanted
+    if wanted is None:
+        wanted = sizes > 0
     for size in np.flatnonzero(np.bincount(sizes[wanted])).tolist():
-        alike, step = np.flatnonzero(wanted & (sizes == size)), at_once or positions_at_once(positions.spec, size)
-        for start in range(0, len(alike), step):
-            rows = alike[start : start + step]
-            yield size, rows, positions if len(rows) == len(positions) else positions[rows]
+        rows_of_size = np.flatnonzero(wanted & (sizes == size))
+        group_size = at_once or positions_at_once(positions.spec, size)
+        for start in range(0, len(rows_of_size), group_size):
+            rows = rows_of_size[start : start + group_size]
+            group = positions if len(rows) == len(positions) else positions[rows]
+            yield size, rows, group
 
 
 def mixes_where_open(positions: Positions, by_rank: Callable[[int, Positions], Array]) -> Array:
     """`(n, cards)`: uniform mixes where no choice matters, and elsewhere what `by_rank` gives for each hand size."""
     sizes = np.bitwise_count(positions.hands[:, :1])
     mixes = (np.arange(positions.spec.cards) < sizes) / np.maximum(sizes, 1)
-    for size, rows, group in by_hand_size(positions, is_open(before_the_prize(positions)), len(positions)):
+    choice_matters = is_open(before_the_prize(positions))
+    for size, rows, group in by_hand_size(positions, choice_matters, at_once=len(positions)):
         mixes[rows, :size] = by_rank(size, group)
     return mixes_by_card(positions, mixes)
 
@@ -55,56 +63,80 @@ def without_repeats(positions: Positions, history: bool = False) -> tuple[Positi
 
     Their past rounds are compared only with `history`, and their memories never.
     """
-    if (count := len(positions)) <= 1:
+    count = len(positions)
+    if count <= 1:
         return positions, np.zeros(count, np.int64)
-    pasts = (positions.past_prizes, positions.past_bids, positions.past_takers) if history else ()
-    rows = as_rows(positions, *(past.reshape(count, -1) for past in pasts if past is not None))
-    first, copies = np.empty((2, count), np.int64)
-    distinct = _number_each(rows, np.full(4 << count.bit_length(), -1, np.int32), first, copies)
-    return positions if distinct == count else positions[first[:distinct]], copies
+
+    past_columns = []
+    if history:
+        pasts = (positions.past_prizes, positions.past_bids, positions.past_takers)
+        past_columns = [past.reshape(count, -1) for past in pasts if past is not None]
+    rows = as_rows(positions, *past_columns)
+
+    hash_table = np.full(4 << count.bit_length(), -1, np.int32)
+    first_rows = np.empty(count, np.int64)
+    indices = np.empty(count, np.int64)
+    distinct = _number_distinct_rows(rows, hash_table, first_rows, indices)
+    if distinct == count:
+        return positions, indices
+    return positions[first_rows[:distinct]], indices
 
 
 def remembering(function: ByRow) -> ByRow:
     """`function`, which must depend on each row's position alone, with a cache for batches no longer than a game."""
 
     @lru_cache(maxsize=_POSITIONS_KEPT)
-    def of_one(spec: Spec, *fields: int) -> tuple[Array, ...]:
-        hands, scores, *centre = np.split(np.array(fields, np.int32), [spec.players, -3, -2, -1])
-        return function(unchecked(Positions, spec, hands[None], scores[None], *centre))
+    def of_one(spec: Spec, *row: int) -> tuple[Array, ...]:
+        hands, scores, deck, prize, carry = np.split(np.array(row, np.int32), [spec.players, -3, -2, -1])
+        return function(unchecked(Positions, spec, hands[None], scores[None], deck, prize, carry))
 
-    def of_any(positions: Positions) -> tuple[Array, ...]:
+    def of_batch(positions: Positions) -> tuple[Array, ...]:
         if not 0 < len(positions) <= MAX_CARDS:
             return function(positions)
-        rows = as_rows(positions).tolist()
-        return tuple(map(np.concatenate, zip(*(of_one(positions.spec, *row) for row in rows), strict=True)))
+        by_position = [of_one(positions.spec, *row) for row in as_rows(positions).tolist()]
+        return tuple(np.concatenate(parts) for parts in zip(*by_position, strict=True))
 
-    return of_any
+    return of_batch
 
 
 def as_rows(positions: Positions, *more: Array) -> Array:
     """One row of whole numbers for each position, without its past, and then any `more` columns."""
-    centre = positions.deck, positions.prize, positions.carry
-    return np.column_stack([known_hands(positions), positions.scores, *centre, *more])
+    fields = (known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry)
+    return np.column_stack([*fields, *more])
 
 
 @kernel
-def _number_each(rows: Array, slots: Array, first: Array, copies: Array) -> int:
-    """Number the rows through a hash table of `slots` with linear probing, and return how many are different."""
-    distinct, last, width = 0, np.uint64(len(slots) - 1), np.uint64(rows.shape[1])
+def _number_distinct_rows(rows: Array, hash_table: Array, first_rows: Array, numbers: Array) -> int:
+    """Give equal `rows` one number, counting from 0, and return how many are different.
+
+    Args:
+        rows: `(n, columns)` whole numbers.
+        hash_table: All -1, and a power of two long. It gets the numbers, by linear probing.
+        first_rows: `(n,)`: gets the first row that has each number.
+        numbers: `(n,)`: gets each row's number.
+    """
+    distinct = 0
+    slot_mask = np.uint64(len(hash_table) - 1)
+    columns = np.uint64(rows.shape[1])
     for row in range(np.uint64(len(rows))):
         key = 0
-        for column in range(width):
+        for column in range(columns):
             key = key * 1_000_003 + rows[row, column]
-        place = branch(key, 0) & last
-        while slots[place] >= 0:
-            other, differences = np.uint64(first[slots[place]]), 0
-            for column in range(width):
-                differences |= rows[row, column] ^ rows[other, column]
+
+        # Probe until the slot is free or holds an equal row.
+        slot = branch(key, 0) & slot_mask
+        while hash_table[slot] >= 0:
+            earlier = np.uint64(first_rows[hash_table[slot]])
+            differences = 0
+            for column in range(columns):
+                differences |= rows[row, column] ^ rows[earlier, column]
             if not differences:
                 break
-            place = (place + np.uint64(1)) & last
-        if slots[place] < 0:
-            slots[place], first[distinct] = distinct, row
+            slot = (slot + np.uint64(1)) & slot_mask
+
+        if hash_table[slot] < 0:
+            hash_table[slot] = distinct
+            first_rows[distinct] = row
             distinct += 1
-        copies[row] = slots[place]
+        numbers[row] = hash_table[slot]
     return distinct

@@ -1,7 +1,6 @@
 """The game of one round: where each combination of bids leads, and what that is worth."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,33 +17,47 @@ from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import next_carry, points_reward, taking_seat, win_reward, win_share, winning_bid
 from war_env.bidding.spec import packed
 
-WON, LOST, TIED = 0, 1, 2
-SIGNS = (1, -1, 0)  # what each of those outcomes does to the lead, in stakes
-# What the rules pay one of two seats for each of them: a round under `points`, in stakes, and a game under `win`.
-ROUND_REWARDS = (points_reward(2, 1, 1), points_reward(2, 0, 1), points_reward(2, 0, 0))
-FINAL_REWARDS = tuple(win_reward(2, win_share((lead, 0), 2, 0)) for lead in SIGNS)
+# How a round or a game of two seats can end for the first of them. The next three tuples are indexed by these.
+WON, LOST, TIED = range(3)
+SIGNS = (1, -1, 0)  # what a round does to the lead, in stakes
+ROUND_REWARDS = (points_reward(2, 1, 1), points_reward(2, 0, 1), points_reward(2, 0, 0))  # under `points`, in stakes
+FINAL_REWARDS = tuple(win_reward(2, win_share((lead, 0), 2, 0)) for lead in SIGNS)  # of a game, under `win`
 
 
 def after_bids(positions: Positions) -> tuple[Standings, Array]:
     """The standings after each combination of bids, and the own rewards, `(n, own rank, next seat's rank, ...)`."""
-    players, size = positions.spec.players, hand_size(positions.hands)
-    ranks = rank_combinations(players, size)
-    standings, rewards = after_ranks(positions, ranks[None])
+    players = positions.spec.players
+    size = hand_size(positions.hands)
+    standings, rewards = after_ranks(positions, rank_combinations(players, size)[None])
     return standings, rewards.reshape(len(positions), *[size] * players)
 
 
 def after_ranks(positions: Positions, ranks: Array) -> tuple[Standings, Array]:
     """The standings and the own rewards after each of `(n or 1, combinations, players)` ranks."""
-    return branched(positions, ranks.shape[1], _play_each, ranks)
+    return after_branches(positions, ranks.shape[1], _play_each, ranks)
 
 
-def branched(positions: Positions, branches: int, fill: Callable[..., None], *more: Array) -> tuple[Standings, Array]:
-    """Some standings after each position, with the own rewards. The kernel `fill` writes them with `write_branch`."""
-    spec, count = positions.spec, len(positions) * branches
-    (hands, scores), carry = np.empty((2, count, spec.players), np.int32), np.empty(count, np.int32)
-    before, after = (positions.hands, positions.scores, positions.stake), (hands, scores, carry, np.empty(count))
-    fill(packed(spec), cards_by_rank(spec.cards), before, after, np.empty(spec.players, np.int64), *more)
-    return unchecked(Standings, spec, hands, scores, np.repeat(positions.deck, branches), carry), after[-1]
+def after_branches(
+    positions: Positions, branches: int, fill: Callable[..., None], *arguments: Array
+) -> tuple[Standings, Array]:
+    """`branches` standings after each position, and the own rewards on the way, `(n * branches,)`.
+
+    The kernel `fill(spec, cards_by_rank, before, after, bids, *arguments)` chooses the branches, and writes each with
+    `write_branch`. Its `bids` is scratch space.
+    """
+    spec = positions.spec
+    count = len(positions) * branches
+    hands, scores = np.empty((2, count, spec.players), np.int32)
+    carry = np.empty(count, np.int32)
+    rewards = np.empty(count)
+
+    before = (positions.hands, positions.scores, positions.stake)
+    after = (hands, scores, carry, rewards)
+    bids = np.empty(spec.players, np.int64)
+    fill(packed(spec), cards_by_rank(spec.cards), before, after, bids, *arguments)
+
+    deck = np.repeat(positions.deck, branches)
+    return unchecked(Standings, spec, hands, scores, deck, carry), rewards
 
 
 def rewards_by_seat(positions: Positions, following: Standings) -> Array:
@@ -53,16 +66,21 @@ def rewards_by_seat(positions: Positions, following: Standings) -> Array:
     gains = following.scores.reshape(len(positions), -1, spec.players) - positions.scores[:, None]
     if spec.objective != "points":
         return np.zeros(gains.shape)
-    one_point = points_reward(spec.players, 1, 1), points_reward(spec.players, 0, 1)  # won, and won by another
-    return np.asarray(gains * one_point[0] + (gains.sum(axis=2, keepdims=True) - gains) * one_point[1])
+    rivals_gains = gains.sum(axis=2, keepdims=True) - gains
+    for_own_point = points_reward(spec.players, 1, 1)
+    for_rivals_point = points_reward(spec.players, 0, 1)
+    return np.asarray(gains * for_own_point + rivals_gains * for_rivals_point)
 
 
 def bid_values_by_seat(payoffs: Array, mixes: Array) -> Array:
     """`(n, players, size)`: what each bid gets in `(n, combinations of bids, players)` games, against these mixes."""
-    (count, players, size), values = mixes.shape, np.empty(mixes.shape)
+    count, players, size = mixes.shape
+    values = np.empty(mixes.shape)
     for seat in range(players):
-        own = np.moveaxis(payoffs[..., seat].reshape(count, *[size] * players), 1 + seat, 1)
-        values[:, seat] = against_mixes(own, [mixes[:, other] for other in range(players) if other != seat])
+        by_ranks = payoffs[..., seat].reshape(count, *[size] * players)
+        own_rank_first = np.moveaxis(by_ranks, 1 + seat, 1)
+        rivals = [mixes[:, other] for other in range(players) if other != seat]
+        values[:, seat] = against_mixes(own_rank_first, rivals)
     return values
 
 
@@ -75,7 +93,10 @@ def against_mixes(payoffs: Array, rivals: Sequence[Array]) -> Array:
 
 def joint_chances(mixes: Sequence[Array]) -> Array:
     """`(n, combinations of bids)`: their chances under some seats' mixes. The last seat's bid changes fastest."""
-    return reduce(lambda joint, own: (joint[..., None] * own[:, None]).reshape(len(own), -1), mixes)
+    joint = mixes[0]
+    for next_seat in mixes[1:]:
+        joint = (joint[..., None] * next_seat[:, None]).reshape(len(next_seat), -1)
+    return joint
 
 
 def payoffs(positions: Positions, values: Values) -> Array:
@@ -87,10 +108,10 @@ def payoffs(positions: Positions, values: Values) -> Array:
 def backed_up(standings: Standings, values: Values) -> Array:
     """The standings' values when the next round is played perfectly, and `values` judges what follows."""
     positions = with_each_prize(standings)
-    solved = np.empty(len(positions))
+    position_values = np.empty(len(positions))
     for _, rows, group in by_hand_size(positions):
-        solved[rows] = solve_all(payoffs(group, values))[0]
-    return np.asarray(solved.reshape(len(standings), -1).mean(axis=1))
+        position_values[rows], _ = solve_all(payoffs(group, values))
+    return np.asarray(position_values.reshape(len(standings), -1).mean(axis=1))
 
 
 @jitable
@@ -98,27 +119,39 @@ def outcome(rules: Any, own: int, other: int, bids: Array) -> int:
     """WON, LOST or TIED, for two bids. `bids` is scratch space."""
     bids[0], bids[1] = own, other
     winner = winning_bid(rules, 2, bids)
-    return WON if winner == own else LOST if winner == other else TIED
+    if winner == own:
+        return WON
+    if winner == other:
+        return LOST
+    return TIED
 
 
 @jitable
 def write_branch(rules: Any, before: Arrays, row: int, bids: Array, taker: int, after: Arrays, out: int) -> None:
-    """Write what a `row` of the positions leads to, if `taker` takes the stake on these `bids`."""
-    (old_hands, old_scores, stakes), (hands, scores, carry, rewards) = before, after
+    """Write into row `out` of `after` what `row` of `before` leads to, if `taker` takes the stake on these `bids`."""
+    old_hands, old_scores, stakes = before
+    hands, scores, carry, rewards = after
     stake = stakes[row]
+    # No branches on the taker, which the processor can't predict.
     for seat in range(len(bids)):
         hands[out, seat] = old_hands[row, seat] ^ only(bids[seat])
         scores[out, seat] = old_scores[row, seat] + stake * (seat == taker)
     carry[out] = next_carry(rules, stake, taker >= 0)
-    rewards[out] = points_reward(len(bids), stake * (taker == 0), stake * (taker >= 0)) if rules.points else 0.0
+    own_gain = stake * (taker == 0)
+    all_gains = stake * (taker >= 0)
+    rewards[out] = points_reward(len(bids), own_gain, all_gains) if rules.points else 0.0
 
 
 @kernel
 def _play_each(spec: Array, cards: Array, before: Arrays, after: Arrays, bids: Array, ranks: Array) -> None:
-    rules, hands = spec[0], before[0]
+    """Write a branch for each combination of `ranks`."""
+    rules = spec[0]
+    hands = before[0]
+    players = len(bids)
     for row in range(len(hands)):
-        tried = ranks[min(row, len(ranks) - 1)]
-        for cell in range(len(tried)):
-            for seat in range(len(bids)):
-                bids[seat] = cards[np.uint64(hands[row, seat]), tried[cell, seat]] + 1
-            write_branch(rules, before, row, bids, taking_seat(rules, len(bids), bids), after, row * len(tried) + cell)
+        combinations = ranks[min(row, len(ranks) - 1)]
+        for cell in range(len(combinations)):
+            for seat in range(players):
+                bids[seat] = cards[np.uint64(hands[row, seat]), combinations[cell, seat]] + 1
+            taker = taking_seat(rules, players, bids)
+            write_branch(rules, before, row, bids, taker, after, row * len(combinations) + cell)

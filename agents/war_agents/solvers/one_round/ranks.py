@@ -14,13 +14,15 @@ from war_env.bidding.positions import Positions, hand_size, known_hands
 @cache
 def cards_by_rank(cards: int) -> Array:
     """`(2**cards, cards)`: for each hand, the index of its card of each rank; then the spent cards'."""
-    return np.argsort(~to_flags(np.arange(1 << cards), cards), axis=1, kind="stable").astype(np.int8)
+    is_spent = ~to_flags(np.arange(1 << cards), cards)
+    return np.argsort(is_spent, axis=1, kind="stable").astype(np.int8)
 
 
 @cache
 def rank_combinations(players: int, size: int) -> Array:
     """`(size**players, players)`: every combination of the seats' ranks. The last seat's changes fastest."""
-    return np.ascontiguousarray(np.indices([size] * players, np.uint8).reshape(players, -1).T)
+    by_seat = np.indices([size] * players, np.uint8).reshape(players, -1)
+    return np.ascontiguousarray(by_seat.T)
 
 
 def mixes_by_card(positions: Positions, by_rank: Array) -> Array:
@@ -37,7 +39,8 @@ def pure_mixes(positions: Positions, ranks: Array) -> Array:
 
 def mixes_by_rank(positions: Positions, by_card: Array) -> Array:
     """Probabilities over cards, as `(n, cards)` probabilities over ranks; zero past the hand's size."""
-    return np.take_along_axis(by_card, cards_by_rank(positions.spec.cards)[positions.hands[:, 0]], axis=1)
+    own_cards = cards_by_rank(positions.spec.cards)[positions.hands[:, 0]]
+    return np.take_along_axis(by_card, own_cards, axis=1)
 
 
 def asked_by_rank(agent: Agent, positions: Positions) -> Array:
@@ -50,6 +53,6 @@ def _scatter(hands: Array, by_rank: Array, mixes: Array) -> None:
     for row in range(len(mixes)):
         rank = 0
         for card in range(mixes.shape[1]):
-            held = hands[row, 0] >> card & 1
+            held = (hands[row, 0] >> card) & 1
             mixes[row, card] = by_rank[row, rank] if held else 0.0
             rank += held

@@ -88,7 +88,8 @@ class Standings:
     @property
     def left(self) -> Array:
         """`(n,)`: the points that can still be won."""
-        return np.asarray(deck_totals(self.spec.prizes)[self.deck] + self.carry * (self.deck > 0))
+        carry = self.carry * (self.deck > 0)  # After the last round, nobody can win it.
+        return np.asarray(deck_totals(self.spec.prizes)[self.deck] + carry)
 
 
 # What standings are worth to the first seat: the expected final reward under `win`, and the expected
@@ -99,22 +100,28 @@ Values = Callable[[Standings], Array]
 @cache
 def deck_totals(prizes: tuple[int, ...]) -> Array:
     """The points in each deck, by its mask."""
-    return np.asarray(to_flags(np.arange(1 << len(prizes)), len(prizes)) @ prizes, np.int32)
+    every_deck = np.arange(1 << len(prizes))
+    return np.asarray(to_flags(every_deck, len(prizes)) @ prizes, np.int32)
 
 
 def with_each_prize(standings: Standings) -> Positions:
     """The positions that each next prize makes: `prize_choices` rows for each of `standings`."""
-    spec, choices = standings.spec, prize_choices(standings.spec, standings.size)
+    spec = standings.spec
+    choices = prize_choices(spec, standings.size)
     deck, prize = np.empty((2, len(standings) * choices), np.int32)
     _turn_up_each(packed(spec), standings.deck, choices, deck, prize)
-    hands, scores, carry = (np.repeat(a, choices, axis=0) for a in (standings.hands, standings.scores, standings.carry))
+    hands = np.repeat(standings.hands, choices, axis=0)
+    scores = np.repeat(standings.scores, choices, axis=0)
+    carry = np.repeat(standings.carry, choices)
     return unchecked(Positions, spec, hands, scores, deck, prize, carry)
 
 
 def before_the_prize(positions: Positions) -> Standings:
     """The standings that the positions came from."""
-    slots = packed(positions.spec)["slots"][0, positions.prize] & ~positions.deck
-    deck = (positions.deck | slots & -slots).astype(np.int32)
+    # The prize goes back into the lowest of its slots that is empty, which undoes `turn_up`.
+    empty_slots = packed(positions.spec)["slots"][0, positions.prize] & ~positions.deck
+    lowest_slot = empty_slots & -empty_slots
+    deck = (positions.deck | lowest_slot).astype(np.int32)
     return unchecked(Standings, positions.spec, positions.hands, positions.scores, deck, positions.carry)
 
 
@@ -124,20 +131,35 @@ def before_the_deal(spec: Spec) -> Standings:
 
 
 @kernel
-def _turn_up_each(spec: Array, decks: Array, choices: int, deck: Array, prize: Array) -> None:
+def _turn_up_each(spec: Array, decks: Array, choices: int, next_decks: Array, prizes: Array) -> None:
+    """Write `choices` rows for each of `decks`: each possible next prize, lowest first, and the deck without it."""
+    rules = spec[0]
     for row in range(len(decks)):
-        unseen = coming_slots(spec[0], decks[row]) if choices else 0
+        slots = coming_slots(rules, decks[row]) if choices else 0
         for out in range(row * choices, (row + 1) * choices):
-            prize[out] = spec[0].prizes[lowest(unseen) - 1]
-            deck[out] = turn_up(spec[0], decks[row], prize[out])
-            unseen &= unseen - 1
+            prizes[out] = rules.prizes[lowest(slots) - 1]
+            next_decks[out] = turn_up(rules, decks[row], prizes[out])
+            slots &= slots - 1
 
 
 def ending_values(standings: Standings, seats: int = 1, last_card: bool = True) -> Array:
-    """`(n, seats)`: the first seats' values where the winner is certain, or only the `last_card` is left. Else NaN."""
-    values, (bids, final) = np.empty((len(standings), seats)), np.empty((2, standings.spec.players), np.int64)
-    hands, scores, left = standings.hands, standings.scores, standings.left
-    _judge_each(packed(standings.spec), int(last_card), hands, scores, left, bids, final, values)
+    """`(n, seats)`: the values for the first `seats`, where the rules alone give them, and NaN elsewhere.
+
+    They do so where the game is over or its winner is certain, and with `last_card` also where one card is left.
+    """
+    values = np.empty((len(standings), seats))
+    bids, final_scores = np.empty((2, standings.spec.players), np.int64)
+    forced_size = 1 if last_card else 0
+    _write_ending_values(
+        packed(standings.spec),
+        forced_size,
+        standings.hands,
+        standings.scores,
+        standings.left,
+        bids,
+        final_scores,
+        values,
+    )
     return values
 
 
@@ -149,31 +171,44 @@ def is_open(standings: Standings) -> Array:
 def settled_or(standings: Standings, estimate: Values) -> Array:
     """The standings' values: by the rules where the result is already certain, and otherwise `estimate`'s."""
     values = ending_values(standings, last_card=False)[:, 0]
-    if len(rows := np.flatnonzero(np.isnan(values))):
-        values[rows] = estimate(standings if len(rows) == len(standings) else standings[rows])
+    open_rows = np.flatnonzero(np.isnan(values))
+    if len(open_rows):
+        open_standings = standings if len(open_rows) == len(standings) else standings[open_rows]
+        values[open_rows] = estimate(open_standings)
     return values
 
 
 @kernel
-def _judge_each(
-    spec: Array, forced: int, hands: Array, scores: Array, left: Array, bids: Array, final: Array, out: Array
+def _write_ending_values(
+    spec: Array, forced_size: int, hands: Array, scores: Array, left: Array, bids: Array, final: Array, out: Array
 ) -> None:
-    rules, players = spec[0], len(bids)
+    """Write `ending_values`, playing out hands of up to `forced_size` cards. `bids` and `final` are scratch space."""
+    rules = spec[0]
+    players = len(bids)
     for row in range(len(out)):
-        best = second = 0
+        best = second_best = 0
         for seat in range(players):
             final[seat] = scores[row, seat]
-            best, second = max(best, final[seat]), max(second, min(best, final[seat]))
-        taker, goes_on = -1, rules.points or best - second <= left[row]
-        if size(hands[row, 0]) <= forced:
+            second_best = max(second_best, min(best, final[seat]))
+            best = max(best, final[seat])
+        is_undecided = rules.points or best - second_best <= left[row]
+
+        taker = -1
+        taken = 0
+        if size(hands[row, 0]) <= forced_size:
+            is_undecided = False
             for seat in range(players):
                 bids[seat] = highest(hands[row, seat])
-            taker, goes_on = taking_seat(rules, players, bids) if hands[row, 0] else -1, False
-            final[taker] += left[row] * (taker >= 0)
+            if hands[row, 0]:
+                taker = taking_seat(rules, players, bids)
+            taken = left[row] if taker >= 0 else 0
+            final[taker] += taken  # With no taker, this adds 0 to the last seat.
+
         for seat in range(out.shape[1]):
-            if goes_on:
+            if is_undecided:
                 out[row, seat] = np.nan
             elif rules.points:
-                out[row, seat] = points_reward(players, left[row] * (taker == seat), left[row] * (taker >= 0))
+                own_gain = taken if seat == taker else 0
+                out[row, seat] = points_reward(players, own_gain, taken)
             else:
                 out[row, seat] = win_reward(players, win_share(final, players, seat))

@@ -21,7 +21,7 @@ from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.rules import prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 
-_AIM_WEIGHT = 0.5
+_PENALTY_FOR_A_RANK = 0.5  # in a bid's bonus, for each rank between it and the favoured ones
 _LARGEST_VALUE = 1e30
 
 
@@ -46,8 +46,8 @@ class ValueAgent(ABC):
 
     def rules_for(self, spec: Spec) -> Spec:
         """The rules that it plays to in a game of `spec`: those it was made for, if any."""
-        own: Spec = getattr(self, "spec", None) or spec
-        return own
+        rules: Spec = getattr(self, "spec", None) or spec
+        return rules
 
     def __call__(self, positions: Positions) -> Array:
         """`(n, cards)` probabilities."""
@@ -56,10 +56,11 @@ class ValueAgent(ABC):
         rules = self.rules_for(positions.spec)
         if positions.spec.players > 2:
             return self._with_more_seats(positions)
-        if positions.spec is not rules and (
-            replace(positions.spec, objective=rules.objective, prize_order=rules.prize_order) != rules
-        ):
-            raise WarError(f"{name_of(self)} is a ValueAgent for {rules}, and can't play {positions.spec}.")
+        if positions.spec is not rules:
+            # It can play under another objective or order of the prizes, as if they were its own.
+            adapted = replace(positions.spec, objective=rules.objective, prize_order=rules.prize_order)
+            if adapted != rules:
+                raise WarError(f"{name_of(self)} is a ValueAgent for {rules}, and can't play {positions.spec}.")
         return self._with_two_seats(replace_unchecked(positions, spec=rules))
 
     def _with_two_seats(self, positions: Positions) -> Array:
@@ -78,7 +79,8 @@ def values_of(agent: ValueAgent) -> Values:
             values = np.asarray(answer, np.float64)
         if values.shape not in ((len(standings),), ()):
             raise WarError(f"The values of {name_of(agent)} must have shape {(len(standings),)}, not {values.shape}.")
-        if not (is_sound := np.abs(values) < _LARGEST_VALUE).all():
+        is_sound = np.abs(values) < _LARGEST_VALUE
+        if not is_sound.all():
             raise WarError(
                 f"The values of {name_of(agent)} include {values[~is_sound][0]}. Each must be a finite number, the "
                 "expected reward: look for a division by zero, or for weights that have diverged."
@@ -97,18 +99,20 @@ def optimism_of(agent: ValueAgent) -> float:
 
 def equilibrium_mixes(positions: Positions, values: Values, optimism: float) -> Array:
     """`(n, cards)`: the mixes of an agent with these `values`."""
-    distinct, copies = without_repeats(positions)
+    distinct, indices = without_repeats(positions)
     by_rank = np.zeros((len(distinct), positions.spec.cards))
     for size, rows, group in by_hand_size(distinct):
-        by_rank[rows, :size] = chosen_mixes(group, payoffs(group, partial(settled_or, estimate=values)), optimism)
-    return np.asarray(mixes_by_card(distinct, by_rank)[copies])
+        matrices = payoffs(group, partial(settled_or, estimate=values))
+        by_rank[rows, :size] = chosen_mixes(group, matrices, optimism)
+    return np.asarray(mixes_by_card(distinct, by_rank)[indices])
 
 
 def chosen_mixes(positions: Positions, matrices: Array, optimism: float) -> Array:
-    """`(n, size)`: the mixes by rank in these positions' matrix games."""
-    hopeful = matrices.copy()
-    _add_bonuses(packed(positions.spec), hopeful, positions.deck, positions.stake, positions.lead, optimism)
-    return matrix_game.solve_all(hopeful)[1]
+    """`(n, size)`: the mixes by rank in these positions' `(n, size, size)` matrix games."""
+    with_bonuses = matrices.copy()
+    _add_bonuses(packed(positions.spec), with_bonuses, positions.deck, positions.stake, positions.lead, optimism)
+    _, mixes = matrix_game.solve_all(with_bonuses)
+    return mixes
 
 
 @jitable
@@ -125,15 +129,19 @@ def _add_bonus(rules: Any, matrix: Array, size: int, deck: int, stake: int, lead
     Each bid gets a tiny bonus for its mean payoff against a random bid. Where that is the same for all, the
     bonus favours the card whose rank matches the stake's; or the highest, if losing the stake loses the game.
     """
-    first, last = stake_ranks(rules, deck, stake)
-    if not rules.points and lead - stake < -prize_total(rules, deck):
-        first = last = size - 1
+    lowest_favoured, highest_favoured = stake_ranks(rules, deck, stake)
+    must_take_the_stake = not rules.points and lead - stake < -prize_total(rules, deck)
+    if must_take_the_stake:
+        lowest_favoured = highest_favoured = size - 1
+
     for rank in range(size):
-        bonus, row = -_AIM_WEIGHT * max(first - rank, rank - last, 0), matrix[rank]
-        for other in range(np.uint64(size)):
-            bonus += row[other]
-        for other in range(np.uint64(size)):
-            row[other] += optimism * bonus / size
+        row = matrix[rank]
+        ranks_away = max(lowest_favoured - rank, rank - highest_favoured, 0)
+        bonus = -_PENALTY_FOR_A_RANK * ranks_away
+        for column in range(np.uint64(size)):
+            bonus += row[column]
+        for column in range(np.uint64(size)):
+            row[column] += optimism * bonus / size
 
 
 @kernel

@@ -28,28 +28,35 @@ class HandPairs:
     """
 
     def __init__(self, width: int, size: int, detail: HandDetail) -> None:
-        self.width, self.size, self.detail = width, size, detail
+        self.width = width
+        self.size = size
+        self.detail = detail
 
     def count_by_ties(self) -> Array:
         """How many pairs allow 0, 1, 2, ... ties, without listing them."""
         counts = np.zeros(self.width + 1, np.int64)
-        for apart in range(min(self.size, self.width - self.size) + 1):
-            held = self.size + apart
-            count = comb(held, 2 * apart) * comb(2 * apart, apart)
+        # Each hand has `exclusive` cards that the other lacks, so together they hold `held` different cards.
+        for exclusive in range(min(self.size, self.width - self.size) + 1):
+            held = self.size + exclusive
+            count = comb(held, 2 * exclusive) * comb(2 * exclusive, exclusive)
             if self.detail == HandDetail.FACES:
                 count *= comb(self.width, held)
-            counts[self.width - held] = (count + 1) // 2 if self.detail == HandDetail.MIRRORED else count
+            elif self.detail == HandDetail.MIRRORED:
+                count = (count + 1) // 2  # Two equal hands are their own mirror image.
+            counts[self.width - held] = count
         return counts
 
     @cached_property
     def pairs(self) -> Array:
         """`(n, 2)` int32 masks, sorted."""
-        every = np.arange(1 << self.width, dtype=np.int32)
-        hands = every[np.bitwise_count(every) == self.size]
+        masks = np.arange(1 << self.width, dtype=np.int32)
+        hands = masks[np.bitwise_count(masks) == self.size]
         own, other = hands[:, None], hands[None, :]
         kept = np.ones((len(hands), len(hands)), np.bool_)
         if self.detail != HandDetail.FACES:
-            kept &= (own | other) & ((own | other) + 1) == 0
+            # Of the pairs with one relative order, keep the one that holds the cards 1, 2, 3, ... without a gap.
+            held = own | other
+            kept &= (held & (held + 1)) == 0
         if self.detail == HandDetail.MIRRORED:
             kept &= own >= other
         return np.ascontiguousarray(hands[np.argwhere(kept)])
@@ -57,7 +64,7 @@ class HandPairs:
     @cached_property
     def keys(self) -> Array:
         """`(n,)`: what `find_pair` searches."""
-        return np.asarray(self.pairs[:, 0] << MAX_CARDS | self.pairs[:, 1])
+        return np.asarray((self.pairs[:, 0] << MAX_CARDS) | self.pairs[:, 1])
 
     @cached_property
     def ties(self) -> Array:
@@ -69,10 +76,14 @@ class HandPairs:
 def find_pair(keys: Array, detail: int, own: int, other: int) -> tuple[int, bool]:
     """The index of two hands among the pairs, and whether the seats are swapped there."""
     if detail != HandDetail.FACES.value:
-        own, other = squeeze(own, own | other), squeeze(other, own | other)
+        held = own | other
+        own, other = squeeze(own, held), squeeze(other, held)
     swapped = detail == HandDetail.MIRRORED.value and own < other
-    key = other << MAX_CARDS | own if swapped else own << MAX_CARDS | other
-    index, count = 0, len(keys)
+    key = (other << MAX_CARDS) | own if swapped else (own << MAX_CARDS) | other
+
+    # A binary search without branches.
+    index = 0
+    count = len(keys)
     while count > 1:
         half = count // 2
         index += half * (keys[np.uint64(index + half)] <= key)

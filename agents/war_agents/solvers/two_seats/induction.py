@@ -35,18 +35,19 @@ def fill_level(
     threaded: bool = True,
 ) -> Array:
     """The values of `level`, with each row written by `filler`."""
-    values, starts = level.blank(out), level.starts
-    at_once = min(max(_STANDINGS_PER_JOB * level.pairs // level.length, 1), _MOST_PAIRS_PER_JOB)
+    values = level.blank(out)
+    starts = level.starts
+    pairs_per_job = min(max(_STANDINGS_PER_JOB * level.pairs // level.length, 1), _MOST_PAIRS_PER_JOB)
 
-    def fill(first: int) -> int:
-        last = min(first + at_once, level.pairs)
-        for pair in range(first, last):
+    def fill_rows(first_pair: int) -> int:
+        end_pair = min(first_pair + pairs_per_job, level.pairs)
+        for pair in range(first_pair, end_pair):
             filler(pair, values[starts[pair] + FIRST_SLOT : starts[pair + 1]])
-        return int(starts[last] - starts[first])
+        return int(starts[end_pair] - starts[first_pair])
 
-    for done in in_order(fill, range(0, level.pairs, at_once), threaded=threaded):
+    for slots_filled in in_order(fill_rows, range(0, level.pairs, pairs_per_job), threaded=threaded):
         if advance:
-            advance(effort(level) * done / level.length)
+            advance(effort(level) * slots_filled / level.length)
     return values
 
 
@@ -56,7 +57,8 @@ def fill_table(
     """A whole table, from the last round to the first. `filler_for` gets a hand size and the level below."""
     table = np.empty(layout.length, np.float32)
     layout.levels[0].blank(layout.part(table, 0))
-    with progress.task(description, sum(map(effort, layout.levels)) or 1) as advance:
+    total_effort = sum(effort(level) for level in layout.levels)
+    with progress.task(description, total_effort or 1) as advance:
         for level in layout.levels[1:]:
             filler = filler_for(level.size, layout.part(table, level.size - 1))
             fill_level(level, filler, layout.part(table, level.size), advance, threaded)
@@ -64,15 +66,18 @@ def fill_table(
 
 
 def links_of(level: Level, pair: int, below: Rows, skip_equal: bool = False) -> tuple[kernels.Links, int, int]:
-    """Where the bids of a pair of hands lead in `below`, and the shape of its matrices."""
-    links, rules = kernels.new_links(), packed(level.score_states.spec)
-    return links, *kernels.link(rules, level.hands.pairs[pair], below, skip_equal, np.empty(2, np.int64), links)
+    """Where the bids of a pair of hands lead in `below`, and the rows and columns of its matrices."""
+    links = kernels.new_links()
+    rules = packed(level.score_states.spec)
+    rows, columns = kernels.link(rules, level.hands.pairs[pair], below, skip_equal, np.empty(2, np.int64), links)
+    return links, rows, columns
 
 
 def perfect_play(layout: Layout, size: int, values_below: Array) -> RowFiller:
     """Solve each round's matrix game on the values of the level below."""
-    level, next_level = layout.levels[size], layout.levels[size - 1]
-    rounds, below = level.score_states.rounds(next_level.score_states), next_level.rows(values_below)
+    level = layout.levels[size]
+    rounds = layout.rounds(size)
+    below = layout.levels[size - 1].rows(values_below)
 
     def fill(pair: int, out: Array) -> None:
         links, rows, columns = links_of(level, pair, below, skip_equal=True)
@@ -89,8 +94,8 @@ def tabulated(level: Level, values: Values, threaded: bool = True, precision: ty
 
     def fill(pair: int, out: Array) -> None:
         for start in range(0, len(out), QUERIES_AT_ONCE):
-            rows = slice(start, min(start + QUERIES_AT_ONCE, len(out)))
-            hands = np.tile(level.hands.pairs[pair], (rows.stop - start, 1))
-            out[rows] = values(replace_unchecked(states[rows], hands=hands))
+            stop = min(start + QUERIES_AT_ONCE, len(out))
+            hands = np.tile(level.hands.pairs[pair], (stop - start, 1))
+            out[start:stop] = values(replace_unchecked(states[start:stop], hands=hands))
 
     return fill_level(level, fill, np.empty(level.length, precision), threaded=threaded)

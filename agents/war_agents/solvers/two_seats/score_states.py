@@ -1,8 +1,9 @@
 """The states of deck and scores that games can reach with one hand size, whatever the hands hold.
 
 A state is a deck, a pot and a lead. The pot is the carry; or, where ties discard and the scores matter, the
-points thrown away. States are sorted by the fewest ties that lead to them, so those open to a pair of hands
-come first, and its row ends there.
+points thrown away. Every conceivable state has a *cell* in a grid, and those that games reach also have a slot in the
+rows of a table. Slots are sorted by the fewest ties that lead to their states. A pair of hands allows only so many
+ties, so its row needs only the first slots.
 """
 
 from functools import cached_property
@@ -17,32 +18,38 @@ from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import lowest
 from war_env.bidding.fields import unchecked
-from war_env.bidding.rules import coming_slots, next_carry, possible_decks, prize_choices, turn_up
+from war_env.bidding.rules import coming_slots, full_hand, next_carry, possible_decks, prize_choices, turn_up
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
 
+_OUTCOMES = len(SIGNS)
+_FOR_THE_OTHER_SEAT = (LOST, WON, TIED)  # by outcome
+_UNREACHED = 127  # in place of a number of ties
+
 # Every row starts with the values of the finished games: the slots WON, LOST and TIED.
-FIRST_SLOT = len(SIGNS)
-_UNREACHED = 127
+FIRST_SLOT = _OUTCOMES
+# A link's kind is the round's outcome, plus SWAPPED if the row that it leads to has the seats swapped.
+SWAPPED = _OUTCOMES
+KINDS = 2 * _OUTCOMES
 
 
 class Grid(NamedTuple):
     """Numbers every conceivable state of one hand size."""
 
-    deck_index: Array  # by mask
+    deck_index: Array  # by mask; -1 for a deck that can't occur
     totals: Array  # the points in each deck, by mask
-    pots: int  # 1 where the pot doesn't matter
-    reach: int  # the largest lead; 0 where the lead doesn't matter
+    pots: int  # how many there are; 1 where the pot doesn't matter
+    largest_lead: int  # 0 where the lead doesn't matter
 
 
 class Rounds(NamedTuple):
     """The different rounds that states lead to. Two prizes with different carries can make the same one."""
 
     of_state: Array  # (states, prizes): the round that each next prize makes
-    counts: Array  # how many are open with 0, 1, 2, ... ties
-    slots: Array  # (rounds, 6): the next slot after WON, LOST and TIED; then the same with seats swapped
-    deck: Array
-    stake: Array
-    lead: Array
+    counts: Array  # how many of the first rounds can occur with at most 0, 1, 2, ... ties
+    slots: Array  # (rounds, KINDS): the slot in the level below, for each kind of link
+    deck: Array  # (rounds,), without the prize
+    stake: Array  # (rounds,)
+    lead: Array  # (rounds,)
 
 
 @jitable
@@ -52,31 +59,50 @@ def cell_of(rules: Any, grid: Grid, deck: int, pot: int, lead: int) -> int:
     if not rules.points and abs(lead) > left:
         return -1 - (WON if lead > 0 else LOST)
     if not deck:
-        return -1 - TIED
-    cell = grid.deck_index[deck] * grid.pots + (pot if grid.pots > 1 else 0)
-    return int(cell * (2 * grid.reach + 1) + (lead + grid.reach if grid.reach else 0))
+        return -1 - TIED  # Under `points`, that slot's 0 stands for no more rewards.
+
+    pot_index = pot if grid.pots > 1 else 0
+    lead_index = lead + grid.largest_lead if grid.largest_lead else 0
+    leads = 2 * grid.largest_lead + 1
+    return int((grid.deck_index[deck] * grid.pots + pot_index) * leads + lead_index)
+
+
+@jitable
+def slot_of_cell(slot_of: Array, cell: int) -> int:
+    """The slot for an answer of `cell_of`, given the level's `ScoreStates.slot_of`."""
+    return int(slot_of[cell]) if cell >= 0 else -1 - cell
 
 
 @jitable
 def _cell_after(rules: Any, grid: Grid, deck: int, prize: int, pot: int, lead: int, result: int) -> int:
-    stake, thrown_away = (prize + pot, 0) if rules.carries else (prize, pot + prize * (result == TIED))
-    pot = next_carry(rules, stake, result != TIED) + thrown_away
-    return cell_of(rules, grid, deck, pot, lead + SIGNS[result] * stake)
+    """`cell_of` the state after a round with this `result`. `deck` is without the prize."""
+    if rules.carries:
+        stake = prize + pot
+        next_pot = next_carry(rules, stake, result != TIED)
+    else:
+        stake = prize
+        next_pot = pot + prize if result == TIED else pot
+    return cell_of(rules, grid, deck, next_pot, lead + SIGNS[result] * stake)
 
 
 @kernel
-def _reach(spec: Array, states: Array, ties: Array, choices: int, grid: Grid, fewest_ties: Array) -> None:
+def _mark_next_states(spec: Array, states: Array, ties: Array, choices: int, grid: Grid, fewest_ties: Array) -> None:
+    """Lower `fewest_ties` in each cell of `grid` that follows one of `states`, which take `ties` to reach."""
     rules = spec[0]
     for index in range(len(states)):
-        deck, pot, lead = states[index, 0], states[index, 1], states[index, 2]
-        unseen = coming_slots(rules, deck) if choices else 0
+        deck = states[index, 0]
+        pot = states[index, 1]
+        lead = states[index, 2]
+        coming = coming_slots(rules, deck) if choices else 0
         for _ in range(choices):
-            prize = rules.prizes[lowest(unseen) - 1]
-            unseen &= unseen - 1
-            for result in range(len(SIGNS)):
-                cell = _cell_after(rules, grid, turn_up(rules, deck, prize), prize, pot, lead, result)
+            prize = rules.prizes[lowest(coming) - 1]
+            coming &= coming - 1
+            next_deck = turn_up(rules, deck, prize)
+            for result in range(_OUTCOMES):
+                cell = _cell_after(rules, grid, next_deck, prize, pot, lead, result)
                 if cell >= 0:
-                    fewest_ties[cell] = min(fewest_ties[cell], ties[index] + (result == TIED))
+                    next_ties = ties[index] + 1 if result == TIED else ties[index]
+                    fewest_ties[cell] = min(fewest_ties[cell], next_ties)
 
 
 @kernel
@@ -84,12 +110,13 @@ def next_slots(
     spec: Array, grid: Grid, slot_of: Array, deck: Array, prize: Array, pot: Array, lead: Array, slots: Array
 ) -> None:
     """Write each round's row of `Rounds.slots`. `deck` is without the prize."""
+    rules = spec[0]
     for row in range(len(slots)):
-        for result in range(len(SIGNS)):
-            mirrored = LOST if result == WON else WON if result == LOST else TIED
-            for swapped, (seen_lead, seen) in enumerate(((lead[row] + 0, result), (-lead[row], mirrored))):
-                cell = _cell_after(spec[0], grid, deck[row], prize[row], pot[row], seen_lead, seen)
-                slots[row, len(SIGNS) * swapped + result] = slot_of[cell] if cell >= 0 else -1 - cell
+        for result in range(_OUTCOMES):
+            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], np.int64(lead[row]), result)
+            slots[row, result] = slot_of_cell(slot_of, cell)
+            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], -lead[row], _FOR_THE_OTHER_SEAT[result])
+            slots[row, SWAPPED + result] = slot_of_cell(slot_of, cell)
 
 
 class ScoreStates:
@@ -98,7 +125,7 @@ class ScoreStates:
     Attributes:
         states: `(n, 3)` int32 rows of deck, pot and lead.
         ties: `(n,)`, the fewest ties that lead to each; ascending.
-        counts: How many states are open with 0, 1, 2, ... ties.
+        counts: How many of the first states can occur with at most 0, 1, 2, ... ties.
     """
 
     states: Array
@@ -106,28 +133,37 @@ class ScoreStates:
 
     def __init__(self, spec: Spec, size: int, keeps_scores: bool, source: "ScoreStates | Standings") -> None:
         """The states that follow those of `source`; or just a standing and its mirror image."""
-        self.spec, self.size, self.keeps_scores = spec, size, keeps_scores
-        self._decks = possible_decks(spec, size)
+        self.spec = spec
+        self.size = size
+
+        decks = possible_decks(spec, size)
         deck_index = np.full(1 << spec.cards, -1, np.int32)
-        deck_index[self._decks] = np.arange(len(self._decks))
+        deck_index[decks] = np.arange(len(decks))
         pots = spec.total + 1 if keeps_scores or spec.ties == "carry" else 1
-        reach = spec.total if keeps_scores or spec.objective == "win" else 0
-        self.grid = Grid(deck_index, deck_totals(spec.prizes), pots, reach)
-        self._shape = (len(self._decks), pots, 2 * reach + 1)
+        largest_lead = spec.total if keeps_scores or spec.objective == "win" else 0
+        self.grid = Grid(deck_index, deck_totals(spec.prizes), pots, largest_lead)
+        self._shape = (len(decks), pots, 2 * largest_lead + 1)
+
+        fewest_ties = self._fewest_ties(source)
+        reached = np.flatnonzero(fewest_ties != _UNREACHED)
+        self._cells = reached[np.argsort(fewest_ties[reached], kind="stable")]
+        self.ties = fewest_ties[self._cells]
+        self.counts = _counts_by_ties(self.ties)
+        deck_indices, pot, lead_indices = np.unravel_index(self._cells, self._shape)
+        self.states = np.column_stack([decks[deck_indices], pot, lead_indices - largest_lead]).astype(np.int32)
+
+    def _fewest_ties(self, source: "ScoreStates | Standings") -> Array:
+        """For each cell of the grid, the fewest ties that lead to it, or `_UNREACHED`."""
         fewest_ties = np.full(np.prod(self._shape), _UNREACHED, np.int8)
         if isinstance(source, ScoreStates):
-            choices = prize_choices(spec, source.size)
-            _reach(packed(spec), source.states, source.ties, choices, self.grid, fewest_ties)
+            choices = prize_choices(self.spec, source.size)
+            _mark_next_states(packed(self.spec), source.states, source.ties, choices, self.grid, fewest_ties)
         else:
             for lead in (source.lead[0], -source.lead[0]):
-                cell = cell_of(packed(spec)[0], self.grid, source.deck[0], source.carry[0], lead)
-                fewest_ties[cell : cell + (cell >= 0)] = 0
-        cells = np.flatnonzero(fewest_ties != _UNREACHED)
-        self._cells = cells[np.argsort(fewest_ties[cells], kind="stable")]
-        self.ties = fewest_ties[self._cells]
-        deck, pot, lead = np.unravel_index(self._cells, self._shape)
-        self.states = np.column_stack([self._decks[deck], pot, lead - reach]).astype(np.int32)
-        self.counts = _open_counts(self.ties)
+                cell = cell_of(packed(self.spec)[0], self.grid, source.deck[0], source.carry[0], lead)
+                if cell >= 0:
+                    fewest_ties[cell] = 0
+        return fewest_ties
 
     @cached_property
     def slot_of(self) -> Array:
@@ -139,11 +175,12 @@ class ScoreStates:
     def standings(self) -> Standings:
         """Every state, with the lowest cards standing in for the hands."""
         deck, pot, lead = self.states.T.copy()
-        taken = self.spec.total - self.grid.totals[deck] - pot
-        own = (taken + lead) // 2
-        hands = np.full((len(deck), 2), (1 << self.size) - 1, np.int32)
-        carry = pot * (self.spec.ties == "carry")
-        return unchecked(Standings, self.spec, hands, np.column_stack([own, own - lead]), deck, carry)
+        points_taken = self.spec.total - self.grid.totals[deck] - pot
+        own_score = (points_taken + lead) // 2
+        scores = np.column_stack([own_score, own_score - lead])
+        hands = np.full((len(deck), 2), full_hand(self.size), np.int32)
+        carry = pot if self.spec.ties == "carry" else np.zeros_like(pot)
+        return unchecked(Standings, self.spec, hands, scores, deck, carry)
 
     def positions(self) -> Positions:
         """Every state with every next prize."""
@@ -151,24 +188,33 @@ class ScoreStates:
 
     def rounds(self, following: "ScoreStates") -> Rounds:
         """The rounds that lead from these states to those of `following`."""
-        positions, choices = self.positions(), prize_choices(self.spec, self.size)
-        pot, lead = (np.repeat(column, choices) for column in self.states.T[1:])
+        positions = self.positions()
+        choices = prize_choices(self.spec, self.size)
+        pot = np.repeat(self.states[:, 1], choices)
+        lead = np.repeat(self.states[:, 2], choices)
+
+        # Positions make the same round if they agree in these four. The first of them stands for it.
+        thrown_away = pot - positions.carry
+        fields = (positions.deck, positions.stake, thrown_away, lead + self.spec.total)
         span = 2 * self.spec.total + 1
-        keys = np.ravel_multi_index(
-            (positions.deck, positions.stake, pot - positions.carry, lead + self.spec.total),
-            (1 << MAX_CARDS, span, span, span),
-        )
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        keys = np.ravel_multi_index(fields, (1 << MAX_CARDS, span, span, span))
+        _, first, key_of_position = np.unique(keys, return_index=True, return_inverse=True)
+
+        # Number the rounds by the fewest ties that lead to them, as the states are.
         ties = self.ties[first // choices]
         order = np.argsort(ties, kind="stable")
-        first, place = first[order], np.empty(len(order), np.int32)
-        place[order] = np.arange(len(order))
-        slots = np.empty((len(first), 2 * len(SIGNS)), np.int32)
-        deck, prize = positions.deck[first], positions.prize[first]
+        first = first[order]
+        round_of_key = np.empty(len(order), np.int32)
+        round_of_key[order] = np.arange(len(order))
+        of_state = round_of_key[key_of_position].reshape(-1, choices)
+
+        slots = np.empty((len(first), KINDS), np.int32)
+        deck = positions.deck[first]
+        prize = positions.prize[first]
         next_slots(packed(self.spec), following.grid, following.slot_of, deck, prize, pot[first], lead[first], slots)
-        of_state = place[inverse].reshape(-1, choices)
-        return Rounds(of_state, _open_counts(ties[order]), slots, deck, positions.stake[first], lead[first])
+        return Rounds(of_state, _counts_by_ties(ties[order]), slots, deck, positions.stake[first], lead[first])
 
 
-def _open_counts(sorted_ties: Array) -> Array:
+def _counts_by_ties(sorted_ties: Array) -> Array:
+    """How many of `sorted_ties` are at most 0, 1, 2, ..."""
     return np.asarray(np.searchsorted(sorted_ties, np.arange(MAX_CARDS + 1), side="right"))
