@@ -82,7 +82,8 @@ class ResponseTable(StoredAgent):
                 continue
             if self.keys:
                 is_stored = are_among(self.keys[size], DETAILS[self.depends_on], group)
-                rows, group = rows[is_stored], group[is_stored]
+                rows = rows[is_stored]
+                group = group[is_stored]
             if len(rows):
                 ranks[rows] = self.ranks[size][self._index_of(size, group)]
         return pure_mixes(positions, ranks)

@@ -139,9 +139,9 @@ def taker_in(rules: Any, players: int, orders: Array, rows: Array, turn: int, sw
 
     In the last two rounds, the seats in the mask `swaps` play their cards the other way round. Before those, it is 0.
     """
-    swapped_turn = 2 * rules.cards - 3 - turn
     for seat in range(players):
-        column = swapped_turn if (swaps >> seat) & 1 else turn
+        # The last two turns add up to 2 * cards - 3, so each is that less the other.
+        column = 2 * rules.cards - 3 - turn if (swaps >> seat) & 1 else turn
         bids[seat] = orders[np.uint64(rows[seat]), np.uint64(column)]
     return taking_seat(rules, players, bids)
 

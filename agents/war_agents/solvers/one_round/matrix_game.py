@@ -173,7 +173,8 @@ def _leaving_row(work: Array, rows: int, columns: int, entering: int, blands_rul
 @jitable
 def _pivot(work: Array, rows: int, leaving: int, entering: int) -> None:
     """Exchange the variables of the `leaving` row and the `entering` column."""
-    row, column = np.uint64(leaving), np.uint64(entering)
+    row = np.uint64(leaving)
+    column = np.uint64(entering)
     pivot = work[row, column]
     # With pivot + 1 in its place, the row operations also leave the swapped column's new entries there.
     work[row, column] = pivot + 1

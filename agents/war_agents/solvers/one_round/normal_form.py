@@ -209,7 +209,8 @@ def _linearise(game: Arrays, size: int, system: Array, vectors: Array, bid_of_se
     bids = group_count * size
     unknowns = bids + group_count + 1
     mu_index = unknowns - 1
-    correction_column, tangent_column = unknowns, unknowns + 1
+    correction_column = unknowns
+    tangent_column = unknowns + 1
 
     for index in range(unknowns):
         vectors[_EARNINGS, index] = 0.0
@@ -258,7 +259,8 @@ def _linearise(game: Arrays, size: int, system: Array, vectors: Array, bid_of_se
 @jitable
 def _newton_step(system: Array, vectors: Array, unknowns: int) -> float:
     """Solve `system` in place for a correction and a tangent. Correct the trial point, and return how far it moved."""
-    correction_column, tangent_column = unknowns, unknowns + 1
+    correction_column = unknowns
+    tangent_column = unknowns + 1
 
     # Gaussian elimination, with partial pivoting.
     for column in range(unknowns):
