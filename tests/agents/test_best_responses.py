@@ -36,7 +36,8 @@ def quirky(positions):
 
 def brooding(positions):
     """A mix that depends on the order of everything that has happened."""
-    turns, seats = 1 + np.arange(positions.spec.cards) ** 2, 2 + np.arange(positions.spec.players) ** 2
+    turns = 1 + np.arange(positions.spec.cards) ** 2
+    seats = 2 + np.arange(positions.spec.players) ** 2
     return _by_mood(positions, (positions.past_bids @ seats + 5 * positions.past_prizes) @ turns + positions.prize)
 
 
@@ -45,8 +46,12 @@ brooding.depends_on = "history"
 
 def _cases(name):
     """All but four-seat Blitz with six cards, which takes minutes. `benchmarks/reach.py` checks that one."""
-    sizes = ((case, case["players"] * case["cards"]) for case in KNOWN[name])
-    return [pytest.param(case, marks=[pytest.mark.slow] * (size > 12)) for case, size in sizes if size <= 20]
+    cases = []
+    for case in KNOWN[name]:
+        size = case["players"] * case["cards"]
+        if size <= 20:
+            cases.append(pytest.param(case, marks=pytest.mark.slow if size > 12 else ()))
+    return cases
 
 
 @pytest.mark.parametrize("case", _cases("crowded_exploitability") + _cases("open_spiel_exploitability"))
@@ -96,7 +101,8 @@ def test_the_benchmark_records_only_after_the_known_answer(exact, figure, refusa
     ],
 )
 def test_equal_to_a_plain_recursion(game, players, cards, agent, ties, objective):
-    spec, agent = Spec.of(game, players=players, cards=cards, ties=ties, objective=objective), war_agents.load(agent)
+    spec = Spec.of(game, players=players, cards=cards, ties=ties, objective=objective)
+    agent = war_agents.load(agent)
     result = war_agents.exploit(agent, **spec.options)
     assert result["exact"] and result["exploitability"] == pytest.approx(gain_against_copies(spec, agent), abs=1e-6)
 
@@ -127,7 +133,8 @@ def test_the_counter_earns_the_figure(name, rules):
 
 
 def test_the_walk_asks_once_for_each_history_in_large_batches():
-    asked, batches = Counter(), []
+    asked = Counter()
+    batches = []
 
     def watched(positions):
         batches.append(len(positions))
@@ -208,6 +215,7 @@ def test_weak_spots_show_every_rival(cli):
 )
 def test_every_engine_knows_its_cost_beforehand(agent, rules, cost, monkeypatch):
     monkeypatch.setattr("war_agents.solvers.costs.memory", lambda: 16e9)
-    agent, spec = war_agents.load(agent), Spec.of(**rules)
+    agent = war_agents.load(agent)
+    spec = Spec.of(**rules)
     assert getattr(exact_response(agent, spec), "cost", None) == cost
     assert bool(exact_response(agent, spec, Cost.INSTANT)) == (cost == Cost.INSTANT)

@@ -47,14 +47,16 @@ def test_the_counter_earns_the_figure(rules):
 
 
 def test_the_losses_add_up_to_the_exploitability(monkeypatch):
-    (response := exact_response(brooding, Spec.of(cards=4, hidden_bids=True))).solve()
+    response = exact_response(brooding, Spec.of(cards=4, hidden_bids=True))
+    response.solve()
     with monkeypatch.context() as patch:
         patch.setattr("war_agents.solvers.hidden_bids.response._LARGEST_LOSSES", 10**6)
         losses = list(response.losses(0, 0))
-    assert sum(each.frequency for each in losses) == pytest.approx(3)
-    assert sum(each.frequency * each.losses[0] for each in losses) == pytest.approx(response.gain)
+    weighted_losses = [state.frequency * state.losses[0] for state in losses]
+    assert sum(state.frequency for state in losses) == pytest.approx(3)
+    assert sum(weighted_losses) == pytest.approx(response.gain)
     worst = war_agents.exploit(brooding, cards=4, hidden_bids=True)["weak_spots"][0]
-    assert worst["frequency"] * worst["loss"] == pytest.approx(max(each.frequency * each.losses[0] for each in losses))
+    assert worst["frequency"] * worst["loss"] == pytest.approx(max(weighted_losses))
 
 
 def test_the_command_shows_weak_spots_without_a_rivals_hand(cli):
@@ -115,7 +117,7 @@ def test_other_refusals_say_what_to_use():
 def test_the_population_leaves_out_bots_that_read_rivals_cards():
     results = war_agents.evaluate("random", "population", 4, hidden_bids=True)["results"]
     agents = war_agents.tournament(["population"], 2, cards=3, hidden_bids=True)["agents"]
-    assert [each["opponent"] for each in results] == agents and len(agents) == 8 and "save-the-best" not in agents
+    assert [result["opponent"] for result in results] == agents and len(agents) == 8 and "save-the-best" not in agents
 
 
 def test_a_memory_is_shown_no_rivals_bids():

@@ -24,7 +24,8 @@ def matrices(kind, count, rows, columns):
 )
 def test_against_highs_and_by_duality(kind, tolerance, shape):
     games = matrices(kind, 3000, *shape)
-    (values, mixes), (_, replies) = solve_all(games), solve_all(-games.transpose(0, 2, 1))
+    values, mixes = solve_all(games)
+    _, replies = solve_all(-games.transpose(0, 2, 1))
     assert (mixes >= 0).all()
     np.testing.assert_allclose(mixes.sum(axis=1), 1)
     np.testing.assert_allclose(np.einsum("ni,nij->nj", mixes, games).min(axis=1), values, atol=tolerance)

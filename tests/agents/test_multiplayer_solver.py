@@ -35,7 +35,8 @@ def test_a_solved_round_leaves_no_regret(players, size, levels):
 )
 def test_the_stated_exploitability_is_that_of_nash(game, players, cards, ties, objective):
     rules = {"game": game, "players": players, "cards": cards, "ties": ties, "objective": objective}
-    stated, measured = war_agents.solve(**rules), war_agents.exploit("nash", **rules)
+    stated = war_agents.solve(**rules)
+    measured = war_agents.exploit("nash", **rules)
     assert measured["exact"] and measured["exploitability"] < 2e-4
     assert stated["nash_conv"] == pytest.approx(measured["nash_conv"], abs=1e-6)
 
@@ -74,12 +75,11 @@ def test_sampled_bid_values_are_unbiased(objective):
     def values(standings):
         return np.sin(standings.hands @ [1, 2, 3] + standings.carry) / 4 + standings.scores @ [0.2, -0.1, -0.05]
 
-    rng, games = (
-        np.random.default_rng(0),
-        war_env.batch("tactic", 1, seed=0, players=3, cards=5, objective=objective),
-    )
+    rng = np.random.default_rng(0)
+    games = war_env.batch("tactic", 1, seed=0, players=3, cards=5, objective=objective)
     games.step([[1, 1, 4]])
-    position, mixes = games.positions(0), rng.dirichlet(np.ones(4), (1, 3))
+    position = games.positions(0)
+    mixes = rng.dirichlet(np.ones(4), (1, 3))
     following, rewards = after_bids(position)
     (exact,) = against_mixes(rewards + values(following).reshape(rewards.shape), [mixes[:, 1], mixes[:, 2]])
     rows = np.zeros(40_000, int)

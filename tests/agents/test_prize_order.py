@@ -28,7 +28,8 @@ def network_agent(spec):
 
 @pytest.mark.parametrize(("order", "prizes"), [("descending", [4, 3, 2, 1]), ("ascending", [1, 2, 3, 4])])
 def test_every_deal_has_the_order(order, prizes):
-    games, seen = war_env.batch("tactic", 20, cards=4, prize_order=order, autoreset="same_step"), []
+    games = war_env.batch("tactic", 20, cards=4, prize_order=order, autoreset="same_step")
+    seen = []
     for _ in range(8):
         seen.append(set(games.positions(1).prize.tolist()))
         games.step(np.zeros((20, 2), int))
@@ -44,24 +45,27 @@ def test_bad_values_are_refused_and_defaults_stay_out_of_the_options():
     with pytest.raises(WarError, match="True or False"):
         Spec.of(hidden_bids="no")
     assert list(Spec.of().options) == ["game", "players", "cards", "ties", "objective"]
-    assert Spec.of(**(spec := Spec.of(prize_order="ascending", hidden_bids=True)).options) == spec
+    spec = Spec.of(prize_order="ascending", hidden_bids=True)
+    assert Spec.of(**spec.options) == spec
 
 
 @pytest.mark.parametrize(
     ("order", "ties", "objective"), [("descending", "carry", "win"), ("ascending", "discard", "points")]
 )
 def test_the_equilibrium_is_a_plain_recursions(order, ties, objective):
-    spec, found = Spec.of(cards=4, ties=ties, objective=objective, prize_order=order), {}
+    spec = Spec.of(cards=4, ties=ties, objective=objective, prize_order=order)
+    values = {}
 
     def judge(matrix, position):
-        found[position] = highs_value(matrix)
-        return found[position]
+        values[position] = highs_value(matrix)
+        return values[position]
 
     game_value(spec, judge)
-    for (own, other, _, _, carry, scores), value in list(found.items())[::-7]:
+    for (own, other, _, _, carry, scores), value in list(values.items())[::-7]:
         lead = scores[0] - scores[1]
         solved = war_agents.solve(hand=own, opponent_hand=other, carry=carry, lead=lead, **spec.options)
-        assert solved["value"] + lead * (objective == "points") == pytest.approx(value, abs=1e-5)
+        already_earned = lead if objective == "points" else 0
+        assert solved["value"] + already_earned == pytest.approx(value, abs=1e-5)
     assert war_agents.exploit("nash", **spec.options | {"cards": 6})["exploitability"] < 1e-5
 
 
@@ -108,10 +112,11 @@ def test_the_experts_play_a_fixed_order(rules):
 
 def test_an_agent_file_keeps_its_options(tmp_path):
     rules = {"plain": {}, "fixed": {"prize_order": "ascending"}, "hidden": {"hidden_bids": True}}
-    plain, fixed, hidden = paths = [tmp_path / name for name in rules]
-    for path, options in zip(paths, rules.values(), strict=True):
-        war_agents.save(network_agent(spec := Spec.of(cards=4, **options)), path)
-        assert war_agents.load(path).spec == spec
+    for name, options in rules.items():
+        spec = Spec.of(cards=4, **options)
+        war_agents.save(network_agent(spec), tmp_path / name)
+        assert war_agents.load(tmp_path / name).spec == spec
+    plain, fixed, hidden = (tmp_path / name for name in rules)
     assert war_agents.evaluate(plain, [fixed], 4)["rules"]["prize_order"] == "ascending"
     assert war_agents.evaluate(hidden, games=4, prize_order="descending")["rules"]["hidden_bids"]
     for order in ("shuffled", "descending"):

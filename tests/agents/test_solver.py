@@ -52,11 +52,14 @@ def cached_highs(matrix):
 @pytest.mark.parametrize("ties", ["carry", "discard"])
 @pytest.mark.parametrize("game", ["tactic", "blitz"])
 def test_equal_to_a_plain_recursion_with_highs(game, ties, objective, empty_cache):
-    spec, seen = Spec.of(game, cards=4, ties=ties, objective=objective), []
+    spec = Spec.of(game, cards=4, ties=ties, objective=objective)
+    seen = []
 
     def judge(matrix, position):
-        seen.append((cached_highs(tuple(map(tuple, matrix - matrix[0, 0]))) + matrix[0, 0], matrix, position))
-        return seen[-1][0]
+        shift = matrix[0, 0]  # Many matrices differ only by a constant, so this makes the cache useful.
+        value = cached_highs(tuple(map(tuple, matrix - shift))) + shift
+        seen.append((value, matrix, position))
+        return value
 
     assert game_value(spec, judge) == pytest.approx(0, abs=1e-9)
     for whole_game_is_cached, sample in ((False, seen[::-60]), (True, seen[::-4])):
@@ -67,7 +70,8 @@ def test_equal_to_a_plain_recursion_with_highs(game, ties, objective, empty_cach
             result = war_agents.solve(
                 hand=own, opponent_hand=other, prize=prize, deck=deck, carry=carry, lead=lead, **spec.options
             )
-            assert result["value"] + lead * (objective == "points") == pytest.approx(value, abs=1e-5)
+            already_earned = lead if objective == "points" else 0
+            assert result["value"] + already_earned == pytest.approx(value, abs=1e-5)
             assert (np.take(result["mix"], np.array(own) - 1) @ matrix).min() == pytest.approx(value, abs=1e-5)
 
 
