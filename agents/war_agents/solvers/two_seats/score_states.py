@@ -112,10 +112,11 @@ def next_slots(
     """Write each round's row of `Rounds.slots`. `deck` is without the prize."""
     rules = spec[0]
     for row in range(len(slots)):
+        own_lead = int(np.int64(lead[row]))  # of the type that negating it gives, so `_cell_after` compiles once
         for result in range(_OUTCOMES):
-            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], np.int64(lead[row]), result)
+            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], own_lead, result)
             slots[row, result] = slot_of_cell(slot_of, cell)
-            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], -lead[row], _FOR_THE_OTHER_SEAT[result])
+            cell = _cell_after(rules, grid, deck[row], prize[row], pot[row], -own_lead, _FOR_THE_OTHER_SEAT[result])
             slots[row, SWAPPED + result] = slot_of_cell(slot_of, cell)
 
 
