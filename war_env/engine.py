@@ -76,7 +76,10 @@ class Batch(ABC):
     def reseed(self, seed: Seed = None) -> None:
         """Change the random draws to come, and leave the games that are under way as they stand."""
         self._games["key"] = row_keys(seed, len(self))
-        (unseeded.add if seed is None else unseeded.discard)(self)
+        if seed is None:
+            unseeded.add(self)
+        else:
+            unseeded.discard(self)
 
     def step(self, actions: Any, seats: int | None = None) -> Step:
         """Play one round or battle in every game, with `(n, players)` actions.
@@ -84,14 +87,18 @@ class Batch(ABC):
         Only the first `seats` seats are observed; the default is all. A refused action changes no game.
         """
         actions = self.check(actions)
-        done, illegal = np.empty(len(actions), np.bool_), np.empty(actions.shape, np.bool_)
-        step = Step(*self._views(seats), np.empty(actions.shape), done, illegal)
+        observation, mask = self._empty_observations(seats)
+        reward = np.empty(actions.shape)
+        done = np.empty(len(actions), np.bool_)
+        illegal = np.empty(actions.shape, np.bool_)
+        step = Step(observation, mask, reward, done, illegal)
         self._advance(actions, step)
         return step
 
     def check(self, actions: Any) -> Array:
         """`actions` as an int64 array. Raises the error that `step` would."""
-        checked, shape = as_array("Actions", actions), (len(self._games), self.players)
+        checked = as_array("Actions", actions)
+        shape = (len(self._games), self.players)
         if checked.dtype.kind not in "iu" or checked.shape != shape:
             raise WarError(
                 f"Actions must be whole numbers of shape {shape}, one for each game and seat, "
@@ -107,7 +114,7 @@ class Batch(ABC):
 
     def observe(self, seats: int | None = None) -> tuple[Array, Array]:
         """The observations and action masks of the first `seats` seats, shaped as in `Step`."""
-        observation, mask = self._views(seats)
+        observation, mask = self._empty_observations(seats)
         self._observe(observation, mask)
         return observation, mask
 
@@ -136,6 +143,7 @@ class Batch(ABC):
         return {name: self._games[name].copy() for name in self._games.dtype.names or ()}
 
     def _part_of(self, state: Mapping[str, Array], name: str, like: Array) -> Array:
+        """A copy of `state[name]`, if it has the shape of `like` and fits its type."""
         if not isinstance(state, Mapping) or name not in state:
             raise WarError(f"The state needs {name!r} of shape {like.shape}. Use one from get_state.")
         return exact_copy(f"The state's {name!r}", state[name], like.dtype, like.shape)
@@ -158,15 +166,22 @@ class Batch(ABC):
     def _row(self, row: Any) -> int:
         return whole_number("row", row, -len(self), len(self) - 1) % len(self)
 
-    def _views(self, seats: int | None) -> tuple[Array, Array]:
+    def _empty_observations(self, seats: int | None) -> tuple[Array, Array]:
+        """New arrays for the observations and the action masks of the first `seats` seats."""
         games = len(self._games)
         seats = self.players if seats is None else whole_number("seats", seats, 0, self.players)
         observation = np.empty((games, seats, self.observation_size), np.float32)
-        return observation, np.empty((games, seats, self.actions), np.int8)
+        mask = np.empty((games, seats, self.actions), np.int8)
+        return observation, mask
 
     def _bound_to(self, actions: Array, step: Step) -> tuple[Callable[[], None], Callable[[], None]]:
-        """For a batch of one: the functions that play `actions`, known to be in the space, and that observe."""
-        return partial(self._advance, actions, step), partial(self._observe, step.observation, step.action_mask)
+        """For a batch of one, two functions that write into `step`: one plays `actions`, and one only observes.
+
+        The caller must keep `actions` inside the action space.
+        """
+        advance = partial(self._advance, actions, step)
+        observe = partial(self._observe, step.observation, step.action_mask)
+        return advance, observe
 
     def _info_reader(self, row: int, seat: int, as_bids: Callable[[Any], Any]) -> Callable[[], dict[str, Any]]:
         """The function that gives one seat's part of `infos`, with any list of bids passed through `as_bids`."""

@@ -38,31 +38,39 @@ def batch(game: str, games: int, seed: Seed = None, **options: Any) -> Batch:
     return batch_for(("autoreset",), game, games, seed, options)
 
 
-def batch_for(own_options: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
-    """`batch`, for a caller that takes the options `own_options` beside the game's own."""
-    classic = one_of("game", game, ENV_NAMES) == "classic"
-    own_options = tuple(name for name in own_options if not (classic and name == "opponent"))
-    choices = (*(_CLASSIC_OPTIONS if classic else _BIDDING_OPTIONS), *own_options)
-    for name in options:
-        if name not in choices and name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_CALLERS_OPTIONS):
-            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(choices)}.")
-        if name not in choices:
-            raise unknown("option", name, choices)
-    if classic:
+def batch_for(callers_options: tuple[str, ...], game: str, games: int, seed: Seed, options: dict[str, Any]) -> Batch:
+    """`batch`, for a caller that takes some options beside the game's own. A refusal lists those too."""
+    if one_of("game", game, ENV_NAMES) == "classic":
+        without_opponent = [name for name in callers_options if name != "opponent"]
+        _require_known(game, options, (*_CLASSIC_OPTIONS, *without_opponent))
         if not is_just(options.pop("players", 2), 2):
             raise WarError("Classic War has exactly 2 players. For more, choose tactic or blitz.")
         one_of("illegal", options.pop("illegal", "lowest"), ("lowest", "raise"))
         return ClassicBatch(games, seed, **options)
-    spec = Spec.of(game, **{name: options.pop(name) for name in RULE_OPTIONS if name in options})
-    return BiddingBatch(spec, games, seed, **options)
+
+    _require_known(game, options, (*_BIDDING_OPTIONS, *callers_options))
+    rules = {name: value for name, value in options.items() if name in RULE_OPTIONS}
+    engine_options = {name: value for name, value in options.items() if name not in RULE_OPTIONS}
+    return BiddingBatch(Spec.of(game, **rules), games, seed, **engine_options)
+
+
+def _require_known(game: str, options: dict[str, Any], choices: tuple[str, ...]) -> None:
+    for name in options:
+        if name in choices:
+            continue
+        if name in (*_CLASSIC_OPTIONS, *_BIDDING_OPTIONS, *_CALLERS_OPTIONS):
+            raise WarError(f"The option {name!r} doesn't apply here to {game}. Choose from: {', '.join(choices)}.")
+        raise unknown("option", name, choices)
 
 
 def register() -> None:
     """Register every game in both libraries."""
     for game, name in ENV_NAMES.items():
-        env_id, kwargs = f"war_env/{name}-v0", {"game": game}
+        env_id = f"war_env/{name}-v0"
+        kwargs = {"game": game}
         if hasattr(pettingzoo, "register"):  # Its registry came with release 1.27.
             pettingzoo.register("parallel", env_id, "war_env:parallel_env", kwargs=kwargs)
             pettingzoo.register("aec", env_id, "war_env:env", kwargs=kwargs)
-        single, vector = f"{_FACTORIES}:make_env", f"{_FACTORIES}:make_vector_env"
-        gym.register(env_id, single, vector_entry_point=vector, kwargs=kwargs)
+        gym.register(
+            env_id, f"{_FACTORIES}:make_env", vector_entry_point=f"{_FACTORIES}:make_vector_env", kwargs=kwargs
+        )

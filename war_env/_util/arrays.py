@@ -26,8 +26,9 @@ def exact_copy(name: str, given: Any, dtype: npt.DTypeLike, shape: tuple[int, ..
         raise WarError(f"{name} must be whole numbers of shape {shape}, not {array.dtype} of shape {array.shape}.")
     with np.errstate(invalid="ignore"):
         copy = array.astype(dtype, order="C")
-    if (lost := copy != array).any():
-        raise WarError(f"{name} holds {array[lost][0]}, which is no whole number in the range of {copy.dtype}.")
+    is_changed = copy != array
+    if is_changed.any():
+        raise WarError(f"{name} holds {array[is_changed][0]}, which is no whole number in the range of {copy.dtype}.")
     return copy
 
 

@@ -17,9 +17,11 @@ class WarError(ValueError):
 
 def unknown(kind: str, value: object, choices: Iterable[str], like: str | None = None) -> WarError:
     """The error for a `value` that is none of `choices`, with one that is close to it, or to `like`."""
-    names, typed = list(choices), (like or str(value))[:_LONGEST_TYPO].lower()
+    names = list(choices)
+    typed = (like or str(value))[:_LONGEST_TYPO].lower()
     nearest = difflib.get_close_matches(typed, names, n=1, cutoff=_CLOSE)
-    nearest = nearest or [name for name in names if len(typed) > 2 and name.startswith(typed)]
+    if not nearest and len(typed) > 2:
+        nearest = [name for name in names if name.startswith(typed)]
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return WarError(f"Unknown {kind} {value!r:.200}.{hint} Choose from: {', '.join(names)}.")
 

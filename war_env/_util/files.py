@@ -63,9 +63,11 @@ def remove_leftovers(path: Path) -> None:
     """Delete the parts of `path` that processes were writing when they were killed."""
     partial = re.compile(rf"\.{re.escape(path.name)}\.(?:(\d{{1,9}})-)?[0-9a-f]{{8}}{re.escape(PARTIAL_SUFFIX)}")
     with suppress(OSError):
-        for found in filter(None, map(partial.fullmatch, os.listdir(path.parent))):  # noqa: PTH208 - only names
-            if not (found[1] and psutil.pid_exists(int(found[1]))):
-                path.with_name(found[0]).unlink()
+        for name in os.listdir(path.parent):  # noqa: PTH208 - only names
+            if match := partial.fullmatch(name):
+                writer_pid = match[1]
+                if writer_pid is None or not psutil.pid_exists(int(writer_pid)):
+                    path.with_name(name).unlink()
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 import psutil
 
-_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 # By the controller's name in `_OWN_GROUPS`: cgroup v2's file with the limit, and v1's.
 _MEMORY_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
@@ -27,8 +28,10 @@ def memory() -> int:
 
 def _group_limits() -> list[int]:
     """The limits of this process's control group and those around it. psutil doesn't read them."""
+    if not _OWN_GROUPS.exists():
+        return []
     limits = []
-    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+    for line in _OWN_GROUPS.read_text().splitlines():
         _, controller, group = line.split(":", 2)
         if controller in _MEMORY_FILES:
             inner = PurePosixPath(group.lstrip("/"))
@@ -40,8 +43,12 @@ def _group_limits() -> list[int]:
 
 def _slurm_limits() -> list[int]:
     """What the job asked for, which some clusters enforce without control groups. Slurm counts in MiB."""
-    per_node, per_core, count = (
-        int(text) if (text := os.environ.get(f"SLURM_{name}", "")).isdecimal() else 0
-        for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
-    )
-    return [limit * 2**20 for limit in (per_node, per_core * count) if limit]
+    for_the_node = _slurm_number("SLURM_MEM_PER_NODE")
+    for_the_cores = _slurm_number("SLURM_MEM_PER_CPU") * _slurm_number("SLURM_CPUS_ON_NODE")
+    return [limit * 2**20 for limit in (for_the_node, for_the_cores) if limit]
+
+
+def _slurm_number(variable: str) -> int:
+    """The number in an environment variable, or 0 if it has none."""
+    text = os.environ.get(variable, "")
+    return int(text) if text.isdecimal() else 0

@@ -36,7 +36,9 @@ class ChildEndedError(WarError):
 
     def __init__(self, status: int, traces: str, is_late: bool) -> None:
         super().__init__(f"Its process ended with status {status}, perhaps for lack of memory.")
-        self.status, self.traces, self.is_late = status, traces, is_late
+        self.status = status
+        self.traces = traces
+        self.is_late = is_late
 
 
 class Child:
@@ -69,10 +71,7 @@ class Child:
         try:
             pickle.dump((function, arguments, seconds, listener is not None), self._process.stdin)
             self._process.stdin.flush()
-            while (reply := json.loads(self._process.stdout.readline()))[0] == "progress" and listener:
-                listener(reply[1])
-            kind, content = reply
-            answer = np.load(io.BytesIO(self._process.stdout.read(content))) if kind == "array" else content
+            kind, content = self._final_reply(listener)
         except (OSError, ValueError, EOFError):
             self._kill()
             traces = self._traces.read_text(errors="replace") if self._traces.exists() else ""
@@ -82,7 +81,18 @@ class Child:
             timer.cancel()
         if kind == "error":
             raise WarError(content)
-        return answer
+        return content
+
+    def _final_reply(self, listener: progress.Listener | None) -> tuple[str, Any]:
+        """The kind and content of the reply that ends a call. Reports of progress before it go to `listener`."""
+        replies = self._process.stdout
+        kind, content = json.loads(replies.readline())
+        while kind == "progress" and listener:
+            listener(content)
+            kind, content = json.loads(replies.readline())
+        if kind == "array":  # Its content is the number of bytes that follow.
+            return kind, np.load(io.BytesIO(replies.read(content)))
+        return kind, content
 
     def close(self) -> None:
         """End the process, even in the middle of a call, and any that it started."""
@@ -105,9 +115,14 @@ def failure_text(error: BaseException) -> str:
 
 def serve() -> None:
     """The child's side. Users' `print` and `input` don't reach the pipes, and Ctrl-C is the parent's to handle."""
+    parent_pid = int(sys.argv[1])
+    traces_path = Path(sys.argv[2])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    threading.Thread(target=_end_with, args=(parent_pid,), daemon=True).start()
+
+    # The pipes move to descriptors of their own. Then stdin is empty, and stdout is stderr.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
 
@@ -115,18 +130,22 @@ def serve() -> None:
         replies.write(json.dumps([kind, content]).encode() + b"\n" + data)
         replies.flush()
 
-    with Path(sys.argv[2]).open("w") as traces, suppress(EOFError):
+    def send_progress(fraction: float) -> None:
+        send("progress", fraction)
+
+    with traces_path.open("w") as traces, suppress(EOFError):
         faulthandler.enable(traces)
         while True:
-            function, arguments, seconds, is_heard = pickle.load(requests)
+            function, arguments, seconds, has_listener = pickle.load(requests)
             if seconds:
                 faulthandler.dump_traceback_later(seconds, exit=True, file=traces)
             try:
-                with progress.listening(lambda share: send("progress", share)) if is_heard else progress.silenced():
+                with progress.listening(send_progress) if has_listener else progress.silenced():
                     answer = function(*arguments)
                 if isinstance(answer, np.ndarray):
-                    np.save(array := io.BytesIO(), answer, allow_pickle=False)
-                    send("array", array.tell(), array.getvalue())
+                    buffer = io.BytesIO()
+                    np.save(buffer, answer, allow_pickle=False)
+                    send("array", buffer.tell(), buffer.getvalue())
                 else:
                     send("plain", answer)
             except BaseException as error:
@@ -135,7 +154,10 @@ def serve() -> None:
 
 
 def _end_with(parent: int) -> None:
-    """This polls. A thread that waited on a piped stdin would deadlock Windows while NumPy or SciPy loads."""
+    """End this process once the process `parent` has ended.
+
+    It polls, because a thread that waited on a piped stdin would deadlock Windows while NumPy or SciPy loads.
+    """
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

@@ -30,7 +30,7 @@ def console() -> Any:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """Send each task's share done to `listener`, and show nothing."""
+    """Send the fraction of each task that is done to `listener`, and show nothing."""
     token = _listener.set(listener)
     try:
         yield
@@ -67,16 +67,13 @@ def waiting(reason: str, after: float = _PATIENCE) -> Iterator[None]:
 @contextmanager
 def task(description: str, total: float) -> Iterator[Advance]:
     """A bar in a terminal, and elsewhere a line if the job takes long."""
-    listener, done = _listener.get(), 0.0
+    listener = _listener.get()
     if listener is None and console().is_terminal:
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
-        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
-        text = TextColumn("{task.description}", markup=False)
-        with Progress(*columns, text, console=console(), transient=True) as bar:
-            job = bar.add_task(description, total=total)
-            yield lambda amount, results="": bar.update(job, advance=amount, description=results or description)
+        with _bar(description, total) as advance_bar:
+            yield advance_bar
         return
+
+    done = 0.0
 
     def advance(amount: float, results: str = "") -> None:
         nonlocal done
@@ -86,3 +83,14 @@ def task(description: str, total: float) -> Iterator[Advance]:
 
     with waiting(description[0].lower() + description[1:]):
         yield advance
+
+
+@contextmanager
+def _bar(description: str, total: float) -> Iterator[Advance]:
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), text)
+    with Progress(*columns, console=console(), transient=True) as bar:
+        job = bar.add_task(description, total=total)
+        yield lambda amount, results="": bar.update(job, advance=amount, description=results or description)

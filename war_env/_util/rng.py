@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, cast
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
@@ -62,7 +62,7 @@ def row_keys(seed: Seed, rows: int) -> Array:
     if isinstance(seed, list | tuple):
         if len(seed) != rows:
             raise WarError(f"Got {len(seed)} seeds for {rows} games. Give one seed, or one for each game.")
-        return np.concatenate([row_keys(own, 1) for own in seed])
+        return np.concatenate([row_keys(row_seed, 1) for row_seed in seed])
     stream = branch(np.array([checked_seed(seed)], np.uint64), np.zeros(1, np.uint64))  # type: ignore[arg-type]
     return np.asarray(branch(stream, np.arange(rows, dtype=np.uint64)))
 
@@ -77,19 +77,23 @@ def seed_globals(seed: int) -> None:
 
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
-    """Seed them once for a whole job, and give the caller's back afterwards."""
-    before, torch = (random.getstate(), np.random.get_state()), sys.modules.get("torch")  # noqa: NPY002
-    of_torch, hook = torch and torch.get_rng_state(), _SeedsTorch(seed)
+    """Seed the global generators for the length of a job, and give the caller's states back afterwards."""
+    torch = sys.modules.get("torch")
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()  # noqa: NPY002
+    torch_state = torch.get_rng_state() if torch else None
+
     seed_globals(seed)
+    hook = _SeedsTorch(seed)
     sys.meta_path.insert(0, hook)
     try:
         yield
     finally:
         sys.meta_path.remove(hook)
-        random.setstate(before[0])
-        np.random.set_state(before[1])  # noqa: NPY002
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
         if torch:
-            torch.set_rng_state(of_torch)
+            torch.set_rng_state(torch_state)
 
 
 class _SeedsTorch:
@@ -99,20 +103,28 @@ class _SeedsTorch:
         self._seed = seed
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        found: Any = PathFinder.find_spec(name) if name == "torch" else None
-        if found:
-            run = found.loader.exec_module
-            found.loader.exec_module = lambda torch: run(torch) or torch.default_generator.manual_seed(self._seed)
-        return cast(ModuleSpec | None, found)
+        module_spec = PathFinder.find_spec(name) if name == "torch" else None
+        if module_spec is None:
+            return None
+        loader: Any = module_spec.loader
+        run_module = loader.exec_module
+
+        def run_and_seed(torch: Any) -> None:
+            run_module(torch)
+            torch.default_generator.manual_seed(self._seed)
+
+        loader.exec_module = run_and_seed
+        return module_spec
 
 
-# A forked process has a copy of every object, random state included. Then `_reseed_copy` sends these their own way.
+# The batches and envs that must not repeat each other's games. A forked process has a copy of each, random state
+# included, so it calls their `_reseed_copy`.
 unseeded: WeakSet[Any] = WeakSet()
 
 
 def _after_fork() -> None:
-    for each in list(unseeded):
-        each._reseed_copy()
+    for games in list(unseeded):
+        games._reseed_copy()
 
 
 if hasattr(os, "register_at_fork"):

@@ -35,7 +35,7 @@ def _row_pool(threads: int) -> ThreadPoolExecutor:
 
 @cache
 def _blas() -> ThreadpoolController:
-    """Finding the libraries takes longer than a small job."""
+    """The BLAS libraries of this process. They are looked up once, since that takes longer than a small job."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -45,15 +45,18 @@ if hasattr(os, "register_at_fork"):
 
 def over_rows(function: Callable[..., None], rows: int, *arguments: Any) -> None:
     """Call `function(start, stop, *arguments)` on ranges that cover `rows`, a range for each thread."""
-    if rows < 2 * _ROWS_PER_THREAD or (threads := thread_count()) == 1:
+    threads = 1 if rows < 2 * _ROWS_PER_THREAD else thread_count()
+    if threads == 1:
         function(0, rows, *arguments)
         return
+
     parts = min(threads, rows // _ROWS_PER_THREAD)
-    own, *others = pairwise(rows * part // parts for part in range(parts + 1))
+    edges = [rows * part // parts for part in range(parts + 1)]
     futures: list[Future[None]] = []
     try:
-        futures.extend(_row_pool(threads - 1).submit(function, *span, *arguments) for span in others)
-        function(*own, *arguments)
+        for start, stop in pairwise(edges[1:]):
+            futures.append(_row_pool(threads - 1).submit(function, start, stop, *arguments))
+        function(0, edges[1], *arguments)  # This thread takes the first range.
     finally:
         wait(futures)  # Even after Ctrl-C, no thread goes on writing into the caller's arrays.
     for future in futures:

@@ -10,8 +10,12 @@ PLAIN = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u201c": '"', "\u201d": '"
 def typed_path(text: str, folder: Path = Path()) -> Path:
     """The path that `text` means, starting from `folder`.
 
-    That is `text` as it stands if something is there, and else with plain typography and forward slashes.
+    It tries `text` as it stands, then with forward slashes, then with plain typography too, and takes the first that
+    exists. If none does, it takes the one with forward slashes.
     """
     slashed = text.replace("\\", "/")
-    paths = [folder / os.path.expanduser(each) for each in (text, slashed, slashed.translate(PLAIN))]
-    return next(filter(os.path.exists, paths), paths[1])
+    for spelling in (text, slashed, slashed.translate(PLAIN)):
+        path = folder / os.path.expanduser(spelling)
+        if os.path.exists(path):
+            return path
+    return folder / os.path.expanduser(slashed)

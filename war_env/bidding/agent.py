@@ -90,22 +90,29 @@ def spec_of(agent: Agent) -> Spec | None:
 
 def other_rule(agent: Agent, spec: Spec) -> str | None:
     """The first option in which `spec` differs from the rules that the agent brings, in a way that matters."""
-    own = spec_of(agent)
-    if own is None or own == spec:
+    made_for = spec_of(agent)
+    if made_for is None or made_for == spec:
         return None
-    free = ("objective", "prize_order") if own.prize_order == "shuffled" else ("objective",)
-    differing = (name for name in ("hidden_bids", "game", *RULE_OPTIONS) if getattr(own, name) != getattr(spec, name))
-    return next((name for name in differing if name not in free), None)
+    may_differ = ("objective", "prize_order") if made_for.prize_order == "shuffled" else ("objective",)
+    for name in ("hidden_bids", "game", *RULE_OPTIONS):
+        if name not in may_differ and getattr(made_for, name) != getattr(spec, name):
+            return name
+    return None
 
 
 def require_own_rules(agent: Agent, spec: Spec) -> None:
     """Refuse an agent that was made for other rules."""
-    if (option := other_rule(agent, spec)) and (own := spec_of(agent)):
-        instead = f" {INSTEAD}" * (spec.hidden_bids and not own.hidden_bids)
-        raise WarError(
-            f"{name_of(agent)} was made for {option}={getattr(own, option)}, but this game has "
-            f"{option}={getattr(spec, option)}. Play it at {own}, or choose another agent.{instead}"
-        )
+    option = other_rule(agent, spec)
+    made_for = spec_of(agent)
+    if option is None or made_for is None:
+        return
+    message = (
+        f"{name_of(agent)} was made for {option}={getattr(made_for, option)}, but this game has "
+        f"{option}={getattr(spec, option)}. Play it at {made_for}, or choose another agent."
+    )
+    if spec.hidden_bids and not made_for.hidden_bids:
+        message += f" {INSTEAD}"
+    raise WarError(message)
 
 
 @contextmanager
@@ -114,7 +121,9 @@ def blamed_on(agent: Agent) -> Iterator[None]:
     try:
         yield
     except HiddenHandError as error:
-        raise WarError(*HiddenHandError(f"The agent {name_of(agent)}", _place_in_agent(error)).args) from error
+        # It goes on as a plain WarError, so that an agent around this one isn't blamed in its place.
+        named = HiddenHandError(f"The agent {name_of(agent)}", _place_in_agent(error))
+        raise WarError(str(named)) from error
     except (WarError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
@@ -129,11 +138,22 @@ def blamed_on(agent: Agent) -> Iterator[None]:
 
 
 def _place_in_agent(error: BaseException) -> str:
-    """The last line that `error` passed through in the first file outside this package and `contextlib`."""
-    own = ("war_env", "contextlib")
-    steps = traceback.walk_tb(error.__traceback__)
-    lines = [(f.f_code.co_filename, n) for f, n in steps if str(f.f_globals.get("__name__")).split(".")[0] not in own]
-    return next((f" ({file}, line {line})" for file, line in reversed(lines) if file == lines[0][0]), "")
+    """Where the agent failed, as in " (agent.py, line 7)"; empty if no line of its own is known.
+
+    The agent's file is the first in the traceback that is outside this package and `contextlib`. The line is the last
+    one there that `error` passed through.
+    """
+    agent_file = None
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package in ("war_env", "contextlib"):
+            continue
+        if agent_file is None:
+            agent_file = frame.f_code.co_filename
+        if frame.f_code.co_filename == agent_file:
+            place = f" ({agent_file}, line {line})"
+    return place
 
 
 def prepared(agent: Agent, spec: Spec) -> Agent:
@@ -155,8 +175,9 @@ def prepared(agent: Agent, spec: Spec) -> Agent:
 def ask(agent: Agent, positions: Positions) -> Array:
     """The agent's probabilities as float64, after checking that they are a legal mix for each position."""
     mixes = answer_of(agent, with_memory(agent, positions)).copy()
-    if (row := normalise(mixes, known_hands(positions))) >= 0:
-        raise illegal_mix(agent, positions, mixes, row)
+    illegal_row = normalise(mixes, known_hands(positions))
+    if illegal_row >= 0:
+        raise illegal_mix(agent, positions, mixes, illegal_row)
     return mixes
 
 

@@ -17,15 +17,16 @@ from war_env.bidding.agent import Agent, answer_of, dependency_of, illegal_mix, 
 from war_env.bidding.bits import to_cards, to_flags
 from war_env.bidding.deals import Deal, checked_deal
 from war_env.bidding.fields import replace_unchecked, unchecked
-from war_env.bidding.observation import observation_size
+from war_env.bidding.observation import as_switch, observation_size
 from war_env.bidding.positions import Positions, as_shown
 from war_env.bidding.rules import full_hand, prizes_in
 from war_env.bidding.spec import MAX_PLAYERS, Spec, checked_spec, fixed_order, packed
 from war_env.bidding.view import BiddingView, past_rounds
 from war_env.engine import Batch, Step
 
-# The actions, rewards, ends and illegal bids of a step that only observes.
-_NO_ACTIONS, *_NO_OUTCOME = np.empty((0, 0), np.int64), np.empty((0, 0)), np.empty(0, bool), np.empty((0, 0), bool)
+# For a step that only observes.
+_NO_ACTIONS = np.empty((0, 0), np.int64)
+_NO_OUTCOME = (np.empty((0, 0)), np.empty(0, bool), np.empty((0, 0), bool))  # reward, done and illegal
 _AGENTS_REMEMBERED = 64
 
 
@@ -54,9 +55,15 @@ class BiddingBatch(Batch):
         self.actions = spec.cards
         self.observation_size = observation_size(spec, switch("history", history))
         self._refuses_spent = one_of("illegal", illegal, ("lowest", "raise")) == "raise"
-        self._rules, self._all_rows = packed(spec), np.arange(len(self))
-        shows_history = bool(history) and not spec.hidden_bids
-        self._form = (self._rules, spec.cards == 10 or None, spec.hidden_bids or None, shows_history or None)
+        self._rules = packed(spec)
+        self._all_rows = np.arange(len(self))
+        # What `kernels.advance` takes as `spec`, `ten_cards`, `hidden` and `history`.
+        self._variant = (
+            self._rules,
+            as_switch(spec.cards == 10),
+            as_switch(spec.hidden_bids),
+            as_switch(history and not spec.hidden_bids),
+        )
         self.reseed(seed)
         self.reset()
 
@@ -87,10 +94,12 @@ class BiddingBatch(Batch):
         The draw comes from each game's random stream. A finished game gets action 0, and the agent isn't asked.
         An agent that was made for other rules is refused. One with a memory plays each game as its first.
         """
-        seat, rows = whole_number("seat", seat, 0, self.players - 1), self._indices(rows)
+        seat = whole_number("seat", seat, 0, self.players - 1)
+        rows = self._indices(rows)
         if id(agent) not in self._prepared:
-            known = self._prepared if len(self._prepared) < _AGENTS_REMEMBERED else {}
-            self._prepared = known | {id(agent): prepared(agent, self.spec)}
+            if len(self._prepared) >= _AGENTS_REMEMBERED:
+                self._prepared = {}
+            self._prepared[id(agent)] = prepared(agent, self.spec)
         return self.draw_actions(agent, seat, rows)
 
     def draw_actions(self, agent: Agent, seat: int, rows: Array | None = None, memories: Array | None = None) -> Array:
@@ -103,20 +112,30 @@ class BiddingBatch(Batch):
                 running = ~self._games["over"].take(rows)
                 actions[running] = self.draw_actions(agent, seat, rows[running], memories)
             return actions
-        positions = (
-            with_memory(agent, positions) if memories is None else replace_unchecked(positions, memory=memories[rows])
-        )
-        mixes, actions = answer_of(agent, positions), np.empty(len(rows), np.int64)
-        mixes = mixes if mixes.flags.carray else mixes.copy()
-        if (row := kernels.sample(self._games, rows, seat, mixes, actions)) >= 0:
-            raise illegal_mix(agent, positions, mixes, row)
+
+        if memories is None:
+            positions = with_memory(agent, positions)
+        else:
+            positions = replace_unchecked(positions, memory=memories[rows])
+        mixes = answer_of(agent, positions)
+        if not mixes.flags.carray:
+            mixes = mixes.copy()
+
+        actions = np.empty(len(rows), np.int64)
+        illegal_row = kernels.sample(self._games, rows, seat, mixes, actions)
+        if illegal_row >= 0:
+            raise illegal_mix(agent, positions, mixes, illegal_row)
         return actions
 
     def info(self, seat: int) -> dict[str, Array]:
         """`score` `(n,)` of `seat`, and the last round's `bids` `(n, players)`, in which hidden ones are 0."""
-        score, bids = np.empty(len(self), np.int64), np.empty((len(self), self.players), np.int64)
-        kernels.copy_info(self._games, whole_number("seat", seat, 0, self.players - 1), score, bids)
-        return {"score": score, "bids": bids * (np.arange(self.players) == seat) if self.spec.hidden_bids else bids}
+        seat = whole_number("seat", seat, 0, self.players - 1)
+        score = np.empty(len(self), np.int64)
+        bids = np.empty((len(self), self.players), np.int64)
+        kernels.copy_info(self._games, seat, score, bids)
+        if self.spec.hidden_bids:
+            bids *= np.arange(self.players) == seat
+        return {"score": score, "bids": bids}
 
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's `score` and the last round's `bids` in one game."""
@@ -125,15 +144,17 @@ class BiddingBatch(Batch):
 
     def _info_reader(self, row: int, seat: int, as_bids: Callable[[Any], Any]) -> Callable[[], dict[str, Any]]:
         # Slicing the record's bytes is several times faster than reading its fields, and single envs need that.
-        record, fields = self._games[row : row + 1].view(np.uint8).data, self._games.dtype.fields or {}
+        record = self._games[row : row + 1].view(np.uint8).data
+        fields = self._games.dtype.fields or {}
         played_at, scores_at, bids_at = (fields[name][1] for name in ("played", "scores", "bids"))
-        players, hidden = self.players, self.spec.hidden_bids
+        players = self.players
+        hidden = self.spec.hidden_bids
 
         def read() -> dict[str, Any]:
             end = bids_at + record[played_at] * players
             bids = record[end - players : end].tolist() if end > bids_at else [0] * players
             if hidden:
-                bids = [card * (other == seat) for other, card in enumerate(bids)]
+                bids = [card if other == seat else 0 for other, card in enumerate(bids)]
             return {"score": record[scores_at + seat], "bids": as_bids(bids)}
 
         return read
@@ -144,28 +165,30 @@ class BiddingBatch(Batch):
             return self.view(row).seen_by(whole_number("seat", seat, 0, self.players - 1))
         game = self._games[self._row(row)]
         played = int(game["played"])
+        order = fixed_order(self.spec)
         return BiddingView(
             spec=self.spec,
             hands=[to_cards(hand) for hand in game["hands"]],
             scores=game["scores"].tolist(),
             prize=int(game["prize"]),
             carry=int(game["carry"]),
-            deck=list(fixed_order(self.spec)[played + 1 :]) or prizes_in(self.spec, game["deck"]),
+            deck=list(order[played + 1 :]) if order else prizes_in(self.spec, game["deck"]),
             rounds=past_rounds(self.spec, game["order"][:played].tolist(), game["bids"][:played].tolist()),
         )
 
     def _state(self) -> dict[str, Array]:
         state = super()._state()
-        # Checkpoints hold states, with room for the most seats.
-        for name, unused in (("hands", full_hand(self.spec.cards)), ("scores", 0), ("bids", 0)):
-            room = [(0, 0)] * (state[name].ndim - 1) + [(0, MAX_PLAYERS - self.players)]
-            state[name] = np.pad(state[name], room, constant_values=unused)
+        # A state, as checkpoints store it, has room for the most seats on its last axes.
+        for name, filler in (("hands", full_hand(self.spec.cards)), ("scores", 0), ("bids", 0)):
+            padding = [(0, 0)] * (state[name].ndim - 1) + [(0, MAX_PLAYERS - self.players)]
+            state[name] = np.pad(state[name], padding, constant_values=filler)
         return state
 
     def _part_of(self, state: Mapping[str, Array], name: str, like: Array) -> Array:
         if name not in ("hands", "scores", "bids"):
             return super()._part_of(state, name, like)
-        return super()._part_of(state, name, np.empty((*like.shape[:-1], MAX_PLAYERS), like.dtype))[..., : self.players]
+        padded = np.empty((*like.shape[:-1], MAX_PLAYERS), like.dtype)
+        return super()._part_of(state, name, padded)[..., : self.players]
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_prepared": {}}
@@ -181,16 +204,21 @@ class BiddingBatch(Batch):
     def _positions(self, seat: int, rows: Array, history: bool, whole: bool = False) -> tuple[Positions, int]:
         """What `seat` is shown in `rows`, and how many of those games are over. `whole` shows hidden bids too."""
         spec = self.spec
-        by_seat, centre = np.empty((2, len(rows), spec.players), np.int32), np.empty((3, len(rows)), np.int32)
+        by_seat = np.empty((2, len(rows), spec.players), np.int32)
+        centre = np.empty((3, len(rows)), np.int32)
         over = kernels.copy_positions(self._games, rows, seat, by_seat, centre)
         positions = unchecked(Positions, spec, by_seat[0], by_seat[1], centre[0], centre[1], centre[2])
         if not (history or spec.hidden_bids):
             return positions, over
+
         games = self._games[rows]
-        past = np.arange(spec.cards) < games["played"][:, None]
-        bids = np.roll(games["bids"][:, : spec.cards], -seat, axis=2) * past[..., None]
-        positions = replace_unchecked(positions, past_prizes=games["order"][:, : spec.cards] * past, past_bids=bids)
-        return positions if whole else as_shown(positions), over
+        is_past = np.arange(spec.cards) < games["played"][:, None]
+        prizes = games["order"][:, : spec.cards] * is_past
+        bids = np.roll(games["bids"][:, : spec.cards], -seat, axis=2) * is_past[..., None]
+        positions = replace_unchecked(positions, past_prizes=prizes, past_bids=bids)
+        if not whole:
+            positions = as_shown(positions)
+        return positions, over
 
     def _central_state(self) -> Array:
         if not self.spec.hidden_bids:
@@ -206,8 +234,9 @@ class BiddingBatch(Batch):
         games = self._games[part]
         kernels.deal(self._rules, games, rows, np.array(deal.prizes if deal else (), np.int64))
         if deal and deal.bids:
-            unused = np.empty(self.players), np.empty(self.players, np.bool_)
-            kernels.play_rounds(self._rules, games, rows, np.array(deal.bids, np.int64) - 1, *unused)
+            actions = np.array(deal.bids, np.int64) - 1
+            scratch = (np.empty(self.players), np.empty(self.players, np.bool_))
+            kernels.play_rounds(self._rules, games, rows, actions, *scratch)
 
     def deal_row(self, row: int, deal: Deal) -> None:
         """Internal: deal one game again, with what `fixed_deal` returned."""
@@ -226,38 +255,48 @@ class BiddingBatch(Batch):
             )
 
     def _advance(self, actions: Array, step: Step) -> None:
-        over_rows(kernels.advance, len(actions), *self._form, self._games, self._deals_at_once, actions, *step)
+        over_rows(kernels.advance, len(actions), *self._variant, self._games, self._deals_at_once, actions, *step)
 
     def _bound_to(self, actions: Array, step: Step) -> tuple[Callable[[], None], Callable[[], None]]:
-        start = (0, 1, *self._form, self._games, False)
-        advance = bound(kernels.advance, *start, actions, *step)
+        the_game = (0, 1, *self._variant, self._games, False)  # the only row, not dealt again at once
+        advance = bound(kernels.advance, *the_game, actions, *step)
+        observe = bound(kernels.advance, *the_game, _NO_ACTIONS, *step)
+        if not self._refuses_spent:
+            return advance, observe
 
         def check_and_advance() -> None:
             self._check(actions)
             advance()
 
-        observe = bound(kernels.advance, *start, _NO_ACTIONS, *step)
-        return check_and_advance if self._refuses_spent else advance, observe
+        return check_and_advance, observe
 
     def _observe(self, observation: Array, mask: Array) -> None:
         arrays = (_NO_ACTIONS, observation, mask, *_NO_OUTCOME)
-        over_rows(kernels.advance, len(self._games), *self._form, self._games, False, *arrays)
+        over_rows(kernels.advance, len(self._games), *self._variant, self._games, False, *arrays)
 
     def _is_playable(self, games: Array, state: Mapping[str, Array]) -> bool:
-        spec, played, order = self.spec, games["played"], games["order"][:, : self.spec.cards]
-        hands, scores = games["hands"], games["scores"]
+        spec = self.spec
+        open_rules = replace(spec, hidden_bids=False)
         try:
-            Positions(replace(spec, hidden_bids=False), hands, scores, games["deck"], games["prize"], games["carry"])
+            Positions(open_rules, games["hands"], games["scores"], games["deck"], games["prize"], games["carry"])
         except WarError as error:
             raise WarError(f"The state's {error} Use one from a batch with the same options.") from None
-        turns, bids = np.arange(spec.cards), games["bids"][:, : spec.cards]
+
+        played = games["played"]
+        order = games["order"][:, : spec.cards]
+        turns = np.arange(spec.cards)
+        is_a_deal = order == fixed_order(spec) if fixed_order(spec) else np.sort(order) == spec.prizes
+        on_the_table = (order * (turns == played[:, None])).sum(axis=1)
         to_come = np.sort(order * (turns > played[:, None]))
+        in_the_deck = np.sort(to_flags(games["deck"], spec.cards) * spec.prizes)
+        past_bids = games["bids"][:, : spec.cards][turns < played[:, None]]
+        empty_seats_hands = np.asarray(state["hands"])[:, self.players :]
         return bool(
-            (order == fixed_order(spec) if fixed_order(spec) else np.sort(order) == spec.prizes).all()
-            and (np.bitwise_count(hands[:, 0]) == spec.cards - played).all()
+            is_a_deal.all()
+            and (np.bitwise_count(games["hands"][:, 0]) == spec.cards - played).all()
             and (games["over"] | (played < spec.cards)).all()
-            and ((order * (turns == played[:, None])).sum(axis=1) == games["prize"]).all()
-            and (to_come == np.sort(to_flags(games["deck"], spec.cards) * spec.prizes)).all()
-            and ((bids >= 1) & (bids <= spec.cards))[turns < played[:, None]].all()
-            and (np.asarray(state["hands"])[:, self.players :] == full_hand(spec.cards)).all()
+            and (on_the_table == games["prize"]).all()
+            and (to_come == in_the_deck).all()
+            and ((past_bids >= 1) & (past_bids <= spec.cards)).all()
+            and (empty_seats_hands == full_hand(spec.cards)).all()
         )

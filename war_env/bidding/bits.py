@@ -15,11 +15,17 @@ F = TypeVar("F", bound=Callable[[int], int])
 
 
 def _instruction(generate: Callable[[Any, Any], Any]) -> Callable[[F], F]:
-    """Compile a function of a hand to what `generate` makes of LLVM's builder and the hand, as 64 bits."""
+    """Let kernels call a function of a hand. There it is the code that `generate(builder, hand)` builds, in 64 bits."""
+
+    def typer(context: Any) -> Any:
+        return lambda hand: types.int64(types.int64)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return generate(builder, arguments[0])
 
     def register(function: F) -> F:
-        type_callable(function)(lambda _: lambda hand: types.int64(types.int64))
-        lower_builtin(function, types.int64)(lambda _, builder, __, hands: generate(builder, hands[0]))
+        type_callable(function)(typer)
+        lower_builtin(function, types.int64)(lower)
         return function
 
     return register
@@ -58,7 +64,8 @@ def all_if_equal(card: int, other: int) -> int:
 @jitable
 def squeeze(hand: int, kept: int) -> int:
     """`hand` with the cards of `kept` renumbered 1, 2, 3, ...: only their order is left."""
-    squeezed, bit = 0, 1
+    squeezed = 0
+    bit = 1
     while kept:
         squeezed |= bit if hand & kept & -kept else 0
         kept &= kept - 1
@@ -78,27 +85,37 @@ def to_cards(hand: int) -> list[int]:
 
 def to_flags(hands: Array, cards: int) -> Array:
     """Masks of any shape as booleans, with a last axis over the cards."""
-    return np.asarray(hands[..., None] & (1 << np.arange(cards, dtype=np.int32)) != 0)
+    bits = 1 << np.arange(cards, dtype=np.int32)
+    return np.asarray((hands[..., None] & bits) != 0)
 
 
 def _spreader(lanes: int) -> Any:
     """`spread` for a count of exactly `lanes`, as one vector copied from a table of every byte's bits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        (array, offset, hand), out = arguments, signature.args[0]
+        array, offset, hand = arguments
+        out = signature.args[0]
+        vector_pointer = ir.VectorType(context.get_data_type(out.dtype), lanes).as_pointer()
+
         flags = to_flags(np.arange(256), 8).astype(str(out.dtype))
         content = ir.ArrayType(ir.IntType(8), flags.nbytes)(bytearray(flags))
         table = context.insert_unique_const(builder.module, f"flags.{out.dtype}", content)
-        table.align, pointer = 64, ir.VectorType(context.get_data_type(out.dtype), lanes).as_pointer()
-        row = builder.mul(builder.and_(hand, hand.type(255)), hand.type(flags.strides[0]))
-        values = builder.load(builder.bitcast(builder.gep(table, [hand.type(0), row]), pointer))
+        table.align = 64
+
+        low_byte = builder.and_(hand, hand.type(255))
+        row_offset = builder.mul(low_byte, hand.type(flags.strides[0]))
+        row = builder.gep(table, [hand.type(0), row_offset])
+        values = builder.load(builder.bitcast(row, vector_pointer))
+
         start = builder.gep(context.make_array(out)(context, builder, array).data, [offset])
-        builder.store(values, builder.bitcast(start, pointer), align=1)
+        builder.store(values, builder.bitcast(start, vector_pointer), align=1)
 
     return intrinsic(lambda typing, out, offset, hand: (types.void(out, types.int64, types.int64), generate))
 
 
-_spread_2, _spread_4, _spread_8 = map(_spreader, (2, 4, 8))
+_spread_2 = _spreader(2)
+_spread_4 = _spreader(4)
+_spread_8 = _spreader(8)
 
 
 @jitable
@@ -123,16 +140,20 @@ def _gatherer(lanes: int) -> Any:
     """`nonzero` for exactly `lanes` numbers from an offset, as one vector load."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (array, offset), vector = arguments, ir.VectorType(ir.DoubleType(), lanes)
+        array, offset = arguments
+        vector = ir.VectorType(ir.DoubleType(), lanes)
         start = builder.gep(context.make_array(signature.args[0])(context, builder, array).data, [offset])
         values = builder.load(builder.bitcast(start, vector.as_pointer()), align=8)
         flags = builder.fcmp_unordered("!=", values, vector(None))
-        return builder.shl(builder.zext(builder.bitcast(flags, ir.IntType(lanes)), offset.type), offset)
+        mask = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), offset.type)
+        return builder.shl(mask, offset)
 
     return intrinsic(lambda typing, values, offset: (types.int64(values, types.int64), generate))
 
 
-_gather_2, _gather_4, _gather_8 = map(_gatherer, (2, 4, 8))
+_gather_2 = _gatherer(2)
+_gather_4 = _gatherer(4)
+_gather_8 = _gatherer(8)
 
 
 @jitable

@@ -18,19 +18,25 @@ class Deal(NamedTuple):
 
 def checked_deal(spec: Spec, options: Mapping[str, Any]) -> Deal | None:
     """What `options` asks for, or None."""
-    prizes, bids = options.get("prizes"), options.get("bids")
-    deal = Deal(() if prizes is None else _prizes(spec, prizes), () if bids is None else _bids(spec, bids))
-    return deal if any(deal) else None
+    prizes = () if options.get("prizes") is None else _prizes(spec, options["prizes"])
+    bids = () if options.get("bids") is None else _bids(spec, options["bids"])
+    return Deal(prizes, bids) if prizes or bids else None
 
 
 def _items(given: Any, axes: int) -> list[Any] | None:
-    """The items of a list, or of an array with so many axes; only the first few, if no game could use them all."""
+    """The items of a list, or of an array with so many axes; None for anything else.
+
+    It stops at one more than any game can use, since `given` may be endless.
+    """
     is_ordered = isinstance(given, Iterable) and not isinstance(given, Set | Mapping | str)
-    return list(islice(given, MAX_CARDS + 1)) if is_ordered and getattr(given, "ndim", axes) == axes else None
+    if not is_ordered or getattr(given, "ndim", axes) != axes:
+        return None
+    return list(islice(given, MAX_CARDS + 1))
 
 
 def _prizes(spec: Spec, given: Any) -> tuple[int, ...]:
-    prizes = tuple(whole_number("A prize", prize, 1, max(spec.prizes)) for prize in _items(given, 1) or ())
+    listed = _items(given, 1) or []
+    prizes = tuple(whole_number("A prize", prize, 1, max(spec.prizes)) for prize in listed)
     if tuple(sorted(prizes)) != spec.prizes:
         raise WarError(
             f"prizes must be an order of this game's own prizes, {list(spec.prizes)}, not {given!r:.80}. For a shorter "
@@ -42,7 +48,7 @@ def _prizes(spec: Spec, given: Any) -> tuple[int, ...]:
 
 def _bids(spec: Spec, given: Any) -> tuple[tuple[int, ...], ...]:
     listed = _items(given, 2)
-    rounds = [_items(each, 1) or () for each in listed or ()]
+    rounds = [_items(cards, 1) or [] for cards in listed or []]
     if listed is None or any(len(cards) != spec.players for cards in rounds):
         raise WarError(
             f"bids must be a list of rounds, each with a card for each of the {spec.players} seats, as in "
@@ -50,14 +56,17 @@ def _bids(spec: Spec, given: Any) -> tuple[tuple[int, ...], ...]:
         )
     if len(rounds) >= spec.cards:
         raise WarError(f"These bids leave no round to play. With {spec.cards} cards, give {spec.cards - 1} at most.")
+
     bids: list[tuple[int, ...]] = []
     for number, cards in enumerate(rounds, start=1):
         name = f"bids are face values, not actions, so a card in round {number}"
-        bids.append(tuple(whole_number(name, card, 1, spec.cards) for card in cards))
-        for seat, (*before, card) in enumerate(zip(*bids, strict=True)):
-            if card in before:
+        this_round = tuple(whole_number(name, card, 1, spec.cards) for card in cards)
+        for seat, card in enumerate(this_round):
+            spent = [earlier_round[seat] for earlier_round in bids]
+            if card in spent:
                 raise WarError(
                     f"In bids, player_{seat} bids card {card} in round {number}, but spent it in round "
-                    f"{before.index(card) + 1}. A seat bids each card once."
+                    f"{spent.index(card) + 1}. A seat bids each card once."
                 )
+        bids.append(this_round)
     return tuple(bids)

@@ -32,16 +32,21 @@ class OwnOnly(NDArrayOperatorsMixin):
     """
 
     def __init__(self, values: Array, seats: Array | None = None) -> None:
-        self._values, self.shape, self.ndim, self.dtype = values, values.shape, values.ndim, values.dtype
+        self._values = values
+        self.shape = values.shape
+        self.ndim = values.ndim
+        self.dtype = values.dtype
         if seats is None:
-            seats = np.broadcast_to(np.arange(self.shape[1]).reshape(-1, *[1] * (self.ndim - 2)), self.shape)
-        self._seats = seats
+            later_axes = (1,) * (values.ndim - 2)
+            seats = np.broadcast_to(np.arange(values.shape[1]).reshape(-1, *later_axes), values.shape)
+        self._seats = seats  # the seat that each of the values belongs to
 
     def __len__(self) -> int:
         return len(self._values)
 
     def __getitem__(self, index: Any) -> Any:
-        if not (seats := self._seats[index]).any():
+        seats = self._seats[index]
+        if not seats.any():
             return self._values[index]
         if seats.all():
             raise HiddenHandError

@@ -1,4 +1,7 @@
-"""The compiled loops that deal, step and observe bidding games."""
+"""The compiled loops that deal, step and observe bidding games.
+
+Indices are cast to `np.uint64` where speed matters, since numba tests each signed one for being negative.
+"""
 
 from functools import cache
 from typing import Any
@@ -86,18 +89,22 @@ def _play_round(rules: Any, players: int, game: Any, actions: Array, reward: Arr
         illegal[seat] = card != actions[seat] + 1
         game["hands"][seat] ^= only(card)
         bids[seat] = card
+
     winner = winning_bid(rules, players, bids)
     stake = game["prize"] + game["carry"]
+    all_gains = stake if winner > 0 else 0
     for seat in range(players):
         gain = stake & all_if_equal(bids[seat], winner)
         game["scores"][seat] += gain
-        reward[seat] = points_reward(players, gain, stake * (winner > 0)) if rules.points else 0.0
+        reward[seat] = points_reward(players, gain, all_gains) if rules.points else 0.0
+
     game["played"] += 1
     if game["played"] < rules.cards:
         game["carry"] = next_carry(rules, stake, winner > 0)
         game["prize"] = game["order"][np.uint64(game["played"])]
         game["deck"] = turn_up(rules, game["deck"], game["prize"])
         return
+
     game["over"] = True
     game["prize"] = game["carry"] = 0
     if not rules.points:
@@ -116,7 +123,8 @@ def _observe(rules: Any, cards: int, hidden: Switch, history: Switch, game: Any,
     if hidden is not None:
         clear_hidden_rounds(out, rules, players)
         for past in range(game["played"]):
-            prize, bids = game["order"][np.uint64(past)], game["bids"][np.uint64(past)]
+            prize = game["order"][np.uint64(past)]
+            bids = game["bids"][np.uint64(past)]
             write_hidden_round(out, rules, players, past, prize, bids, taking_seat(rules, players, bids))
     if history is not None:
         for seat in range(len(out)):
@@ -139,18 +147,26 @@ def deal(spec: Array, games: Array, rows: Array, order: Array) -> None:
 def play_rounds(spec: Array, games: Array, rows: Array, actions: Array, reward: Array, illegal: Array) -> None:
     """Play the same `(rounds, players)` actions in the chosen `rows`. `reward` and `illegal` are scratch space."""
     for row in range(len(games)):
-        for turn in range(len(actions) * rows[row]):
-            _play_round(spec[0], len(games[row]["hands"]), games[row], actions[turn], reward, illegal)
+        if rows[row]:
+            for turn in range(len(actions)):
+                _play_round(spec[0], len(games[row]["hands"]), games[row], actions[turn], reward, illegal)
 
 
 @kernel
 def first_refused(spec: Array, games: Array, actions: Array, refuse_spent: bool) -> int:
     """The flat index of the first action that can't be taken, or -1. A finished game takes any."""
-    players, cards, most = spec[0].players, spec[0].cards, np.uint64(0)
-    for index in range(np.uint64(actions.size)):  # This loop has no exit, so it runs as vector instructions.
+    players = spec[0].players
+    cards = spec[0].cards
+
+    # This loop has no exit, so it runs as vector instructions. Without its sign, a negative action is a huge one.
+    largest = np.uint64(0)
+    for index in range(np.uint64(actions.size)):
         given = np.uint64(actions.flat[index])
-        most = given if given > most else most
-    for row in range(len(games) if refuse_spent or most >= np.uint64(cards) else 0):
+        largest = given if given > largest else largest
+    if largest < np.uint64(cards) and not refuse_spent:
+        return -1
+
+    for row in range(len(games)):
         for seat in range(players):
             action = actions[row, seat]
             refused = not 0 <= action < cards or (refuse_spent and not games[row]["hands"][seat] >> action & 1)
@@ -180,7 +196,8 @@ def advance(
 
     With no `actions`, it only observes. `ten_cards` makes the usual hand's size a constant, which is a tenth faster.
     """
-    rules, cards = spec[0], spec[0].cards if ten_cards is None else 10
+    rules = spec[0]
+    cards = rules.cards if ten_cards is None else 10
     for row in range(np.uint64(start), np.uint64(stop)):
         game = games[row]
         players = len(game["hands"])
@@ -210,8 +227,11 @@ def copy_positions(games: Array, rows: Array, seat: int, by_seat: Array, centre:
         players = len(game["hands"])
         for place in range(players):
             owner = np.uint64(seat_after(seat, place, players))
-            by_seat[0, index, place], by_seat[1, index, place] = game["hands"][owner], game["scores"][owner]
-        centre[0, index], centre[1, index], centre[2, index] = game["deck"], game["prize"], game["carry"]
+            by_seat[0, index, place] = game["hands"][owner]
+            by_seat[1, index, place] = game["scores"][owner]
+        centre[0, index] = game["deck"]
+        centre[1, index] = game["prize"]
+        centre[2, index] = game["carry"]
         over += game["over"]
     return over
 
@@ -223,17 +243,25 @@ def sample(games: Array, rows: Array, seat: int, mixes: Array, actions: Array) -
     Returns the first index at which the mix is not a legal one, or -1.
     """
     for index in range(np.uint64(len(rows))):
-        game, mix = games[np.uint64(rows[index])], mixes[index]
-        support, hand = nonzero(mix), game["hands"][np.uint64(seat)]
-        total, cards = total_in_hand(mix, support, hand), support & hand
+        game = games[np.uint64(rows[index])]
+        hand = game["hands"][np.uint64(seat)]
+        mix = mixes[index]
+        support = nonzero(mix)
+        total = total_in_hand(mix, support, hand)
         if not total:
             return np.int64(index)  # type: ignore[return-value]
-        if cards & (cards - 1):
+
+        cards = support & hand
+        if cards & (cards - 1):  # There are two cards or more to draw from.
             draw = uniform(branch(game["key"], game["episode"]), _FIRST_BID_DRAW + seat * MAX_CARDS + game["played"])
-            reached, passed, scale = 0.0, 0, 1 / total
+            scale = 1 / total
+            cumulative = 0.0
+            passed = 0
+            # The bid is the first card whose cumulative probability is above the draw, or else the last card. Those
+            # before it are collected without a branch, which the processor would often guess wrong.
             while cards & (cards - 1):
-                reached += mix[np.uint64(lowest(cards) - 1)] * scale
-                passed |= cards & -cards & -np.int64(reached <= draw)
+                cumulative += mix[np.uint64(lowest(cards) - 1)] * scale
+                passed |= cards & -cards & -np.int64(cumulative <= draw)
                 cards &= cards - 1
             cards = support & hand & ~passed
         actions[index] = lowest(cards) - 1
@@ -253,6 +281,7 @@ def copy_info(games: Array, seat: int, score: Array, bids: Array) -> None:
     """Copy the score of `seat`, and the last round's bids: zeros before the first."""
     for row in range(np.uint64(len(games))):
         game = games[row]
-        score[row], played = game["scores"][np.uint64(seat)], game["played"]
+        played = game["played"]
+        score[row] = game["scores"][np.uint64(seat)]
         for other in range(len(game["hands"])):
             bids[row, other] = game["bids"][np.uint64(played - 1), other] if played else 0

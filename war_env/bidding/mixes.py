@@ -13,14 +13,15 @@ _SPENT_TOLERANCE = 1e-6
 @jitable
 def total_in_hand(mix: Array, support: int, hand: int) -> float:
     """The probability of the cards in `hand`, or 0 if `mix` is not legal. `support` is `nonzero(mix)`."""
-    in_hand, spent, is_negative = 0.0, 0.0, False
+    in_hand = spent = 0.0
+    is_negative = False
     while support:
-        share = mix[np.uint64(lowest(support) - 1)]
-        is_negative |= share < 0
+        probability = mix[np.uint64(lowest(support) - 1)]
+        is_negative |= probability < 0
         if support & -support & hand:
-            in_hand += share
+            in_hand += probability
         else:
-            spent += share
+            spent += probability
         support &= support - 1
     is_legal = not is_negative and abs(in_hand - 1) < _SUM_TOLERANCE and spent < _SPENT_TOLERANCE
     return in_hand if is_legal else 0.0
@@ -30,7 +31,8 @@ def total_in_hand(mix: Array, support: int, hand: int) -> float:
 def normalise(mixes: Array, hands: Array) -> int:
     """Remove rounding errors in place. Returns the first row that is not a legal mix, or -1."""
     for row in range(len(mixes)):
-        mix, hand = mixes[row], hands[row, 0]
+        mix = mixes[row]
+        hand = hands[row, 0]
         total = total_in_hand(mix, nonzero(mix), hand)
         if not total:
             return row

@@ -5,7 +5,6 @@ run side by side in a batch or on threads, and the agent is never copied or rese
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,10 @@ class Player:
     """An agent at one seat of a batch, or of its `rows`, with a memory for each row once a game has ended."""
 
     def __init__(self, agent: Agent, seat: int, rows: Array | None = None) -> None:
-        self.agent, self.seat, self.rows, self.has_memory = agent, seat, rows, has_memory(agent)
+        self.agent = agent
+        self.seat = seat
+        self.rows = rows
+        self.has_memory = has_memory(agent)
         self._memories: Array | None = None
 
     def act(self, games: BiddingBatch, actions: Array) -> None:
@@ -32,11 +34,13 @@ class Player:
 
     def remember(self, games: BiddingBatch, ended: Array) -> None:
         """Show it the games that have just ended, where the booleans `ended` are True."""
-        if self.has_memory and len(rows := np.flatnonzero(ended)):
-            if self._memories is None:
-                self._memories = initial_memories(self.agent, games.spec, len(games)).copy()
-            finished = replace_unchecked(games.positions(self.seat, rows, history=True), memory=self._memories[rows])
-            self._memories[rows] = remembered(self.agent, finished)
+        if not self.has_memory or not ended.any():
+            return
+        if self._memories is None:
+            self._memories = initial_memories(self.agent, games.spec, len(games)).copy()
+        rows = np.flatnonzero(ended)
+        finished = replace_unchecked(games.positions(self.seat, rows, history=True), memory=self._memories[rows])
+        self._memories[rows] = remembered(self.agent, finished)
 
     def twin(self) -> "Player":
         """The same agent, with its own copy of the memories."""
@@ -52,7 +56,7 @@ class Player:
 
 def in_seats(agents: Sequence[Agent]) -> list[Player]:
     """The agents in their order, from seat 0."""
-    return list(map(Player, agents, count()))
+    return [Player(agent, seat) for seat, agent in enumerate(agents)]
 
 
 def each_round(games: BiddingBatch, players: Sequence[Player] = (), rounds: int | None = None) -> Iterator[Array]:

@@ -102,7 +102,8 @@ class Positions:
 
     def observation(self, history: bool = False) -> Array:
         """`(n, size)` float32: the environments' observation of each position."""
-        out, rules = np.empty((len(self), observation_size(self.spec, history)), np.float32), packed(self.spec)
+        rules = packed(self.spec)
+        out = np.empty((len(self), observation_size(self.spec, history)), np.float32)
         _write_positions(out, rules, (known_hands(self), self.scores, self.deck, self.prize, self.carry))
         if self.past_takers is not None:
             _write_hidden_histories(out, rules, *past_of(self), self.past_takers)
@@ -112,7 +113,7 @@ class Positions:
 
 
 def known_hands(positions: Positions) -> Array:
-    """`positions.hands` as a plain array, for kernels that read only the own. Hidden ones are 0."""
+    """`positions.hands` as a plain array, in which hidden hands are 0."""
     hands: Array = positions.__dict__["hands"]
     return hands
 
@@ -121,39 +122,55 @@ def _guarded(positions: Positions, by_seat: Array) -> Array:
     return cast(Array, OwnOnly(by_seat)) if positions.spec.hidden_bids else by_seat
 
 
-Positions.hands = property(  # type: ignore[assignment]
-    lambda self: _guarded(self, known_hands(self)),
-    lambda self, hands: vars(self).update(hands=hands._values if type(hands) is OwnOnly else hands),
-    doc="The field `hands`, with the rivals' out of reach where bids are hidden.",
-)
+def _get_hands(positions: Positions) -> Array:
+    """The field `hands`, with the rivals' out of reach where bids are hidden."""
+    return _guarded(positions, known_hands(positions))
+
+
+def _set_hands(positions: Positions, hands: Array | OwnOnly) -> None:
+    positions.__dict__["hands"] = hands._values if isinstance(hands, OwnOnly) else hands
+
+
+# Inside the class, the dataclass would take this property for the field's default value.
+Positions.hands = property(_get_hands, _set_hands)  # type: ignore[assignment]
 
 
 def of_arrays(spec: Spec, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array) -> Positions:
-    """`unchecked` for arrays that are read-only already. A single env's step would notice the difference."""
+    """A quicker `unchecked`, for a single env's step. The arrays must be read-only already."""
     positions = object.__new__(Positions)
     fields = positions.__dict__
-    fields["spec"], fields["hands"], fields["scores"] = spec, hands, scores
-    fields["deck"], fields["prize"], fields["carry"] = deck, prize, carry
+    fields["spec"] = spec
+    fields["hands"] = hands
+    fields["scores"] = scores
+    fields["deck"] = deck
+    fields["prize"] = prize
+    fields["carry"] = carry
     return positions
 
 
 def as_shown(positions: Positions) -> Positions:
     """What the first seat is shown of positions that hold every hand and every past bid."""
-    if not (spec := positions.spec).hidden_bids:
+    if not positions.spec.hidden_bids:
         return positions
-    hands, bids = known_hands(positions), past_of(positions)[1]
-    own_hands, own_bids = np.zeros_like(hands), np.zeros_like(bids)
-    own_hands[:, 0], own_bids[..., 0] = hands[:, 0], bids[..., 0]
+    hands = known_hands(positions)
+    own_hands = np.zeros_like(hands)
+    own_hands[:, 0] = hands[:, 0]
+
+    _, bids = past_of(positions)
+    own_bids = np.zeros_like(bids)
+    own_bids[..., 0] = bids[..., 0]
+
+    takers = takers_of(positions.spec, bids)
     scores = positions.scores.copy()  # They may be a view of an array that has the hands too.
-    return replace_unchecked(
-        positions, hands=own_hands, scores=scores, past_bids=own_bids, past_takers=takers_of(spec, bids)
-    )
+    return replace_unchecked(positions, hands=own_hands, scores=scores, past_bids=own_bids, past_takers=takers)
 
 
 def takers_of(spec: Spec, bids: Array) -> Array:
     """`(n, rounds)` int8: the seat that took each round of `(n, rounds, players)` bids, or -1."""
     takers = np.empty(bids.shape[:2], np.int8)
-    _find_takers(packed(spec), read_only(np.ascontiguousarray(bids, np.int8).view()), takers)
+    # Always one type of array, so that the kernel compiles once.
+    bids = read_only(np.ascontiguousarray(bids, np.int8).view())
+    _find_takers(packed(spec), bids, takers)
     return takers
 
 
@@ -182,31 +199,48 @@ def one_position(
 
 def openings(spec: Spec) -> Positions:
     """The first round's position for each prize that can come first, lowest first."""
-    prizes, nothing = sorted(set(fixed_order(spec)[:1] or spec.prizes)), np.zeros(spec.players, np.int32)
-    decks = [turn_up(packed(spec)[0], full_hand(spec.cards), prize) for prize in prizes]
-    hands, scores = (np.tile(each, (len(prizes), 1)) for each in (nothing + full_hand(spec.cards), nothing))
-    centre, bids = np.array([decks, prizes, [0] * len(prizes)], np.int32), (len(prizes), spec.cards, spec.players)
-    past = np.zeros(bids[:2], np.int8), np.zeros(bids, np.int8)
-    return as_shown(unchecked(Positions, spec, hands, scores, *centre, *past))
+    order = fixed_order(spec)
+    prizes = [order[0]] if order else sorted(set(spec.prizes))
+    count = len(prizes)
+    full = full_hand(spec.cards)
+
+    hands = np.full((count, spec.players), full, np.int32)
+    scores = np.zeros((count, spec.players), np.int32)
+    deck = np.array([turn_up(packed(spec)[0], full, prize) for prize in prizes], np.int32)
+    prize = np.array(prizes, np.int32)
+    carry = np.zeros(count, np.int32)
+    past_prizes = np.zeros((count, spec.cards), np.int8)
+    past_bids = np.zeros((count, spec.cards, spec.players), np.int8)
+    return as_shown(unchecked(Positions, spec, hands, scores, deck, prize, carry, past_prizes, past_bids))
 
 
 def joined(parts: Sequence[Positions]) -> Positions:
     """The positions of several batches of one game, in order."""
-    fields = ([vars(part).get(name) for part in parts] for name in array_names(Positions))
-    return unchecked(Positions, parts[0].spec, *(None if each[0] is None else np.concatenate(each) for each in fields))  # type: ignore[arg-type]
+    fields: list[Array | None] = []
+    for name in array_names(Positions):
+        if vars(parts[0]).get(name) is None:
+            fields.append(None)
+        else:
+            fields.append(np.concatenate([vars(part)[name] for part in parts]))
+    return unchecked(Positions, parts[0].spec, *fields)
 
 
 def from_seat(games: T, seat: int) -> T:
     """The same positions, or standings, as `seat` sees them. A memory stays behind."""
     fields = vars(games)
-    seats = (np.arange(fields["spec"].players) + seat) % fields["spec"].players
-    by_seat = (name for name in ("hands", "scores", "past_bids") if fields.get(name) is not None)
-    return replace_unchecked(games, memory=None, **{name: getattr(games, name).take(seats, -1) for name in by_seat})
+    players = fields["spec"].players
+    seats = (np.arange(players) + seat) % players
+    rotated = {}
+    for name in ("hands", "scores", "past_bids"):
+        if fields.get(name) is not None:
+            rotated[name] = getattr(games, name).take(seats, axis=-1)
+    return replace_unchecked(games, memory=None, **rotated)
 
 
 @kernel
 def _write_positions(out: Array, spec: Array, positions: Arrays) -> None:
-    rules, (hands, scores, deck, prize, carry) = spec[0], positions
+    rules = spec[0]
+    hands, scores, deck, prize, carry = positions
     for row in range(len(out)):
         position = hands[row], scores[row], deck[row], prize[row], carry[row]
         write_position(out[row : row + 1], rules, rules.players, rules.cards, None, position)
@@ -222,10 +256,10 @@ def _write_histories(out: Array, spec: Array, prizes: Array, bids: Array) -> Non
 def _write_hidden_histories(out: Array, spec: Array, prizes: Array, bids: Array, takers: Array) -> None:
     rules = spec[0]
     for row in range(len(out)):
-        own = out[row : row + 1]
-        clear_hidden_rounds(own, rules, rules.players)
+        seen = out[row : row + 1]  # by seat 0 alone
+        clear_hidden_rounds(seen, rules, rules.players)
         for past in range(rules.cards):
-            write_hidden_round(own, rules, rules.players, past, prizes[row, past], bids[row, past], takers[row, past])
+            write_hidden_round(seen, rules, rules.players, past, prizes[row, past], bids[row, past], takers[row, past])
 
 
 @kernel

@@ -32,7 +32,10 @@ def turn_up(rules: Any, deck: int, prize: int) -> int:
 @jitable
 def coming_slots(rules: Any, deck: int) -> int:
     """The part of a `deck`, which is not empty, that the next prize may come from."""
-    return deck if rules.shuffles else int(deck & rules.slots[rules.order[rules.cards - size_of(deck)]])
+    if rules.shuffles:
+        return deck
+    next_prize = rules.order[rules.cards - size_of(deck)]
+    return int(deck & rules.slots[next_prize])
 
 
 @jitable
@@ -55,7 +58,8 @@ def winning_bid(rules: Any, players: int, bids: Array) -> int:
 @jitable
 def taking_seat(rules: Any, players: int, bids: Array) -> int:
     """The seat that takes the stake, or -1 if none does."""
-    winner, taker = winning_bid(rules, players, bids), -1
+    winner = winning_bid(rules, players, bids)
+    taker = -1
     for seat in range(players):
         taker = seat if bids[seat] == winner else taker
     return taker
@@ -73,8 +77,10 @@ def score_rounds(rules: Any, rounds: int, prizes: Any, takers: Any, scores: Any)
     carry = 0
     for turn in range(rounds):
         stake = prizes[turn] + carry
-        scores[max(takers[turn], 0)] += stake * (takers[turn] >= 0)
-        carry = next_carry(rules, stake, takers[turn] >= 0)
+        is_taken = takers[turn] >= 0
+        if is_taken:
+            scores[takers[turn]] += stake
+        carry = next_carry(rules, stake, is_taken)
     return carry
 
 
@@ -87,6 +93,7 @@ def points_reward(players: int, own_gain: Any, all_gains: Any) -> Any:
 @jitable
 def win_share(scores: Array | Sequence[int], players: int, seat: int) -> float:
     """1 / winners if `seat` ends among the winners, and otherwise 0."""
+    # The engine runs this for every game, so it counts without a branch: the processor can't guess who has won.
     ahead = level = 0
     for other in range(players):
         ahead += scores[other] > scores[seat]
@@ -138,9 +145,11 @@ def possible_decks(spec: Spec, size: int) -> Array:
     """Every deck of `size` prizes that `turn_up` can leave: of equal prizes, those in the lowest slots stay."""
     if order := fixed_order(spec):
         return np.array([deck_of(spec, order[spec.cards - size :])], np.int32)
-    every = np.arange(1 << spec.cards, dtype=np.int32)
+    decks = np.arange(1 << spec.cards, dtype=np.int32)
+    # The slots whose prize equals the one below. A deck that has such a slot has the one below too.
     repeats = to_hand(slot + 1 for slot in range(1, spec.cards) if spec.prizes[slot] == spec.prizes[slot - 1])
-    return np.asarray(every[(np.bitwise_count(every) == size) & ((every & repeats) >> 1 & ~every == 0)])
+    gaps = ((decks & repeats) >> 1) & ~decks
+    return np.asarray(decks[(np.bitwise_count(decks) == size) & (gaps == 0)])
 
 
 def prize_choices(spec: Spec, size: int) -> int:
@@ -150,7 +159,8 @@ def prize_choices(spec: Spec, size: int) -> int:
 
 def require_prize_order(spec: Spec, prizes: Sequence[int]) -> None:
     """Refuse a deal that breaks a fixed order."""
-    if (order := fixed_order(spec)) and tuple(prizes) != order:
+    order = fixed_order(spec)
+    if order and tuple(prizes) != order:
         raise WarError(
             f"With prize_order {spec.prize_order}, the prizes come as {list(order)}, not {list(prizes)}. For another "
             "order, set prize_order to shuffled."
@@ -159,8 +169,9 @@ def require_prize_order(spec: Spec, prizes: Sequence[int]) -> None:
 
 def game_returns(spec: Spec, scores: Array, shares: Array) -> Array:
     """What each seat's rewards add up to, from final scores and shares of the win with the seats on the last axis."""
-    by_points = points_reward(spec.players, scores, scores.sum(axis=-1, keepdims=True))
-    return np.asarray(by_points if spec.objective == "points" else win_reward(spec.players, shares))
+    if spec.objective == "points":
+        return np.asarray(points_reward(spec.players, scores, scores.sum(axis=-1, keepdims=True)))
+    return np.asarray(win_reward(spec.players, shares))
 
 
 def return_range(spec: Spec) -> tuple[float, float]:

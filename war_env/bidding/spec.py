@@ -15,7 +15,7 @@ TIES = ("carry", "discard")
 OBJECTIVES = ("win", "points")
 DEFAULT_CARDS = {"tactic": 10, "blitz": 6}
 PRIZE_ORDERS = ("shuffled", "descending", "ascending")
-# These came after the first release. `Spec.options` leaves out their defaults, so that it can still read such rules.
+# The options that stored rules may lack, with what that means. `Spec.options` leaves them out at these values.
 LATER_OPTIONS = {"prize_order": "shuffled", "hidden_bids": False}
 RULE_OPTIONS = ("players", "cards", "ties", "objective", *LATER_OPTIONS)
 
@@ -100,15 +100,22 @@ class Spec:
 
     def __str__(self) -> str:
         rules = f"{self.players} players, {self.cards} cards, ties {self.ties}, objective {self.objective}"
-        rules += f", {self.prize_order} prizes" * (self.prize_order != "shuffled") + ", hidden bids" * self.hidden_bids
+        if self.prize_order != "shuffled":
+            rules += f", {self.prize_order} prizes"
+        if self.hidden_bids:
+            rules += ", hidden bids"
         return f"{self.game.title()} War ({rules})"
 
     @cached_property
     def _packed(self) -> Array:
         packed = np.zeros(1, (np.record, _PACKED))
-        packed[["players", "cards", "total"]] = (self.players, self.cards, self.total)
-        packed[["carries", "points"]] = (self.ties == "carry", self.objective == "points")
-        packed["shuffles"], packed["order"][0, : self.cards] = not fixed_order(self), fixed_order(self) or self.prizes
+        packed["players"] = self.players
+        packed["cards"] = self.cards
+        packed["total"] = self.total
+        packed["carries"] = self.ties == "carry"
+        packed["points"] = self.objective == "points"
+        packed["shuffles"] = self.prize_order == "shuffled"
+        packed["order"][0, : self.cards] = fixed_order(self) or self.prizes
         for slot, prize in enumerate(self.prizes):
             packed["prizes"][0, slot] = prize
             packed["slots"][0, prize] |= 1 << slot
@@ -129,13 +136,16 @@ def fixed_order(spec: Spec) -> tuple[int, ...]:
 
 
 def has_later_options(spec: Spec) -> bool:
-    """Whether the first release lacks these rules, so that a file with them needs a later format."""
+    """Whether any of `LATER_OPTIONS` differs from its default."""
     return not LATER_OPTIONS.keys().isdisjoint(spec.options)
 
 
 def as_flags(spec: Spec) -> str:
     """The rules as a command takes them."""
-    flags = (f"--{name.replace('_', '-')}" + f" {value}" * (value is not True) for name, value in spec.options.items())
+    flags = []
+    for name, value in spec.options.items():
+        flag = f"--{name.replace('_', '-')}"
+        flags.append(flag if value is True else f"{flag} {value}")
     return " ".join(flags)
 
 

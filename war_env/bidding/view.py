@@ -22,15 +22,17 @@ class Round:
     def explain(self, names: Sequence[str]) -> str:
         """Who took the stake and why, in a sentence."""
         fate = "carries over" if self.carried else "is lost"
-        if not all(self.bids):
-            nobody = f"Nobody took the stake of {self.stake}, so it {fate}."
-            return nobody if self.taker is None else f"{names[self.taker]} took {self.stake}."
+        if not all(self.bids):  # They are hidden.
+            if self.taker is None:
+                return f"Nobody took the stake of {self.stake}, so it {fate}."
+            return f"{names[self.taker]} took {self.stake}."
+
         tied = sorted({self.bids[seat] for seat in self.cancelled}, reverse=True)
-        ties = f"The {' and '.join(f'{card}s' for card in tied)} cancelled"
+        cards = " and ".join(f"{card}s" for card in tied)
         if self.taker is None:
-            return f"{ties}, so the stake of {self.stake} {fate}."
+            return f"The {cards} cancelled, so the stake of {self.stake} {fate}."
         took = f"{names[self.taker]} took {self.stake} with the {self.bids[self.taker]}"
-        return f"{ties}. {took}." if tied else f"{took}, the highest bid."
+        return f"The {cards} cancelled. {took}." if tied else f"{took}, the highest bid."
 
 
 @dataclass(frozen=True)
@@ -60,20 +62,24 @@ class BiddingView:
         if not self.spec.hidden_bids:
             return self
         hands = [hand if other == seat else [0] * len(hand) for other, hand in enumerate(self.hands)]
-        rounds = [
-            replace(past, bids=[card * (other == seat) for other, card in enumerate(past.bids)], cancelled=[])
-            for past in self.rounds
-        ]
+        rounds = []
+        for past in self.rounds:
+            bids = [card if other == seat else 0 for other, card in enumerate(past.bids)]
+            rounds.append(replace(past, bids=bids, cancelled=[]))
         return replace(self, hands=hands, rounds=rounds)
 
 
 def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) -> list[Round]:
     """The rounds that these prizes and bids make."""
-    rounds, carry = list[Round](), 0
-    for prize, cards, taker in zip(prizes, bids, replayed(spec, prizes, bids)[0], strict=True):
+    rules = packed(spec)[0]
+    takers, _ = replayed(spec, prizes, bids)
+    rounds: list[Round] = []
+    carry = 0
+    for prize, cards, taker in zip(prizes, bids, takers, strict=True):
         floor = cards[taker] if taker >= 0 else 0 if spec.ties == "carry" else max(cards) - 1
         cancelled = [seat for seat, card in enumerate(cards) if card > floor]
         stake = prize + carry
-        carry = next_carry(packed(spec)[0], stake, taker >= 0) * (len(rounds) + 1 < spec.cards)
+        is_last = len(rounds) + 1 == spec.cards
+        carry = 0 if is_last else next_carry(rules, stake, taker >= 0)
         rounds.append(Round(prize, stake, cards, taker if taker >= 0 else None, cancelled, carry > 0))
     return rounds

@@ -29,6 +29,7 @@ def today() -> date:
 
 
 def _capacity(cards: int) -> int:
+    """The length of a ring for a game of so many cards: the least power of two that holds them twice."""
     return 1 << (2 * cards - 1).bit_length()
 
 
@@ -59,29 +60,28 @@ class ClassicBatch(Batch):
 
     def info(self, seat: int) -> dict[str, Array]:
         """`cards` in the pile of `seat`, `battles` fought, and whether a `cycle` ended the game; each `(n,)`."""
-        games, seat = self._games, whole_number("seat", seat, 0, 1)
+        seat = whole_number("seat", seat, 0, 1)
+        games = self._games
         cycle = games["cycle"] & (games["battles"] == games["last_battle"])
         return {"cards": games["size"][:, seat].copy(), "battles": games["battles"].copy(), "cycle": cycle}
 
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's `cards`, `battles` and `cycle` in one game."""
         game = self._games[self._row(row)]
-        battles, cycle = int(game["battles"]), bool(game["cycle"] and game["battles"] == game["last_battle"])
+        battles = int(game["battles"])
+        cycle = bool(game["cycle"] and game["battles"] == game["last_battle"])
         return [{"cards": cards, "battles": battles, "cycle": cycle} for cards in game["size"].tolist()]
 
     def view(self, row: int = 0, seat: int | None = None) -> ClassicView:
         """The public state of one game."""
-        game, rings = self._games[self._row(row)], self._rings[self._row(row)]
+        row = self._row(row)
+        game = self._games[row]
         last = ending = winner = None
         if game["battles"]:
-            places = (game["top"] - np.arange(game["laid"], 0, -2)[:, None]) % rings.shape[1]
-            last = Battle(rings[[0, 1], places].tolist(), _seat(game["taker"]))
-        if last and game["battles"] == game["last_battle"]:
-            winner = _seat(game["winner"])
-            if last.shown[-1][0] == last.shown[-1][1]:
-                ending = "war"
-            else:
-                ending = "cycle" if game["cycle"] else "limit" if game["size"].all() else "cards"
+            last = _last_battle(game, self._rings[row])
+            if game["battles"] == game["last_battle"]:
+                ending = _ending(game, last)
+                winner = _seat(game["winner"])
         return ClassicView(self.mode, game["size"].tolist(), int(game["battles"]), last, ending, winner)
 
     def get_state(self) -> dict[str, Array]:
@@ -101,7 +101,8 @@ class ClassicBatch(Batch):
 
     def fixed_deal(self, options: Mapping[str, Any]) -> tuple[Array, int] | None:
         """Internal: the checked deal that `options` asks for, or None."""
-        piles, day = options.get("piles"), options.get("date")
+        piles = options.get("piles")
+        day = options.get("date")
         if piles is not None and day is not None:
             raise WarError("Both piles and date fix the deal. Give only one of them.")
         if day is not None:
@@ -124,23 +125,28 @@ class ClassicBatch(Batch):
     def _deal(self, rows: Array, deal: tuple[Array, int] | None) -> None:
         cards, split = deal or (self._usual_cards(), _HALF)
         # Repeating a ring keeps each card at its place, modulo the larger capacity.
-        if (repeats := _capacity(len(cards)) // self._rings.shape[2]) > 1:
+        repeats = _capacity(len(cards)) // self._rings.shape[2]
+        if repeats > 1:
             self._rings = np.tile(self._rings, repeats)
         kernels.deal(self._games, self._rings, rows, cards, split, self._limit, self._scratch())
 
     def _check(self, actions: Array) -> None:
-        if actions.any():
-            for row, seat in np.argwhere(actions * ~self._games["over"][:, None]):
-                raise self._outside_the_space(actions[row, seat], row, seat)
+        if not actions.any():
+            return
+        is_refused = (actions != 0) & ~self._games["over"][:, None]
+        if is_refused.any():
+            row, seat = np.argwhere(is_refused)[0]
+            raise self._outside_the_space(actions[row, seat], row, seat)
 
     def _advance(self, actions: Array, step: Step) -> None:
         step.illegal[:] = False
         over_rows(self._advance_rows, len(self), self._usual_cards(), step)
 
     def _advance_rows(self, start: int, stop: int, cards: Array, step: Step) -> None:
-        state = (self._games[start:stop], self._rings[start:stop], cards, self._limit, self._scratch())
+        games = self._games[start:stop]
+        rings = self._rings[start:stop]
         outputs = tuple(array[start:stop] for array in (step.observation, step.action_mask, step.reward, step.done))
-        kernels.advance(*state, self._deals_at_once, outputs)
+        kernels.advance(games, rings, cards, self._limit, self._scratch(), self._deals_at_once, outputs)
 
     def _observe(self, observation: Array, mask: Array) -> None:
         kernels.observe(self._games, self._rings, self._limit, observation, mask)
@@ -149,12 +155,17 @@ class ClassicBatch(Batch):
         capacity = np.atleast_1d(as_array("The state's 'rings'", state.get("rings", ()))).shape[-1]
         shape = (len(self), 2, _capacity(max(capacity // 2, len(DECK))))
         rings = self._part_of(state, "rings", np.broadcast_to(np.uint8(0), shape))
-        sizes, battles, last = games["size"], games["battles"], games["last_battle"]
-        cards, seats = sizes.sum(axis=1), (NOBODY, 0, 1)
+
+        sizes = games["size"]
+        cards = sizes.sum(axis=1)
+        battles = games["battles"]
+        last = games["last_battle"]
+        least_laid = np.where(battles > 0, 1, 0)
+        seats = (NOBODY, 0, 1)
         return bool(
             ((sizes >= 0) & (sizes <= capacity // 2)).all()
             and ((cards >= 2) & (cards <= capacity // 2)).all()
-            and ((games["laid"] >= (battles > 0)) & (games["laid"] <= cards)).all()
+            and ((games["laid"] >= least_laid) & (games["laid"] <= cards)).all()
             and ((battles >= 0) & (battles <= last) & (last <= (self._limit or last))).all()
             and (games["over"] | ((battles < last) & sizes.all(axis=1))).all()
             and np.isin(games["winner"], seats).all()
@@ -166,3 +177,20 @@ class ClassicBatch(Batch):
 
 def _seat(seat: int) -> int | None:
     return None if seat == NOBODY else int(seat)
+
+
+def _last_battle(game: Any, rings: Array) -> Battle:
+    """The latest battle. Its cards still lie behind each pile's top, and every second one was face up."""
+    steps_back = np.arange(game["laid"], 0, -2)
+    places = (game["top"] - steps_back[:, None]) % rings.shape[1]  # (pairs, 2)
+    return Battle(rings[[0, 1], places].tolist(), _seat(game["taker"]))
+
+
+def _ending(game: Any, last: Battle) -> str:
+    """Why a finished game ended, as `ClassicView.ending` names it."""
+    card_0, card_1 = last.shown[-1]
+    if card_0 == card_1:
+        return "war"
+    if game["cycle"]:
+        return "cycle"
+    return "limit" if game["size"].all() else "cards"

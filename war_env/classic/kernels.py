@@ -45,8 +45,12 @@ def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch
         shuffle(deck, count, branch(game["key"], game["episode"]))
     for place in range(split, count):
         rings[1, place - split] = deck[place]
-    game["top"][0] = game["top"][1] = game["battles"] = game["laid"] = 0
-    game["size"][0], game["size"][1] = split, count - split
+
+    game["top"][0] = game["top"][1] = 0
+    game["size"][0] = split
+    game["size"][1] = count - split
+    game["battles"] = 0
+    game["laid"] = 0
     game["taker"] = NOBODY
     game["over"] = False
     game["last_battle"], game["winner"], game["cycle"] = ending_of(rings, (0, 0, split, count - split), limit, scratch)
@@ -56,7 +60,7 @@ def _deal(game: Any, rings: Array, cards: Array, split: int, limit: int, scratch
 def _observe(game: Any, rings: Array, limit: int, observation: Array, mask: Array) -> None:
     for seat in range(len(observation)):
         for place in range(2):
-            side = seat ^ place
+            side = seat ^ place  # the own side first
             shown = rings[side, (game["top"][side] - 1) & (rings.shape[1] - 1)] if game["battles"] else 0
             observation[seat, place] = game["size"][side] / (game["size"][0] + game["size"][1])
             observation[seat, 2 + place] = shown / game["top_rank"]
@@ -80,7 +84,9 @@ def advance(
     observation, mask, reward, done = step
     for row in range(len(games)):
         game = games[row]
-        top, size, was_over = game["top"], game["size"], game["over"]
+        top = game["top"]
+        size = game["size"]
+        was_over = game["over"]
         if not was_over:
             piles, game["taker"], game["laid"] = battle(rings[row], (top[0], top[1], size[0], size[1]))
             top[0], top[1], size[0], size[1] = piles
@@ -88,8 +94,10 @@ def advance(
             game["over"] = game["battles"] == game["last_battle"]
         done[row] = game["over"] and not was_over
         for seat in range(2):
-            decided = done[row] and game["winner"] != NOBODY
-            reward[row, seat] = (1.0 if game["winner"] == seat else -1.0) if decided else 0.0
+            if done[row] and game["winner"] != NOBODY:
+                reward[row, seat] = 1.0 if game["winner"] == seat else -1.0
+            else:
+                reward[row, seat] = 0.0
         if was_over or (game["over"] and deal_at_once):
             _deal(game, rings[row], cards, len(DECK) // 2, limit, scratch)
         _observe(game, rings[row], limit, observation[row], mask[row])

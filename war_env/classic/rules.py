@@ -40,6 +40,7 @@ def larger_pile(first: int, second: int) -> int:
 
 @jitable
 def _at(rings: Array, place: int) -> np.uint64:
+    """The index of `place` in a ring. It is unsigned, so that numba adds no test for negative indices."""
     return np.uint64(place & (rings.shape[1] - 1))
 
 
@@ -55,18 +56,24 @@ def battle(rings: Array, piles: Piles) -> tuple[Piles, int, int]:
     while rings[0, _at(rings, top_0 + laid - 1)] == rings[1, _at(rings, top_1 + laid - 1)]:
         if min(size_0, size_1) < laid + 2:
             taker = larger_pile(size_0, size_1)
-            if taker != NOBODY:
-                size_0, size_1 = (size_0 + size_1) * (1 - taker), (size_0 + size_1) * taker
+            if taker == 0:
+                size_0, size_1 = size_0 + size_1, 0
+            elif taker == 1:
+                size_0, size_1 = 0, size_0 + size_1
             return (top_0 + laid, top_1 + laid, size_0, size_1), taker, laid
         laid += 2
-    taker = int(rings[1, _at(rings, top_1 + laid - 1)] > rings[0, _at(rings, top_0 + laid - 1)])
+
+    # The cards go under the taker's pile pair by pair, with its own card first in each pair.
     # No branch may depend on the taker: the processor would guess it wrong half the time.
-    pile, bottom = rings[np.uint64(taker)], top_0 + size_0 + taker * (top_1 + size_1 - top_0 - size_0)
+    taker = int(rings[1, _at(rings, top_1 + laid - 1)] > rings[0, _at(rings, top_0 + laid - 1)])
+    pile = rings[np.uint64(taker)]
+    bottom = top_0 + size_0 + taker * (top_1 + size_1 - top_0 - size_0)
     for pair in range(laid):
-        card_0, card_1 = rings[0, _at(rings, top_0 + pair)], rings[1, _at(rings, top_1 + pair)]
+        card_0 = rings[0, _at(rings, top_0 + pair)]
+        card_1 = rings[1, _at(rings, top_1 + pair)]
         pile[_at(rings, bottom + 2 * pair + taker)] = card_0
         pile[_at(rings, bottom + 2 * pair + 1 - taker)] = card_1
-    moved = laid * (2 * taker - 1)
+    moved = laid * (2 * taker - 1)  # from seat 0's pile to seat 1's
     return (top_0 + laid, top_1 + laid, size_0 - moved, size_1 + moved), taker, laid
 
 
@@ -102,7 +109,8 @@ def ending_of(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[i
     Without a `limit`, Brent's method finds a cycle in constant memory: it compares each position with one
     that is kept at doubling intervals. A second pass then finds the first position that repeats.
     """
-    rings, kept_rings = scratch[0], scratch[1]
+    rings = scratch[0]
+    kept_rings = scratch[1]
     copy_rings(dealt, rings)
     piles = kept = start
     battles = kept_at = 0
@@ -116,7 +124,10 @@ def ending_of(dealt: Array, start: Piles, limit: int, scratch: Array) -> tuple[i
                 break
             if battles >= 2 * kept_at:
                 copy_rings(rings, kept_rings)
-                kept, kept_at = piles, battles
+                kept = piles
+                kept_at = battles
+
+    # Two copies of the game, one a period behind the other, first meet where the cycle closes.
     period = battles - kept_at
     copy_rings(dealt, rings)
     copy_rings(dealt, kept_rings)

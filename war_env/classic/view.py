@@ -36,11 +36,11 @@ class ClassicView:
 
     def explain_ending(self) -> str:
         """Why the game ended, in a sentence; empty before then."""
-        level = self.winner is None
+        is_draw = self.winner is None
         return {
             None: "",
             "cards": "One side holds every card.",
-            "war": "Neither side could finish the war." if level else "The smaller pile ran out in a war.",
-            "limit": f"After {self.battles:,} battles, the {'piles are equal' if level else 'larger pile wins'}.",
+            "war": "Neither side could finish the war." if is_draw else "The smaller pile ran out in a war.",
+            "limit": f"After {self.battles:,} battles, the {'piles are equal' if is_draw else 'larger pile wins'}.",
             "cycle": "An earlier position came again, so the game would never end.",
         }[self.ending]

@@ -79,6 +79,7 @@ class Adapter:
         self._inherited = np.ones(len(self._games), np.bool_)
 
     def _before_dealing(self, rows: Array | bool = True) -> None:
+        """In a copy, give the `rows` that are about to be dealt again random streams of their own. True means all."""
         if self._inherited is not None:
             self._games._reseed_copy(self._inherited & rows)
             waiting = self._inherited & np.logical_not(rows)

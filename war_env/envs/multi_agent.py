@@ -17,9 +17,20 @@ from war_env.envs.one_game import OneGame
 from war_env.games import ENV_NAMES
 
 ByAgent = dict[str, Any]
+# What a turn-by-turn env has, and a parallel one lacks.
 _TURN_STATE = {
-    *("agent_selection", "rewards", "terminations", "truncations", "infos", "_cumulative_rewards"),
-    *("observe", "last", "_accumulate_rewards", "_clear_rewards", "_deads_step_first", "_was_dead_step"),
+    "agent_selection",
+    "rewards",
+    "terminations",
+    "truncations",
+    "infos",
+    "_cumulative_rewards",
+    "observe",
+    "last",
+    "_accumulate_rewards",
+    "_clear_rewards",
+    "_deads_step_first",
+    "_was_dead_step",
 }
 
 
@@ -44,7 +55,8 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(self._games.actions) for agent in self.possible_agents}
         self.state_space = spaces.Box(0.0, 1.0, self.state().shape, np.float32)
-        self._flags = [dict.fromkeys(self.possible_agents, flag) for flag in (False, True)]
+        # A step's terminations and truncations are copies of these, which is quicker than building them.
+        self._for_every_agent = {flag: dict.fromkeys(self.possible_agents, flag) for flag in (False, True)}
         self._cycles = 0
 
     @cached_property
@@ -80,8 +92,10 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
             if actions:
                 raise no_game()
             return {}, {}, {}, {}, {}
+
         # This runs once a round for one game, so every microsecond of Python here counts.
-        games, one = self._games, self._one
+        games = self._games
+        one = self._one
         if len(actions) != len(agents):
             raise self._wrong_agents(actions)
         for seat, agent in enumerate(agents):
@@ -91,6 +105,7 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
                     raise self._wrong_agents(actions)
                 action = self._action(action, agent)
             one.actions[seat] = action
+
         one.advance()
         self._cycles += 1
         over = one.done.item()
@@ -98,7 +113,9 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         if over or cut_short:
             self.agents = []
         observations, rewards, infos = self._report()
-        return observations, rewards, self._flags[over].copy(), self._flags[cut_short].copy(), infos
+        terminations = self._for_every_agent[over].copy()
+        truncations = self._for_every_agent[cut_short].copy()
+        return observations, rewards, terminations, truncations, infos
 
     def state(self) -> Array:
         """What `player_0` observes. With hidden bids, what it would observe with open ones and `history=True`."""
@@ -118,15 +135,23 @@ class ParallelWar(Adapter, ParallelEnv):  # type: ignore[misc]
         return WarError(f"step needs one action for each of {self.agents}, but got them for {list(actions)}.")
 
     def _report(self) -> tuple[ByAgent, ByAgent, ByAgent]:
-        one, observations, rewards, infos = self._one, {}, {}, {}
+        """Every agent's observation, reward and info."""
+        one = self._one
+        observations: ByAgent = {}
+        rewards = {}
+        infos = {}
         for seat, agent in enumerate(self.possible_agents):
-            infos[agent] = info = one.infos[seat]()
-            info["illegal_bid"], rewards[agent] = one.illegal.item(seat), one.reward.item(seat)
-            observation, mask = one.observations[seat].copy(), one.masks[seat].copy()
+            observation = one.observations[seat].copy()
+            mask = one.masks[seat].copy()
+            info = one.infos[seat]()
+            info["illegal_bid"] = one.illegal.item(seat)
             if self._flat:
-                observations[agent], info["action_mask"] = observation, mask
+                observations[agent] = observation
+                info["action_mask"] = mask
             else:
                 observations[agent] = {"observation": observation, "action_mask": mask}
+            rewards[agent] = one.reward.item(seat)
+            infos[agent] = info
         if self.render_mode == "human":
             self._draw()
         return observations, rewards, infos
@@ -154,10 +179,13 @@ class _TurnByTurn(parallel_to_aec_wrapper):  # type: ignore[misc]
         game.turns = self
 
     def step(self, action: Any) -> None:
-        agent, game = self.agent_selection, self.env
+        agent = self.agent_selection
+        game = self.env
         if not (self.terminations[agent] or self.truncations[agent]):
             action = game._action(action, agent)
-            actions = game._games.observe()[1].argmax(axis=2)
+            # The engine checks a whole round, so a legal action stands in for each of the other seats.
+            _, masks = game._games.observe()
+            actions = masks.argmax(axis=2)
             actions[0, game.possible_agents.index(agent)] = action
             game._games.check(actions)
         super().step(action)

@@ -33,32 +33,47 @@ class OneGame:
         self, games: Batch, seats: int, opponents: Sequence[Player] = (), as_bids: Callable[[Any], Any] = list
     ) -> None:
         actions = np.zeros((1, games.players), np.int64)
-        step = Step(*games._views(seats), np.zeros(actions.shape), np.zeros(1, bool), np.zeros(actions.shape, bool))
+        observation, mask = games._empty_observations(seats)
+        self.actions = actions[0]
+        self.observations = list(observation[0])
+        self.masks = list(mask[0])
+        self.reward = np.zeros(actions.shape)
+        self.done = np.zeros(1, bool)
+        self.illegal = np.zeros(actions.shape, bool)
+
+        step = Step(observation, mask, self.reward, self.done, self.illegal)
         self.advance, self.observe = games._bound_to(actions, step)
-        self.actions, self.observations, self.masks = actions[0], [*step.observation[0]], [*step.action_mask[0]]
-        self.reward, self.done, self.illegal = step.reward, step.done, step.illegal
         self.infos = [games._info_reader(0, seat, as_bids) for seat in range(seats)]
         self.bidders = [self._bidder(games, player) for player in opponents if isinstance(games, BiddingBatch)]
 
     def _bidder(self, games: BiddingBatch, player: Player) -> Callable[[], None]:
-        spec, agent, action = games.spec, player.agent, self.actions[player.seat : player.seat + 1]
-        by_seat, centre = np.empty((2, 1, spec.players), np.int32), np.empty((3, 1), np.int32)
-        mix, place = np.empty((1, spec.cards)), (games._games, games._all_rows, player.seat)
-        look, draw = bound(kernels.copy_positions, *place, by_seat, centre), bound(kernels.sample, *place, mix, action)
-        seats_shape = by_seat.shape
+        """`player.act` for this game. Unless its positions need a past or a memory, a quicker form of it."""
+        spec = games.spec
+        agent = player.agent
+        seat = player.seat
 
-        def bid_from_the_past() -> None:
+        by_seat_shape = (2, 1, spec.players)
+        by_seat = np.empty(by_seat_shape, _INT)  # the hands and the scores
+        centre = np.empty((3, 1), _INT)  # the deck, the prize and the carry
+        mix = np.empty((1, spec.cards))
+        copy_position = bound(kernels.copy_positions, games._games, games._all_rows, seat, by_seat, centre)
+        draw_action = bound(kernels.sample, games._games, games._all_rows, seat, mix, self.actions[seat : seat + 1])
+
+        def bid_as_in_a_batch() -> None:
             player.act(games, self.actions[None])
 
         def bid() -> None:
             if dependency_of(agent) == "history":  # A wrapper's answer may change with the agent inside it.
-                return bid_from_the_past()
-            look()
+                return bid_as_in_a_batch()
+            copy_position()
             # The agent may keep its positions. An array over bytes is the quickest copy that is read-only.
-            seats, row = np.ndarray(seats_shape, _INT, by_seat.tobytes()), np.ndarray((3, 1), _INT, centre.tobytes())
-            positions = of_arrays(spec, seats[0], seats[1], row[0], row[1], row[2])
+            by_seat_copy = np.ndarray(by_seat_shape, _INT, by_seat.tobytes())
+            centre_copy = np.ndarray((3, 1), _INT, centre.tobytes())
+            positions = of_arrays(
+                spec, by_seat_copy[0], by_seat_copy[1], centre_copy[0], centre_copy[1], centre_copy[2]
+            )
             mix[...] = answer_of(agent, positions)
-            if draw() >= 0:
+            if draw_action() >= 0:
                 raise illegal_mix(agent, positions, mix, 0)
 
-        return bid_from_the_past if spec.hidden_bids or player.has_memory else bid
+        return bid_as_in_a_batch if spec.hidden_bids or player.has_memory else bid

@@ -50,8 +50,9 @@ class AgainstAgents(Adapter):
         games: Any = self._games
         self._before_dealing(True if rows is None else rows)
         games.reset(seed, options, rows)
-        for player in self._opponents if seed is not None else ():
-            player.forget(games, games._every_row if rows is None else rows)
+        if seed is not None:
+            for player in self._opponents:
+                player.forget(games, games._every_row if rows is None else rows)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -104,7 +105,9 @@ class WarEnv(AgainstAgents, gym.Env[Array, Any]):
         for bid in one.bidders:
             bid()
         one.advance()
-        cycles, over = self._cycles + 1, one.done.item()
+
+        cycles = self._cycles + 1
+        over = one.done.item()
         if over:
             self._remember(one.done)
         cut_short = not over and self.max_cycles is not None and cycles >= self.max_cycles
@@ -123,5 +126,6 @@ class WarEnv(AgainstAgents, gym.Env[Array, Any]):
         if self.render_mode == "human":
             self._draw()
         info = self._one.infos[0]()
-        info["action_mask"], info["illegal_bid"] = self._one.masks[0].copy(), illegal
+        info["action_mask"] = self._one.masks[0].copy()
+        info["illegal_bid"] = illegal
         return info

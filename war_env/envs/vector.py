@@ -46,11 +46,14 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         self._seat(opponent)
         one_of("observation_mode", observation_mode, ("same", "different"))
         switch("copy", copy)
+
         mode = getattr(autoreset_mode, "value", autoreset_mode)
-        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, (each.value for each in AutoresetMode)))
+        modes = [choice.value for choice in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, modes))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         unlimited = max_episode_steps is None or is_just(max_episode_steps, -1)
         self._time_limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_GAMES)
+
         self.num_envs = len(self._games)
         self.single_observation_space = self._box()
         self.single_action_space = spaces.Discrete(self._games.actions)
@@ -66,7 +69,8 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         rows = np.ones(self.num_envs, np.bool_) if rows is None else self._games._chosen(rows, "reset")
         if not (self._is_dealt or rows.all()):
             raise no_game()
-        (observation, mask), self._is_dealt = self._deal(rows, seed, options), True
+        observation, mask = self._deal(rows, seed, options)
+        self._is_dealt = True
         super().reset(seed=seed if isinstance(seed, int) else None)
         return observation, self._info(mask, np.zeros(self.num_envs, np.bool_), rows)
 
@@ -82,12 +86,13 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
             )
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise WarError("A game has ended, and autoreset is disabled. Call reset(options={'reset_mask': ended}).")
+
         self._before_dealing(self._ended)
         step = self._play(actions)
         cut_short = self._cut_short(step.done)
         self._ended = step.done | cut_short
-        observation, illegal = step.observation[:, 0], step.illegal[:, 0].copy()
-        info = self._info(step.action_mask[:, 0], illegal)
+        observation = step.observation[:, 0]
+        info = self._info(step.action_mask[:, 0], step.illegal[:, 0].copy())
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             observation, info = self._dealt_at_once(observation, info)
         return observation, step.reward[:, 0].copy(), step.done, cut_short, info
@@ -100,10 +105,12 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
         """Draw every table as `render_mode` says."""
         return tuple(self._draw(row) for row in range(self.num_envs)) if self.render_mode else None
 
-    def _play(self, own: Array) -> Step:
+    def _play(self, own_actions: Array) -> Step:
         games: Any = self._games
-        actions = (np.empty if self._opponents else np.zeros)((self.num_envs, games.players), np.int64)
-        actions[:, 0] = own
+        shape = (self.num_envs, games.players)
+        # Classic War has no opponent to write the other seat's action, which is always 0.
+        actions = np.empty(shape, np.int64) if self._opponents else np.zeros(shape, np.int64)
+        actions[:, 0] = own_actions
         for player in self._opponents:
             player.act(games, actions)
         step: Step = games.step(actions, seats=1)
@@ -112,7 +119,8 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
 
     def _deal(self, rows: Array, seed: Seed = None, options: dict[str, Any] | None = None) -> tuple[Array, Array]:
         self._reset(seed, options, rows)
-        self._cycles, self._ended = self._cycles * ~rows, self._ended & ~rows
+        self._cycles = self._cycles * ~rows
+        self._ended = self._ended & ~rows
         observation, mask = self._games.observe(1)
         return observation[:, 0], mask[:, 0]
 
@@ -132,13 +140,15 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
 
     def _dealt_at_once(self, last_observation: Array, last_info: Info) -> tuple[Array, Info]:
         """Deal the games that have just ended, with what they last showed in the info."""
-        ended, final = self._ended, np.full(self.num_envs, None, object)
+        ended = self._ended
+        final_obs = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(ended):
-            final[row] = last_observation[row]
-        final_info = {key: ended.copy() if key[0] == "_" else value for key, value in last_info.items()}
+            final_obs[row] = last_observation[row]
+        final_info = {key: ended.copy() if key.startswith("_") else value for key, value in last_info.items()}
+
         observation, mask = self._deal(ended)
         info = self._info(mask, last_info["illegal_bid"] & ~ended)
-        info |= {"final_obs": final, "_final_obs": ended.copy(), "final_info": final_info, "_final_info": ended.copy()}
+        info.update(final_obs=final_obs, _final_obs=ended.copy(), final_info=final_info, _final_info=ended.copy())
         return observation, info
 
     def _info(self, mask: Array, illegal: Array, rows: Array | None = None) -> Info:
@@ -146,4 +156,6 @@ class WarVectorEnv(AgainstAgents, VectorEnv[Array, Array, Array]):
             self.render()
         info = self._games.info(0) | {"action_mask": mask, "illegal_bid": illegal}
         # Gymnasium's convention: "_key" says which envs have "key".
-        return info | {f"_{key}": (self._games._every_row if rows is None else rows).copy() for key in info}
+        if rows is None:
+            rows = self._games._every_row
+        return info | {f"_{key}": rows.copy() for key in info}

@@ -38,12 +38,16 @@ class FunctionalGame:
     def start(self, prizes: Tensor) -> State:
         """The games before their first round, from `(..., cards)` prizes in their order, in that library and device."""
         library, prizes = checked_prizes(self.spec, prizes)
-        xp, games, players, cards = library.xp, prizes.shape[:-1], self.spec.players, self.spec.cards
+        xp = library.xp
+        games = prizes.shape[:-1]
+        players = self.spec.players
+        cards = self.spec.cards
 
         def full(value: int, dtype: Any, *axes: int) -> Tensor:
             return xp.full((*games, *axes), value, dtype=dtype, device=library.device)
 
-        prize, everything = xp.astype(prizes[..., 0], xp.int32), (1 << cards) - 1
+        prize = xp.astype(prizes[..., 0], xp.int32)
+        everything = (1 << cards) - 1
         return State(
             hands=full(everything, xp.int32, players),
             scores=full(0, xp.int32, players),
@@ -63,11 +67,15 @@ class FunctionalGame:
         and pays 0.
         """
         library, actions = checked_actions(self.spec, state, actions)
-        spec, xp = self.spec, library.xp
-        rounds, seats, real = library.arange(spec.cards), library.arange(spec.players), library.array(0.0).dtype
+        spec = self.spec
+        xp = library.xp
+        rounds = library.arange(spec.cards)
+        seats = library.arange(spec.players)
+        real = library.array(0.0).dtype
 
         # Each seat spends the card that it chose, or its lowest if that one is gone. An empty hand bids 0.
-        chosen, lowest = state.hands & (1 << actions), state.hands & -state.hands
+        chosen = state.hands & (1 << actions)
+        lowest = state.hands & -state.hands
         spent = xp.where(chosen > 0, chosen, lowest)
         hands = state.hands - spent
         bids = xp.count_nonzero(spent[..., None] >> rounds, axis=-1)
@@ -103,9 +111,10 @@ class FunctionalGame:
 
     def _turn_up(self, library: Library, deck: Tensor, prize: Tensor) -> Tensor:
         """`deck` without `prize`. Of equal prizes, the last one leaves, so a deck shows only their number."""
-        prizes = self.spec.prizes
-        places = [sum(1 << i for i in range(len(prizes)) if prizes[i] == value) for value in range(max(prizes) + 1)]
-        equal = deck & library.look_up(places, prize)
+        slots = [0] * (max(self.spec.prizes) + 1)  # by value: the mask of the slots that hold it
+        for slot, value in enumerate(self.spec.prizes):
+            slots[value] |= 1 << slot
+        equal = deck & library.look_up(slots, prize)
         return deck - (equal & ~(equal >> 1))
 
     def is_over(self, state: State) -> Tensor:
@@ -122,12 +131,13 @@ class FunctionalGame:
         games = () if count is None else (whole_number("count", count, 0, MAX_ENVS),)
         noise = uniform(rng, (*games, self.spec.cards))
         library = library_of({"rng": noise})
-        xp, rounds = library.xp, library.arange(self.spec.cards)
+        xp = library.xp
+        rounds = library.arange(self.spec.cards)
         if order := fixed_order(self.spec):
             return library.look_up(order, xp.zeros_like(noise, dtype=xp.int32) + rounds)
         # The ranks of the noise are a shuffle. Counting them is several times as fast as XLA's sort.
-        own, others = noise[..., :, None], noise[..., None, :]
-        is_above = (own > others) | ((own == others) & (rounds[:, None] > rounds))
+        this, other = noise[..., :, None], noise[..., None, :]
+        is_above = (this > other) | ((this == other) & (rounds[:, None] > rounds))
         return library.look_up(self.spec.prizes, xp.count_nonzero(is_above, axis=-1))
 
     @property

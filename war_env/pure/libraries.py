@@ -28,20 +28,22 @@ class Library(NamedTuple):
     def look_up(self, table: Sequence[int], indices: Any) -> Any:
         """The int32 entries of `table`, at `indices` of any shape."""
         entries = self.xp.asarray(table, dtype=self.xp.int32, device=self.device)
-        return self.xp.reshape(self.xp.take(entries, self.xp.reshape(indices, (-1,))), indices.shape)
+        flat = self.xp.take(entries, self.xp.reshape(indices, (-1,)))
+        return self.xp.reshape(flat, indices.shape)
 
 
 def library_of(arrays: Mapping[str, Any]) -> Library:
     """The one library and device of these named arrays."""
-    found = []
-    for name, array in arrays.items():
-        found.append(_library(name, array))
-        if found[-1].xp.__name__ != found[0].xp.__name__ or found[-1].device != found[0].device:
+    first_name, *other_names = arrays
+    first = _library(first_name, arrays[first_name])
+    for name in other_names:
+        library = _library(name, arrays[name])
+        if library.xp.__name__ != first.xp.__name__ or library.device != first.device:
             raise WarError(
-                f"Got {next(iter(arrays))} in {_described(found[0])}, but {name} in {_described(found[-1])}. Keep a "
-                "game's arrays in one library, on one device."
+                f"Got {first_name} in {_described(first)}, but {name} in {_described(library)}. Keep a game's arrays "
+                "in one library, on one device."
             )
-    return found[0]
+    return first
 
 
 def host_values(array: Any) -> Array | None:
@@ -87,7 +89,7 @@ def _library(name: str, array: Any) -> Library:
 
 
 def _is_of_torch(value: Any, kind: str) -> bool:
-    """array-api-compat caches its own tests of types, and `torch.compile` prints a warning for each of those."""
+    """Whether `value` is of torch's class `kind`. array-api-compat's tests are cached, so `torch.compile` warns."""
     return "torch" in sys.modules and isinstance(value, getattr(sys.modules["torch"], kind))
 
 

@@ -14,26 +14,31 @@ from war_env._util.rng import branch, uniform
 from war_env.bidding.bits import highest, lowest, only, size
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
 
-# The walk for three seats or more. It ends on a fit, after so many fits or steps for each bid that it draws.
-_FITS_A_BID, _STEPS_A_BID = 10, 100
+# The walk for three seats or more ends on a fit, once it has seen so many fits or made so many steps for each bid.
+_FITS_A_BID = 10
+_STEPS_A_BID = 100
+_MOST_STEPS = 30_000_000
 _WARM, _COLD = 2.0, 12.0  # inverse temperatures
-_FIRST_COOLING, _MOST_STEPS = 4000, 30_000_000
+_FIRST_COOLING = 4000  # steps without a fit from warm to cold; each further cooling takes half as long again
 
 
 def with_rivals_bids(spec: Spec, bids: Array, takers: Array, rng: np.random.Generator) -> Array:
     """`(n, cards, players)` bids, of which only seat 0's are given, with the others' drawn."""
-    bids, key, played = bids.copy(), rng.integers(2**64, dtype=np.uint64), np.count_nonzero(bids[..., 0], axis=1)
+    bids = bids.copy()
+    played = np.count_nonzero(bids[..., 0], axis=1)
+    key = rng.integers(2**64, dtype=np.uint64)
     if spec.players == 2:
         failed = _draw_exactly(bids, takers, played, key, np.zeros((MAX_CARDS + 2,) * 3))
     else:
         failed = _draw_by_walking(packed(spec), bids, takers, played, key, np.empty((2, MAX_CARDS), np.int64))
     if failed >= 0:
-        own, rounds = bids[failed, :, 0], slice(played[failed])
+        rounds = played[failed]
         raise WarError(
-            f"Found no bids of the rivals with which the own bids {own[rounds].tolist()} give the takers "
-            f"{takers[failed, rounds].tolist()}, as in row {failed}. Give positions that a game can reach."
+            f"Found no bids of the rivals with which the own bids {bids[failed, :rounds, 0].tolist()} give the takers "
+            f"{takers[failed, :rounds].tolist()}, as in row {failed}. Give positions that a game can reach."
         )
-    return np.where((np.arange(spec.cards) < played[:, None])[..., None], bids, 0)
+    is_past = np.arange(spec.cards) < played[:, None]
+    return np.where(is_past[..., None], bids, 0)
 
 
 @jitable
@@ -45,58 +50,100 @@ def _any_card(cards: int, draw: float) -> int:
 
 
 @jitable
-def _uses(card: int, won: int, lost: int, tied: int, under: int, over: int) -> tuple[int, int]:
-    """The rounds that are free for the rival's `card` to lose, and to win, after its lower cards took their own."""
+def _free_rounds(card: int, won: int, lost: int, tied: int, under: int, over: int) -> tuple[int, int]:
+    """The rounds left for the rival's `card` to lose, and to win, after `under` lower ones lost and `over` won."""
     if tied & only(card):
         return 0, 0
-    to_lose = size(won >> card) - (size(won) - under - 1) if under < size(won) else 0
-    return max(to_lose, 0), max(size(lost & (only(card) - 1)) - over, 0)
+    to_lose = 0
+    if under < size(won):
+        higher_losers = size(won) - under - 1  # They choose their rounds first.
+        to_lose = size(won >> card) - higher_losers
+    to_win = size(lost & (only(card) - 1)) - over
+    return max(to_lose, 0), max(to_win, 0)
+
+
+@jitable
+def _count_ways(cards: int, won: int, lost: int, tied: int, ways: Array) -> None:
+    """Fill `ways[card, under, over]`.
+
+    That counts the ways to place the rival's cards from `card` up, after `under` lower ones lost and `over` won.
+    """
+    for under in range(size(won) + 1):
+        for over in range(size(lost) + 1):
+            ways[cards + 1, under, over] = 0.0
+    ways[cards + 1, size(won), size(lost)] = 1.0
+
+    for card in range(cards, 0, -1):
+        later = ways[card + 1]
+        for under in range(size(won) + 1):
+            for over in range(size(lost) + 1):
+                to_lose, to_win = _free_rounds(card, won, lost, tied, under, over)
+                total = later[under, over] + to_lose * later[under + 1, over] + to_win * later[under, over + 1]
+                ways[card, under, over] = total
+
+
+@jitable
+def _draw_outcomes(cards: int, won: int, lost: int, tied: int, ways: Array, stream: Any) -> tuple[int, int]:
+    """The rival's cards that lost a round, and those that won one. Each choice is as likely as its number of ways."""
+    losers = winners = 0
+    for card in range(1, cards + 1):
+        under = size(losers)
+        over = size(winners)
+        later = ways[card + 1]
+        to_lose, _ = _free_rounds(card, won, lost, tied, under, over)
+        # The ways come in this order: the card does neither (below 0), it loses, it wins.
+        draw = uniform(stream, card) * ways[card, under, over] - later[under, over]
+        if draw >= to_lose * later[under + 1, over]:
+            winners |= only(card)
+        elif draw >= 0:
+            losers |= only(card)
+    return losers, winners
+
+
+@jitable
+def _bid_against(past: Array, own_cards: int, card: int, draw: float) -> int:
+    """Have the rival bid `card` against one of `own_cards`, chosen uniformly. Returns that one."""
+    own_card = _any_card(own_cards, draw)
+    for turn in range(len(past)):
+        past[turn, 1] = card if past[turn, 0] == own_card else past[turn, 1]
+    return own_card
 
 
 @kernel
 def _draw_exactly(bids: Array, takers: Array, played: Array, key: Any, ways: Array) -> int:
     """Draw one rival's bids uniformly, by counting. Returns the first row that nothing fits, or -1.
 
-    Each of its cards, from the lowest, is kept, or lost to a higher own card, or beat a lower one. `ways[card, under,
-    over]` counts the ways to place the cards from `card` up, after `under` lower ones lost and `over` won.
+    `won`, `lost` and `tied` are the masks of seat 0's past bids, by how their rounds ended. Each of the rival's cards
+    lost to a higher one in `won`, or beat a lower one in `lost`, or met its equal in `tied`, or is still in hand.
     """
     cards = bids.shape[1]
     for row in range(len(bids)):
-        stream, won, lost, tied = branch(key, row), 0, 0, 0
-        for turn in range(played[row]):
-            own = only(bids[row, turn, 0])
-            won, lost = won | own * (takers[row, turn] == 0), lost | own * (takers[row, turn] == 1)
-            tied |= own * (takers[row, turn] < 0)
-            bids[row, turn, 1] = bids[row, turn, 0]
-        for card in range(cards + 1, 0, -1):
-            for under in range(size(won) + 1):
-                for over in range(size(lost) + 1):
-                    if card > cards:
-                        ways[card, under, over] = under == size(won) and over == size(lost)
-                        continue
-                    to_lose, to_win = _uses(card, won, lost, tied, under, over)
-                    then = ways[card + 1]
-                    total = then[under, over] + to_lose * then[under + 1, over] + to_win * then[under, over + 1]
-                    ways[card, under, over] = total
+        stream = branch(key, row)
+        past = bids[row, : played[row]]
+        won = lost = tied = 0
+        for turn in range(len(past)):
+            own_card = only(past[turn, 0])
+            won |= own_card if takers[row, turn] == 0 else 0
+            lost |= own_card if takers[row, turn] == 1 else 0
+            tied |= own_card if takers[row, turn] < 0 else 0
+            past[turn, 1] = past[turn, 0]  # This stays in the tied rounds.
+
+        _count_ways(cards, won, lost, tied, ways)
         if not ways[1, 0, 0]:
             return row
-        losers = winners = 0
-        for card in range(1, cards + 1):
-            under, over, then = size(losers), size(winners), ways[card + 1]
-            draw = uniform(stream, card) * ways[card, under, over] - then[under, over]
-            if draw >= _uses(card, won, lost, tied, under, over)[0] * then[under + 1, over]:
-                winners |= only(card)
-            elif draw >= 0:
-                losers |= only(card)
+        losers, winners = _draw_outcomes(cards, won, lost, tied, ways, stream)
+
         # The cards with the fewest rounds to choose from go first, so that each has the number that was counted.
-        while winners | losers:
-            card = lowest(winners) if winners else highest(losers)
-            free = lost & (only(card) - 1) if winners else won >> card << card
-            own = _any_card(free, uniform(stream, cards + card))
-            for turn in range(played[row]):
-                bids[row, turn, 1] = card if bids[row, turn, 0] == own else bids[row, turn, 1]
-            winners, losers = winners & ~only(card), losers & ~only(card)
-            won, lost = won & ~only(own), lost & ~only(own)
+        while winners:
+            card = lowest(winners)
+            lower_cards = lost & (only(card) - 1)
+            lost ^= only(_bid_against(past, lower_cards, card, uniform(stream, cards + card)))
+            winners ^= only(card)
+        while losers:
+            card = highest(losers)
+            higher_cards = won >> card << card
+            won ^= only(_bid_against(past, higher_cards, card, uniform(stream, cards + card)))
+            losers ^= only(card)
     return -1
 
 
@@ -122,7 +169,10 @@ def _misfit(rules: Any, bids: Array, taker: int) -> int:
 
 @jitable
 def _exchange(bids: Array, seats: int, first: int, second: int) -> int:
-    """Have each of `seats` bid `first` where it bid `second`, and the reverse. Returns the rounds that changed."""
+    """Have each of `seats` bid `first` where it bid `second`, and the reverse. Returns the rounds that changed.
+
+    Both `seats` and the rounds are masks. It has no branch, since the processor couldn't guess which bids move.
+    """
     changed = 0
     while seats:
         seat = lowest(seats) - 1
@@ -134,46 +184,80 @@ def _exchange(bids: Array, seats: int, first: int, second: int) -> int:
     return changed
 
 
+@jitable
+def _propose(past: Array, cards: int, bits: Any) -> tuple[int, int, int]:
+    """A step of the walk, from 64 random `bits`: a mask of rivals, and the two cards that they exchange."""
+    rounds, players = past.shape
+    # Each 16 of the bits choose one thing.
+    turn = (bits & 0xFFFF) * rounds >> 16
+    seat = 1 + ((bits >> 16 & 0xFFFF) * (players - 1) >> 16)
+    first = past[turn, seat]
+    second = 1 + ((bits >> 32 & 0xFFFF) * cards >> 16)
+    keeps_ties = bits >> 48 & 1
+
+    seats = 1 << seat
+    if keeps_ties:
+        for other in range(1, players):
+            if past[turn, other] == first or past[turn, other] == second:
+                seats |= 1 << other
+    return seats, first, second
+
+
+@jitable
+def _walk(rules: Any, past: Array, takers: Array, stream: Any, misfits: Array, proposed_misfits: Array) -> bool:
+    """Walk from the `(rounds, players)` bids in `past`, changing them in place. Returns whether they end as a fit."""
+    rounds, players = past.shape
+    total = 0
+    for turn in range(rounds):
+        misfits[turn] = _misfit(rules, past[turn], takers[turn])
+        total += misfits[turn]
+
+    hidden_bids = rounds * (players - 1)
+    fits = steps_since_fit = 0
+    cooling_steps = _FIRST_COOLING
+    for step in range(_MOST_STEPS):
+        if total == 0 and (fits >= _FITS_A_BID * hidden_bids or step >= _STEPS_A_BID * hidden_bids):
+            break
+        seats, first, second = _propose(past, rules.cards, np.int64(branch(stream, 2 * step)))
+        changed = _exchange(past, seats, first, second)
+        proposed_total = 0
+        for turn in range(rounds):
+            is_changed = changed >> turn & 1
+            proposed_misfits[turn] = _misfit(rules, past[turn], takers[turn]) if is_changed else misfits[turn]
+            proposed_total += proposed_misfits[turn]
+
+        coldness = _WARM + (_COLD - _WARM) * steps_since_fit / cooling_steps
+        if proposed_total <= total or uniform(stream, 2 * step + 1) < np.exp(coldness * (total - proposed_total)):
+            total = proposed_total
+            for turn in range(rounds):
+                misfits[turn] = proposed_misfits[turn]
+        else:
+            _exchange(past, seats, first, second)  # A second time undoes it.
+
+        if total == 0:
+            fits += 1
+            steps_since_fit = 0
+        else:
+            steps_since_fit += 1
+        if steps_since_fit == cooling_steps:
+            steps_since_fit = 0
+            cooling_steps += cooling_steps // 2
+    return total == 0
+
+
 @kernel
-def _draw_by_walking(spec: Array, bids: Array, takers: Array, played: Array, key: Any, misfits: Array) -> int:
+def _draw_by_walking(spec: Array, bids: Array, takers: Array, played: Array, key: Any, scratch: Array) -> int:
     """Draw several rivals' bids by a Metropolis walk. Returns the first row in which it found no fit, or -1.
 
     A step exchanges two cards in one rival's bids, or in those of all who bid either in some round, which keeps a tie.
     Bids that fit are all equally likely at any fixed temperature. The walk passes through some that don't, and is
     cooled the longer it stays among those. That and its short length are why it is only nearly uniform.
     """
-    rules, (_, cards, players) = spec[0], bids.shape
     for row in range(len(bids)):
-        stream, past, total = branch(key, row), bids[row, : played[row]], 0
-        for turn in range(len(past)):
-            for seat in range(1, players):
+        past = bids[row, : played[row]]
+        for turn in range(len(past)):  # Every rival starts with seat 0's bids.
+            for seat in range(1, past.shape[1]):
                 past[turn, seat] = past[turn, 0]
-            misfits[0, turn] = _misfit(rules, past[turn], takers[row, turn])
-            total += misfits[0, turn]
-        drawn, fits, away, cooling = len(past) * (players - 1), 0, 0, _FIRST_COOLING
-        for step in range(_MOST_STEPS):
-            if not total and (fits >= _FITS_A_BID * drawn or step >= _STEPS_A_BID * drawn):
-                break
-            draw: Any = np.int64(branch(stream, 2 * step))  # four draws of 16 bits
-            turn, seat = (draw & 0xFFFF) * len(past) >> 16, 1 + ((draw >> 16 & 0xFFFF) * (players - 1) >> 16)
-            first, second, seats = past[turn, seat], 1 + ((draw >> 32 & 0xFFFF) * cards >> 16), 1 << seat
-            for other in range(1, players * (draw >> 48 & 1)):
-                seats |= (past[turn, other] == first or past[turn, other] == second) << other
-            changed, proposed = _exchange(past, seats, first, second), 0
-            for turn in range(len(past)):
-                is_new = changed >> turn & 1
-                misfits[1, turn] = _misfit(rules, past[turn], takers[row, turn]) if is_new else misfits[0, turn]
-                proposed += misfits[1, turn]
-            cold = _WARM + (_COLD - _WARM) * away / cooling
-            if proposed <= total or uniform(stream, 2 * step + 1) < np.exp(cold * (total - proposed)):
-                total = proposed
-                for turn in range(len(past)):
-                    misfits[0, turn] = misfits[1, turn]
-            else:
-                _exchange(past, seats, first, second)
-            fits, away = fits + (total == 0), (away + 1) * (total > 0)
-            if away == cooling:
-                away, cooling = 0, cooling + cooling // 2
-        if total:
+        if not _walk(spec[0], past, takers[row], branch(key, row), scratch[0], scratch[1]):
             return row
     return -1

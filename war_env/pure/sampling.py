@@ -21,18 +21,31 @@ def sample_states(spec: Spec, history: bool, positions: Positions, rng: np.rando
         )
     if not isinstance(rng, np.random.Generator):
         raise WarError(f"sample_states needs a NumPy Generator, such as np.random.default_rng(0), not {rng!r:.80}.")
-    hands, prizes = known_hands(positions).copy(), _prizes(positions, rng)
+
+    hands = known_hands(positions).copy()
+    prizes = _prizes(positions, rng)
     played = spec.cards - np.bitwise_count(hands[:, 0]).astype(np.int32)
     bids = np.zeros((len(positions), spec.cards, spec.players), np.int8)
     if history or positions.past_bids is not None:
-        past_prizes, bids[:] = past_of(positions)
+        past_prizes, past_bids = past_of(positions)
+        bids[:] = past_bids
         prizes = np.where(past_prizes, past_prizes, prizes)
     takers = takers_of(spec, bids) if positions.past_takers is None else positions.past_takers.copy()
     if spec.hidden_bids:
         bids = with_rivals_bids(spec, bids, takers, rng)
-        hands = full_hand(spec.cards) - ((1 << bids.astype(np.int32)) >> 1).sum(axis=1, dtype=np.int32)
-    seen = (array.copy() for array in (positions.scores, positions.deck, positions.prize, positions.carry))
-    return State(hands, *seen, played, prizes, bids, takers)  # type: ignore[call-arg]
+        spent = (1 << bids.astype(np.int32)) >> 1  # each bid's bit, and 0 for rounds to come
+        hands = full_hand(spec.cards) - spent.sum(axis=1, dtype=np.int32)
+    return State(
+        hands=hands,
+        scores=positions.scores.copy(),
+        deck=positions.deck.copy(),
+        prize=positions.prize.copy(),
+        carry=positions.carry.copy(),
+        played=played,
+        prizes=prizes,
+        bids=bids,
+        takers=takers,
+    )
 
 
 def _prizes(positions: Positions, rng: np.random.Generator) -> Array:
@@ -41,7 +54,8 @@ def _prizes(positions: Positions, rng: np.random.Generator) -> Array:
     if order := fixed_order(spec):
         return np.tile(np.array(order, np.int8), (len(positions), 1))
     prizes = np.array(spec.prizes, np.int8)
-    places = np.where(
-        positions.face_down, 2 + rng.random(positions.face_down.shape), prizes == positions.prize[:, None]
-    )
-    return prizes[places.argsort(axis=1)]
+    # They are sorted by a key: 0 if gone, 1 if on the table, and from 2 to 3 at random if face down.
+    face_up_keys = np.where(prizes == positions.prize[:, None], 1, 0)
+    face_down_keys = 2 + rng.random(positions.face_down.shape)
+    keys = np.where(positions.face_down, face_down_keys, face_up_keys)
+    return prizes[keys.argsort(axis=1)]

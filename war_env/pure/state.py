@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
-from war_env._util.arrays import as_array
+import numpy as np
+
+from war_env._util.arrays import Array, as_array
 from war_env._util.errors import WarError
 from war_env.bidding.spec import Spec, fixed_order
 from war_env.pure.libraries import Library, host_values, library_of
@@ -46,11 +48,21 @@ def checked_state(spec: Spec, state: State) -> Library:
             "state, rewards = game.step(state, actions)."
         )
     fields = {f"state.{name}": field for name, field in zip(State._fields, state, strict=True)}
-    library, seats, cards = library_of(fields), (spec.players,), (spec.cards,)
-    ends = State(seats, seats, (), (), (), (), cards, cards + seats, cards)
-    for (name, field), end in zip(fields.items(), ends, strict=True):
-        shape = (*state.played.shape, *end)
-        dtype = library.xp.int8 if name in ("state.prizes", "state.bids", "state.takers") else library.xp.int32
+    library = library_of(fields)
+    xp = library.xp
+    layouts = State(  # each field's type, and its axes after the leading ones
+        hands=(xp.int32, (spec.players,)),
+        scores=(xp.int32, (spec.players,)),
+        deck=(xp.int32, ()),
+        prize=(xp.int32, ()),
+        carry=(xp.int32, ()),
+        played=(xp.int32, ()),
+        prizes=(xp.int8, (spec.cards,)),
+        bids=(xp.int8, (spec.cards, spec.players)),
+        takers=(xp.int8, (spec.cards,)),
+    )
+    for (name, field), (dtype, last_axes) in zip(fields.items(), layouts, strict=True):
+        shape = (*state.played.shape, *last_axes)
         if tuple(field.shape) != shape or field.dtype != dtype:
             raise WarError(
                 f"{name} is {field.dtype} of shape {tuple(field.shape)}, but with {spec.players} players and "
@@ -61,7 +73,7 @@ def checked_state(spec: Spec, state: State) -> Library:
 
 
 def checked_prizes(spec: Spec, given: Any) -> tuple[Library, Tensor]:
-    """The library of the prizes, and them as int8, if they are deals of `spec` as far as can be seen."""
+    """The library of the prizes, and the prizes as int8. Their values are checked only where they can be read."""
     prizes = _whole_numbers("prizes", given, None)
     library = library_of({"prizes": prizes})
     if tuple(prizes.shape[-1:]) != (spec.cards,):
@@ -69,42 +81,50 @@ def checked_prizes(spec: Spec, given: Any) -> tuple[Library, Tensor]:
             f"prizes must have a last axis of {spec.cards}, one for each round, not the shape {tuple(prizes.shape)}. "
             "Use game.deal(rng, count)."
         )
-    if (deals := host_values(prizes)) is not None:
-        deals, order = deals.reshape(-1, spec.cards), fixed_order(spec)
-        found = deals.copy()
-        if not order:
-            found.sort()
-        if (is_wrong := (found != (order or spec.prizes)).any(axis=1)).any():
-            wanted = f"{list(order)}, since prize_order is {spec.prize_order}"
-            wanted = wanted if order else f"an order of this game's own prizes, {list(spec.prizes)}"
-            raise WarError(f"prizes must be {wanted}, not {deals[is_wrong][0].tolist()}. Use game.deal(rng, count).")
+    deals = host_values(prizes)
+    if deals is not None:
+        _require_deals(spec, deals.reshape(-1, spec.cards))
     return library, library.xp.astype(prizes, library.xp.int8)
 
 
+def _require_deals(spec: Spec, deals: Array) -> None:
+    if order := fixed_order(spec):
+        is_wrong = (deals != order).any(axis=1)
+        wanted = f"{list(order)}, since prize_order is {spec.prize_order}"
+    else:
+        is_wrong = (np.sort(deals) != spec.prizes).any(axis=1)
+        wanted = f"an order of this game's own prizes, {list(spec.prizes)}"
+    if is_wrong.any():
+        raise WarError(f"prizes must be {wanted}, not {deals[is_wrong][0].tolist()}. Use game.deal(rng, count).")
+
+
 def checked_actions(spec: Spec, state: State, given: Any) -> tuple[Library, Tensor]:
-    """The library of `state`, and the actions as int32, if they fit it as far as can be seen."""
+    """The library of `state`, and the actions as int32. Their values are checked only where they can be read."""
     library = checked_state(spec, state)
-    xp, actions = library.xp, _whole_numbers("actions", given, library)
+    actions = _whole_numbers("actions", given, library)
     library_of({"the state": state.scores, "actions": actions})
     if tuple(actions.shape) != tuple(state.scores.shape):
         raise WarError(
             f"actions must have the shape {tuple(state.scores.shape)}, one for each game and seat, not "
             f"{tuple(actions.shape)}."
         )
-    if (chosen := host_values(actions)) is not None and (played := host_values(state.played)) is not None:
+    chosen = host_values(actions)
+    played = host_values(state.played)
+    if chosen is not None and played is not None:
         is_outside = ((chosen < 0) | (chosen >= spec.cards)) & (played < spec.cards)[..., None]
         if is_outside.any():
             raise WarError(
                 f"Actions go from 0 to {spec.cards - 1}, and one is {chosen[is_outside][0]}. Action i bids card i + 1."
             )
-    return library, xp.astype(actions, xp.int32)
+    return library, library.xp.astype(actions, library.xp.int32)
 
 
 def _whole_numbers(name: str, given: Any, library: Library | None) -> Tensor:
     """`given`, if it is an array of integers. Lists become an array of `library`, or else of NumPy."""
     if isinstance(given, list | tuple):
         given = as_array(name, given)
-        given = given if library is None or given.dtype.kind not in "iu" else library.array(given)
+        if library is not None and given.dtype.kind in "iu":
+            given = library.array(given)
     if not library_of({name: given}).xp.isdtype(given.dtype, "integral"):
         raise WarError(f"{name} must be whole numbers, not {given.dtype}. Give an array of integers.")
     return given

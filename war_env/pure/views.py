@@ -17,28 +17,39 @@ from war_env.pure.state import State, Tensor
 
 def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[Tensor, Tensor]:
     """Every seat's observation and mask. docs/tactic.md describes each field."""
-    xp, games, cards, top = library.xp, tuple(state.played.shape), spec.cards, max(spec.prizes)
+    xp = library.xp
+    games = tuple(state.played.shape)
+    cards = spec.cards
+    top_prize = max(spec.prizes)
 
     def flags(masks: Tensor) -> Tensor:
         return xp.astype((masks[..., None] >> library.arange(cards)) & 1, xp.int8)
 
-    held, centre = flags(state.hands), [flags(state.deck), flags((1 << state.prize) >> 1)]
-    stake, carry = (state.prize + state.carry)[..., None], state.carry[..., None]
+    held = flags(state.hands)
+    deck = flags(state.deck)
+    prize = flags((1 << state.prize) >> 1)
+    stake = (state.prize + state.carry)[..., None]
+    carry = state.carry[..., None]
     past_prizes = xp.where(library.arange(cards) < state.played[..., None], state.prizes, 0)
+
     fields = []  # whole numbers, each with what its entries are divided by
     for seat in range(spec.players):
         table = [(seat + place) % spec.players for place in range(spec.players)]
-        hands = [held[..., other, :] * int(other == seat or not spec.hidden_bids) for other in table]
-        scores = [state.scores[..., other : other + 1] for other in table]
-        fields += [(each, [1] * cards) for each in (*hands, *centre)]
-        fields += [(points, [spec.total]) for points in (stake, carry, *scores)]
+        for other in table:
+            hand = held[..., other, :]
+            is_hidden = spec.hidden_bids and other != seat
+            fields.append((xp.zeros_like(hand) if is_hidden else hand, [1] * cards))
+        fields += [(deck, [1] * cards), (prize, [1] * cards), (stake, [spec.total]), (carry, [spec.total])]
+        fields += [(state.scores[..., other : other + 1], [spec.total]) for other in table]
         if spec.hidden_bids:
-            fields += [(past_prizes, [top] * cards), (state.bids[..., seat], [cards] * cards)]
+            fields += [(past_prizes, [top_prize] * cards), (state.bids[..., seat], [cards] * cards)]
             fields += [(state.takers == other, [1] * cards) for other in table]
         elif history:
-            rounds = xp.stack([past_prizes, *(state.bids[..., other] for other in table)], axis=-1)
-            units = ([top] + [cards] * spec.players) * cards
-            fields += [(xp.reshape(rounds, (*games, len(units))), units)]
+            bids = [state.bids[..., other] for other in table]
+            rounds = xp.stack([past_prizes, *bids], axis=-1)
+            units = ([top_prize] + [cards] * spec.players) * cards
+            fields.append((xp.reshape(rounds, (*games, len(units))), units))
+
     # Joining bytes and scaling them once is three times as fast as joining floats.
     numbers = xp.concat([xp.astype(field, xp.int8, copy=False) for field, _ in fields], axis=-1)
     scale = xp.asarray([1 / unit for _, units in fields for unit in units], dtype=xp.float32, device=library.device)
@@ -48,19 +59,35 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
 
 def positions(spec: Spec, state: State, seat: int) -> Positions:
     """The positions of `seat`, with the past rounds unless `state` was sampled from positions without them."""
-    axes, table = state.played.ndim, np.roll(np.arange(spec.players), -seat)
-    games = State(*(field.reshape(-1, *field.shape[axes:]) for field in map(_in_numpy, state)))
+    leading_axes = state.played.ndim
+    fields = [_in_numpy(field) for field in state]
+    games = State(*(field.reshape(-1, *field.shape[leading_axes:]) for field in fields))
+    table = np.roll(np.arange(spec.players), -seat)
+
+    past_prizes = past_bids = None
     is_past = np.arange(spec.cards) < games.played[:, None]
-    knows_the_past = spec.hidden_bids or games.bids[is_past].all()
-    past = (games.prizes * is_past, games.bids[..., table]) if knows_the_past else ()
-    present = games.hands[:, table], games.scores[:, table], games.deck, games.prize, games.carry
-    # Kernels will read these, and a state may be hand-made or come from prizes that nothing could check.
-    whole = Positions(replace(spec, hidden_bids=False), *present, *past)
+    if spec.hidden_bids or games.bids[is_past].all():
+        past_prizes = games.prizes * is_past
+        past_bids = games.bids[..., table]
+
+    # The constructor checks them for the kernels: a state may be hand-made, or come from prizes that were not checked.
+    whole = Positions(
+        spec=replace(spec, hidden_bids=False),
+        hands=games.hands[:, table],
+        scores=games.scores[:, table],
+        deck=games.deck,
+        prize=games.prize,
+        carry=games.carry,
+        past_prizes=past_prizes,
+        past_bids=past_bids,
+    )
     return as_shown(replace_unchecked(whole, spec=spec))
 
 
 def _in_numpy(field: Tensor) -> Array:
-    values = host_values(field.cpu() if compat.is_torch_array(field) and not field.is_meta else field)
+    if compat.is_torch_array(field) and not field.is_meta:
+        field = field.cpu()
+    values = host_values(field)
     if values is None:
         raise WarError(
             "positions needs the state's values, so call it outside jit, vmap and compile. Inside, use observe."

@@ -10,13 +10,15 @@ View = BiddingView | ClassicView
 
 def seat_names(view: View) -> list[str]:
     """The environments' names for the seats."""
-    return [f"player_{seat}" for seat in range(view.spec.players if isinstance(view, BiddingView) else 2)]
+    players = view.spec.players if isinstance(view, BiddingView) else 2
+    return [f"player_{seat}" for seat in range(players)]
 
 
 def title(view: View) -> str:
     """The game and how far it has come."""
     if isinstance(view, ClassicView):
-        return f"{view.mode.title()} War · " + (f"battle {view.battles:,}" if view.battles else "the deal")
+        stage = f"battle {view.battles:,}" if view.battles else "the deal"
+        return f"{view.mode.title()} War · {stage}"
     stage = "final" if view.over else f"round {len(view.rounds) + 1} of {view.spec.cards}"
     return f"{view.spec.game.title()} War · {stage}"
 
@@ -30,7 +32,12 @@ def news(view: View, names: Sequence[str]) -> str:
     if view.ending == "war":
         return f"A tie, and {names[1 - view.last.taker]} had too few cards for the war. {view.explain_ending()}"
     wars = len(view.last.shown) - 1
-    after = "" if not wars else " after a war" if wars == 1 else f" after {wars} wars"
+    if wars == 0:
+        after = ""
+    elif wars == 1:
+        after = " after a war"
+    else:
+        after = f" after {wars} wars"
     return f"{names[view.last.taker]} took the battle{after}. {view.explain_ending()}".strip()
 
 

@@ -10,22 +10,45 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from war_env._util.arrays import Array
-from war_env.bidding.view import BiddingView
+from war_env.bidding.view import BiddingView, Round
 from war_env.classic.view import ClassicView, rank_name
 from war_env.render import captions
 from war_env.render.captions import View
 
-_FELT, _SHADE, _PAPER, _INK = "#14503c", "#0e3d2d", "#faf6ea", "#1d2330"
-_GOLD, _RED, _BACK, _FAINT = "#f2c14e", "#e8a09a", "#3b5ba5", "#a9cbbd"
-_WIDTH, _MARGIN, _SEAT_HEIGHT = 800, 28, 72
+_FELT = "#14503c"
+_SHADE = "#0e3d2d"
+_PAPER = "#faf6ea"
+_INK = "#1d2330"
+_GOLD = "#f2c14e"
+_RED = "#e8a09a"
+_BACK = "#3b5ba5"
+_FAINT = "#a9cbbd"
+
+_WIDTH = 800
+_MARGIN = 28
+_SEAT_HEIGHT = 72
+_NAME_WIDTH = 92
 _OVERSAMPLE = 2  # Pillow doesn't smooth shapes, so they are drawn larger and scaled down
 _PAIRS_SHOWN = 4
-_NAME_WIDTH, _SMALLEST_TEXT = 92, 10
+_PILE_LAYERS = 8  # the cards drawn for a pile that holds the whole deck
+_SMALLEST_TEXT = {1: 12, 2: 12, 3: 10}  # points, by the number of lines
 
 
 @cache
 def _font(size: float) -> Any:
     return ImageFont.load_default(size * _OVERSAMPLE)
+
+
+def _wrapped(words: str, size: int, width: float) -> tuple[list[str], int]:
+    """The lines and the size at which `words` fit in `width`: smaller if need be, and then on more lines."""
+    for most_lines, smallest in _SMALLEST_TEXT.items():
+        characters = len(words) if most_lines == 1 else math.ceil(len(words) / most_lines) + 2
+        lines = textwrap.wrap(words, max(characters, 1))
+        for points in range(size, smallest - 1, -1):
+            fits = all(_font(points).getlength(line) <= width * _OVERSAMPLE for line in lines)
+            if fits and len(lines) <= most_lines:
+                return lines, points
+    return lines, smallest
 
 
 class _Canvas:
@@ -40,13 +63,11 @@ class _Canvas:
     def fitted(
         self, x: float, y: float, words: str, size: int, width: float, colour: str = _PAPER, anchor: str = "lm"
     ) -> None:
-        """Write `words` within `width`: smaller if need be, and then on more lines."""
-        for lines, points in ((n, p) for n in (1, 2, 3) for p in range(size, _SMALLEST_TEXT + 2 * (n < 3) - 1, -1)):
-            parts = textwrap.wrap(words, math.ceil(len(words) / lines) + 2 * (lines > 1) or 1)
-            if len(parts) <= lines and all(_font(points).getlength(p) <= width * _OVERSAMPLE for p in parts):
-                break
-        for line, part in enumerate(parts):
-            self.text(x, y + (line - (len(parts) - 1) / 2) * points * 1.15, part, points, colour, anchor)
+        """Write `words` within `width`, with the middle of their lines at `y`."""
+        lines, points = _wrapped(words, size, width)
+        middle = (len(lines) - 1) / 2
+        for number, line in enumerate(lines):
+            self.text(x, y + (number - middle) * points * 1.15, line, points, colour, anchor)
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         corners = [edge * _OVERSAMPLE for edge in (x, y, x + width, y + height)]
@@ -74,31 +95,56 @@ def draw(view: View, names: Sequence[str] | None = None) -> Array:
 def _bidding(view: BiddingView, names: list[str]) -> _Canvas:
     canvas = _Canvas(240 + _SEAT_HEIGHT * len(names))
     if view.over:
-        won = " and ".join(names[seat] for seat in view.winners) if len(view.winners) < 4 else "Several seats"
-        verdict = f"{won} {'wins' if len(view.winners) == 1 else 'share the win'}"
-        canvas.fitted(_WIDTH / 2, 108, verdict, 28, _WIDTH - 2 * _MARGIN, _GOLD, "mm")
+        canvas.fitted(_WIDTH / 2, 108, _verdict(view.winners, names), 28, _WIDTH - 2 * _MARGIN, _GOLD, "mm")
     else:
-        canvas.card(_MARGIN, 62, 68, view.prize, _GOLD)
-        canvas.text(116, 94, f"Stake {view.prize + view.carry}", 28, _GOLD)
-        canvas.text(116, 128, f"prize {view.prize} + carry {view.carry}", 16, _FAINT)
-        canvas.text(_WIDTH - _MARGIN, 76, "prizes to come" if view.deck else "the last prize", 15, _FAINT, "rm")
-        for place, prize in enumerate(view.deck):
-            canvas.card(_WIDTH - _MARGIN + 5 - 37 * (len(view.deck) - place), 94, 32, prize, _BACK, _PAPER)
+        _draw_prizes(canvas, view)
+
     canvas.text(686, 174, "last bid", 13, _FAINT, "mm")
     canvas.text(_WIDTH - _MARGIN, 174, "score", 13, _FAINT, "rm")
     for seat, hand in enumerate(view.hands):
         y = 186 + _SEAT_HEIGHT * seat
         canvas.seat(y, _SEAT_HEIGHT - 8, names[seat], view.scores[seat], seat in view.winners)
-        for card in range(1, view.spec.cards + 1):
-            if all(hand):
-                canvas.card(86 + 39 * card, y + 8, 34, card, *((_PAPER, _INK) if card in hand else (_FELT, _SHADE)))
-            elif card <= len(hand):
-                canvas.card(86 + 39 * card, y + 8, 34, "", _BACK)
+        _draw_hand(canvas, y + 8, hand, view.spec.cards)
         if view.rounds:
             last = view.rounds[-1]
-            colour = _GOLD if seat == last.taker else _RED if seat in last.cancelled else _PAPER
-            canvas.card(669, y + 8, 34, last.bids[seat] or "?", colour)
+            canvas.card(669, y + 8, 34, last.bids[seat] or "?", _bid_colour(last, seat))
     return canvas
+
+
+def _verdict(winners: list[int], names: list[str]) -> str:
+    if len(winners) == 1:
+        return f"{names[winners[0]]} wins"
+    who = " and ".join(names[seat] for seat in winners) if len(winners) < 4 else "Several seats"
+    return f"{who} share the win"
+
+
+def _draw_prizes(canvas: _Canvas, view: BiddingView) -> None:
+    canvas.card(_MARGIN, 62, 68, view.prize, _GOLD)
+    canvas.text(116, 94, f"Stake {view.prize + view.carry}", 28, _GOLD)
+    canvas.text(116, 128, f"prize {view.prize} + carry {view.carry}", 16, _FAINT)
+    canvas.text(_WIDTH - _MARGIN, 76, "prizes to come" if view.deck else "the last prize", 15, _FAINT, "rm")
+    for place, prize in enumerate(view.deck):
+        canvas.card(_WIDTH - _MARGIN + 5 - 37 * (len(view.deck) - place), 94, 32, prize, _BACK, _PAPER)
+
+
+def _draw_hand(canvas: _Canvas, y: float, hand: list[int], cards: int) -> None:
+    """Each card in its own place, dimmed if it is spent; or only their backs, if they are hidden."""
+    is_hidden = not all(hand)
+    places = len(hand) if is_hidden else cards
+    for card in range(1, places + 1):
+        x = 86 + 39 * card
+        if is_hidden:
+            canvas.card(x, y, 34, "", _BACK)
+        elif card in hand:
+            canvas.card(x, y, 34, card, _PAPER, _INK)
+        else:
+            canvas.card(x, y, 34, card, _FELT, _SHADE)
+
+
+def _bid_colour(played: Round, seat: int) -> str:
+    if seat == played.taker:
+        return _GOLD
+    return _RED if seat in played.cancelled else _PAPER
 
 
 def _classic(view: ClassicView, names: list[str]) -> _Canvas:
@@ -106,13 +152,17 @@ def _classic(view: ClassicView, names: list[str]) -> _Canvas:
     for seat, cards in enumerate(view.cards):
         y = 60 + 132 * seat
         canvas.seat(y, 124, names[seat], cards, seat == view.winner)
-        for layer in range(-(-8 * cards // sum(view.cards))):
+        for layer in range(math.ceil(_PILE_LAYERS * cards / sum(view.cards))):
             canvas.box(119 + 4 * layer, y + 19, 62, 86, _PAPER)
             canvas.card(120 + 4 * layer, y + 20, 60, "", _BACK)
-        shown = view.last.shown[-_PAIRS_SHOWN:] if view.last else []
+        if view.last is None:
+            continue
+
+        shown = view.last.shown[-_PAIRS_SHOWN:]
+        has_higher_card = seat == view.last.taker and view.ending != "war"
         for place, pair in enumerate(shown):
             if place:
                 canvas.card(186 + 128 * place, y + 20, 60, "", _BACK)
-            took = view.last is not None and seat == view.last.taker and place == len(shown) - 1 and pair[0] != pair[1]
-            canvas.card(250 + 128 * place, y + 20, 60, rank_name(pair[seat]), _GOLD if took else _PAPER)
+            colour = _GOLD if has_higher_card and place == len(shown) - 1 else _PAPER
+            canvas.card(250 + 128 * place, y + 20, 60, rank_name(pair[seat]), colour)
     return canvas
