@@ -13,7 +13,9 @@ from scipy.stats import chisquare
 import war_env
 from any_rules import RULES, assert_same_positions
 from referee import Bidding
-from war_env import WarError
+from war_env import Spec, WarError
+from war_env.bidding.spec import packed
+from war_env.pure.rivals_bids import _misfit
 
 
 def after_random_rounds(game, rounds, games, rng, spread=None):
@@ -68,6 +70,16 @@ def test_with_more_seats_they_are_nearly_uniform(players, cards, rounds, ties):
         counts = drawn(game, state, row, 100 * len(everything), rng)
         assert {bids for _, bids in counts} == everything
         assert np.abs(np.array(list(counts.values())) / 100 - 1).mean() / 2 < 0.1  # total variation; 0.04 by chance
+
+
+@pytest.mark.parametrize("ties", ["carry", "discard"])
+def test_the_walk_takes_a_round_for_a_fit_only_with_the_referee_s_taker(ties):
+    rules = packed(Spec.of(players=4, cards=4, ties=ties))[0]
+    for bids in product(range(1, 5), repeat=4):
+        referee = Bidding(4, [1, 2, 3, 4], ties)
+        referee.play(bids)
+        fits = [taker for taker in range(-1, 4) if _misfit(rules, np.array(bids), taker) == 0]
+        assert fits == [-1 if referee.takers[0] is None else referee.takers[0]]
 
 
 @settings(max_examples=60)

@@ -12,8 +12,8 @@ import numpy as np
 from war_env._util.arrays import Array, as_array, exact_copy, read_only
 from war_env._util.errors import WarError
 from war_env.bidding.bits import to_flags
-from war_env.bidding.rules import full_hand
-from war_env.bidding.spec import Spec, checked_spec, fixed_order
+from war_env.bidding.rules import full_hand, next_carry
+from war_env.bidding.spec import Spec, checked_spec, fixed_order, packed
 
 T = TypeVar("T")
 
@@ -142,7 +142,7 @@ def _check_position(spec: Spec, hands: Array, scores: Array, deck: Array, prize:
         points_so_far -= prize
     _check_prizes(spec, sizes[:, 0], deck, prize, points_so_far)
 
-    most_carry = points_so_far if spec.ties == "carry" else 0
+    most_carry = next_carry(packed(spec)[0], points_so_far, taken=False)  # if nobody has taken a round
     rule = "it is from 0 to the points of the rounds so far, and 0 where ties discard"
     _require((carry >= 0) & (carry <= most_carry), "carry", carry, rule)
     rule = "they are at least 0, and with the carry they add up to the points of the rounds so far at most"

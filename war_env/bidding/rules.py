@@ -45,14 +45,26 @@ def playable(hand: int, card: int) -> int:
 
 
 @jitable
-def winning_bid(rules: Any, players: int, bids: Array) -> int:
-    """The card that takes the stake, or 0 if none does."""
+def contending_cards(rules: Any, players: int, bids: Array) -> tuple[int, int]:
+    """The masks of the cards that contend for the stake, and of those that only one seat bid.
+
+    If ties carry, equal bids cancel and drop out. If they discard, all stay in, so a tie at the top leaves no winner.
+    """
     shown = tied = 0
     for seat in range(players):
         tied |= shown & only(bids[seat])
         shown |= only(bids[seat])
-    best = highest(shown & ~tied)
-    return best if rules.carries or best == highest(shown) else 0
+    alone = shown & ~tied
+    contenders = alone if rules.carries else shown
+    return contenders, alone
+
+
+@jitable
+def winning_bid(rules: Any, players: int, bids: Array) -> int:
+    """The card that takes the stake, or 0 if none does: the highest contender, if only one seat bid it."""
+    contenders, alone = contending_cards(rules, players, bids)
+    best = highest(alone)
+    return best if best == highest(contenders) else 0
 
 
 @jitable
@@ -126,6 +138,12 @@ def stake_ranks(rules: Any, deck: int, stake: int) -> tuple[int, int]:
     below = rules.cheaper[np.uint64(min(stake, MAX_CARDS + 1))]
     not_above = rules.cheaper[np.uint64(min(stake + 1, MAX_CARDS + 1))]
     return size_of(deck & below), size_of(deck & not_above)
+
+
+def cancelled_seats(spec: Spec, bids: Sequence[int]) -> list[int]:
+    """The seats that lost a round only because their bids were equal."""
+    contenders, alone = contending_cards(packed(spec)[0], spec.players, np.array(bids))
+    return [seat for seat, card in enumerate(bids) if card >= highest(contenders) and not alone & only(card)]
 
 
 def deck_of(spec: Spec, prizes: Iterable[int]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from war_env.bidding.history import replayed
-from war_env.bidding.rules import next_carry, winners
+from war_env.bidding.rules import cancelled_seats, next_carry, winners
 from war_env.bidding.spec import Spec, packed
 
 
@@ -76,8 +76,7 @@ def past_rounds(spec: Spec, prizes: Sequence[int], bids: Sequence[list[int]]) ->
     rounds: list[Round] = []
     carry = 0
     for prize, cards, taker in zip(prizes, bids, takers, strict=True):
-        floor = cards[taker] if taker >= 0 else 0 if spec.ties == "carry" else max(cards) - 1
-        cancelled = [seat for seat, card in enumerate(cards) if card > floor]
+        cancelled = cancelled_seats(spec, cards)
         stake = prize + carry
         is_last = len(rounds) + 1 == spec.cards
         carry = 0 if is_last else next_carry(rules, stake, taker >= 0)

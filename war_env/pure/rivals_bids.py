@@ -12,6 +12,7 @@ from war_env._util.compiling import jitable, kernel
 from war_env._util.errors import WarError
 from war_env._util.rng import branch, uniform
 from war_env.bidding.bits import highest, lowest, only, size
+from war_env.bidding.rules import contending_cards, winning_bid
 from war_env.bidding.spec import MAX_CARDS, Spec, packed
 
 # The walk for three seats or more ends on a fit, once it has seen so many fits or made so many steps for each bid.
@@ -149,22 +150,28 @@ def _draw_exactly(bids: Array, takers: Array, played: Array, key: Any, ways: Arr
 
 @jitable
 def _misfit(rules: Any, bids: Array, taker: int) -> int:
-    """0 if `taker` takes a round with these bids. Otherwise, roughly how far the cards in its way must move."""
-    shown = tied = misfit = 0
-    for seat in range(len(bids)):
-        tied |= shown & only(bids[seat])
-        shown |= only(bids[seat])
-    alone = shown & ~tied
+    """0 if the rules give a round with these bids to `taker`, who is -1 for nobody.
+
+    Otherwise it is a guess at how far the bids are from that, which only steers the walk: for nobody, how many cards
+    stand alone; for a seat, how far the cards in its way must move.
+    """
+    players = len(bids)
+    wanted = bids[taker] if taker >= 0 else 0
+    if winning_bid(rules, players, bids) == wanted:
+        return 0
+
+    contenders, alone = contending_cards(rules, players, bids)
     if taker < 0:
-        return (
-            size(alone) if rules.carries else (highest(shown) - highest(shown ^ only(highest(shown)))) * (alone > tied)
-        )
-    for seat in range(len(bids)):
-        above = bids[seat] - bids[taker]
-        is_cancelled = rules.carries and above > 0 and tied & only(bids[seat])
-        # Seat 0's card can't give way, so it outweighs the rivals', which all push the taker's up.
-        misfit += (above + 1) * (1 if seat else len(bids)) if seat != taker and above >= 0 and not is_cancelled else 0
-    return misfit
+        return max(size(alone), 1)
+    distance = 0
+    for seat in range(players):
+        above = bids[seat] - wanted
+        is_in_the_way = above == 0 or (above > 0 and contenders & only(bids[seat]))
+        if seat != taker and is_in_the_way:
+            # Seat 0's card can't give way, so it outweighs the rivals', which all push the taker's up.
+            weight = players if seat == 0 else 1
+            distance += weight * (above + 1)
+    return max(distance, 1)
 
 
 @jitable
