@@ -63,7 +63,8 @@ def assert_shown_alike(ours, engine_s):
 def assert_equal_to_the_engine(rules, seed, as_array, compiled=lambda function: function):
     game, (prizes, actions, shown, positions) = war_env.functional(**rules), engine_s_games(rules, seed)
     state, play = compiled(game.start)(as_array(prizes)), compiled(one_round(game))
-    assert_shown_alike((*compiled(game.observe)(state), *shown[0][2:]), shown[0])
+    no_rewards = shown[0][2]
+    assert_shown_alike((*compiled(game.observe)(state), no_rewards, game.is_over(state)), shown[0])
     for each, expected, seats in zip(actions, shown[1:], positions, strict=True):
         for seat in (0, len(seats) - 1):
             assert_same_positions(game.positions(state, seat), seats[seat])

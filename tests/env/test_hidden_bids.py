@@ -16,7 +16,7 @@ from pettingzoo.test import api_test, parallel_api_test, state_test
 
 import war_agents
 import war_env
-from any_rules import rules_without
+from any_rules import assert_same_positions, rules_without
 from referee import EVERY_SEAT_COUNT, Bidding
 from war_env import Spec, WarError
 from war_env.bidding.history import rounds_so_far
@@ -175,13 +175,18 @@ def test_positions_hold_the_own_cards_and_the_takers(positions):
     assert (positions.held[:, 0] == positions.legal).all() and positions.hands.shape == (2, 3)
     assert positions.past_bids[:, 0].tolist() == [[4, 0, 0], [3, 0, 0]]
     assert positions.past_takers.tolist() == [[0, -1, -1, -1], [-1] * 4] and positions.carry.tolist() == [0, 4]
-    for copy in (
-        replace(positions),
-        pickle.loads(pickle.dumps(positions)),
-        positions[[0, 1]],
-        [*rounds_so_far(positions)][-1][1],
-    ):
+    for copy in (replace(positions), pickle.loads(pickle.dumps(positions)), positions[[0, 1]]):
         assert (copy.observation() == positions.observation()).all()
+
+
+def test_earlier_rounds_are_given_again_as_the_seat_saw_them():
+    games = war_env.batch("tactic", 2, 0, players=3, cards=4, hidden_bids=True)
+    seen = [games.positions(1)]
+    for actions in ([[0, 3, 1], [2, 2, 2]], [[1, 1, 0], [3, 0, 1]], [[3, 0, 2], [0, 3, 0]]):
+        games.step(actions)
+        seen.append(games.positions(1))
+    for (_, again), then in zip(rounds_so_far(games.positions(1)), seen, strict=True):
+        assert_same_positions(again, then)
 
 
 @pytest.mark.parametrize(
