@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -167,6 +169,56 @@ def test_deals_are_uniform_and_repeat(library):
     assert type(prizes).__module__.startswith(library) and (prizes == game.deal(rng(), 24_000)).all()
     assert war_env.functional(cards=4, prize_order="descending").deal(rng()).tolist() == [4, 3, 2, 1]
     assert war_env.functional("blitz").deal(rng(), 1).tolist() == [[1] * 6]
+
+
+# Their rewards are thirds, which 16 bits round.
+FOUR_SEATS = [{"players": 4, "cards": 3, "objective": "points"}, {"players": 4, "cards": 3, "hidden_bids": True}]
+
+
+@contextmanager
+def torch_s_defaults(dtype, device):
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        with torch.device(device):
+            yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "device", "reward_type"),
+    [
+        (torch.bfloat16, "cpu", torch.float32),
+        (torch.float16, "cpu", torch.float32),
+        (torch.float64, "cpu", torch.float64),
+        (torch.float32, "meta", torch.float32),
+    ],
+    ids=str,
+)
+def test_torch_s_defaults_change_no_result(dtype, device, reward_type):
+    game = war_env.functional(cards=13)
+    usual = game.deal(torch.Generator().manual_seed(0), 100)
+    with torch_s_defaults(dtype, device):
+        prizes = game.deal(torch.Generator().manual_seed(0), 100)
+        assert prizes.tolist() == usual.tolist()
+        assert game.step(game.start(prizes[0]), [0, 1])[1].dtype == reward_type
+        for rules in FOUR_SEATS:
+            assert_equal_to_the_engine(rules, 0, partial(torch.tensor, device="cpu"))
+
+
+def test_jax_s_64_bit_mode_changes_no_result(jax):
+    game = war_env.functional(players=4, cards=3, objective="points", hidden_bids=True)
+
+    def play(key):
+        return one_round(game)(game.start(game.deal(key, 20)), jax.numpy.zeros((20, 4), int).at[:, 0].set(1))
+
+    usual_state, usual = jax.jit(play)(jax.random.key(0))
+    with jax.enable_x64():
+        state, shown = jax.jit(play)(jax.random.key(0))
+    assert_shown_alike(shown, [np.asarray(array) for array in usual])
+    for field, expected in zip(state, usual_state, strict=True):
+        np.testing.assert_array_equal(field, expected, strict=True)
 
 
 def test_a_deal_is_an_order_even_where_the_random_numbers_are_equal(monkeypatch):

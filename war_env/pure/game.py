@@ -64,14 +64,14 @@ class FunctionalGame:
         """Play a round with `(..., players)` actions, and return the next state and `(..., players)` rewards.
 
         Action `i` bids card `i + 1`. A spent card becomes the lowest in hand. A finished game stays as it is,
-        and pays 0.
+        and pays 0. Rewards are float32, or float64 where that is the library's default.
         """
         library, actions = checked_actions(self.spec, state, actions)
         spec = self.spec
         xp = library.xp
         rounds = library.arange(spec.cards)
         seats = library.arange(spec.players)
-        real = library.array(0.0).dtype
+        real = library.float_type()
 
         # Each seat spends the card that it chose, or its lowest if that one is gone. An empty hand bids 0.
         chosen = state.hands & (1 << actions)

@@ -21,6 +21,11 @@ class Library(NamedTuple):
         """`values` as an array of the library's usual type."""
         return self.xp.asarray(values, device=self.device)
 
+    def float_type(self) -> Any:
+        """float64 where that is the library's default, and otherwise float32: a default of 16 bits is too coarse."""
+        is_double = self.array(0.0).dtype == self.xp.float64
+        return self.xp.float64 if is_double else self.xp.float32
+
     def arange(self, length: int) -> Any:
         """The int32 numbers from 0 up to `length`."""
         return self.xp.arange(length, dtype=self.xp.int32, device=self.device)
@@ -57,18 +62,22 @@ def host_values(array: Any) -> Array | None:
 
 
 def uniform(rng: Any, shape: tuple[int, ...]) -> Any:
-    """Random numbers from 0 to 1, in the library of `rng` and on its device."""
+    """Random numbers from 0 to 1, in the library of `rng` and on its device.
+
+    Their type never follows the caller's default. With 16 bits many would be equal, and would bias a shuffle.
+    """
     if isinstance(rng, np.random.Generator):
         return rng.random(shape)
     if _is_of_torch(rng, "Generator"):
-        return sys.modules["torch"].rand(shape, generator=rng, device=rng.device)
+        torch = sys.modules["torch"]
+        return torch.rand(shape, generator=rng, dtype=torch.float32, device=rng.device)
     if not compat.is_jax_array(rng):
         raise WarError(
             "rng must be a JAX key, a torch.Generator or a NumPy Generator, such as np.random.default_rng(0), not "
             f"{rng!r:.80}."
         )
     try:
-        return sys.modules["jax"].random.uniform(rng, shape)
+        return sys.modules["jax"].random.uniform(rng, shape, np.float32)
     except (TypeError, ValueError) as error:
         raise WarError(f"rng must be one JAX key, such as jax.random.key(0): {error}") from None
 
