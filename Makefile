@@ -5,6 +5,8 @@ NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	"war-env needs Python 3.11 or later, not %d.%d. Name one, as in: make PYTHON=python3.12" % sys.version_info[:2])'
 LOWEST_TESTS := tests/env tests/agents/test_agent_files.py tests/agents/test_evaluation.py tests/agents/test_graph_files.py \
 	tests/release/test_promises.py tests/experiments/test_configs.py tests/app/test_guards.py tests/app/test_mishaps.py
+# Two tests take JAX long to compile, and add little to its others.
+LOWEST_FILTER := not (under_vmap_and_scan and rules1) and not (deals_are_uniform and jax)
 # The tests run side by side, where the idle threads of torch and BLAS would only spin.
 test test-slow test-lowest: export OMP_NUM_THREADS = 1
 
@@ -25,9 +27,10 @@ test-all: test test-slow
 test-slow: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
-# The env, agent-file and command tests, on the lowest release of each dependency that pyproject.toml allows.
+# The env, agent-file and command tests, on the lowest release of JAX and of each dependency that pyproject.toml allows.
 test-lowest: .venv/lowest/ready
-	NUMBA_CACHE_DIR=.venv/lowest/compiled .venv/lowest/bin/pytest -p no:cacheprovider -m "not slow" $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR=.venv/lowest/compiled .venv/lowest/bin/pytest -p no:cacheprovider -m "not slow" \
+		-k "$(LOWEST_FILTER)" $(LOWEST_TESTS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -56,9 +59,11 @@ bench: .venv/has-bench
 	$(BIN)/pip install --quiet -c constraints.txt -e ".$(if $(filter base,$*),,[$*])"
 	@touch $@
 
-.venv/lowest/ready: pyproject.toml constraints.txt | .venv/has-dev
+# JAX asks for a later SciPy than our lowest, for parts that we don't use. So it comes without its dependencies.
+.venv/lowest/ready: pyproject.toml constraints.txt .ci/lowest.py | .venv/has-dev
 	$(BIN)/python -m venv --clear .venv/lowest
 	$(BIN)/python .ci/lowest.py > .venv/lowest/pins.txt
 	.venv/lowest/bin/pip install --quiet --no-compile -c constraints.txt -c .venv/lowest/pins.txt -e . \
-		httpx hypothesis open_spiel pytest
+		httpx hypothesis open_spiel pytest ml_dtypes opt_einsum
+	.venv/lowest/bin/pip install --quiet --no-compile -c .venv/lowest/pins.txt --no-deps jax jaxlib
 	@touch $@

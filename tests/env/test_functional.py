@@ -1,5 +1,6 @@
 """The pure functions against the engine, in each array library, and what they refuse."""
 
+import importlib
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -27,7 +28,8 @@ GAMES = 24
 
 @pytest.fixture(scope="module")
 def jax():
-    return pytest.importorskip("jax")
+    """Never skipped: every set of tests has JAX, that of the lowest releases included."""
+    return importlib.import_module("jax")
 
 
 def engine_s_games(rules, seed):
@@ -155,10 +157,10 @@ def test_any_leading_axes(games):
 
 
 @pytest.mark.parametrize("library", ["numpy", "torch", "jax"])
-def test_deals_are_uniform_and_repeat(library):
+def test_deals_are_uniform_and_repeat(jax, library):
     def rng():
         if library == "jax":
-            return pytest.importorskip("jax").random.key(0)
+            return jax.random.key(0)
         return np.random.default_rng(0) if library == "numpy" else torch.Generator().manual_seed(0)
 
     game = war_env.functional(cards=4)
