@@ -1,7 +1,10 @@
 """The pure functions against the engine, in each array library, and what they refuse."""
 
+import importlib
 import subprocess
 import sys
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,7 +28,8 @@ GAMES = 24
 
 @pytest.fixture(scope="module")
 def jax():
-    return pytest.importorskip("jax")
+    """Never skipped: every set of tests has JAX, that of the lowest releases included."""
+    return importlib.import_module("jax")
 
 
 def engine_s_games(rules, seed):
@@ -63,7 +67,8 @@ def assert_shown_alike(ours, engine_s):
 def assert_equal_to_the_engine(rules, seed, as_array, compiled=lambda function: function):
     game, (prizes, actions, shown, positions) = war_env.functional(**rules), engine_s_games(rules, seed)
     state, play = compiled(game.start)(as_array(prizes)), compiled(one_round(game))
-    assert_shown_alike((*compiled(game.observe)(state), *shown[0][2:]), shown[0])
+    no_rewards = shown[0][2]
+    assert_shown_alike((*compiled(game.observe)(state), no_rewards, game.is_over(state)), shown[0])
     for each, expected, seats in zip(actions, shown[1:], positions, strict=True):
         for seat in (0, len(seats) - 1):
             assert_same_positions(game.positions(state, seat), seats[seat])
@@ -152,10 +157,10 @@ def test_any_leading_axes(games):
 
 
 @pytest.mark.parametrize("library", ["numpy", "torch", "jax"])
-def test_deals_are_uniform_and_repeat(library):
+def test_deals_are_uniform_and_repeat(jax, library):
     def rng():
         if library == "jax":
-            return pytest.importorskip("jax").random.key(0)
+            return jax.random.key(0)
         return np.random.default_rng(0) if library == "numpy" else torch.Generator().manual_seed(0)
 
     game = war_env.functional(cards=4)
@@ -166,6 +171,56 @@ def test_deals_are_uniform_and_repeat(library):
     assert type(prizes).__module__.startswith(library) and (prizes == game.deal(rng(), 24_000)).all()
     assert war_env.functional(cards=4, prize_order="descending").deal(rng()).tolist() == [4, 3, 2, 1]
     assert war_env.functional("blitz").deal(rng(), 1).tolist() == [[1] * 6]
+
+
+# Their rewards are thirds, which 16 bits round.
+FOUR_SEATS = [{"players": 4, "cards": 3, "objective": "points"}, {"players": 4, "cards": 3, "hidden_bids": True}]
+
+
+@contextmanager
+def torch_s_defaults(dtype, device):
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        with torch.device(device):
+            yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "device", "reward_type"),
+    [
+        (torch.bfloat16, "cpu", torch.float32),
+        (torch.float16, "cpu", torch.float32),
+        (torch.float64, "cpu", torch.float64),
+        (torch.float32, "meta", torch.float32),
+    ],
+    ids=str,
+)
+def test_torch_s_defaults_change_no_result(dtype, device, reward_type):
+    game = war_env.functional(cards=13)
+    usual = game.deal(torch.Generator().manual_seed(0), 100)
+    with torch_s_defaults(dtype, device):
+        prizes = game.deal(torch.Generator().manual_seed(0), 100)
+        assert prizes.tolist() == usual.tolist()
+        assert game.step(game.start(prizes[0]), [0, 1])[1].dtype == reward_type
+        for rules in FOUR_SEATS:
+            assert_equal_to_the_engine(rules, 0, partial(torch.tensor, device="cpu"))
+
+
+def test_jax_s_64_bit_mode_changes_no_result(jax):
+    game = war_env.functional(players=4, cards=3, objective="points", hidden_bids=True)
+
+    def play(key):
+        return one_round(game)(game.start(game.deal(key, 20)), jax.numpy.zeros((20, 4), int).at[:, 0].set(1))
+
+    usual_state, usual = jax.jit(play)(jax.random.key(0))
+    with jax.enable_x64():
+        state, shown = jax.jit(play)(jax.random.key(0))
+    assert_shown_alike(shown, [np.asarray(array) for array in usual])
+    for field, expected in zip(state, usual_state, strict=True):
+        np.testing.assert_array_equal(field, expected, strict=True)
 
 
 def test_a_deal_is_an_order_even_where_the_random_numbers_are_equal(monkeypatch):

@@ -21,6 +21,11 @@ class Library(NamedTuple):
         """`values` as an array of the library's usual type."""
         return self.xp.asarray(values, device=self.device)
 
+    def float_type(self) -> Any:
+        """float64 where that is the library's default, and otherwise float32: a default of 16 bits is too coarse."""
+        is_double = self.array(0.0).dtype == self.xp.float64
+        return self.xp.float64 if is_double else self.xp.float32
+
     def arange(self, length: int) -> Any:
         """The int32 numbers from 0 up to `length`."""
         return self.xp.arange(length, dtype=self.xp.int32, device=self.device)
@@ -28,20 +33,22 @@ class Library(NamedTuple):
     def look_up(self, table: Sequence[int], indices: Any) -> Any:
         """The int32 entries of `table`, at `indices` of any shape."""
         entries = self.xp.asarray(table, dtype=self.xp.int32, device=self.device)
-        return self.xp.reshape(self.xp.take(entries, self.xp.reshape(indices, (-1,))), indices.shape)
+        flat = self.xp.take(entries, self.xp.reshape(indices, (-1,)))
+        return self.xp.reshape(flat, indices.shape)
 
 
 def library_of(arrays: Mapping[str, Any]) -> Library:
     """The one library and device of these named arrays."""
-    found = []
-    for name, array in arrays.items():
-        found.append(_library(name, array))
-        if found[-1].xp.__name__ != found[0].xp.__name__ or found[-1].device != found[0].device:
+    first_name, *other_names = arrays
+    first = _library(first_name, arrays[first_name])
+    for name in other_names:
+        library = _library(name, arrays[name])
+        if library.xp.__name__ != first.xp.__name__ or library.device != first.device:
             raise WarError(
-                f"Got {next(iter(arrays))} in {_described(found[0])}, but {name} in {_described(found[-1])}. Keep a "
-                "game's arrays in one library, on one device."
+                f"Got {first_name} in {_described(first)}, but {name} in {_described(library)}. Keep a game's arrays "
+                "in one library, on one device."
             )
-    return found[0]
+    return first
 
 
 def host_values(array: Any) -> Array | None:
@@ -55,18 +62,22 @@ def host_values(array: Any) -> Array | None:
 
 
 def uniform(rng: Any, shape: tuple[int, ...]) -> Any:
-    """Random numbers from 0 to 1, in the library of `rng` and on its device."""
+    """Random numbers from 0 to 1, in the library of `rng` and on its device.
+
+    Their type never follows the caller's default. With 16 bits many would be equal, and would bias a shuffle.
+    """
     if isinstance(rng, np.random.Generator):
         return rng.random(shape)
     if _is_of_torch(rng, "Generator"):
-        return sys.modules["torch"].rand(shape, generator=rng, device=rng.device)
+        torch = sys.modules["torch"]
+        return torch.rand(shape, generator=rng, dtype=torch.float32, device=rng.device)
     if not compat.is_jax_array(rng):
         raise WarError(
             "rng must be a JAX key, a torch.Generator or a NumPy Generator, such as np.random.default_rng(0), not "
             f"{rng!r:.80}."
         )
     try:
-        return sys.modules["jax"].random.uniform(rng, shape)
+        return sys.modules["jax"].random.uniform(rng, shape, np.float32)
     except (TypeError, ValueError) as error:
         raise WarError(f"rng must be one JAX key, such as jax.random.key(0): {error}") from None
 
@@ -87,7 +98,7 @@ def _library(name: str, array: Any) -> Library:
 
 
 def _is_of_torch(value: Any, kind: str) -> bool:
-    """array-api-compat caches its own tests of types, and `torch.compile` prints a warning for each of those."""
+    """Whether `value` is of torch's class `kind`. array-api-compat's tests are cached, so `torch.compile` warns."""
     return "torch" in sys.modules and isinstance(value, getattr(sys.modules["torch"], kind))
 
 
