@@ -17,7 +17,7 @@ from referee import KNOWN
 from war_agents.evaluation import exploitability as analysis
 from war_agents.solvers.best_response import exact_response
 from war_agents.solvers.costs import Cost
-from war_env import Spec
+from war_env import Spec, WarError
 
 RULE_NAMES = ("game", "players", "cards", "ties", "objective", "prize_order", "hidden_bids")
 
@@ -164,11 +164,11 @@ def no_training(target, spec, steps, seed, quick):
     return war_agents.load("stake"), 1
 
 
-@pytest.mark.parametrize("flags", [["--ppo"], ["--quick"], ["--steps", 1], ["--cards", 10], ["--players", 8]])
+@pytest.mark.parametrize("flags", [["--ppo"], ["--quick"], ["--ppo", "--steps", 1], ["--cards", 10], ["--players", 8]])
 def test_a_bound_is_given_when_asked_for_or_out_of_reach(flags, cli, untrained_exploiter, small_budget):
     printed = cli("exploit", "random", "--players", 3, "--cards", 4, "--games", 50, "--json", *flags)
     result = json.loads(printed.stdout)
-    method = "ppo" if flags[0] in ("--ppo", "--steps") else "fitted"
+    method = "ppo" if flags[0] == "--ppo" else "fitted"
     assert (result["exact"], result["method"], result["games"]) == (False, method, 50)
     assert ("No exact figure is in reach" in printed.stderr) == (flags[0] in ("--cards", "--players"))
 
@@ -181,8 +181,9 @@ def test_an_agent_that_is_no_function_gets_no_exact_figure(small_budget):
         return quirky(positions)
 
     claims_order.depends_on = "order"
-    for agent in (samples_by_itself, claims_order):
-        assert not war_agents.exploit(agent, game="blitz", players=3, cards=4, games=50)["exact"]
+    assert not war_agents.exploit(samples_by_itself, game="blitz", players=3, cards=4, games=50)["exact"]
+    with pytest.raises(WarError, match='Declare "position"'):
+        war_agents.exploit(claims_order, game="blitz", players=3, cards=4)
 
 
 def test_weak_spots_show_every_rival(cli):

@@ -93,12 +93,22 @@ def test_history_goes_only_to_agents_that_declare_it():
     assert war_agents.evaluate(copycat, "lowest", games=4)["agent"] == "copycat"
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_solvers_rounding_below_zero_is_no_bad_answer(exact):
+    def rounded(positions):
+        return war_agents.load("stake")(positions) - 1e-12
+
+    results = [war_agents.evaluate(agent, "match", 100, cards=4, exact=exact) for agent in (rounded, "stake")]
+    assert results[0]["results"][0]["score"] == pytest.approx(results[1]["results"][0]["score"])
+
+
 @pytest.mark.parametrize(
     ("agent", "message"),
     [
         (lambda p: np.zeros(len(p)), r"shape \(2, 10\), not \(2,\)"),
         (lambda p: p.legal, "add up to 1"),
         (lambda p: np.full((len(p), 10), 0.1), "0 for spent cards"),
+        (lambda p: np.tile([1.001, -0.001] + [0] * 8, (len(p), 1)), "at least 0"),
         (lambda p: p.legal * np.nan, "nan"),
         (lambda p: "ten", "must return numbers"),
         (7, "not an agent"),

@@ -106,8 +106,14 @@ def test_a_position_out_of_order_is_refused():
 
 @pytest.mark.parametrize("rules", [{}, {"players": 3}, {"game": "blitz", "players": 3}])
 def test_the_experts_play_a_fixed_order(rules):
-    result = war_agents.evaluate("expert", "random", 60, prize_order="descending", **rules)
-    assert result["rules"]["prize_order"] == "descending" and result["results"][0]["score"] > 0.2
+    result = war_agents.evaluate("expert", "random", 6, prize_order="descending", **rules)
+    assert result["rules"]["prize_order"] == "descending"
+
+    fixed = war_env.BiddingBatch(Spec.of(**result["rules"]), 1, seed=0)
+    shuffled = war_env.BiddingBatch(Spec.of(**rules), 1, seed=0)
+    shuffled.reset(options={"prizes": sorted(shuffled.spec.prizes, reverse=True)})
+    expert = war_agents.load("expert")
+    np.testing.assert_allclose(expert(fixed.positions(0)), expert(shuffled.positions(0)))
 
 
 def test_an_agent_file_keeps_its_options(tmp_path):

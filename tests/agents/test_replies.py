@@ -52,7 +52,7 @@ NO_BID = [
     "I do not know.",
     f"{PROMPT}\nI do not know.",
     "End your answer with your bid, as in [7] for a card numbered 7.\nYour cards: 1, 7\nI do not know.",
-    "I bid [X]",
+    "I bid [...]",
     "<think>If they bid [4], I could",
     "<think>I bid [4]",
     "If they bid [4], I could",

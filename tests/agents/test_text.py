@@ -43,7 +43,7 @@ def test_a_prompt_in_full():
         "Points: you 0, your opponent 3.",
         "Cards of your opponent: 1, 3.",
         "",
-        'End your answer with "I bid [X]", where X is the number of one of your cards.',
+        'End your answer with "I bid [...]", with the number of your card in the brackets.',
         "Your cards, which are your legal bids: 3, 4",
     ]
     assert prompts(games.positions(1))[0].split("\n\n", 1)[1] == situation.split("\n", 2)[2]

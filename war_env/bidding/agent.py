@@ -140,14 +140,14 @@ def blamed_on(agent: Agent) -> Iterator[None]:
 def _place_in_agent(error: BaseException) -> str:
     """Where the agent failed, as in " (agent.py, line 7)"; empty if no line of its own is known.
 
-    The agent's file is the first in the traceback that is outside this package and `contextlib`. The line is the last
+    The agent's file is the first in the traceback that is outside our packages and `contextlib`. The line is the last
     one there that `error` passed through.
     """
     agent_file = None
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package in ("war_env", "contextlib"):
+        if package in ("war_env", "war_agents", "war_training", "war_app", "contextlib"):
             continue
         if agent_file is None:
             agent_file = frame.f_code.co_filename

@@ -7,7 +7,7 @@ from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import lowest, nonzero
 
 _SUM_TOLERANCE = 1e-3
-_SPENT_TOLERANCE = 1e-6
+_ROUNDING = 1e-6  # A solver or a network may give so much, of either sign, for what it leaves out.
 
 
 @jitable
@@ -17,13 +17,13 @@ def total_in_hand(mix: Array, support: int, hand: int) -> float:
     is_negative = False
     while support:
         probability = mix[np.uint64(lowest(support) - 1)]
-        is_negative |= probability < 0
+        is_negative |= probability < -_ROUNDING
         if support & -support & hand:
             in_hand += probability
         else:
             spent += probability
         support &= support - 1
-    is_legal = not is_negative and abs(in_hand - 1) < _SUM_TOLERANCE and spent < _SPENT_TOLERANCE
+    is_legal = not is_negative and abs(in_hand - 1) < _SUM_TOLERANCE and spent < _ROUNDING
     return in_hand if is_legal else 0.0
 
 
@@ -38,5 +38,11 @@ def normalise(mixes: Array, hands: Array) -> int:
             return row
         scale = 1 / total
         for card in range(len(mix)):
-            mix[card] *= scale * (hand >> card & 1)
+            mix[card] = max(mix[card], 0.0) * (scale * (hand >> card & 1))
     return -1
+
+
+def without_rounding_errors(weights: Array) -> Array:
+    """`weights`, with 0 for those that are below it by no more than a solver's rounding."""
+    largest = np.max(weights, initial=0.0, where=np.isfinite(weights))
+    return np.where((weights < 0) & (weights >= -_ROUNDING * largest), 0.0, weights)

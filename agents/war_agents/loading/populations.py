@@ -12,12 +12,12 @@ from war_agents.responses.counter import responder
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.mixture import Mixture
 from war_env import Agent, WarError
+from war_env._util.arrays import Array
 from war_env._util.errors import whole_number
 from war_env._util.limits import MAX_GAMES, MAX_MEMBERS
 from war_env._util.rng import checked_seed, seeded_globals
 from war_env.bidding.agent import spec_of
-
-_ROUNDING = 1e-6  # of the largest weight. A solver may give so much below 0, for a member that it leaves out.
+from war_env.bidding.mixes import without_rounding_errors
 
 
 def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0, **rules: Any) -> Agent:
@@ -86,14 +86,13 @@ def mixture(members: Mapping[Any, float] | Iterable[AgentLike]) -> Agent:
     return mixed
 
 
-def _checked_weights(given: list[tuple[Any, Any]]) -> list[float]:
-    """The members' weights, with a solver's rounding errors below 0 taken as 0."""
+def _checked_weights(given: list[tuple[Any, Any]]) -> Array:
     numbers = [float(weight) if isinstance(weight, Real) else math.nan for _, weight in given]
-    largest = max(filter(math.isfinite, numbers), default=0.0)
-    for (member, weight), number in zip(given, numbers, strict=True):
-        if not -_ROUNDING * largest <= number < math.inf:
+    weights = without_rounding_errors(np.array(numbers))
+    for (member, weight), number in zip(given, weights, strict=True):
+        if not 0 <= number < math.inf:
             raise WarError(f"The weight of {label(member, member)} must be a number from 0 up, not {weight!r:.40}.")
-    return [max(number, 0.0) for number in numbers]
+    return weights
 
 
 def _require_few(members: int) -> None:

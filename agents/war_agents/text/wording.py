@@ -12,7 +12,7 @@ from war_env.bidding.spec import fixed_order
 
 _ORDERS = {"shuffled": "in random order", "descending": "highest first", "ascending": "lowest first"}
 # A small model copies any example, so this shows the form with no card in it.
-_REQUEST = 'End your answer with "I bid [X]", where X is the number of one of your cards.'
+_REQUEST = 'End your answer with "I bid [...]", with the number of your card in the brackets.'
 
 
 def prompts(positions: Positions) -> list[str]:
