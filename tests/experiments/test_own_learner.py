@@ -274,7 +274,79 @@ def test_keys_that_read_alike_are_kept_apart(tmp_path):
     np.testing.assert_equal(restored, [state])
 
 
-@pytest.mark.parametrize("into", [np.zeros(0), np.zeros(3), torch.zeros(3)])
-def test_an_array_is_not_unpacked_into_another_shape(into):
-    with pytest.raises(WarError, match=r"history was packed with the shape \(1,\)"):
-        Learner.unpack(Learner.pack(history=np.array([0.5])), history=into)
+def with_buffer(tensor):
+    module = torch.nn.Module()
+    module.register_buffer("count", tensor)
+    return module
+
+
+@pytest.mark.parametrize(
+    ("packed", "into", "message"),
+    [
+        (np.ones(1), np.zeros(3), r"mine was packed as float64 of shape \(1,\), .* into float64 of shape \(3,\)"),
+        (np.ones(1), np.zeros(0), r"into float64 of shape \(0,\)"),
+        (np.ones(1), np.zeros(1, np.int64), "into int64"),
+        (np.ones(1), np.zeros(1, np.float32), "into float32"),
+        (np.ones(1, np.float32), torch.zeros(1), r"as float32 .* into torch\.float32"),
+        (torch.ones(1), torch.zeros(3), r"of shape \(3,\)"),
+        (torch.ones(1), torch.zeros(1, dtype=torch.bfloat16), r"into torch\.bfloat16"),
+        (with_buffer(torch.ones(1)), with_buffer(torch.tensor([0])), r"mine\.count .* into torch\.int64"),
+        (with_buffer(torch.ones(2)), with_buffer(torch.zeros(1)), r"mine\.count .* of shape \(1,\)"),
+        (torch.nn.Linear(1, 1).double(), torch.nn.Linear(1, 1), r"mine\.weight was packed as torch\.float64"),
+    ],
+)
+def test_nothing_is_unpacked_into_another_dtype_or_shape(packed, into, message):
+    with pytest.raises(WarError, match=f"{message}.* Give it the packed dtype and shape"):
+        Learner.unpack(Learner.pack(mine=packed), mine=into)
+
+
+def test_a_module_that_takes_on_the_packed_shape_is_restored():
+    trained, lazy = torch.nn.Linear(3, 2), torch.nn.LazyLinear(2)
+    Learner.unpack(Learner.pack(net=trained), net=lazy)
+    assert torch.equal(lazy.weight, trained.weight)
+
+
+def test_an_optimisers_state_is_not_cast_to_its_parameters_dtype(tmp_path):
+    first, second = (torch.optim.SGD([torch.zeros(1, dtype=torch.bfloat16)], 1.0) for _ in range(2))
+    first.state[first.param_groups[0]["params"][0]] = {
+        "master": torch.tensor([1.001]),
+        "counts": [torch.tensor(257)],
+        "phase": "late",
+    }
+    Learner.unpack(through_a_checkpoint(tmp_path, optimizer=first), optimizer=second)
+    assert_identical(second.state_dict(), first.state_dict())
+
+
+def test_an_array_from_a_checkpoint_of_format_1_comes_back():
+    restored = np.zeros(1)
+    Learner.unpack({"mine.value": np.array([0.5])}, mine=restored)
+    assert restored == 0.5
+
+
+def with_totals(first, step, restoring="pass"):
+    """An edit of mine.py that has it pack an array, which starts as `first` and is replaced by `step`."""
+
+    def edit(text):
+        text = text.replace("Linear(20, 4)", f"Linear(20, 4); self.totals = {first}")
+        text = text.replace("self.steps += self.settings.stride", f"self.steps += 1; self.totals = {step}")
+        text = text.replace("self.unpack(", f"{restoring}; self.unpack(")
+        return text.replace("net=self.net", "net=self.net, totals=self.totals")
+
+    return edit
+
+
+def test_a_learner_that_could_not_resume_hears_so_at_its_first_checkpoint_and_loses_nothing(learner):
+    config = learner(with_totals("np.array([0, 0])", "self.totals + 0.25"))
+    with pytest.raises(WarError, match=r"after 1 steps is saved.*mine\.py, line 30: .*totals was packed as float64"):
+        train(config, "run", quiet=True)
+    with pytest.raises(WarError, match="totals was packed as float64"):
+        train(config, "run", resume=True, quiet=True)
+    train(learner(with_totals("np.zeros(2)", "self.totals + 0.25")), "run", resume=True, quiet=True)
+    assert read_checkpoint(Path("run")).state["totals.value"].tolist() == [2.5, 2.5]
+
+
+def test_an_array_may_grow_if_restore_makes_room_for_it(learner):
+    growing = with_totals("np.zeros(0)", "np.append(self.totals, self.steps)", "self.totals = np.zeros(self.steps)")
+    train(learner(growing) | {"steps": 2}, "run", quiet=True)
+    train(learner(growing) | {"steps": 4}, "run", resume=True, quiet=True)
+    assert read_checkpoint(Path("run")).state["totals.value"].tolist() == [1, 2, 3, 4]

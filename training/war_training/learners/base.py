@@ -107,7 +107,7 @@ class Learner(ABC):
         It comes back equal, though a subclass of dict or tuple as a plain one.
         What can't, such as a complex or sparse tensor, is refused by name.
         """
-        from war_training.nn.torch_state import state_arrays
+        from war_training.nn.packing import state_arrays
 
         return {
             f"{name}.{key}": array for name, part in parts.items() for key, array in state_arrays(name, part).items()
@@ -115,8 +115,12 @@ class Learner(ABC):
 
     @staticmethod
     def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
-        """Put what `pack` made back into the same `parts`, in place."""
-        from war_training.nn.torch_state import restore_state, under
+        """Put what `pack` made back into the same `parts`, in place.
+
+        Nothing is cast: an array, a tensor or a module's weights must have the dtype and shape that they were packed
+        with, or they are refused by name.
+        """
+        from war_training.nn.packing import restore_state, under
 
         for name, part in parts.items():
             restore_state(name, part, under(name, state))

@@ -102,7 +102,7 @@ class SelfPlayLearner(PpoLearner):
         return super().save() | self.pack(average=self.average) | league
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        from war_training.nn.torch_state import under
+        from war_training.nn.packing import under
 
         super().restore(state)
         self.unpack(state, average=self.average)

@@ -76,7 +76,7 @@ def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: 
                     learner.start_from(config.init)
                 # What would fail at the first checkpoint fails now, before anything is written.
                 affordable_cost(learner.export(), config)
-                learner.save()
+                learner.note_restorable(learner.save())
             with run_folder.claimed(folder, config, resume) as checkpoint:
                 rows, in_use = _to_the_budget(learner, config, folder, checkpoint, callback)
     for error in in_use:
@@ -90,6 +90,7 @@ def _to_the_budget(
     rows, in_use = checkpoint.rows if checkpoint else [], []
     if checkpoint:
         learner.restore(checkpoint.steps, checkpoint.state)
+        learner.note_restorable(checkpoint.state)
         in_use = _publish(folder, learner.export(), config, rows)
     tensorboard_log.start(folder, rows)
     with progress.task(f"Training for {config.steps:,} steps", config.steps) as advance:
@@ -108,6 +109,8 @@ def _to_the_budget(
                 progress.note(f"{share:4.0%}  {learner.steps:,} steps · {in_brief(rows[-1])}")
             if callback:
                 callback(dict(rows[-1]))
+            if learner.steps < config.steps:
+                learner.require_restorable(state)
     return rows, in_use
 
 
