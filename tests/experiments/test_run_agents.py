@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import count
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import war_env
 from war_env import WarError
 from war_env._util import compiling
 from war_training import load_config, train
+from war_training.runs import measuring
 from war_training.runs.checked_learner import CheckedLearner
 from war_training.runs.metrics import read_metrics
 
@@ -42,8 +44,47 @@ def test_otherwise_the_best_has_the_highest_score_against_the_runs_opponents(key
     assert best["score_vs_opponents"] == pytest.approx((random + 2 * highest) / 3, abs=0.04)
 
 
+@pytest.fixture
+def falling_scores(monkeypatch):
+    """No exploitability is cheap, and each checkpoint scores less than the one before."""
+    scores = count(0.9, -0.01)
+    monkeypatch.setattr(measuring, "affordable_cost", lambda *_: None)
+    monkeypatch.setattr(measuring, "_score_against", lambda *_: next(scores))
+
+
+@pytest.mark.usefixtures("falling_scores")
+@pytest.mark.parametrize(
+    ("learner", "keys", "is_latest"),
+    [
+        ("self-play", {}, True),
+        ("nash-policy", {}, True),
+        ("nash-value", {}, True),
+        ("own", {"opponents": "random"}, True),
+        ("own", {"opponents": "highest"}, False),
+        ("self-play", {"best": "score"}, False),
+        ("ppo", {"opponents": "random"}, False),
+    ],
+)
+def test_a_learner_that_seeks_an_equilibrium_is_ranked_by_its_score_only_if_asked(
+    learner, keys, is_latest, tiny, tmp_path
+):
+    config = tiny(learner, **keys)
+    train(config | {"steps": config["steps"] // 5}, tmp_path, quiet=True)
+    first, *_, last = (f"{tmp_path}@{row['steps']:.0f}" for row in read_metrics(tmp_path))
+    assert not same(first, last) and same(f"{tmp_path}@best", last if is_latest else first)
+
+
+@pytest.mark.usefixtures("falling_scores")
+def test_resuming_mends_a_best_that_was_chosen_by_its_score(tiny, tmp_path):
+    config = tiny("self-play", steps=160)
+    train(config, tmp_path, quiet=True)
+    shutil.copy(tmp_path / "agents/80.safetensors", tmp_path / "agents/best.safetensors")
+    train(config, tmp_path, resume=True, quiet=True)
+    assert same(f"{tmp_path}@best", f"{tmp_path}@160")
+
+
 def test_a_best_that_cannot_be_measured_is_refused_before_training(tiny, tmp_path):
-    with pytest.raises(WarError, match="Write best: score"):
+    with pytest.raises(WarError, match="Write best: auto"):
         train(tiny(best="exploitability", game={"name": "tactic", "cards": 13}), tmp_path / "run")
     assert not (tmp_path / "run").exists()
 

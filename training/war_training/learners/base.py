@@ -52,6 +52,7 @@ class Learner(ABC):
     reads_opponents: ClassVar[bool] = True
     can_grow_its_budget: ClassVar[bool] = True
     needs_open_bids: ClassVar[bool] = False
+    seeks_equilibrium: ClassVar[bool] = False
     settings: Any
 
     def __init__(self, config: CommonKeys) -> None:

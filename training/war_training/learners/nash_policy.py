@@ -38,6 +38,7 @@ class NashPolicyLearner(PackedLearner):
 
     name, section = "nash-policy", "nash_policy"
     reads_opponents = False
+    seeks_equilibrium = True
 
     class Settings(Learner.Settings):
         """Self-play with a one-round lookahead."""

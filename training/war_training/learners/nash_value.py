@@ -44,6 +44,7 @@ class NashValueLearner(PackedLearner):
     name, section, step_unit = "nash-value", "nash_value", "gradient steps"
     reads_opponents = can_grow_its_budget = False
     needs_open_bids = True
+    seeks_equilibrium = True
 
     class Settings(Learner.Settings):
         """Fitted Nash value iteration."""

@@ -25,6 +25,7 @@ class SelfPlayLearner(PpoLearner):
     """PPO whose opponents are mostly itself."""
 
     name, section = "self-play", "self_play"
+    seeks_equilibrium = True
 
     class Settings(Learner.Settings):
         """PPO against itself, a league of its past versions, and `opponents`."""

@@ -19,11 +19,11 @@ from war_env._util import progress
 from war_env._util.files import write_atomically
 from war_env.bidding.players import Player, drawn_from, play_out
 from war_training.config.model import Config
+from war_training.learners.registry import SHIPPED
 from war_training.runs.metrics import Row
 
 _GAMES_AGAINST_RANDOM, _GAMES_AGAINST_OPPONENTS = 500, 2000
 _CHEAP_CARDS = 7
-_CHOOSING = {"score_vs_opponents", "exploitability"}
 
 
 def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
@@ -32,7 +32,7 @@ def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
     if config.best != "exploitability":
         return Cost.INSTANT if spec.cards <= _CHEAP_CARDS and exact_response(agent, spec, Cost.INSTANT) else None
     if not exact_response(agent, spec):
-        raise WarError(f"best: no exact exploitability is in reach for this agent in {spec}. Write best: score.")
+        raise WarError(f"best: no exact exploitability is in reach for this agent in {spec}. Write best: auto.")
     return Cost.MINUTES
 
 
@@ -55,18 +55,38 @@ def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent
     return row, failures
 
 
-def keep_best(folder: Path, rows: Sequence[Row]) -> None:
+def keep_best(folder: Path, config: Config, rows: Sequence[Row]) -> None:
     """Make `RUN@best` the best of the kept agents, and the latest of equals. Drop any that no row knows."""
-    by_steps = {int(row["steps"]): row for row in rows}
-    for steps in set(kept_steps(folder)) - set(by_steps):
+    row_at = {int(row["steps"]): row for row in rows}
+    for steps in set(kept_steps(folder)) - set(row_at):
         kept_file(folder, steps).unlink()
-    by_score = next(("score_vs_opponents" in row for row in reversed(rows) if row.keys() & _CHOOSING), False)
-    metric, sign = ("score_vs_opponents", 1) if by_score else ("exploitability", -1)
-    ranked = [(sign * by_steps[steps].get(metric, -sign * np.inf), steps) for steps in kept_steps(folder)]
-    if ranked:
-        write_atomically(kept_file(folder, BEST), kept_file(folder, max(ranked)[1]).read_bytes())
-    else:
+
+    candidates = kept_steps(folder)
+    if not candidates:
         kept_file(folder, BEST).unlink(missing_ok=True)
+        return
+    merit = _merit(config, rows)
+    best = max(candidates, key=lambda steps: (merit(row_at[steps]), steps))
+    write_atomically(kept_file(folder, BEST), kept_file(folder, best).read_bytes())
+
+
+def _merit(config: Config, rows: Sequence[Row]) -> Callable[[Row], float]:
+    """What ranks the rows, where higher is better. A row that lacks the figure comes last."""
+    # The latest row that has a figure shows which one the run measures. It has the score only if that may rank it.
+    with_a_figure = [row for row in rows if "score_vs_opponents" in row or "exploitability" in row]
+    if not with_a_figure or "score_vs_opponents" not in with_a_figure[-1]:
+        return lambda row: -row.get("exploitability", np.inf)
+    if config.best == "auto" and _seeks_equilibrium(config):
+        # Its score against fixed opponents often falls as it gets harder to exploit.
+        return lambda row: row["steps"]
+    return lambda row: row.get("score_vs_opponents", -np.inf)
+
+
+def _seeks_equilibrium(config: Config) -> bool:
+    """A user's learner is taken to play itself, unless its config gives it opponents other than the default."""
+    if config.learner in SHIPPED:
+        return SHIPPED[config.learner].seeks_equilibrium
+    return set(config.opponents) == {"random"}
 
 
 def _score_against(pool: Sequence[tuple[Agent, float]], agent: StoredAgent, seed: int) -> float:

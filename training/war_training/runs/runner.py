@@ -132,7 +132,7 @@ def _publish(
     unless_in_use(save_agent, agent, kept_file(folder, steps))
     if state is not None:
         unless_in_use(run_folder.write_checkpoint, folder, Checkpoint(steps, state, rows))
-    unless_in_use(keep_best, folder, rows)
+    unless_in_use(keep_best, folder, config, rows)
     if steps >= config.steps:
         save_agent(agent, folder / AGENT_FILE)
     unless_in_use(write_metrics, folder, rows)
