@@ -30,6 +30,7 @@ class PretendDevice(TorchFunctionMode):
     def __init__(self):
         super().__init__()
         self.layers_run_on = set()
+        self.queued = []  # Functions that stand for work on the device. They run when something is copied back.
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), function.__name__
@@ -47,6 +48,8 @@ class PretendDevice(TorchFunctionMode):
             raise TypeError(f"can't convert {DEVICE} device type tensor to numpy")
         if name == "cpu":
             target = "cpu"
+            while there and self.queued:
+                self.queued.pop(0)()
         elif name == "to" and args[1:] and isinstance(args[1], str | torch.device | torch.Tensor):
             if isinstance(args[1], torch.Tensor):
                 target = DEVICE if is_there(args[1]) else "cpu"

@@ -1,5 +1,7 @@
 """`device` in configs: on a pretended accelerator, and on torch's `meta` device."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 
@@ -10,6 +12,7 @@ from war_env import WarError
 from war_training.learners.registry import SHIPPED
 from war_training.nn.optimisers import Soap
 from war_training.nn.torch_state import isolated
+from war_training.runs import clock
 from war_training.runs.run_folder import stored_config
 
 MISSING = "cuda:99"
@@ -110,6 +113,16 @@ def test_a_device_s_generator_is_seeded_for_each_advance_and_given_back(tiny, tm
     with PretendDevice():
         war_training.train(tiny("own", device=str(DEVICE)), tmp_path, quiet=True)
     assert len(set(seeds)) == 1 + 10 and states == ["the caller's"]
+
+
+def test_the_time_includes_work_that_is_still_queued_on_the_device(monkeypatch):
+    work_done = []
+    monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: sum(work_done), process_time=lambda: 0))
+    with PretendDevice() as device:
+        device.queued.append(lambda: work_done.append(100))
+        with clock.timed(str(DEVICE)) as times:
+            device.queued.append(lambda: work_done.append(7))
+    assert times["seconds"] == pytest.approx(7)
 
 
 def test_a_device_s_lack_of_memory_is_explained():

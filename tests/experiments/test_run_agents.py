@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +15,8 @@ import war_env
 from war_env import WarError
 from war_env._util import compiling
 from war_training import load_config, train
-from war_training.runs import measuring
+from war_training.learners.ppo import PpoLearner
+from war_training.runs import clock, measuring
 from war_training.runs.checked_learner import CheckedLearner
 from war_training.runs.metrics import read_metrics
 
@@ -163,20 +167,71 @@ def test_init_brings_its_game_and_network_and_is_not_needed_to_resume(unbroken, 
     )
 
 
-def test_a_runs_clocks_stand_still_while_kernels_compile(tiny, tmp_path, monkeypatch):
-    """Every advance seems to compile for a thousand seconds."""
-    from war_training.learners.ppo import PpoLearner
+@pytest.fixture
+def pretend_time(monkeypatch):
+    """The runs' clocks move only when a test moves them."""
+    now = SimpleNamespace(seconds=0.0)
+    now.perf_counter = now.process_time = lambda: now.seconds
+    monkeypatch.setattr(clock, "time", now)
+    monkeypatch.setattr(clock, "compile_times", lambda: (0.0, 0.0))
+    return now
 
-    advance, spent = PpoLearner.advance, [0.0, 0.0]
 
-    def compiles(learner):
-        spent[:] = spent[0] + 1000, spent[1] + 1000
+def test_a_runs_clocks_stand_still_while_kernels_compile(tiny, tmp_path, monkeypatch, pretend_time):
+    """Every advance seems to take 1,001 seconds, and to compile for 1,000 of them."""
+    advance, compiles = PpoLearner.advance, []
+
+    def slow_advance(learner):
+        pretend_time.seconds += 1001
+        compiles.append(1000)
         return advance(learner)
 
-    monkeypatch.setattr(compiling, "_spent", spent)
-    monkeypatch.setattr(PpoLearner, "advance", compiles)
-    monkeypatch.setattr("time.process_time", lambda: spent[1])
-    assert train(tiny(), tmp_path, quiet=True)["metrics"]["cpu_seconds"] == 0 and spent[1] >= 10_000
+    monkeypatch.setattr(clock, "compile_times", lambda: (sum(compiles), sum(compiles)))
+    monkeypatch.setattr(PpoLearner, "advance", slow_advance)
+    metrics = train(tiny(steps=240), tmp_path, quiet=True)["metrics"]
+    assert metrics["seconds"] == metrics["cpu_seconds"] == 3
+
     before = compiling.compile_times()
     compiling.kernel(lambda x: x * 3)(1)
     assert all(now > then for now, then in zip(compiling.compile_times(), before, strict=True))
+
+
+@pytest.mark.slow
+def test_a_runs_clocks_wait_for_jax_and_stand_still_while_it_compiles(tiny, tmp_path, monkeypatch, pretend_time):
+    """Each update seems to take a second, which passes as it ends. Each trace seems to take a thousand."""
+    jax = pytest.importorskip("jax")
+
+    def finish(weights):
+        pretend_time.seconds += 1
+        return weights
+
+    @jax.jit
+    def long_sum(weights):
+        pretend_time.seconds += 1000
+        return jax.lax.fori_loop(0, 100, lambda _, x: jax.numpy.tanh(x @ x), weights)
+
+    def update(weights):
+        pretend_time.seconds += 1000
+        return jax.pure_callback(finish, jax.ShapeDtypeStruct(weights.shape, weights.dtype), long_sum(weights))
+
+    def advance(learner):
+        learner.weights = jax.jit(lambda weights: update(weights))(np.eye(256, dtype=np.float32))  # traced anew
+        learner.steps += 40
+
+    monkeypatch.setattr(PpoLearner, "advance", advance)
+    train(tiny(), tmp_path, quiet=True)
+    assert [row["seconds"] for row in read_metrics(tmp_path)] == [*range(2, 21, 2)]
+
+
+@pytest.mark.slow
+def test_training_neither_imports_jax_nor_starts_it(tiny, tmp_path):
+    pytest.importorskip("jax")
+    program = f"""
+import sys, war_training
+war_training.train({tiny(steps=80)}, "first", quiet=True)
+assert "jax" not in sys.modules
+import jax
+war_training.train({tiny(steps=80)}, "second", quiet=True)
+jax.config.update("jax_num_cpu_devices", 2)  # JAX refuses this once it has started.
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -1,7 +1,6 @@
 """The one training loop: it owns the run folder, the metrics and the checkpoints."""
 
 import os
-import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,7 +12,6 @@ from war_agents.stored_agent import StoredAgent
 from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.compiling import compile_times
 from war_env._util.files import InUseError
 from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
@@ -141,17 +139,15 @@ def _publish(
 
 def _to_the_next_checkpoint(learner: "CheckedLearner", config: Config, last: Row, advance: progress.Advance) -> Row:
     """Returns the steps, the times and the learner's latest metrics."""
-    part, before = learner.steps * config.checkpoints // config.steps, _clocks()
+    from war_training.runs.clock import timed
+
+    passed = learner.steps * config.checkpoints // config.steps
     metrics: Row = {}
-    while (steps := learner.steps) * config.checkpoints // config.steps == part:
-        with progress.silenced():
-            metrics = learner.advance()
-        advance(learner.steps - steps, in_brief(last | metrics))
-    times = {clock: round(last.get(clock, 0) + max(now - before[clock], 0), 3) for clock, now in _clocks().items()}
-    return {"steps": learner.steps} | times | metrics
-
-
-def _clocks() -> Row:
-    """Clocks that stand still while kernels compile."""
-    wall, processor = compile_times()
-    return {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - processor}
+    with timed(config.device) as times:
+        while learner.steps * config.checkpoints // config.steps == passed:
+            before = learner.steps
+            with progress.silenced():
+                metrics = learner.advance()
+            advance(learner.steps - before, in_brief(last | metrics))
+    totals = {column: round(last.get(column, 0) + seconds, 3) for column, seconds in times.items()}
+    return {"steps": learner.steps, **totals, **metrics}
