@@ -42,7 +42,11 @@ class Soap(torch.optim.Optimizer):
 
 def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum: float, memory: float) -> torch.Tensor:
     if not state:
-        state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
+        state.update(
+            step=torch.zeros((), dtype=torch.float32, device="cpu"),
+            mean=torch.zeros_like(gradient),
+            square=torch.zeros_like(gradient),
+        )
         for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):
             state[side] = gradient.new_zeros(size, size)
             state[f"{side}_basis"] = torch.eye(size, dtype=gradient.dtype, device=gradient.device)

@@ -1,40 +1,158 @@
-"""Keeping torch's global settings in check."""
+"""torch's global state: its modes, threads and generators. Training sets them, and gives the caller's back."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
 
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from war_env import WarError
 from war_env._util.rng import derived_seed, seed_globals, seeded_globals
 
+Settings = Callable[[], AbstractContextManager[None]]  # Each call gives a block that runs under some settings.
+
+_AUTOCAST_DEVICES = ("cpu", "cuda", "mps", "xpu")
+_OMP_PAUSE_SOFT = 1
+
+
+@dataclass(frozen=True)
+class Modes:
+    """How torch makes and computes tensors. The defaults are torch's own.
+
+    The dtype holds for the whole process, and the others for one thread.
+    """
+
+    dtype: torch.dtype = torch.float32
+    device: torch.device = field(default=torch.device("cpu"))
+    grad: bool = True
+    inference: bool = False
+    autocast: Mapping[str, torch.dtype] = field(default_factory=dict)  # by kind of device, where it is on
+
+    @classmethod
+    def current(cls) -> "Modes":
+        """The modes of this thread."""
+        return cls(
+            dtype=torch.get_default_dtype(),
+            device=torch.get_default_device(),
+            grad=torch.is_grad_enabled(),
+            inference=torch.is_inference_mode_enabled(),
+            autocast={
+                kind: torch.get_autocast_dtype(kind) for kind in _AUTOCAST_DEVICES if torch.is_autocast_enabled(kind)
+            },
+        )
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Run the block in these modes."""
+        before = Modes.current()
+        with ExitStack() as stack:
+            stack.callback(torch.set_default_dtype, before.dtype)
+            torch.set_default_dtype(self.dtype)
+            stack.enter_context(torch.inference_mode(self.inference))
+            stack.enter_context(torch.set_grad_enabled(self.grad))
+            if self.device != before.device:  # Even "cpu" as a default device slows every call of torch.
+                stack.enter_context(self.device)
+            for kind in _AUTOCAST_DEVICES:
+                dtype = self.autocast.get(kind)
+                if dtype != before.autocast.get(kind):
+                    # Only the outermost autocast clears its cache, so a learner's own would compute on stale weights.
+                    stack.enter_context(torch.autocast(kind, dtype, enabled=dtype is not None, cache_enabled=False))
+            yield
+
 
 @contextmanager
-def isolated(threads: int, device: str = "cpu") -> Iterator[None]:
-    """Train on `threads` threads and `device`, and give the caller's generators and settings back afterwards."""
+def isolated(threads: int, device: str = "cpu") -> Iterator[Settings]:
+    """Train on `threads` threads and `device`, in torch's default modes. Give the caller's settings back afterwards.
+
+    Yields those settings, for running the caller's own code meanwhile.
+    """
     require_device(device)
-    before, kind = torch.get_num_threads(), torch.device(device).type
-    others = range(torch.get_device_module(kind).device_count())
-    try:
+    libraries = ThreadpoolController()
+    blas = libraries.select(user_api="blas")
+    # With one thread, training neither uses torch's workers nor starts any.
+    openmp = libraries.select(prefix="libgomp" if threads > 1 else [])
+
+    callers_modes = Modes.current()
+    callers_threads = torch.get_num_threads()
+    callers_blas = blas.info()
+    caller_flushes = _flushes_denormals()
+
+    @contextmanager
+    def callers_settings() -> Iterator[None]:
         with (
-            seeded_globals(0),
-            torch.random.fork_rng(others, enabled=kind != "cpu", device_type=kind),
-            threadpool_limits(1, "blas"),
+            callers_modes.applied(),
+            blas.limit(limits=callers_blas),
+            _threads(callers_threads),
+            _denormals(caller_flushes, openmp),
         ):
-            torch.set_num_threads(threads)
-            torch.set_flush_denormal(True)  # A sharp policy's tiny probabilities are otherwise very slow.
             yield
-    except (RuntimeError, MemoryError) as error:
+
+    with (
+        _lack_of_memory_explained(),
+        Modes().applied(),
+        _own_generators(device),
+        blas.limit(limits=1),
+        _threads(threads),
+        _denormals(True, openmp),  # A sharp policy's tiny probabilities are very slow unless they are flushed.
+    ):
+        yield callers_settings
+
+
+@contextmanager
+def _lack_of_memory_explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
         if not is_out_of_memory(error):
             raise
         raise WarError(
             "Training ran out of memory. Lower ppo.envs, or whichever key sets the learner's batch, or network.layers."
         ) from error
+
+
+@contextmanager
+def _own_generators(device: str) -> Iterator[None]:
+    kind = torch.device(device).type
+    indices = range(torch.get_device_module(kind).device_count())
+    with seeded_globals(0), torch.random.fork_rng(indices, enabled=kind != "cpu", device_type=kind):
+        yield
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    try:
+        torch.set_num_threads(count)
+        yield
     finally:
         torch.set_num_threads(before)
-        torch.set_flush_denormal(False)
+
+
+@contextmanager
+def _denormals(flush: bool, openmp: ThreadpoolController) -> Iterator[None]:
+    """Flush denormal numbers to 0 in the block, or don't: on this thread, and on its workers in `openmp`."""
+
+    def set_flush(on: bool) -> None:
+        torch.set_flush_denormal(on)
+        # GNU's workers keep the mode of the thread that started them, so they are let go, and start anew when needed.
+        for library in openmp.lib_controllers:
+            if pause := getattr(library.dynlib, "omp_pause_resource_all", None):  # Another package's may be too old.
+                pause(_OMP_PAUSE_SOFT)
+
+    before = _flushes_denormals()
+    try:
+        set_flush(flush)
+        yield
+    finally:
+        set_flush(before)
+
+
+def _flushes_denormals() -> bool:
+    """The mode is the processor's, so it holds for Python's own floats too."""
+    return sys.float_info.min / 2 == 0
 
 
 def require_device(name: str) -> None:
@@ -51,7 +169,7 @@ def require_device(name: str) -> None:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Whether memory ran out. torch has no class of error for that on the CPU."""
+    """Whether memory ran out. torch has a class of error for that only on some devices."""
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
 
 

@@ -21,6 +21,7 @@ from war_training.runs.metrics import Row, in_brief, read_metrics, write_metrics
 from war_training.runs.run_folder import Checkpoint
 
 if TYPE_CHECKING:
+    from war_training.nn.torch_state import Settings
     from war_training.runs.checked_learner import CheckedLearner
 
 Callback = Callable[[dict[str, float]], object]
@@ -66,7 +67,9 @@ def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: 
             from war_training.nn.torch_state import isolated
             from war_training.runs.checked_learner import CheckedLearner
 
-        with isolated(config.threads, config.device):
+        with isolated(config.threads, config.device) as callers_settings:
+            if callback:
+                callback = _under(callers_settings, callback)
             with progress.waiting("setting up the learner"):
                 learner = CheckedLearner(config)
             if not (folder / run_folder.CHECKPOINT_FILE).exists():
@@ -80,6 +83,14 @@ def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: 
     for error in in_use:
         progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
     return rows
+
+
+def _under(settings: "Settings", callback: Callback) -> Callback:
+    def call(row: Row) -> None:
+        with settings():
+            callback(row)
+
+    return call
 
 
 def _to_the_budget(
