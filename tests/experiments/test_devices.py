@@ -11,7 +11,6 @@ from pretend_device import DEVICE, PretendDevice
 from war_env import WarError
 from war_training.learners.registry import SHIPPED
 from war_training.nn.optimisers import Soap
-from war_training.nn.torch_state import isolated
 from war_training.runs import clock
 from war_training.runs.run_folder import stored_config
 
@@ -125,9 +124,26 @@ def test_the_time_includes_work_that_is_still_queued_on_the_device(monkeypatch):
     assert times["seconds"] == pytest.approx(7)
 
 
-def test_a_device_s_lack_of_memory_is_explained():
-    with pytest.raises(WarError, match="ran out of memory"), isolated(1):
-        raise torch.OutOfMemoryError("CUDA out of memory.")
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (torch.OutOfMemoryError("CUDA out of memory."), "Training ran out of memory"),
+        (RuntimeError("MPS backend out of memory (MPS allocated: 9.1 GB)"), "Training ran out of memory"),
+        (RuntimeError("Invalid buffer size: 64.00 GB"), "Training ran out of memory"),
+        (RuntimeError("CUDA error: out of memory"), "Training ran out of memory"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"), "Training ran out of memory"),
+        (RuntimeError("UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"), "Training ran out of memory"),
+        (ValueError("RESOURCE_EXHAUSTED: Out of memory allocating 8 bytes."), "Training ran out of memory"),
+        (RuntimeError("CUDA error: an illegal memory access was encountered"), "advance failed with RuntimeError"),
+    ],
+)
+def test_a_device_s_lack_of_memory_is_explained(error, message, tiny, tmp_path, monkeypatch):
+    def fail(_):
+        raise error
+
+    monkeypatch.setattr(SHIPPED["ppo"], "advance", fail)
+    with pytest.raises(WarError, match=message):
+        war_training.train(tiny(), tmp_path, quiet=True)
 
 
 def test_a_learner_may_set_a_device_of_its_own():

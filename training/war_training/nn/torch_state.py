@@ -16,6 +16,11 @@ Settings = Callable[[], AbstractContextManager[None]]  # Each call gives a block
 
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps", "xpu")
 _OMP_PAUSE_SOFT = 1
+# In the words of the GPUs' allocators and of XLA, then of the CPU's, of cuBLAS and cuDNN, and of Metal.
+_OUT_OF_MEMORY = re.compile(
+    r"out.of.(device.|host.)?memory|DefaultCPUAllocator|bad_alloc|STATUS_ALLOC_FAILED|Invalid buffer size",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -170,7 +175,9 @@ def require_device(name: str) -> None:
 
 def is_out_of_memory(error: Exception) -> bool:
     """Whether memory ran out. torch has a class of error for that only on some devices."""
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
+    if isinstance(error, WarError):
+        return False
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 def reseed(seed: int, *path: int, device: str = "cpu") -> None:
