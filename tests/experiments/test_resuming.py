@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from war_agents.networks.agent_file import save_agent
@@ -21,6 +22,9 @@ from war_training import report, train
 from war_training.config.text import as_yaml
 from war_training.runs import measuring, run_folder
 from war_training.runs.metrics import read_metrics
+from war_training.sweeps import transfer
+from war_training.sweeps.jobs import Job
+from war_training.sweeps.local import Worker
 
 LEARNERS = ["ppo", "self-play", "nash-value", "nash-policy", "a2c", "trpo", "recurrent-ppo", "dqn", "qr-dqn", "own"]
 # Trains through the real command, and sends itself a signal as a file of its fourth checkpoint is renamed.
@@ -55,8 +59,12 @@ def untimed(folder):
 
 
 def logged_steps(folder):
-    events = EventAccumulator(str(folder / "tensorboard")).Reload()
-    return [event.step for event in events.Scalars("score_vs_random")]
+    """As both of TensorBoard's readers in Python give them: that for scripts, and that behind its page."""
+    log = str(folder / "tensorboard")
+    scalars = EventAccumulator(log).Reload().Scalars("score_vs_random")
+    tensors = plugin_event_accumulator.EventAccumulator(log).Reload().Tensors("score_vs_random")
+    assert [event.step for event in scalars] == [event.step for event in tensors]
+    return [event.step for event in scalars]
 
 
 def assert_same_run(folder, reference):
@@ -296,13 +304,51 @@ def test_an_open_tensorboard_follows_a_resumed_run_in_real_time(cut, tiny, tmp_p
     began, log = time.time(), tmp_path / "tensorboard/events.out.tfevents.war"
     interrupt(tiny(), tmp_path)
     os.truncate(log, log.stat().st_size - cut)
-    with log.open("rb") as held:
-        seen = held.read()
-        train(tiny(), tmp_path, resume=True, quiet=True)
-        assert seen + held.read() == log.read_bytes()
-    events = EventAccumulator(str(log.parent)).Reload().Scalars("score_vs_random")
+    reader = EventAccumulator(str(log.parent)).Reload()
+    train(tiny(), tmp_path, resume=True, quiet=True)
+    events = reader.Reload().Scalars("score_vs_random")
     times = [began, *(event.wall_time for event in events), time.time()]
     assert [event.step for event in events] == [*range(80, 801, 80)] and times == sorted(times)
+
+
+def test_the_log_of_an_earlier_release_goes_on_with_each_step_once(samples, tmp_path):
+    folder = shutil.copytree(samples / "stored-34ca081/runs/ppo", tmp_path / "run")
+    train(folder / "config.yaml", folder, resume=True, quiet=True)
+    assert logged_steps(folder) == [row["steps"] for row in read_metrics(folder)]
+
+
+def test_a_run_that_starts_afresh_purges_its_log(tiny, tmp_path):
+    interrupt(tiny(), tmp_path, 4)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    interrupt(tiny(), tmp_path, 2)
+    assert logged_steps(tmp_path) == [80]
+
+
+def test_a_run_that_goes_on_elsewhere_brings_its_log_home(tiny, unbroken, tmp_path, monkeypatch):
+    monkeypatch.setattr(Worker, "run", lambda _, job: job.run())
+    interrupt(tiny(), tmp_path / "run")
+    job = Job(str(tmp_path / "run"), run_folder.stored_config(tmp_path / "run").resolved(), None)
+    reply = transfer.carry_out(transfer.outgoing(job), str(tmp_path))
+    reply.run["tensorboard/../../stray"] = b""
+    transfer.write_back(job, reply)
+    assert_same_run(tmp_path / "run", unbroken())
+    assert not (tmp_path / "stray").exists()
+
+
+@pytest.mark.parametrize("when", ["at the start", "later"])
+def test_a_log_that_cannot_be_written_is_a_clear_error(when, tiny, unbroken, tmp_path):
+    def block_the_log(_=None):
+        shutil.rmtree(tmp_path / "tensorboard")
+        (tmp_path / "tensorboard").write_text("")
+
+    interrupt(tiny(), tmp_path)
+    if when == "at the start":
+        block_the_log()
+    with pytest.raises(WarError, match=r"Cannot write .*tfevents.* choose a writable folder"):
+        train(tiny(), tmp_path, resume=True, quiet=True, callback=block_the_log)
+    (tmp_path / "tensorboard").unlink()
+    train(tiny(), tmp_path, resume=True, quiet=True)
+    assert_same_run(tmp_path, unbroken())
 
 
 @pytest.mark.parametrize("held", ["metrics.csv", "best.safetensors", "checkpoint.safetensors"])

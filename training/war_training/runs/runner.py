@@ -101,7 +101,7 @@ def _to_the_budget(
         learner.restore(checkpoint.steps, checkpoint.state)
         learner.note_restorable(checkpoint.state)
         in_use = _publish(folder, learner.export(), config, rows)
-    tensorboard_log.start(folder, rows)
+    log = tensorboard_log.start(folder, rows)
     with progress.task(f"Training for {config.steps:,} steps", config.steps) as advance:
         advance(learner.steps)
         while learner.steps < config.steps:
@@ -110,7 +110,7 @@ def _to_the_budget(
             figures, failures = measured(agent, config, learner.opponents)
             rows.append(row | figures)
             in_use = _publish(folder, agent, config, rows, state)
-            tensorboard_log.append(folder, rows[-1])
+            tensorboard_log.append(log, rows[-1])
             for failure in failures:
                 progress.note(f"After {learner.steps:,} steps, {failure}")
             if not progress.console().is_terminal:

@@ -1,70 +1,68 @@
 """A run's metrics as TensorBoard events.
 
-A running TensorBoard keeps the file open and reads on from where it stopped, so the file only grows in place.
+Each start of a run begins a new file, which has TensorBoard purge all earlier steps and then gives every row so far.
+So no file is ever read, and it doesn't matter where a killed process left its own.
+
+`SummaryWriter` would put a thread around the same `RecordWriter`, and that thread prints a traceback on a full disk. It
+would also name the files by the clock and the host, and TensorBoard reads them in the order of their names.
 """
 
 import io
-import struct
+import re
 import time
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from war_env._util.files import cannot_write, write_atomically
 from war_training.runs.metrics import Row
 
-EVENTS_FILE = "tensorboard/events.out.tfevents.war"
-# In a record, its length, their checksum and a field's tag come before the event's time.
-_TIME = struct.Struct("<13xd")
+_FIRST_FILE = "tensorboard/events.out.tfevents.war"
+EVENTS_FILE = re.compile(rf"{re.escape(_FIRST_FILE)}(?:\.(\d{{6}}))?")  # Later files have a number.
 
 
-def start(folder: Path, rows: list[Row]) -> None:
-    """Bring the log to just these rows, so that a resumed run repeats and misses none. Old rows keep their times."""
-    old, new = _content(folder), bytearray()
-    for event in (Event(file_version="brain.Event:2"), *map(_event, rows)):
-        record = _record(event, *_TIME.unpack_from(old, len(new))) if len(old) >= len(new) + _TIME.size else b""
-        is_logged = record and record.startswith(old[len(new) : len(new) + len(record)])
-        new += record if is_logged else _record(event, time.time())
-    bring_to(folder, bytes(new))
+def start(folder: Path, rows: list[Row]) -> Path:
+    """Begin a file that brings the log to just these rows, and return it. They are dated back by their `seconds`."""
+    now = time.time()
+    purge = Event(wall_time=now, step=0, session_log=SessionLog(status=SessionLog.START))
+    # TensorBoard purges only from the second START on, and an earlier file may have none.
+    events = [Event(wall_time=now, file_version="brain.Event:2"), purge, purge]
+    for row in rows:
+        age = rows[-1]["seconds"] - row["seconds"]
+        events.append(_event(row, now - age))
+
+    file = _next_file(folder)
+    write_atomically(file, _records(events))
+    return file
 
 
-def append(folder: Path, row: Row) -> None:
-    """Add a row."""
-    _add(folder, _record(_event(row), time.time()))
-
-
-def bring_to(folder: Path, content: bytes) -> None:
-    """Make `content` the log: by adding to it, unless it holds something else."""
-    old = _content(folder)
-    if old and content.startswith(old):
-        _add(folder, content[len(old) :])
-    else:
-        write_atomically(folder / EVENTS_FILE, content)
-
-
-def _content(folder: Path) -> bytes:
+def append(file: Path, row: Row) -> None:
+    """Add a row to the file that `start` returned."""
     try:
-        return (folder / EVENTS_FILE).read_bytes()
-    except OSError:
-        return b""
-
-
-def _add(folder: Path, records: bytes) -> None:
-    try:
-        with (folder / EVENTS_FILE).open("ab") as file:
-            file.write(records)
+        with file.open("ab") as stream:
+            stream.write(_records([_event(row, time.time())]))
     except OSError as error:
-        raise cannot_write(folder / EVENTS_FILE, error) from error
+        raise cannot_write(file, error) from error
 
 
-def _event(row: Row) -> Event:
+def _next_file(folder: Path) -> Path:
+    matches = [EVENTS_FILE.fullmatch(path.relative_to(folder).as_posix()) for path in folder.glob(f"{_FIRST_FILE}*")]
+    numbers = [int(match[1] or 0) for match in matches if match]
+    if not numbers:
+        return folder / _FIRST_FILE
+    return folder / f"{_FIRST_FILE}.{max(numbers) + 1:06}"
+
+
+def _event(row: Row, wall_time: float) -> Event:
     values = [Summary.Value(tag=key, simple_value=value) for key, value in row.items() if key != "steps"]
-    return Event(step=int(row["steps"]), summary=Summary(value=values))
+    return Event(wall_time=wall_time, step=int(row["steps"]), summary=Summary(value=values))
 
 
-def _record(event: Event, wall_time: float) -> bytes:
-    event.wall_time, data = wall_time, io.BytesIO()
-    RecordWriter(data).write(event.SerializeToString())
-    return data.getvalue()
+def _records(events: list[Event]) -> bytes:
+    stream = io.BytesIO()
+    writer = RecordWriter(stream)
+    for event in events:
+        writer.write(event.SerializeToString())
+    return stream.getvalue()

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +16,7 @@ from war_env._util.files import write_atomically
 from war_training.config.model import Config
 from war_training.config.text import as_yaml
 from war_training.learners.registry import SHIPPED
-from war_training.runs import run_folder, tensorboard_log
+from war_training.runs import run_folder
 from war_training.runs.metrics import METRICS_FILE
 from war_training.runs.run_folder import CHECKPOINT_FILE, CONFIG_FILE, INFO_FILE
 from war_training.runs.tensorboard_log import EVENTS_FILE
@@ -24,7 +24,7 @@ from war_training.sweeps.jobs import Job, Measured
 from war_training.sweeps.local import Worker
 
 # In the order of writing: the metrics are what marks a run as finished.
-_RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, EVENTS_FILE, AGENT_FILE, METRICS_FILE)
+_RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, AGENT_FILE, METRICS_FILE)
 _NAMING_KEYS = ("learner", "init")
 _KEPT_AGENT = re.compile(rf"{AGENTS_FOLDER}/\w+\.safetensors")
 
@@ -100,13 +100,18 @@ def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
 
 
 def _contents(folder: Path) -> dict[str, bytes]:
-    names = [*(f"{AGENTS_FOLDER}/{path.name}" for path in (folder / AGENTS_FOLDER).glob("*")), *_RUN_FILES]
+    in_subfolders = [path.relative_to(folder).as_posix() for path in folder.glob("*/*")]
+    names = _in_writing_order([*in_subfolders, *_RUN_FILES])
     return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name in [*filter(_KEPT_AGENT.fullmatch, files), *_RUN_FILES]:
-        if name == EVENTS_FILE and name in files:
-            tensorboard_log.bring_to(folder, files[name])
-        elif name in files:
-            write_atomically(folder / name, files[name])
+    for name in _in_writing_order(files):
+        write_atomically(folder / name, files[name])
+
+
+def _in_writing_order(names: Collection[str]) -> list[str]:
+    """Those of `names` that are a run's files. No other name from another machine is ever written."""
+    kept_agents = [name for name in names if _KEPT_AGENT.fullmatch(name)]
+    logs = sorted(name for name in names if EVENTS_FILE.fullmatch(name))
+    return [*kept_agents, *logs, *(name for name in _RUN_FILES if name in names)]
