@@ -119,7 +119,7 @@ def test_the_time_includes_work_that_is_still_queued_on_the_device(monkeypatch):
     monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: sum(work_done), process_time=lambda: 0))
     with PretendDevice() as device:
         device.queued.append(lambda: work_done.append(100))
-        with clock.timed(str(DEVICE)) as times:
+        with clock.timed(lambda: clock.wait_for_queued_work(str(DEVICE))) as times:
             device.queued.append(lambda: work_done.append(7))
     assert times["seconds"] == pytest.approx(7)
 

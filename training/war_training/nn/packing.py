@@ -73,7 +73,8 @@ def packed_layouts(arrays: Mapping[str, Array]) -> dict[str, str]:
     layouts: dict[str, str] = {}
     for part in parts:
         state = _stored_state(under(part, arrays))
-        if "param_groups" not in state:
+        is_optimizer = isinstance(state, dict) and "param_groups" in state
+        if not is_optimizer:
             layouts.update(_layouts(state, part))
     return layouts
 

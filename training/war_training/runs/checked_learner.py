@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from war_training.config.model import Config
 from war_training.learners.registry import SHIPPED, learner_class, place_in_source
 from war_training.nn.packing import is_storable, packed_layouts
 from war_training.nn.torch_state import is_out_of_memory, reseed
+from war_training.runs import clock
 from war_training.runs.metrics import RUNNERS_OWN, Row
 
 # No such name can be a spreadsheet's formula.
@@ -58,6 +59,15 @@ class CheckedLearner:
         if not isinstance(metrics, Mapping | None):
             raise self._fault("advance", f"must return a dict of metrics, not {metrics!r:.60}")
         return {name: self._metric(name, value) for name, value in (metrics or {}).items()}
+
+    def timed(self) -> AbstractContextManager[Row]:
+        """Time some advances, with the work that they leave queued. A fault in that work is one of `advance`."""
+
+        def wait() -> None:
+            with self._calling("advance"):
+                clock.wait_for_queued_work(self._config.device)
+
+        return clock.timed(wait)
 
     def export(self) -> StoredAgent:
         """Its agent as it stands."""

@@ -6,7 +6,7 @@ JAX is never imported here. If it isn't loaded, no learner is using it.
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -22,26 +22,30 @@ _JAX_COMPILING = "/jax/core/compile/"  # the events of tracing, lowering and XLA
 
 
 @contextmanager
-def timed(device: str) -> Iterator[Row]:
-    """Yields a row, which has the block's `seconds` and `cpu_seconds` once that has ended."""
+def timed(wait: Callable[[], None]) -> Iterator[Row]:
+    """Yields a row, which has the block's `seconds` and `cpu_seconds` once that has ended.
+
+    `wait` returns when no work is left queued.
+    """
     times: Row = {}
     with _JaxCompiling() as jax_compiling:
-        start = _settled_clocks(device)
+        wait()
+        start = _clocks()
         yield times
-        spent = _settled_clocks(device) - start - jax_compiling.spent
+        wait()
+        spent = _clocks() - start - jax_compiling.spent
     times.update(zip(_COLUMNS, spent.clip(min=0).tolist(), strict=True))
+
+
+def wait_for_queued_work(device: str) -> None:
+    """Return once JAX and torch's `device` have done their work. Their own calls return as soon as that is queued."""
+    _wait_for_jax()
+    torch.ones(1, device=device).cpu()  # The copy waits its turn, on every kind of device.
 
 
 def _clocks() -> Array:
     """Wall-clock and processor seconds. They stand still while numba compiles."""
     return np.array([time.perf_counter(), time.process_time()]) - np.array(compile_times())
-
-
-def _settled_clocks(device: str) -> Array:
-    """The clocks, once JAX and `device` have done their work. Their calls return as soon as that is queued."""
-    _wait_for_jax()
-    torch.ones(1, device=device).cpu()  # The copy waits its turn, on every kind of device.
-    return _clocks()
 
 
 def _wait_for_jax() -> None:

@@ -150,11 +150,9 @@ def _publish(
 
 def _to_the_next_checkpoint(learner: "CheckedLearner", config: Config, last: Row, advance: progress.Advance) -> Row:
     """Returns the steps, the times and the learner's latest metrics."""
-    from war_training.runs.clock import timed
-
     passed = learner.steps * config.checkpoints // config.steps
     metrics: Row = {}
-    with timed(config.device) as times:
+    with learner.timed() as times:
         while learner.steps * config.checkpoints // config.steps == passed:
             before = learner.steps
             with progress.silenced():
