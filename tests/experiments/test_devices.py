@@ -1,5 +1,6 @@
 """`device` in configs: on a pretended accelerator, and on torch's `meta` device."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -59,11 +60,17 @@ def test_a_run_moves_to_a_device_and_back_and_ends_as_on_the_cpu(learner, tiny, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("learner", [*SHIPPED, "own"])
-def test_a_run_starts_on_a_device_from_an_agent(learner, tiny, unbroken, tmp_path):
-    config = tiny(learner, init=str(unbroken(learner)), device=str(DEVICE))
-    with PretendDevice() as device, pytest.raises(StopError):
-        war_training.train(config, tmp_path, quiet=True, callback=stop_after(config["steps"] * 0.3))
-    assert device.layers_run_on == {DEVICE.type}
+def test_a_run_starts_on_a_device_from_an_agent_as_on_the_cpu(learner, tiny, unbroken, tmp_path):
+    def after_a_while(device):
+        config = tiny(learner, init=source, device=device)
+        with pytest.raises(StopError):
+            war_training.train(config, tmp_path / device[:3], quiet=True, callback=stop_after(config["steps"] * 0.3))
+        return war_agents.load(f"{tmp_path / device[:3]}@latest").fingerprint
+
+    source = str(unbroken(learner))
+    with PretendDevice() as device:
+        on_the_device = after_a_while(str(DEVICE))
+    assert device.layers_run_on == {DEVICE.type} and on_the_device == after_a_while("cpu")
 
 
 @pytest.mark.parametrize("device", [MISSING, "meta", "gpu"])
@@ -104,14 +111,15 @@ def test_soap_keeps_its_state_like_the_parameters(device, dtype):
 
 
 def test_a_device_s_generator_is_seeded_for_each_advance_and_given_back(tiny, tmp_path, monkeypatch):
-    seeds, states = [], []
+    states = ["the caller's"]  # each that the generator has had
     monkeypatch.setattr(torch.xpu, "device_count", lambda: 1)
-    monkeypatch.setattr(torch.xpu, "manual_seed_all", seeds.append)
-    monkeypatch.setattr(torch.xpu, "get_rng_state", lambda device: "the caller's")
+    monkeypatch.setattr(torch.xpu, "manual_seed_all", states.append)
+    monkeypatch.setattr(torch.xpu, "get_rng_state", lambda device: states[-1])
     monkeypatch.setattr(torch.xpu, "set_rng_state", lambda state, device: states.append(state))
     with PretendDevice():
         war_training.train(tiny("own", device=str(DEVICE)), tmp_path, quiet=True)
-    assert len(set(seeds)) == 1 + 10 and states == ["the caller's"]
+    _, *seeds, last = states
+    assert len(set(seeds)) == 1 + 10 and last == "the caller's"
 
 
 def test_the_time_includes_work_that_is_still_queued_on_the_device(monkeypatch):
@@ -146,10 +154,12 @@ def test_a_device_s_lack_of_memory_is_explained(error, message, tiny, tmp_path, 
         war_training.train(tiny(), tmp_path, quiet=True)
 
 
-def test_a_learner_may_set_a_device_of_its_own():
-    class Own(war_training.Learner):
-        advance = export = None
-
-    Own.__abstractmethods__ = frozenset()
-    (learner := Own.__new__(Own)).device = "its own"
-    assert learner.device == "its own"
+def test_a_learner_may_set_a_device_of_its_own(tiny, unbroken, tmp_path):
+    template = Path(tiny("own")["learner"].rpartition(":")[0]).read_text()
+    setup = "super().__init__(config)"
+    (tmp_path / "mine.py").write_text(template.replace(setup, f"{setup}; self.device = '{DEVICE}'"))
+    config = tiny("own") | {"learner": f"{tmp_path}/mine.py:MagneticLearner"}
+    with PretendDevice() as device:
+        war_training.train(config, tmp_path / "run", quiet=True)
+    assert device.layers_run_on == {DEVICE.type}
+    assert war_agents.load(tmp_path / "run").fingerprint == war_agents.load(unbroken("own")).fingerprint
