@@ -102,6 +102,6 @@ def test_the_vec_env_draws_each_seats_own_view():
 
 @pytest.mark.slow
 def test_the_exploiter_gives_a_bound():
-    result = war_agents.exploit("lowest", steps=60_000, games=500, hidden_bids=True, cards=4, ties="discard")
+    result = war_agents.exploit("lowest", ppo=True, steps=60_000, games=500, hidden_bids=True, cards=4, ties="discard")
     assert (result["exact"], result["method"]) == (False, "ppo")
     assert 0 < result["interval"][0] < war_agents.exploit("lowest", **result["rules"])["exploitability"]

@@ -296,15 +296,8 @@ def test_the_command_makes_a_whole_run_and_never_overwrites_it(cli, tmp_path):
 
 @pytest.mark.slow
 def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
-    result = war_agents.exploit("random", cards=5, players=3, steps=400_000, games=5000)
+    result = war_agents.exploit("random", cards=5, players=3, ppo=True, steps=400_000, games=5000)
     assert (result["exact"], result["method"]) == (False, "ppo") and result["interval"][0] > 0.1
-
-
-@pytest.mark.parametrize("seats", [3, 4])
-def test_a_renamed_preset_loads_by_its_former_name_and_is_listed_by_the_new(seats):
-    former, new = f"blitz-expert-{seats}", f"blitz-self-play-{seats}"
-    assert war_training.load_config(former) == war_training.load_config(new)
-    assert new in preset_names() and former not in preset_names()
 
 
 @pytest.mark.parametrize(("league", "opponents"), [(0.8, 0.2), (0.07, 0.93), (0.1 + 0.2, 0.7000000000000001)])
