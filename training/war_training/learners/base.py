@@ -56,7 +56,9 @@ class Learner(ABC):
     settings: Any
 
     def __init__(self, config: CommonKeys) -> None:
-        self.config, self.spec, self.steps = config, config.game.spec, 0
+        self.config = config
+        self.spec = config.game.spec
+        self.steps = 0
         self.settings = self.Settings.model_validate(getattr(config, self.section))
 
     @abstractmethod
@@ -110,9 +112,11 @@ class Learner(ABC):
         """
         from war_training.nn.packing import state_arrays
 
-        return {
-            f"{name}.{key}": array for name, part in parts.items() for key, array in state_arrays(name, part).items()
-        }
+        arrays = {}
+        for name, part in parts.items():
+            for key, array in state_arrays(name, part).items():
+                arrays[f"{name}.{key}"] = array
+        return arrays
 
     @staticmethod
     def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
@@ -152,11 +156,24 @@ class PackedLearner(Learner):
         self.unpack(state, **self._parts())
 
 
+def checkpoints_passed(config: CommonKeys, steps: int) -> int:
+    """How many of the run's evenly spaced checkpoints are due after `steps`."""
+    return steps * config.checkpoints // config.steps
+
+
 def _as_typed(value: Any, annotation: Any) -> Any:
     """`value` with text such as 1e6 read as the number that `annotation` asks for."""
-    kinds = {annotation, *get_args(annotation)} - {type(None)}
-    if isinstance(value, list) and get_origin(annotation) in (list, tuple):
+    container = get_origin(annotation)
+    if container in (list, tuple) and isinstance(value, list):
         return [_as_typed(item, get_args(annotation)[0]) for item in value]
-    if not isinstance(value, str) or str in kinds or get_origin(annotation) in (list, tuple, dict):
+    if container in (list, tuple, dict) or not isinstance(value, str):
         return value
-    return real(value) if float in kinds else whole(value) if int in kinds else value
+
+    allowed = {annotation, *get_args(annotation)}  # one type, or the members of a union
+    if str in allowed:
+        return value
+    if float in allowed:
+        return real(value)
+    if int in allowed:
+        return whole(value)
+    return value

@@ -31,12 +31,14 @@ from war_training.learners.nash_policy_examples import Examples, SelfPlay
 from war_training.learners.nash_policy_hidden import HiddenSelfPlay, critic_size
 
 _WARM_UP = 0.01  # of the budget
+_MASKED = -1e8  # the logit of an output that has no target
 
 
 class NashPolicyLearner(PackedLearner):
     """Each advance plays fresh games, and takes a few gradient steps on their positions from every seat."""
 
-    name, section = "nash-policy", "nash_policy"
+    name = "nash-policy"
+    section = "nash_policy"
     reads_opponents = False
     seeks_equilibrium = True
 
@@ -71,14 +73,16 @@ class NashPolicyLearner(PackedLearner):
     @classmethod
     def check(cls, config: CommonKeys) -> None:
         """Refuse games and inputs that the method doesn't cover, and rounds too large to solve."""
-        spec, settings = config.game.spec, getattr(config, cls.section)
+        spec = config.game.spec
+        settings = getattr(config, cls.section)
         if spec.hidden_bids and spec.players > 2:
             raise WarError("with hidden bids, the learner nash-policy covers two players. For more, choose self-play.")
         if spec.hidden_bids and settings.payoff_layers:
             raise WarError("with hidden bids, the agent solves no round. Leave out nash_policy.payoff_layers.")
         if not spec.hidden_bids and config.network.inputs != "order":
             raise WarError("the learner nash-policy needs network.inputs: order. For other inputs, choose self-play.")
-        if (cells := _solved_cards(config) ** spec.players) > MOST_SOLVED_CELLS:
+        cells = _solved_cards(config) ** spec.players
+        if cells > MOST_SOLVED_CELLS:
             raise WarError(
                 f"with this nash_policy.solved_cards, a round has {cells:,} combinations of bids, and it may have "
                 f"{MOST_SOLVED_CELLS:,}. Lower it."
@@ -91,115 +95,161 @@ class NashPolicyLearner(PackedLearner):
         super().__init__(config)
         self.networks = {name: relu_network(*widths).to(self.device) for name, widths in self._widths().items()}
         self.average = copy.deepcopy(self.networks["policy"]).requires_grad_(False)
-        groups: list[dict[str, Any]] = [{"params": each.parameters()} for each in self.networks.values()]
-        groups[0]["betas"] = 0, 0.99  # Momentum in the policy makes self-play circle.
+        groups: list[dict[str, Any]] = [{"params": network.parameters()} for network in self.networks.values()]
+        groups[0]["betas"] = (0, 0.99)  # Momentum in the policy makes self-play circle.
         self.optimizer = Soap(groups, 0.0)
 
     def advance(self) -> dict[str, float]:
         """Fit the policy to better mixes, and the other networks to the values of the present ones."""
-        import torch
-
-        bids, budget = self.settings.games * self.spec.players * self.spec.cards, self.config.steps
+        bids = self.settings.games * self.spec.players * self.spec.cards
+        budget = self.config.steps
         # The middle of this advance, so that the first one's step size isn't 0: it may be the only one.
-        done, rng = (self.steps + min(bids, budget - self.steps) / 2) / budget, np.random.default_rng(self.seed)
+        fraction_done = (self.steps + min(bids, budget - self.steps) / 2) / budget
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(done / _WARM_UP, 1 - done)
-        errors = {}
-        for minibatch in self._minibatches(self._examples(done, rng), rng):
-            self.optimizer.zero_grad()
-            for name, columns in minibatch.items():
-                tensors = (torch.as_tensor(column, device=self.device) for column in columns)
-                loss, errors[name] = _LOSSES[name](self.networks[name], *tensors)
-                loss.backward()
-            self.optimizer.step()
-            for slow, fast in zip(self.average.parameters(), self.networks["policy"].parameters(), strict=True):
-                slow.lerp_(fast.detach(), self.settings.average_rate)
+            group["lr"] = self.settings.learning_rate * min(fraction_done / _WARM_UP, 1 - fraction_done)
+
+        rng = np.random.default_rng(self.seed)
+        examples = self._examples(fraction_done, rng)
+        latest_errors = {}
+        for minibatch in self._minibatches(examples, rng):
+            latest_errors.update(self._gradient_step(minibatch))
         self.steps += bids
-        logged = {"value_error": errors.get("critic"), "payoff_error": errors.get("payoffs")}
-        return {name: each.square().nanmean().sqrt().item() for name, each in logged.items() if each is not None}
+
+        return {
+            metric: latest_errors[name].square().nanmean().sqrt().item()
+            for name, metric in _ERROR_METRICS.items()
+            if name in latest_errors
+        }
 
     def export(self) -> ActorCritic | HiddenPolicy:
         """The average policy, with the other networks if it plays by them."""
-        networks = self._copies()
+        networks = self._numpy_networks()
         if self.spec.hidden_bids:
             return HiddenPolicy(self.spec, networks["average"])
-        critic, solved = Critic(networks["critic"]), _solved_cards(self.config)
-        return ActorCritic(self.spec, networks["average"], critic, solved, networks.get("payoffs"))
+        critic = Critic(networks["critic"])
+        return ActorCritic(self.spec, networks["average"], critic, _solved_cards(self.config), networks.get("payoffs"))
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent's networks. With hidden bids, the critic starts afresh."""
         from war_training.nn.exporting import load_network
 
         if isinstance(agent, HiddenPolicy):
-            taken = {"policy": agent.network}
+            given = {"policy": agent.network}
         else:
             assert isinstance(agent, ActorCritic)
-            taken = {"policy": agent.policy, "critic": agent.critic.network}
-            taken |= {"payoffs": agent.payoff_network} if agent.payoff_network else {}
-        load_network(self.average, taken["policy"])
-        for name, network in taken.items():
+            given = {"policy": agent.policy, "critic": agent.critic.network}
+            if agent.payoff_network:
+                given["payoffs"] = agent.payoff_network
+        load_network(self.average, given["policy"])
+        for name, network in given.items():
             load_network(self.networks[name], network)
 
     def _parts(self) -> dict[str, Any]:
-        return self.networks | {"average": self.average, "soap": self.optimizer}
+        return {**self.networks, "average": self.average, "soap": self.optimizer}
 
     def _widths(self) -> dict[str, list[int]]:
-        spec, settings, layers = self.spec, self.settings, self.config.network.layers
+        """Each network's layers, from its inputs to its outputs. The policy comes first."""
+        spec = self.spec
+        settings = self.settings
+        policy_layers = self.config.network.layers
         if spec.hidden_bids:  # The critic predicts payoffs itself.
             return {
-                "policy": [hidden_policy.input_size(spec), *layers, spec.cards],
+                "policy": [hidden_policy.input_size(spec), *policy_layers, spec.cards],
                 "payoffs": [critic_size(spec), *settings.critic_layers, output_size(spec)],
             }
-        widths = {"policy": [*layers, spec.cards], "critic": [*settings.critic_layers, 1]}
-        widths |= {"payoffs": [*settings.payoff_layers, output_size(spec)]} if settings.payoff_layers else {}
-        return {name: [input_size(spec), *later] for name, later in widths.items()}
+        widths = {
+            "policy": [input_size(spec), *policy_layers, spec.cards],
+            "critic": [input_size(spec), *settings.critic_layers, 1],
+        }
+        if settings.payoff_layers:
+            widths["payoffs"] = [input_size(spec), *settings.payoff_layers, output_size(spec)]
+        return widths
 
-    def _copies(self) -> dict[str, Network]:
+    def _numpy_networks(self) -> dict[str, Network]:
         from war_training.nn.exporting import copy_of_relu_network
 
-        return {name: copy_of_relu_network(each) for name, each in (self.networks | {"average": self.average}).items()}
+        modules = {**self.networks, "average": self.average}
+        return {name: copy_of_relu_network(module) for name, module in modules.items()}
 
-    def _examples(self, done: float, rng: np.random.Generator) -> Examples:
-        settings, agent, networks = self.settings, self.export(), self._copies()
-        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
-        games, shared = BiddingBatch(self.spec, settings.games, self.seed), (barrier, settings.pull, rng)
+    def _examples(self, fraction_done: float, rng: np.random.Generator) -> Examples:
+        """Play a batch of games with the networks as they stand."""
+        settings = self.settings
+        agent = self.export()
+        networks = self._numpy_networks()
+        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - fraction_done) ** 2
+        self_play: SelfPlay | HiddenSelfPlay
         if isinstance(agent, ActorCritic):
-            return SelfPlay(agent, networks["policy"], settings.exploration, *shared).examples(games)
-        return HiddenSelfPlay(networks["policy"], agent.network, networks["payoffs"], *shared).examples(games)
+            self_play = SelfPlay(agent, networks["policy"], settings.exploration, barrier, settings.pull, rng)
+        else:
+            self_play = HiddenSelfPlay(
+                networks["policy"], agent.network, networks["payoffs"], barrier, settings.pull, rng
+            )
+        return self_play.examples(BiddingBatch(self.spec, settings.games, self.seed))
 
     def _minibatches(self, examples: Examples, rng: np.random.Generator) -> Iterator[Examples]:
-        parts = min(self.settings.minibatches, max(len(each[0]) for each in examples.values()))
+        """Each epoch deals every network's examples out anew. A network with few is missing from some minibatches."""
+        counts = {name: len(columns[0]) for name, columns in examples.items()}
+        minibatches = min(self.settings.minibatches, max(counts.values()))
         for _ in range(self.settings.epochs):
-            rows = {name: np.array_split(rng.permutation(len(each[0])), parts) for name, each in examples.items()}
-            for part in range(parts):
-                yield {
-                    name: [each[own[part]] for each in examples[name]] for name, own in rows.items() if len(own[part])
-                }
+            dealt = {name: np.array_split(rng.permutation(count), minibatches) for name, count in counts.items()}
+            for index in range(minibatches):
+                minibatch = {}
+                for name, columns in examples.items():
+                    rows = dealt[name][index]
+                    if len(rows):
+                        minibatch[name] = [column[rows] for column in columns]
+                yield minibatch
+
+    def _gradient_step(self, minibatch: Examples) -> dict[str, Any]:
+        """Update the networks, and move the average toward the policy. Returns each network's errors."""
+        import torch
+
+        errors = {}
+        self.optimizer.zero_grad()
+        for name, columns in minibatch.items():
+            tensors = [torch.as_tensor(column, device=self.device) for column in columns]
+            loss, errors[name] = _LOSSES[name](self.networks[name], *tensors)
+            loss.backward()
+        self.optimizer.step()
+
+        for average, current in zip(self.average.parameters(), self.networks["policy"].parameters(), strict=True):
+            average.lerp_(current.detach(), self.settings.average_rate)
+        return errors
+
+
+# Each loss is a cross-entropy, and comes with its errors. Values are scaled to [0, 1], and a target of NaN is none.
 
 
 def _policy_loss(policy: Any, inputs: Any, mixes: Any) -> tuple[Any, Any]:
-    log_p = policy(inputs).masked_fill(mixes.isnan(), -1e8).log_softmax(1)
-    return -(mixes.nan_to_num() * log_p).sum(1).mean(), log_p.exp() - mixes
+    """`mixes` is `(n, cards)`."""
+    log_probs = policy(inputs).masked_fill(mixes.isnan(), _MASKED).log_softmax(1)
+    loss = -(mixes.nan_to_num() * log_probs).sum(1).mean()
+    return loss, log_probs.exp() - mixes
 
 
-def _critic_loss(critic: Any, inputs: Any, shares: Any) -> tuple[Any, Any]:
+def _critic_loss(critic: Any, inputs: Any, values: Any) -> tuple[Any, Any]:
+    """`values` is `(n,)`."""
     from torch.nn.functional import binary_cross_entropy_with_logits
 
     logits = critic(inputs)[:, 0]
-    return binary_cross_entropy_with_logits(logits, shares), logits.sigmoid() - shares
+    loss = binary_cross_entropy_with_logits(logits, values)
+    return loss, logits.sigmoid() - values
 
 
-def _payoff_loss(payoffs: Any, inputs: Any, indices: Any, shares: Any) -> tuple[Any, Any]:
-    logits = payoffs(inputs).flatten(1).gather(1, indices.flatten(1)).view(indices.shape).sum(2)
-    log_p = logits.masked_fill(shares.isnan(), -1e8).log_softmax(2)
-    return -(shares.nan_to_num() * log_p).sum(2).mean(), log_p.exp() - shares
+def _payoff_loss(network: Any, inputs: Any, indices: Any, payoffs: Any) -> tuple[Any, Any]:
+    """`payoffs` is `(n, combination of bids, seat)`. Each one's logit is the sum of the outputs at its `indices`."""
+    terms = network(inputs).flatten(1).gather(1, indices.flatten(1)).view(indices.shape)
+    log_probs = terms.sum(2).masked_fill(payoffs.isnan(), _MASKED).log_softmax(2)
+    loss = -(payoffs.nan_to_num() * log_probs).sum(2).mean()
+    return loss, log_probs.exp() - payoffs
 
 
 _LOSSES: dict[str, Callable[..., tuple[Any, Any]]] = {
     "policy": _policy_loss,
     "critic": _critic_loss,
     "payoffs": _payoff_loss,
-}  # each with its errors
+}
+_ERROR_METRICS = {"critic": "value_error", "payoffs": "payoff_error"}
 
 
 def _solved_cards(config: Any) -> int:

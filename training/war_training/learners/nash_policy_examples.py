@@ -24,12 +24,16 @@ from war_env.bidding.rules import return_range
 Examples = dict[str, list[Array]]  # by network: its inputs, and then what its loss needs. A target of NaN is none.
 
 _STEP_SIZE = 3.0  # of a mix along its gradient, to make its target
-_COMBINATIONS, _RANDOM_BIDS = 8, 0.3  # that teach a round's payoffs, and their share of random bids
+_COMBINATIONS = 8  # of bids, whose payoffs teach the payoff network about one round
+_RANDOM_BIDS = 0.3  # the fraction of the bids in those that are uniform
 
 
 @dataclass
 class SelfPlay:
-    """One batch of games among copies of `agent`, whose policy is the slow average of `policy`."""
+    """One batch of games among copies of `agent`, whose policy is the slow average of `policy`.
+
+    The critic's and the payoff network's targets are scaled, so that 0 is the least return and 1 the most.
+    """
 
     agent: ActorCritic
     policy: Network
@@ -37,94 +41,131 @@ class SelfPlay:
     barrier: float
     pull: float
     rng: np.random.Generator
-    _found: dict[str, list[tuple[Array, ...]]] = field(default_factory=lambda: defaultdict(list))
+    _by_round: dict[str, list[tuple[Array, ...]]] = field(default_factory=lambda: defaultdict(list))
 
     def examples(self, games: BiddingBatch) -> Examples:
         """Play the games."""
-        spec, rng = self.agent.spec, self.rng
+        spec = self.agent.spec
         for size, actions in zip(range(spec.cards, 1, -1), each_round(games), strict=False):
-            positions, ranks = games.positions(0), rng.integers(size, size=(len(games), spec.players))
-            if not len(rows := np.flatnonzero(is_open(before_the_prize(positions)))):
+            positions = games.positions(0)
+            ranks = self.rng.integers(size, size=(len(games), spec.players))  # A bid is random unless it is replaced.
+            undecided = np.flatnonzero(is_open(before_the_prize(positions)))
+            if not len(undecided):
                 break
             refines = self.agent.refines(size)
             if refines and size <= EXACT_CARDS < spec.cards:  # No network is asked about this round.
                 break
-            if refines or size > self.agent.solved_cards:
-                drawn = (self._refined if refines else self._improved)(positions[rows])
-                ranks[rows] = np.where(rng.random(drawn.shape) < self.exploration, ranks[rows], drawn)
-            else:  # This round is played at random, since solving the one before it needs a value for every outcome.
-                standings = _with_fewer_repeats(before_the_prize(positions[rows]))
-                self._teach_critic(standings, self._as_shares(self.agent.critic.backed_up(standings)))
-            actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
-        return by_network(**{name: self._found[name] for name in ("policy", "critic", "payoffs")})
 
-    def _improved(self, positions: Positions) -> Array:
-        """Teach each mix after a step along its gradient. Returns `(games, players)` drawn ranks."""
-        spec, size = positions.spec, hand_size(positions.hands)
+            if refines or size > self.agent.solved_cards:
+                teach = self._teach_by_solving if refines else self._teach_by_gradient
+                drawn = teach(positions[undecided])
+                explores = self.rng.random(drawn.shape) < self.exploration
+                ranks[undecided] = np.where(explores, ranks[undecided], drawn)
+            else:  # This round is played at random, since solving the one before it needs a value for every outcome.
+                standings = _with_fewer_repeats(before_the_prize(positions[undecided]))
+                self._teach_critic(standings, self._scaled(self.agent.critic.backed_up(standings)))
+            actions[:] = cards_by_rank(spec.cards)[positions.hands, ranks]
+        return by_network(**{name: self._by_round[name] for name in ("policy", "critic", "payoffs")})
+
+    def _teach_by_gradient(self, positions: Positions) -> Array:
+        """Teach each mix after a step along its gradient, and its value. Returns `(games, players)` drawn ranks."""
+        spec = positions.spec
+        size = hand_size(positions.hands)
         views = [from_seat(positions, seat) for seat in range(spec.players)]
         inputs = np.concatenate([encode(view) for view in views])
-        mixes, average = (
-            softmax(net(inputs)[:, :size]).reshape(len(views), -1, size) for net in (self.policy, self.agent.policy)
-        )
-        draws = drawn_ranks(mixes.swapaxes(0, 1), self.rng.random((len(positions), DRAWS, len(views)), np.float32))
-        by_seat = ((view, np.roll(draws, -seat, axis=2)) for seat, view in enumerate(views))
-        bid_values = np.stack([sampled_bid_values(view, own_first, self.agent.critic) for view, own_first in by_seat])
+
+        def mixes_of(network: Network) -> Array:
+            """`(seat, game, rank)`"""
+            return softmax(network(inputs)[:, :size]).reshape(spec.players, -1, size)
+
+        mixes = mixes_of(self.policy)
+        average = mixes_of(self.agent.policy)
+
+        # Each seat values all its bids against the same draws of the others'.
+        noise = self.rng.random((len(positions), DRAWS, spec.players), np.float32)
+        draws = drawn_ranks(mixes.swapaxes(0, 1), noise)  # (game, draw, seat)
+        by_seat = []
+        for seat, view in enumerate(views):
+            from_this_seat = np.roll(draws, -seat, axis=2)
+            by_seat.append(sampled_bid_values(view, from_this_seat, self.agent.critic))
+        bid_values = np.stack(by_seat)  # (seat, game, rank)
+
         values = (mixes * bid_values).sum(axis=2)
         gradient = mixes * (bid_values - values[..., None]) / reward_unit(spec)
-        self._teach_policy(inputs, stepped(mixes, gradient, average, self.barrier, self.pull))
-        self._teach_critic(before_the_prize(positions), self._as_shares(values.T))
+        self._teach_policy(inputs, target_mixes(mixes, gradient, average, self.barrier, self.pull))
+        self._teach_critic(before_the_prize(positions), self._scaled(values.T))
         return draws[:, -1]
 
-    def _refined(self, positions: Positions) -> Array:
-        """Teach the refined mixes, their values, and the critic's payoffs for some bids. Returns drawn ranks."""
-        distinct, places = with_sorted_seats(positions)
-        distinct, copies = without_repeats(distinct)
-        kept = _as_often_as_the_root(copies)
-        inputs = inputs_by_seat(rounds := distinct[kept])
-        mixes, shares, terms = self.agent.solved(rounds, inputs)
+    def _teach_by_solving(self, positions: Positions) -> Array:
+        """Teach the solved mixes, their values, and the critic's payoffs for some bids. Returns drawn ranks."""
+        players = positions.spec.players
+        sorted_positions, seat_places = with_sorted_seats(positions)
+        distinct, copy_of = without_repeats(sorted_positions)
+        kept = _thinned(copy_of)
+        rounds = distinct[kept]
+        inputs = inputs_by_seat(rounds)
+        mixes, values, terms = self.agent.solved(rounds, inputs)
+
         if terms:
-            luck = self.rng.random((len(rounds), _COMBINATIONS, rounds.spec.players), np.float32)
-            ranks = drawn_ranks(mixes + _RANDOM_BIDS * (1 / mixes.shape[2] - mixes), luck)
-            judged = judged_shares(self.agent.critic.by_seat, rounds, ranks)
-            shares += (judged - terms.shares(ranks)).mean(axis=1)  # The critic needn't learn those errors.
+            noise = self.rng.random((len(rounds), _COMBINATIONS, players), np.float32)
+            with_random_bids = mixes + _RANDOM_BIDS * (1 / mixes.shape[2] - mixes)
+            ranks = drawn_ranks(with_random_bids, noise)
+            payoffs = judged_shares(self.agent.critic.by_seat, rounds, ranks)
+            # The values come from the payoff network, and the critic needn't learn that one's errors.
+            values += (payoffs - terms.shares(ranks)).mean(axis=1)
             indices, can_win = terms.used_by(ranks)
-            self._found["payoffs"].append((inputs, indices, np.where(can_win, judged, np.nan).astype(np.float32)))
+            targets = np.where(can_win, payoffs, np.nan).astype(np.float32)
+            self._by_round["payoffs"].append((inputs, indices, targets))
         self._teach_policy(inputs.reshape(-1, inputs.shape[2]), mixes)
-        self._teach_critic(before_the_prize(rounds), shares)
-        by_seat = mixes[np.searchsorted(kept, copies)[:, None], places]
-        return drawn_ranks(by_seat, self.rng.random((len(positions), 1, rounds.spec.players)))[:, 0]
+        self._teach_critic(before_the_prize(rounds), values)
+
+        round_of_game = np.searchsorted(kept, copy_of)
+        mixes_by_game = mixes[round_of_game[:, None], seat_places]
+        return drawn_ranks(mixes_by_game, self.rng.random((len(positions), 1, players)))[:, 0]
 
     def _teach_policy(self, inputs: Array, mixes: Array) -> None:
         targets = np.full((len(inputs), self.agent.spec.cards), np.nan, np.float32)
         targets[:, : mixes.shape[-1]] = mixes.reshape(len(inputs), -1)
-        self._found["policy"].append((inputs, targets))
+        self._by_round["policy"].append((inputs, targets))
 
-    def _teach_critic(self, standings: Standings, shares: Array) -> None:
+    def _teach_critic(self, standings: Standings, scaled_values: Array) -> None:
+        """`scaled_values` is `(standing, seat)`."""
         inputs = np.concatenate([encode(from_seat(standings, seat)) for seat in range(standings.spec.players)])
-        self._found["critic"].append((inputs, shares.T.ravel().astype(np.float32)))
+        self._by_round["critic"].append((inputs, scaled_values.T.ravel().astype(np.float32)))
 
-    def _as_shares(self, values: Array) -> Array:
+    def _scaled(self, values: Array) -> Array:
+        """`(n, seat)` values, shifted so that they add up to 0 as true ones do, and then scaled."""
         least, most = return_range(self.agent.spec)
-        return np.asarray((values - values.mean(axis=1, keepdims=True) - least) / (most - least))
+        zero_sum = values - values.mean(axis=1, keepdims=True)
+        return np.asarray((zero_sum - least) / (most - least))
 
 
-def stepped(mixes: Array, gradient: Array, average: Array, barrier: float, pull: float) -> Array:
+def target_mixes(mixes: Array, gradient: Array, average: Array, barrier: float, pull: float) -> Array:
     """The mixes after a step along the `gradient` of their logits, with the bonus for mixing and the pull."""
-    gradient = gradient + (barrier * (1 - mixes.shape[-1] * mixes) + pull * (average - mixes))
-    return np.asarray(mixes + _STEP_SIZE * gradient)
+    toward_uniform = barrier * (1 - mixes.shape[-1] * mixes)
+    toward_average = pull * (average - mixes)
+    regularised = gradient + (toward_uniform + toward_average)
+    return np.asarray(mixes + _STEP_SIZE * regularised)
 
 
-def by_network(**rounds: Sequence[tuple[Array, ...]]) -> Examples:
+def by_network(**by_round: Sequence[tuple[Array, ...]]) -> Examples:
     """Each network's examples from all the rounds, if it has any."""
-    return {name: list(map(np.concatenate, zip(*each, strict=True))) for name, each in rounds.items() if each}
+    examples = {}
+    for name, rounds in by_round.items():
+        if rounds:
+            examples[name] = [np.concatenate(column) for column in zip(*rounds, strict=True)]
+    return examples
 
 
 def _with_fewer_repeats(standings: Standings) -> Standings:
-    distinct, copies, _ = distinct_standings(standings)
-    return distinct[_as_often_as_the_root(copies)]
+    distinct, copy_of, _ = distinct_standings(standings)
+    return distinct[_thinned(copy_of)]
 
 
-def _as_often_as_the_root(copies: Array) -> Array:
-    """Each number, as often as the square root of its count. A game's first rounds have few different positions."""
-    counts = np.bincount(copies)
+def _thinned(indices: Array) -> Array:
+    """`indices` in order, where one that occurs n times is kept √n times.
+
+    A game's first rounds have few different positions, and their repeats would take up most of the examples.
+    """
+    counts = np.bincount(indices)
     return np.repeat(np.arange(len(counts)), np.sqrt(counts).astype(int))

@@ -26,7 +26,7 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.players import each_round
 from war_env.bidding.positions import Positions, hand_size
 from war_env.bidding.rules import return_range
-from war_training.learners.nash_policy_examples import Examples, by_network, stepped
+from war_training.learners.nash_policy_examples import Examples, by_network, target_mixes
 
 # The critic also sees the start of the policy's inputs: both seats' hands and past bids, and who took each round.
 _OWN_BLOCKS, _RIVALS_BLOCKS = 4, 2
@@ -106,7 +106,7 @@ class HiddenSelfPlay:
             later[rows], leads_after = values + _TRACE * surprises, leads
             gradient = mixes * (bid_values - values[..., None])
             gradient += surprises[..., None] * (np.eye(mixes.shape[2])[ranks] - mixes)
-            better = stepped(mixes, gradient * span / reward_unit(spec), average, self.barrier, self.pull)
+            better = target_mixes(mixes, gradient * span / reward_unit(spec), average, self.barrier, self.pull)
             np.put_along_axis(targets := np.full((len(rows), 2, spec.cards), np.nan, np.float32), cards, better, axis=2)
             for_policy.append((inputs.reshape(2 * len(rows), -1), targets.reshape(-1, spec.cards)))
             if lesson:

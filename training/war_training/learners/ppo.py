@@ -17,7 +17,8 @@ from war_training.learners.base import Learner, PackedLearner
 class PpoLearner(PackedLearner):
     """Each advance plays one game in every env and trains on it, so no game is ever half played at a save."""
 
-    name = section = "ppo"
+    name = "ppo"
+    section = "ppo"
 
     class Settings(Learner.Settings):
         """MaskablePPO. Each rollout is one whole game in every env."""
@@ -61,11 +62,19 @@ class PpoLearner(PackedLearner):
         from war_training.sb3.vec_env import WarVecEnv
 
         super().__init__(config)
-        self.ppo = ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
+        ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
+        self.ppo = ppo  # A subclass has its own section in `self.settings`.
         self.callback: Any = None
-        pool, inputs = pool or self.opponents, config.network.inputs
-        self.env = WarVecEnv(self.spec, ppo.envs, pool, inputs=inputs, self_play=self_play, illegal="raise")
-        self.rollout = ppo.envs * self.spec.cards
+        self.env = WarVecEnv(
+            self.spec,
+            ppo.envs,
+            pool or self.opponents,
+            inputs=config.network.inputs,
+            self_play=self_play,
+            illegal="raise",
+        )
+        self.rollout = ppo.envs * self.spec.cards  # the steps of one advance
+
         reseed(config.seed)
         self.model = MaskablePPO(
             LeanPolicy,
@@ -74,7 +83,7 @@ class PpoLearner(PackedLearner):
             batch_size=_minibatch_size(self.rollout, ppo.minibatches),
             n_epochs=ppo.epochs,
             gamma=1.0,
-            ent_coef=1.0,
+            ent_coef=1.0,  # LeanPolicy gives `regulariser` in place of the entropy.
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
@@ -92,21 +101,25 @@ class PpoLearner(PackedLearner):
 
     def advance(self) -> dict[str, float]:
         """One rollout, and the updates on it."""
-        model, rate = self.model, self._scheduled(self.ppo.learning_rate, self.ppo.final_learning_rate)
+        model = self.model
+        learning_rate = self._scheduled(self.ppo.learning_rate, self.ppo.final_learning_rate)
         self.env.seed(self.seed)
         # SB3's own schedules restart with every call of `learn`, so they are set from here.
-        model.lr_schedule = lambda _: rate
+        model.lr_schedule = lambda _: learning_rate
         model.learn(self.rollout, self.callback, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
+
         logged = model.logger.name_to_value
         return {
             "mean_return": float(self.env.last_returns.mean()),
             "entropy": -float(model.rollout_buffer.log_probs.mean()),
-            **{name: float(logged[f"train/{name}"]) for name in ("value_loss", "approx_kl", "clip_fraction")},
+            "value_loss": float(logged["train/value_loss"]),
+            "approx_kl": float(logged["train/approx_kl"]),
+            "clip_fraction": float(logged["train/clip_fraction"]),
         }
 
     def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
-        """What is added to PPO's objective for each sample: the entropy bonus."""
+        """What is added to PPO's objective for each sample: the entropy bonus. `log_probs` is `(actions, n)`."""
         entropy = -(log_probs.exp() * log_probs).sum(dim=0)
         return self._scheduled(self.ppo.entropy, self.ppo.final_entropy) * entropy
 
@@ -128,7 +141,10 @@ class PpoLearner(PackedLearner):
         return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer}
 
     def _scheduled(self, first: float, last: float | None) -> float:
-        return first if last is None else first + (last - first) * self.steps / self.config.steps
+        """The present value of a setting that moves linearly from `first` to `last`, if there is one."""
+        if last is None:
+            return first
+        return first + (last - first) * self.steps / self.config.steps
 
 
 def _minibatch_size(rollout: int, minibatches: int) -> int:

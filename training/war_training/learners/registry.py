@@ -12,32 +12,51 @@ from war_training.learners.ppo import PpoLearner
 from war_training.learners.sb3_algorithms import A2cLearner, DqnLearner, QrDqnLearner, RecurrentPpoLearner, TrpoLearner
 from war_training.learners.self_play import SelfPlayLearner
 
-_OURS = (NashPolicyLearner, NashValueLearner, PpoLearner)
-_SB3S = (A2cLearner, TrpoLearner, RecurrentPpoLearner, DqnLearner, QrDqnLearner)
-SHIPPED: dict[str, type[Learner]] = {kind.name: kind for kind in (*_OURS, *_SB3S, SelfPlayLearner)}
+SHIPPED: dict[str, type[Learner]] = {
+    learner.name: learner
+    for learner in (
+        NashPolicyLearner,
+        NashValueLearner,
+        PpoLearner,
+        A2cLearner,
+        TrpoLearner,
+        RecurrentPpoLearner,
+        DqnLearner,
+        QrDqnLearner,
+        SelfPlayLearner,
+    )
+}
 
 
 def sections_of(name: str) -> list[str]:
     """The sections of a config that this learner reads, beside `game` and `network`. No user's code is run."""
-    kind = SHIPPED.get(name, Learner)
-    own = dict.fromkeys(each.section for each in reversed(kind.__mro__) if getattr(each, "name", "") or each is kind)  # type: ignore[attr-defined]
-    return ["opponents"] * kind.reads_opponents + list(own)
+    learner = SHIPPED.get(name, Learner)
+    sections = ["opponents"] if learner.reads_opponents else []
+    # One that extends another of ours reads that one's section too, as self-play reads ppo's.
+    for base in reversed(learner.__mro__[1:]):
+        if issubclass(base, Learner) and base.name:
+            sections.append(base.section)
+    sections.append(learner.section)
+    return list(dict.fromkeys(sections))
 
 
 def learner_class(name: str) -> type[Learner]:
     """The class that `name` means, if it can be trained."""
     if name in SHIPPED:
         return SHIPPED[name]
-    kind = import_attribute(parse(name))
-    if not (inspect.isclass(kind) and issubclass(kind, Learner)):
-        raise WarError(f"{place_in_source(kind)}{name} is not a learner. Make it a subclass of war_training.Learner.")
-    if missing := sorted(kind.__abstractmethods__):
-        raise WarError(f"{place_in_source(kind)}{kind.__name__} lacks the method {' and '.join(missing)}. Add it.")
-    if not (inspect.isclass(kind.Settings) and issubclass(kind.Settings, Learner.Settings)):
-        raise WarError(f"{place_in_source(kind.Settings)}make Settings a subclass of war_training.Learner.Settings.")
-    if kind.section != Learner.section:
-        raise WarError(f"{place_in_source(kind)}your learner's settings are under `options`. Remove its `section`.")
-    return kind
+    learner = import_attribute(parse(name))
+    if not (inspect.isclass(learner) and issubclass(learner, Learner)):
+        raise WarError(
+            f"{place_in_source(learner)}{name} is not a learner. Make it a subclass of war_training.Learner."
+        )
+    if learner.__abstractmethods__:
+        missing = " and ".join(sorted(learner.__abstractmethods__))
+        raise WarError(f"{place_in_source(learner)}{learner.__name__} lacks the method {missing}. Add it.")
+    if not (inspect.isclass(learner.Settings) and issubclass(learner.Settings, Learner.Settings)):
+        raise WarError(f"{place_in_source(learner.Settings)}make Settings a subclass of war_training.Learner.Settings.")
+    if learner.section != Learner.section:
+        raise WarError(f"{place_in_source(learner)}your learner's settings are under `options`. Remove its `section`.")
+    return learner
 
 
 def place_in_source(code: object) -> str:

@@ -15,8 +15,12 @@ import torch
 from torch import nn
 
 _EPSILON = 1e-12
+_LONGEST_STEP = 3  # along any one axis, in learning rates
 _STEPS_PER_BASIS = 40
+_EARLY_BASIS_STEPS = (1, 4, 12)
 _ROWS_FOR_A_MEAN = 256
+
+_State = dict[str, torch.Tensor]  # of one parameter
 
 
 class Soap(torch.optim.Optimizer):
@@ -35,44 +39,64 @@ class Soap(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         """Update every parameter that has a gradient."""
         for group in self.param_groups:
-            for parameter in (each for each in group["params"] if each.grad is not None):
+            for parameter in group["params"]:
+                if parameter.grad is None:
+                    continue
+                direction = _direction(parameter.grad, self.state[parameter], *group["betas"])
                 parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                parameter.sub_(_direction(parameter.grad, self.state[parameter], *group["betas"]), alpha=group["lr"])
+                parameter.sub_(direction, alpha=group["lr"])
 
 
-def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor], momentum: float, memory: float) -> torch.Tensor:
+def _direction(gradient: torch.Tensor, state: _State, beta1: float, beta2: float) -> torch.Tensor:
+    """Adam's direction: for a matrix, in the eigenbases of its gradients. It updates `state`."""
     if not state:
-        state.update(
-            step=torch.zeros((), dtype=torch.float32, device="cpu"),
-            mean=torch.zeros_like(gradient),
-            square=torch.zeros_like(gradient),
-        )
-        for side, size in zip(("left", "right"), gradient.shape if gradient.ndim == 2 else (), strict=False):
+        state.update(_first_state(gradient))
+    step = int(state["step"].add_(1))
+    if gradient.ndim != 2:
+        return _adam_direction(gradient, state, step, beta1, beta2)
+
+    state["left"].addmm_(gradient, gradient.T, beta=beta2)
+    state["right"].addmm_(gradient.T, gradient, beta=beta2)
+    if step % _STEPS_PER_BASIS == 0 or step in _EARLY_BASIS_STEPS:
+        _renew_bases(state)
+    rotated = state["left_basis"].T @ gradient @ state["right_basis"]
+    direction = _adam_direction(rotated, state, step, beta1, beta2)
+    return state["left_basis"] @ direction @ state["right_basis"].T
+
+
+def _first_state(gradient: torch.Tensor) -> _State:
+    """Adam's two moments. A matrix G also has the decaying sums of G Gᵀ and Gᵀ G, each with its eigenbasis."""
+    state = {
+        "step": torch.zeros((), dtype=torch.float32, device="cpu"),
+        "mean": torch.zeros_like(gradient),
+        "square": torch.zeros_like(gradient),
+    }
+    if gradient.ndim == 2:
+        for side, size in zip(("left", "right"), gradient.shape, strict=True):
             state[side] = gradient.new_zeros(size, size)
             state[f"{side}_basis"] = torch.eye(size, dtype=gradient.dtype, device=gradient.device)
-    step = int(state["step"].add_(1))
-    if gradient.ndim == 2:
-        state["left"].addmm_(gradient, gradient.T, beta=memory)
-        state["right"].addmm_(gradient.T, gradient, beta=memory)
-        if step % _STEPS_PER_BASIS == 0 or step in (1, 4, 12):
-            _renew_bases(state)
-        gradient = state["left_basis"].T @ gradient @ state["right_basis"]
-    state["mean"].lerp_(gradient, 1 - momentum)
-    state["square"].lerp_(gradient.square(), 1 - memory)
-    correction: float = (1 - memory**step) ** 0.5 / (1 - momentum**step)
-    direction = (correction * state["mean"] / (state["square"].sqrt() + _EPSILON)).clamp_(-3, 3)
-    return state["left_basis"] @ direction @ state["right_basis"].T if gradient.ndim == 2 else direction
+    return state
 
 
-def _renew_bases(state: dict[str, torch.Tensor]) -> None:
+def _adam_direction(gradient: torch.Tensor, state: _State, step: int, beta1: float, beta2: float) -> torch.Tensor:
+    state["mean"].lerp_(gradient, 1 - beta1)
+    state["square"].lerp_(gradient.square(), 1 - beta2)
+    bias_correction: float = (1 - beta2**step) ** 0.5 / (1 - beta1**step)
+    direction = bias_correction * state["mean"] / (state["square"].sqrt() + _EPSILON)
+    return direction.clamp_(-_LONGEST_STEP, _LONGEST_STEP)
+
+
+def _renew_bases(state: _State) -> None:
     """Take the statistics' eigenvectors as the new bases, and carry both moments over to them."""
-    turns = []
+    rotations = []
     for side in ("left", "right"):
-        precise = (state[side].cpu() if state[side].is_mps else state[side]).double()  # Apple's GPUs have no float64.
-        basis = torch.linalg.eigh(precise).eigenvectors.to(state[side]).contiguous()
-        turns.append(state[f"{side}_basis"].T @ basis)
+        statistics = state[side]
+        if statistics.is_mps:  # Apple's GPUs have no float64.
+            statistics = statistics.cpu()
+        basis = torch.linalg.eigh(statistics.double()).eigenvectors.to(state[side]).contiguous()
+        rotations.append(state[f"{side}_basis"].T @ basis)
         state[f"{side}_basis"] = basis
-    left, right = turns
+    left, right = rotations
     state["mean"] = left.T @ state["mean"] @ right
     state["square"] = left.square().T @ state["square"] @ right.square()
 

@@ -12,8 +12,6 @@ from threadpoolctl import ThreadpoolController
 from war_env import WarError
 from war_env._util.rng import derived_seed, seed_globals, seeded_globals
 
-Settings = Callable[[], AbstractContextManager[None]]  # Each call gives a block that runs under some settings.
-
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps", "xpu")
 _OMP_PAUSE_SOFT = 1
 # In the words of the GPUs' allocators and of XLA, then of the CPU's, of cuBLAS and cuDNN, and of Metal.
@@ -69,10 +67,10 @@ class Modes:
 
 
 @contextmanager
-def isolated(threads: int, device: str = "cpu") -> Iterator[Settings]:
+def isolated(threads: int, device: str = "cpu") -> Iterator[Callable[[], AbstractContextManager[None]]]:
     """Train on `threads` threads and `device`, in torch's default modes. Give the caller's settings back afterwards.
 
-    Yields those settings, for running the caller's own code meanwhile.
+    Yields a context manager that puts those settings back for a while, to run the caller's own code.
     """
     require_device(device)
     libraries = ThreadpoolController()
@@ -166,7 +164,8 @@ def require_device(name: str) -> None:
         torch.ones(1, device=name).cpu()
     except Exception as error:  # Its class depends on the kind of device and on torch's build.
         reason = re.split(r"\n|\. ", str(error))[0].rstrip(".")
-        reason = "torch knows no such kind of device" if reason.startswith("Expected one of") else reason
+        if reason.startswith("Expected one of"):
+            reason = "torch knows no such kind of device"
         raise WarError(
             f"The device {name} is not available to torch {torch.__version__} here: {reason:.100}. Train with --set "
             "device=cpu, or name a device that this machine and this build of torch have, such as cuda or mps."

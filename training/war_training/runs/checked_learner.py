@@ -20,7 +20,7 @@ from war_training.learners.registry import SHIPPED, learner_class, place_in_sour
 from war_training.nn.packing import is_storable, packed_layouts
 from war_training.nn.torch_state import is_out_of_memory, reseed
 from war_training.runs import clock
-from war_training.runs.metrics import RUNNERS_OWN, Row
+from war_training.runs.metrics import RUNNER_COLUMNS, Row
 
 # No such name can be a spreadsheet's formula.
 _METRIC_NAME = re.compile(r"[^\W\d][\w./ -]{0,99}")
@@ -30,10 +30,11 @@ class CheckedLearner:
     """The learner that a config chooses."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._kind = config, learner_class(config.learner)
+        self._config = config
+        self._class = learner_class(config.learner)
         reseed(config.seed, device=config.device)
         with self._calling("__init__"):
-            self.learner = self._kind(config)
+            self.learner = self._class(config)
         if not hasattr(self.learner, "settings"):
             raise self._fault("__init__", "must call super().__init__(config) first")
         self._restorable: dict[str, str] = {}  # the layouts of packed arrays that a new learner is known to take
@@ -75,18 +76,23 @@ class CheckedLearner:
             agent = self.learner.export()
         if not isinstance(agent, StoredAgent) or agent.spec != self._config.game.spec:
             raise self._fault("export", f"must return war_training.as_agent(module, self.spec, ...), not {agent!r:.60}")
-        self._require_finite("export", agent.parts()[1])
+        _, weights = agent.parts()
+        for name, array in weights.items():
+            if not np.isfinite(array).all():
+                raise self._diverged("export", f"NaN or infinity in {name}")
         return agent
 
     def save(self) -> dict[str, Array]:
         """Its state."""
         with self._calling("save"):
             state = self.learner.save()
-        if not isinstance(state, Mapping) or not all(isinstance(k, str) and is_storable(v) for k, v in state.items()):
+        if not _is_arrays_by_name(state):
             raise self._fault(
                 "save", "must return NumPy arrays of numbers, of at most 64 bits, by name, as self.pack(...) does"
             )
-        self._require_finite("save", state, np.isnan)
+        for name, array in state.items():
+            if np.isnan(array).any():  # An infinity may be sound here, as the best loss so far is at first.
+                raise self._diverged("save", f"NaN or infinity in {name}")
         return dict(state)
 
     def restore(self, steps: int, state: Mapping[str, Array]) -> None:
@@ -119,32 +125,28 @@ class CheckedLearner:
 
     def start_from(self, init: str) -> None:
         """Give it the weights of the agent `init`."""
-        agent, own = trained_form(load(init), self._config.game.spec), self.export()
-        if agent.architecture != own.architecture:
+        agent = trained_form(load(init), self._config.game.spec)
+        architecture = self.export().architecture
+        if agent.architecture != architecture:
             raise WarError(
-                f"init: {init} has {agent.architecture}, but this run's agent has {own.architecture}. Change the "
+                f"init: {init} has {agent.architecture}, but this run's agent has {architecture}. Change the "
                 "config's network or learner to match, or start from another agent."
             )
         with self._calling("start_from"):
             self.learner.start_from(agent)
 
     def _metric(self, name: Any, value: Any) -> float:
-        if not isinstance(name, str) or not _METRIC_NAME.fullmatch(name) or name in RUNNERS_OWN:
+        if not isinstance(name, str) or not _METRIC_NAME.fullmatch(name) or name in RUNNER_COLUMNS:
             raise self._fault(
-                "advance", f"returned the metric {name!r:.60}. Use a plain word that is none of {RUNNERS_OWN}"
+                "advance", f"returned the metric {name!r:.60}. Use a plain word that is none of {RUNNER_COLUMNS}"
             )
         try:
-            number = value if type(value) is int else float(value.detach() if hasattr(value, "detach") else value)
+            number = _as_number(value)
         except (TypeError, ValueError, RuntimeError):
             raise self._fault("advance", f"returned {value!r:.60} as {name}. Return one number") from None
         if not math.isfinite(number):
             raise self._diverged("advance", f"{number} as {name}")
         return number
-
-    def _require_finite(self, method: str, arrays: Mapping[str, Array], is_bad: Any = None) -> None:
-        for name, array in arrays.items():
-            if (is_bad(array) if is_bad else ~np.isfinite(array)).any():
-                raise self._diverged(method, f"NaN or infinity in {name}")
 
     def _diverged(self, method: str, what: str) -> WarError:
         advice = "Start a new run with a lower learning_rate"
@@ -153,19 +155,40 @@ class CheckedLearner:
         return self._fault(method, f"returned {what}, so training diverged at step {self.steps:,}. {advice}")
 
     def _fault(self, method: str, problem: str, place: str = "") -> WarError:
-        function = getattr(self._kind, method)
-        is_own = getattr(function, "__module__", None) == self._kind.__module__
-        place = f"{place}: " if place else place_in_source(function if is_own else self._kind)
+        """The error for a fault of `method`: at `place`, or else where the learner defines or inherits it."""
+        if place:
+            prefix = f"{place}: "
+        else:
+            function = getattr(self._class, method)
+            is_inherited = getattr(function, "__module__", None) != self._class.__module__
+            prefix = place_in_source(self._class if is_inherited else function)
         return WarError(
-            f"{place}{self._kind.__name__}.{method} {problem.rstrip('.')}. Any earlier checkpoint is intact."
+            f"{prefix}{self._class.__name__}.{method} {problem.rstrip('.')}. Any earlier checkpoint is intact."
         )
 
     @contextmanager
     def _calling(self, method: str) -> Iterator[None]:
+        """Turn an error in the block into one that names `method` and the learner's line."""
         try:
             yield
         except Exception as error:
-            if is_out_of_memory(error) or (isinstance(error, WarError) and self._config.learner in SHIPPED):
+            is_our_refusal = isinstance(error, WarError) and self._config.learner in SHIPPED
+            if is_our_refusal or is_out_of_memory(error):
                 raise
-            place = place_of(error, inspect.getsourcefile(self._kind))
+            place = place_of(error, inspect.getsourcefile(self._class))
             raise self._fault(method, f"failed with {type(error).__name__}: {error}", place) from error
+
+
+def _is_arrays_by_name(state: Any) -> bool:
+    if not isinstance(state, Mapping):
+        return False
+    return all(isinstance(name, str) and is_storable(array) for name, array in state.items())
+
+
+def _as_number(value: Any) -> float:
+    """A whole number stays one, so that `metrics.csv` shows it so."""
+    if type(value) is int:
+        return value
+    if hasattr(value, "detach"):
+        value = value.detach()
+    return float(value)

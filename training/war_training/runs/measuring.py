@@ -1,7 +1,6 @@
 """Measuring a run's agent at each checkpoint, and keeping that agent and the best so far."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,8 @@ from war_training.config.model import Config
 from war_training.learners.registry import SHIPPED
 from war_training.runs.metrics import Row
 
-_GAMES_AGAINST_RANDOM, _GAMES_AGAINST_OPPONENTS = 500, 2000
+_GAMES_AGAINST_RANDOM = 500
+_GAMES_AGAINST_OPPONENTS = 2000
 _CHEAP_CARDS = 7
 
 
@@ -30,7 +30,8 @@ def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
     """What the agent's exact exploitability may cost, if it is to be measured: where it is cheap, or asked for."""
     spec = agent.spec
     if config.best != "exploitability":
-        return Cost.INSTANT if spec.cards <= _CHEAP_CARDS and exact_response(agent, spec, Cost.INSTANT) else None
+        is_cheap = spec.cards <= _CHEAP_CARDS and exact_response(agent, spec, Cost.INSTANT)
+        return Cost.INSTANT if is_cheap else None
     if not exact_response(agent, spec):
         raise WarError(f"best: no exact exploitability is in reach for this agent in {spec}. Write best: auto.")
     return Cost.MINUTES
@@ -38,14 +39,15 @@ def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
 
 def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent, float]]) -> tuple[Row, list[str]]:
     """The agent's figures, and why any is missing. Every checkpoint plays the same deals, so that they compare."""
-    spec, cost, randoms = agent.spec, affordable_cost(agent, config), [HEURISTICS["random"]] * (agent.spec.players - 1)
-    against_random = partial(play, [agent, *randoms], spec, _GAMES_AGAINST_RANDOM, config.seed)
-    measures: dict[str, Callable[[], Any]] = {"score_vs_random": lambda: summary(against_random(), spec)["score"]}
+    cost = affordable_cost(agent, config)
+    measures: dict[str, Callable[[], Any]] = {"score_vs_random": lambda: _score_against_random(agent, config.seed)}
     if cost is None or config.best == "score":
         measures["score_vs_opponents"] = lambda: _score_against(opponents, agent, config.seed)
     if cost is not None:
-        measures["exploitability"] = lambda: exact_exploitability(agent, spec, cost)
-    row, failures = {}, []
+        measures["exploitability"] = lambda: exact_exploitability(agent, agent.spec, cost)
+
+    row = {}
+    failures = []
     for name, measure in measures.items():
         try:
             with progress.silenced():
@@ -89,12 +91,25 @@ def _seeks_equilibrium(config: Config) -> bool:
     return set(config.opponents) == {"random"}
 
 
+def _score_against_random(agent: StoredAgent, seed: int) -> float:
+    spec = agent.spec
+    line_up = [agent] + [HEURISTICS["random"]] * (spec.players - 1)
+    games = play(line_up, spec, _GAMES_AGAINST_RANDOM, seed)
+    score: float = summary(games, spec)["score"]
+    return score
+
+
 def _score_against(pool: Sequence[tuple[Agent, float]], agent: StoredAgent, seed: int) -> float:
     """The mean share of the win where each other seat of each game draws from `pool`, as in training."""
-    spec, agents, weights = agent.spec, [each for each, _ in pool], np.array([weight for _, weight in pool])
+    spec = agent.spec
+    opponents = [opponent for opponent, _ in pool]
+    weights = np.array([weight for _, weight in pool])
     games = BiddingBatch(spec, _GAMES_AGAINST_OPPONENTS, seed)
     drawn = np.random.default_rng(seed).choice(len(pool), (len(games), spec.players), p=weights / weights.sum())
+
     rows = np.arange(len(games))
-    rivals = (player for seat in range(1, spec.players) for player in drawn_from(agents, seat, drawn[:, seat], rows))
-    play_out(games, [Player(agent, 0), *rivals])
+    players = [Player(agent, 0)]
+    for seat in range(1, spec.players):
+        players += drawn_from(opponents, seat, drawn[:, seat], rows)
+    play_out(games, players)
     return float(games.shares[:, 0].mean())

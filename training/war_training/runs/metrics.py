@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -13,9 +14,9 @@ from war_env.bidding.rules import return_range
 
 METRICS_FILE = "metrics.csv"
 Row = dict[str, float]
-RUNNERS_OWN = ("steps", "seconds", "cpu_seconds", "score_vs_random", "score_vs_opponents", "exploitability")
+RUNNER_COLUMNS = ("steps", "seconds", "cpu_seconds", "score_vs_random", "score_vs_opponents", "exploitability")
 _NEVER_NEGATIVE = ("seconds", "cpu_seconds", "entropy", "value_loss", "value_error", "hand_size", "approx_kl")
-_SHARES = ("score", "score_vs_random", "score_vs_opponents", "clip_fraction")
+_FROM_0_TO_1 = ("score", "score_vs_random", "score_vs_opponents", "clip_fraction")
 _SHOWN = {
     "mean_return": "return {:+.2f}",
     "hand_size": "{:.0f} cards",
@@ -35,15 +36,21 @@ def range_of(metric: str, spec: Spec) -> tuple[float, float]:
     """The least and the most that a metric, or a sweep's measure, can be."""
     if metric in _NEVER_NEGATIVE:
         return 0.0, math.inf
-    least, most = return_range(spec)
-    ranges = dict.fromkeys(_SHARES, (0.0, 1.0)) | {"exploitability": (0.0, most), "mean_return": (least, most)}
-    return ranges.get(metric, (-math.inf, math.inf))
+    if metric in _FROM_0_TO_1:
+        return 0.0, 1.0
+    least_return, most_return = return_range(spec)
+    if metric == "exploitability":
+        return 0.0, most_return
+    if metric == "mean_return":
+        return least_return, most_return
+    return -math.inf, math.inf
 
 
 def write_metrics(folder: Path, rows: list[Row]) -> None:
     """Replace the table."""
+    columns = list(dict.fromkeys(chain.from_iterable(rows)))
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     write_atomically(folder / METRICS_FILE, text.getvalue())
@@ -55,14 +62,11 @@ def read_metrics(folder: Path) -> list[Row]:
 
 
 def whole_rows(folder: Path) -> tuple[list[Row], bool]:
-    """The rows that end in a line break, and whether more follows them. That may have lost digits to a cut."""
+    """The rows that end in a line break, and whether a part of one follows. That is left out: it may lack digits."""
     path = folder / METRICS_FILE
     try:
         whole, _, rest = path.read_text("utf-8-sig").rpartition("\n")
-        cells = csv.DictReader(io.StringIO(whole))
-        rows = [row for each in cells if (row := {key: float(cell) for key, cell in each.items() if cell})]
-        if not all("steps" in row and all(map(math.isfinite, row.values())) for row in rows):
-            raise ValueError
+        rows = _parse_rows(whole)
     except FileNotFoundError:
         return [], False
     except OSError as error:
@@ -75,12 +79,28 @@ def whole_rows(folder: Path) -> tuple[list[Row], bool]:
     return rows, bool(rest.strip())
 
 
+def _parse_rows(text: str) -> list[Row]:
+    rows = []
+    for cells in csv.DictReader(io.StringIO(text)):
+        row = {column: float(cell) for column, cell in cells.items() if cell}
+        if not row:
+            continue
+        if "steps" not in row or not all(math.isfinite(number) for number in row.values()):
+            raise ValueError
+        rows.append(row)
+    return rows
+
+
 def mean_and_interval(values: Sequence[float], least: float, most: float) -> tuple[float, list[float] | None]:
     """The mean, and its 95% interval by Student's t, cut to the values' range. A single value has none."""
     from scipy.special import stdtrit
 
-    mean, count = fmean(values), len(values)
+    mean = fmean(values)
+    count = len(values)
     if count == 1:
         return mean, None
     margin = float(stdtrit(count - 1, 0.975)) * stdev(values) / math.sqrt(count)
-    return mean, [max(mean - margin, min(least, mean)), min(mean + margin, max(most, mean))]
+    # Sampling or rounding can put the mean itself outside the range, and the interval must still hold it.
+    low = max(mean - margin, min(least, mean))
+    high = min(mean + margin, max(most, mean))
+    return mean, [low, high]

@@ -27,7 +27,8 @@ from war_training.learners.base import Learner
 from war_training.learners.registry import SHIPPED, learner_class
 from war_training.runs.metrics import METRICS_FILE, Row, read_metrics
 
-RUN_FORMAT, CHECKPOINT_FORMAT = 1, 2
+RUN_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 INFO_FILE = "run.json"
 _LOCK_FILE = ".lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
@@ -50,13 +51,16 @@ def stored_config(folder: Path, trusted_learner: str = "") -> Config:
     read_json(folder / INFO_FILE, RUN_FORMAT)  # This refuses a run from a later release.
     document = read_document(folder / CONFIG_FILE)
     config = validated(Config, document)
-    return with_settings(config, document) if config.learner in (*SHIPPED, trusted_learner) else config
+    if config.learner in (*SHIPPED, trusted_learner):
+        return with_settings(config, document)
+    return config
 
 
 def step_unit(folder: Path, config: Config) -> str:
     """What the run's steps count."""
-    usual = SHIPPED.get(config.learner, Learner).step_unit
-    return str(read_json(folder / INFO_FILE, RUN_FORMAT).get("step_unit", usual))
+    info = read_json(folder / INFO_FILE, RUN_FORMAT)
+    default = SHIPPED.get(config.learner, Learner).step_unit
+    return str(info.get("step_unit", default))
 
 
 def names_in(folder: Path) -> list[str]:
@@ -98,7 +102,8 @@ def check_usable(folder: Path, config: Config, resume: bool) -> None:
     """Refuse a folder that holds anything but a run of `config` that is to be resumed."""
     names = names_in(folder)
     # A config beside other files is someone's own, unless a run's files are there too.
-    is_run = CONFIG_FILE in names and (names == [CONFIG_FILE] or not {INFO_FILE, CHECKPOINT_FILE}.isdisjoint(names))
+    has_run_files = INFO_FILE in names or CHECKPOINT_FILE in names
+    is_run = names == [CONFIG_FILE] or (CONFIG_FILE in names and has_run_files)
     if is_run and resume:
         _check_unchanged(folder, config)
         if has_lost_its_checkpoint(folder) and not is_finished(folder, config):
@@ -120,13 +125,10 @@ def claimed(folder: Path, config: Config, resume: bool) -> Iterator[Checkpoint |
         checkpoint = read_checkpoint(folder)
         for leftover in folder.rglob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
-        if not (folder / CONFIG_FILE).exists() or _changeable(stored_config(folder)) != _changeable(config):
-            write_atomically(folder / CONFIG_FILE, _readable_text(config))
+        if not _has_config(folder, config):
+            write_atomically(folder / CONFIG_FILE, _config_text(config))
         if not (folder / INFO_FILE).exists():
-            versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-            unit = learner_class(config.learner).step_unit
-            info = {"format": RUN_FORMAT, "seed": config.seed, "step_unit": unit, "versions": versions}
-            write_atomically(folder / INFO_FILE, json.dumps(info, indent=2) + "\n")
+            write_atomically(folder / INFO_FILE, _info_text(config))
         yield checkpoint
 
 
@@ -143,7 +145,8 @@ def has_lost_its_checkpoint(folder: Path) -> bool:
 
 def is_finished(folder: Path, config: Config, rows: list[Row] | None = None) -> bool:
     """Whether the run in `folder` has spent the budget of `config` and saved its agent."""
-    rows = read_metrics(folder) if rows is None else rows
+    if rows is None:
+        rows = read_metrics(folder)
     return bool(rows) and rows[-1]["steps"] >= config.steps and (folder / AGENT_FILE).is_file()
 
 
@@ -151,7 +154,10 @@ def flat(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The values of a config's sections, by dotted key."""
     values: dict[str, Any] = {}
     for key, value in data.items():
-        values |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        if isinstance(value, dict):
+            values.update(flat(value, f"{prefix}{key}."))
+        else:
+            values[prefix + key] = value
     return values
 
 
@@ -170,30 +176,49 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         ) from None
 
 
-def _changeable(config: Config) -> tuple[int, str]:
-    return config.steps, config.device
+def _has_config(folder: Path, config: Config) -> bool:
+    """Whether the folder's config is up to date. Only the steps and the device can have changed."""
+    if not (folder / CONFIG_FILE).exists():
+        return False
+    stored = stored_config(folder)
+    return stored.steps == config.steps and stored.device == config.device
 
 
-def _readable_text(config: Config) -> str:
+def _config_text(config: Config) -> str:
     """`config` as its file, if that will read back as the same."""
-    text = as_yaml(config.resolved())
+    resolved = config.resolved()
+    text = as_yaml(resolved)
     if len(text.encode()) > MAX_CONFIG_BYTES:
         raise WarError(f"With its full paths, this config has over {MAX_CONFIG_BYTES:,} bytes. Name fewer opponents.")
     read_back = parse(text, CONFIG_FILE).get("opponents", {})
-    if lost := [name for name in config.resolved().get("opponents", ()) if name not in read_back]:
-        raise WarError(f"The opponent {lost[0]!r} can't be written into a config. Rename its file or folder.")
+    for name in resolved.get("opponents", ()):
+        if name not in read_back:
+            raise WarError(f"The opponent {name!r} can't be written into a config. Rename its file or folder.")
     return text
+
+
+def _info_text(config: Config) -> str:
+    package_versions = {name: version(name) for name in _PACKAGES}
+    info = {
+        "format": RUN_FORMAT,
+        "seed": config.seed,
+        "step_unit": learner_class(config.learner).step_unit,
+        "versions": {"python": platform.python_version(), **package_versions},
+    }
+    return json.dumps(info, indent=2) + "\n"
 
 
 def _check_unchanged(folder: Path, config: Config) -> None:
     stored = stored_config(folder, config.learner)
-    old, new = flat(stored.resolved()), flat(config.resolved())
+    old = flat(stored.resolved())
+    new = flat(config.resolved())
     if "opponents" in config.resolved() and stored.opponents == config.opponents:
         # Each game draws its opponents by their places in the list.
         old["the order of opponents"] = list(stored.opponents)
         new["the order of opponents"] = list(config.opponents)
     if learner_class(config.learner).can_grow_its_budget and new["steps"] > old["steps"]:
         old["steps"] = new["steps"]
+
     changed = [key for key in old | new if old.get(key) != new.get(key) and key != "device"]
     if changed:
         lines = "".join(f"\n  {key}: {old.get(key)} -> {new.get(key)}" for key in changed)

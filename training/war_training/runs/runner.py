@@ -15,13 +15,13 @@ from war_env._util.arrays import Array
 from war_env._util.files import InUseError
 from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
+from war_training.learners.base import checkpoints_passed
 from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.measuring import affordable_cost, keep_best, measured
 from war_training.runs.metrics import Row, in_brief, read_metrics, write_metrics
 from war_training.runs.run_folder import Checkpoint
 
 if TYPE_CHECKING:
-    from war_training.nn.torch_state import Settings
     from war_training.runs.checked_learner import CheckedLearner
 
 Callback = Callable[[dict[str, float]], object]
@@ -50,77 +50,102 @@ def train(
     Returns:
         `run` and `agent` (paths), `rules`, `steps`, and `metrics`, the last row of `metrics.csv`.
     """
-    checked, folder = load_config(config, overrides), Path(out).expanduser()
+    checked = load_config(config, overrides)
+    folder = Path(out).expanduser()
     if callback is not None and not callable(callback):
         raise WarError(f"callback must be a function that takes a dict of metrics, not {callback!r:.80}.")
     run_folder.check_usable(folder, checked, resume)
-    is_only_read = run_folder.has_lost_its_checkpoint(folder)
-    rows = read_metrics(folder) if is_only_read else _trained(checked, folder, resume, quiet, callback)
-    paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
-    return paths | {"rules": checked.game.spec.options, "steps": int(rows[-1]["steps"]), "metrics": rows[-1]}
+
+    if run_folder.has_lost_its_checkpoint(folder):  # It is finished, or it would have been refused.
+        rows = read_metrics(folder)
+    else:
+        with progress.silenced() if quiet else nullcontext():
+            rows = _train(checked, folder, resume, callback)
+    return {
+        "run": str(folder),
+        "agent": str(folder / AGENT_FILE),
+        "rules": checked.game.spec.options,
+        "steps": int(rows[-1]["steps"]),
+        "metrics": rows[-1],
+    }
 
 
-def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: Callback | None) -> list[Row]:
+def _train(config: Config, folder: Path, resume: bool, callback: Callback | None) -> list[Row]:
     """Spend what is left of the budget, and return every row of metrics."""
-    with progress.silenced() if quiet else nullcontext():
-        with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
-            from war_training.nn.torch_state import isolated
-            from war_training.runs.checked_learner import CheckedLearner
+    with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
+        from war_training.nn.torch_state import isolated
+        from war_training.runs.checked_learner import CheckedLearner
 
-        with isolated(config.threads, config.device) as callers_settings:
+    with isolated(config.threads, config.device) as callers_settings:
+
+        def on_row(row: Row) -> None:
             if callback:
-                callback = _under(callers_settings, callback)
-            with progress.waiting("setting up the learner"):
-                learner = CheckedLearner(config)
-            if not (folder / run_folder.CHECKPOINT_FILE).exists():
-                if config.init:
-                    learner.start_from(config.init)
-                # What would fail at the first checkpoint fails now, before anything is written.
-                affordable_cost(learner.export(), config)
-                learner.note_restorable(learner.save())
-            with run_folder.claimed(folder, config, resume) as checkpoint:
-                rows, in_use = _to_the_budget(learner, config, folder, checkpoint, callback)
-    for error in in_use:
+                with callers_settings():
+                    callback(dict(row))
+
+        with progress.waiting("setting up the learner"):
+            learner = CheckedLearner(config)
+        if not (folder / run_folder.CHECKPOINT_FILE).exists():
+            if config.init:
+                learner.start_from(config.init)
+            # What would fail at the first checkpoint fails now, before anything is written.
+            affordable_cost(learner.export(), config)
+            learner.note_restorable(learner.save())
+        with run_folder.claimed(folder, config, resume) as checkpoint:
+            rows, files_in_use = _train_to_the_budget(learner, config, folder, checkpoint, on_row)
+
+    for error in files_in_use:
         progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
     return rows
 
 
-def _under(settings: "Settings", callback: Callback) -> Callback:
-    def call(row: Row) -> None:
-        with settings():
-            callback(row)
-
-    return call
-
-
-def _to_the_budget(
-    learner: "CheckedLearner", config: Config, folder: Path, checkpoint: Checkpoint | None, callback: Callback | None
+def _train_to_the_budget(
+    learner: "CheckedLearner", config: Config, folder: Path, checkpoint: Checkpoint | None, on_row: Callback
 ) -> tuple[list[Row], list[InUseError]]:
-    rows, in_use = checkpoint.rows if checkpoint else [], []
+    """Returns every row of metrics, and an error for each file that the last checkpoint had to leave as it was."""
+    rows: list[Row] = []
+    files_in_use: list[InUseError] = []
     if checkpoint:
+        rows = checkpoint.rows
         learner.restore(checkpoint.steps, checkpoint.state)
         learner.note_restorable(checkpoint.state)
-        in_use = _publish(folder, learner.export(), config, rows)
+        files_in_use = _publish(folder, learner.export(), config, rows)
     log = tensorboard_log.start(folder, rows)
-    with progress.task(f"Training for {config.steps:,} steps", config.steps) as advance:
-        advance(learner.steps)
+
+    with progress.task(f"Training for {config.steps:,} steps", config.steps) as show_progress:
+        show_progress(learner.steps)
         while learner.steps < config.steps:
-            row = _to_the_next_checkpoint(learner, config, rows[-1] if rows else {}, advance)
-            agent, state = learner.export(), learner.save()
+            last_row = rows[-1] if rows else {}
+            row = _train_to_the_next_checkpoint(learner, config, last_row, show_progress)
+            agent = learner.export()
+            state = learner.save()
             figures, failures = measured(agent, config, learner.opponents)
-            rows.append(row | figures)
-            in_use = _publish(folder, agent, config, rows, state)
-            tensorboard_log.append(log, rows[-1])
-            for failure in failures:
-                progress.note(f"After {learner.steps:,} steps, {failure}")
-            if not progress.console().is_terminal:
-                share = min(learner.steps / config.steps, 1)
-                progress.note(f"{share:4.0%}  {learner.steps:,} steps · {in_brief(rows[-1])}")
-            if callback:
-                callback(dict(rows[-1]))
+            row.update(figures)
+            rows.append(row)
+
+            files_in_use = _publish(folder, agent, config, rows, state)
+            tensorboard_log.append(log, row)
+            _announce(row, failures, config)
+            on_row(row)
             if learner.steps < config.steps:
                 learner.require_restorable(state)
-    return rows, in_use
+    return rows, files_in_use
+
+
+def _train_to_the_next_checkpoint(
+    learner: "CheckedLearner", config: Config, last_row: Row, show_progress: progress.Advance
+) -> Row:
+    """Returns the steps, the times and the learner's latest metrics."""
+    passed = checkpoints_passed(config, learner.steps)
+    metrics: Row = {}
+    with learner.timed() as times:
+        while checkpoints_passed(config, learner.steps) == passed:
+            steps_before = learner.steps
+            with progress.silenced():
+                metrics = learner.advance()
+            show_progress(learner.steps - steps_before, in_brief(last_row | metrics))
+    total_times = {column: round(last_row.get(column, 0) + seconds, 3) for column, seconds in times.items()}
+    return {"steps": learner.steps, **total_times, **metrics}
 
 
 def _publish(
@@ -130,13 +155,14 @@ def _publish(
 
     A file that another program holds open is left until next time. Returns the errors of those.
     """
-    steps, in_use = int(rows[-1]["steps"]), []
+    steps = int(rows[-1]["steps"])
+    files_in_use = []
 
     def unless_in_use(write: Callable[..., None], *arguments: Any) -> None:
         try:
             write(*arguments)
         except InUseError as error:
-            in_use.append(error)
+            files_in_use.append(error)
 
     unless_in_use(save_agent, agent, kept_file(folder, steps))
     if state is not None:
@@ -145,18 +171,14 @@ def _publish(
     if steps >= config.steps:
         save_agent(agent, folder / AGENT_FILE)
     unless_in_use(write_metrics, folder, rows)
-    return in_use
+    return files_in_use
 
 
-def _to_the_next_checkpoint(learner: "CheckedLearner", config: Config, last: Row, advance: progress.Advance) -> Row:
-    """Returns the steps, the times and the learner's latest metrics."""
-    passed = learner.steps * config.checkpoints // config.steps
-    metrics: Row = {}
-    with learner.timed() as times:
-        while learner.steps * config.checkpoints // config.steps == passed:
-            before = learner.steps
-            with progress.silenced():
-                metrics = learner.advance()
-            advance(learner.steps - before, in_brief(last | metrics))
-    totals = {column: round(last.get(column, 0) + seconds, 3) for column, seconds in times.items()}
-    return {"steps": learner.steps, **totals, **metrics}
+def _announce(row: Row, failures: list[str], config: Config) -> None:
+    """Say which figures a checkpoint lacks. Where no progress bar shows, give its others in a line."""
+    steps = row["steps"]
+    for failure in failures:
+        progress.note(f"After {steps:,} steps, {failure}")
+    if not progress.console().is_terminal:
+        fraction_done = min(steps / config.steps, 1)
+        progress.note(f"{fraction_done:4.0%}  {steps:,} steps · {in_brief(row)}")

@@ -15,14 +15,14 @@ from war_training.sweeps import transfer
 from war_training.sweeps.jobs import Job
 
 _CONNECT_SECONDS = 15
-_LOOK_SECONDS = 5
+_POLL_SECONDS = 5
 _SPARE_JOBS = 4
 _ENCRYPTED = ("tls://", "wss://")
 _CLIENT_LOG = logging.getLogger("distributed.client")
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
-    """Dask logs pages of them about a lost scheduler, which the sweep reports in a line."""
+    """Dask logs pages of tracebacks about a lost scheduler, which the sweep reports in a line."""
     return not record.exc_info
 
 
@@ -42,28 +42,34 @@ class ClusterPool:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
         """Each job as it ends, with why it failed, if it did."""
-        self._client = self._client or self._connected()
+        if not self._client:
+            self._client = self._connect()
         from distributed import wait
 
-        waiting, sent, had_workers = deque(jobs), dict[Any, Job](), True
-        while waiting or sent:
+        unsent = deque(jobs)
+        sent: dict[Any, Job] = {}  # by Dask's future
+        had_workers = True
+        while unsent or sent:
             slots = self._slots()
             if had_workers and not slots:
                 progress.note(f"Waiting for workers. Start one with `dask worker {self._address}`.")
-            had_workers = bool(slots)
+            had_workers = slots > 0
+
             # Requests can be large, so only a few more go out than can run.
-            while waiting and len(sent) < slots + _SPARE_JOBS:
-                job = waiting.popleft()
+            while unsent and len(sent) < slots + _SPARE_JOBS:
+                job = unsent.popleft()
                 try:
                     sent[self._submit(job)] = job
                 except OSError as error:
                     yield job, f"Cannot send {error.filename}: {error.strerror}."
+
             if sent:
                 with suppress(TimeoutError, CancelledError):
-                    wait(list(sent), _LOOK_SECONDS, "FIRST_COMPLETED")
-            for future in [future for future in sent if future.done()]:
+                    wait(list(sent), _POLL_SECONDS, "FIRST_COMPLETED")
+            finished = [future for future in sent if future.done()]
+            for future in finished:
                 job = sent.pop(future)
-                yield job, self._brought_back(job, future)
+                yield job, self._bring_back(job, future)
 
     def close(self) -> None:
         """Leave the cluster, which keeps running."""
@@ -71,7 +77,7 @@ class ClusterPool:
             self._client.close()
         _CLIENT_LOG.removeFilter(_has_no_traceback)
 
-    def _connected(self) -> Any:
+    def _connect(self) -> Any:
         try:
             from distributed import Client
         except ImportError:
@@ -91,6 +97,7 @@ class ClusterPool:
             ) from None
 
     def _slots(self) -> int:
+        """How many jobs the workers can run at once."""
         with suppress(OSError, CancelledError):
             if self._client.status == "running":
                 return sum(self._client.nthreads().values())
@@ -104,7 +111,8 @@ class ClusterPool:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(_train, transfer.outgoing(job), pure=False)
 
-    def _brought_back(self, job: Job, future: Any) -> str | None:
+    def _bring_back(self, job: Job, future: Any) -> str | None:
+        """Write the run of a finished job into its folder. Returns why it failed, if it did."""
         try:
             reply: transfer.Reply = future.result()
             transfer.write_back(job, reply)

@@ -25,7 +25,7 @@ from war_training.sweeps.local import Worker
 
 # In the order of writing: the metrics are what marks a run as finished.
 _RUN_FILES = (INFO_FILE, CHECKPOINT_FILE, AGENT_FILE, METRICS_FILE)
-_NAMING_KEYS = ("learner", "init")
+_NAMING_KEYS = ("learner", "init")  # Beside `opponents`, these keys of a config may name files.
 _KEPT_AGENT = re.compile(rf"{AGENTS_FOLDER}/\w+\.safetensors")
 
 
@@ -36,7 +36,7 @@ class Request:
     version: str
     job: Job
     run: dict[str, bytes]  # the files of the run so far
-    agents: dict[str, tuple[str, dict[str, bytes]]]  # by name: its name beside its files, and those
+    agents: dict[str, tuple[str, dict[str, bytes]]]  # by name: that name relative to the agent's files, and the files
     opponent_digests: dict[str, str]
 
 
@@ -52,12 +52,12 @@ class Reply:
 
 def outgoing(job: Job) -> Request:
     """`job`, ready to go."""
-    lineups = job.measure["against"] if job.measure else []
-    agents, digests = {}, job.opponent_digests()
-    others = [name for key in _NAMING_KEYS if (name := job.config.get(key)) and name not in SHIPPED]
-    for name in {*job.config.get("opponents", ()), *(name for lineup in lineups for name in lineup), *others}:
+    digests = job.opponent_digests()
+    agents = {}
+    for name in _names_used_by(job):
         parsed = parse(name)
-        agents[name] = parsed.beside_its_files, {place: file.read_bytes() for place, file in parsed.files.items()}
+        files = {place: file.read_bytes() for place, file in parsed.files.items()}
+        agents[name] = parsed.beside_its_files, files
     return Request(war_env.__version__, job, _contents(Path(job.folder)), agents, digests)
 
 
@@ -68,16 +68,14 @@ def carry_out(request: Request, scratch: str) -> Reply:
     # The cluster outlives the sweep, so no process is kept for a next job: each holds hundreds of megabytes.
     worker = Worker(int(os.environ.get("WAR_THREADS") or request.job.config["threads"]))
     with tempfile.TemporaryDirectory(dir=scratch) as temporary, closing(worker):
-        names = {}
-        for number, (name, (relative, files)) in enumerate(request.agents.items()):
-            for place, content in files.items():
-                write_atomically(Path(temporary, str(number), place), content)
-            names[name] = str(parse(relative, Path(temporary, str(number))))
-        job = _moved(request.job, Path(temporary, "run"), names)
-        write_atomically(Path(job.folder, CONFIG_FILE), as_yaml(job.config))
-        _write(Path(job.folder), request.run)
+        local_names = _write_agents(request, Path(temporary))
+        folder = Path(temporary, "run")
+        job = _moved(request.job, folder, local_names)
+        write_atomically(folder / CONFIG_FILE, as_yaml(job.config))
+        _write(folder, request.run)
+
         error = worker.run(job)
-        return Reply(error, _contents(Path(job.folder)), job.measured(), request.opponent_digests)
+        return Reply(error, _contents(folder), job.measured(), request.opponent_digests)
 
 
 def write_back(job: Job, reply: Reply) -> None:
@@ -89,13 +87,47 @@ def write_back(job: Job, reply: Reply) -> None:
                 job.store_measure(reply.measure, reply.opponent_digests)
 
 
-def _moved(job: Job, folder: Path, names: Mapping[str, str]) -> Job:
-    config, measure = dict(job.config), job.measure
+def _names_used_by(job: Job) -> set[str]:
+    """The agents and the user's learner that `job` names. Any of them may have files."""
+    names = set(job.config.get("opponents", ()))
+    if job.measure:
+        for line_up in job.measure["against"]:
+            names.update(line_up)
+    for key in _NAMING_KEYS:
+        name = job.config.get(key)
+        if name and name not in SHIPPED:
+            names.add(name)
+    return names
+
+
+def _write_agents(request: Request, root: Path) -> dict[str, str]:
+    """Give each agent's files a folder under `root`. Returns each one's name there, by its name at home."""
+    local_names = {}
+    for number, (name, (relative_name, files)) in enumerate(request.agents.items()):
+        folder = root / str(number)
+        for place, content in files.items():
+            write_atomically(folder / place, content)
+        local_names[name] = str(parse(relative_name, folder))
+    return local_names
+
+
+def _moved(job: Job, folder: Path, local_names: Mapping[str, str]) -> Job:
+    """`job` in `folder`, with `local_names` in place of those that it has at home."""
+
+    def local(name: str) -> str:
+        return local_names.get(name, name)
+
+    config = dict(job.config)
     if "opponents" in config:
-        config["opponents"] = {names.get(name, name): weight for name, weight in config["opponents"].items()}
-    config |= {key: names[config[key]] for key in _NAMING_KEYS if config.get(key) in names}
+        config["opponents"] = {local(name): weight for name, weight in config["opponents"].items()}
+    for key in _NAMING_KEYS:
+        if config.get(key):
+            config[key] = local(config[key])
+
+    measure = job.measure
     if measure:
-        measure = measure | {"against": [[names.get(name, name) for name in lineup] for lineup in measure["against"]]}
+        line_ups = [[local(name) for name in line_up] for line_up in measure["against"]]
+        measure = measure | {"against": line_ups}
     return Job(str(folder), config, measure)
 
 
