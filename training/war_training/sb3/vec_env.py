@@ -74,22 +74,27 @@ class WarVecEnv(VecEnv):
         if switch("history", history) and one_of("inputs", inputs, INPUTS) == "order":
             raise WarError("The past bids are face values, so history=True needs inputs='faces'.")
         self._inputs = INPUTS[one_of("inputs", "history" if history else inputs, INPUTS)]
-        # The learner has seat 0 of every game, and all the seats of the first `_own_games` games.
-        self._own_games = int(envs * self_play) // spec.players
-        self._games = BiddingBatch(spec, envs - self._own_games * (spec.players - 1), 0, illegal=illegal)
-        self._rows = [np.arange(self._own_games if seat else len(self._games)) for seat in range(spec.players)]
-        self._tables = np.concatenate(self._rows)  # each env's game
-        self._returns, self._lengths = np.zeros(envs), np.zeros(envs, np.int64)
-        self._players: list[Player] = []
-        self.render_mode = "rgb_array"
+
+        # The learner has seat 0 of every game, and all the seats of the first `_self_play_games` games.
+        # The envs are seat 0 of each game, then seat 1 of each of those first games, and so on.
+        self._self_play_games = int(envs * self_play) // spec.players
+        game_count = envs - self._self_play_games * (spec.players - 1)
+        self._games = BiddingBatch(spec, game_count, 0, illegal=illegal)
+        self._rows_by_seat = [np.arange(game_count)] + [np.arange(self._self_play_games)] * (spec.players - 1)
+        self._row_of_env = np.concatenate(self._rows_by_seat)
+        self.facing_opponents = slice(self._self_play_games, game_count)
+
+        self._opponents: list[Player] = []
         self._next_deals: dict[int, Deal] = {}
-        self._attributes: dict[str, list[Any]] = {}
-        self.facing_opponents = slice(self._own_games, len(self._games))
+        self._attributes: dict[str, list[Any]] = {}  # those that differ by env
+        self._returns = np.zeros(envs)
+        self._lengths = np.zeros(envs, np.int64)
         self.last_returns = np.zeros(envs)
+        self.render_mode = "rgb_array"
+
         low = -1.0 if inputs == "order" else 0.0
-        super().__init__(
-            envs, spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32), spaces.Discrete(spec.cards)
-        )
+        observation_space = spaces.Box(low, 1.0, (self._inputs.size(spec),), np.float32)
+        super().__init__(envs, observation_space, spaces.Discrete(spec.cards))
         self.metadata = dict[str, Any](METADATA)
         self._opened = time.time()
         self.set_opponents(opponents)
@@ -100,12 +105,12 @@ class WarVecEnv(VecEnv):
     def set_opponents(self, opponents: Pool) -> None:
         """Change the pool, from the next deal on."""
         pool = _weighted(opponents)
+        given = [weight for _, weight in pool]
         try:
-            weights = np.array([weight for _, weight in pool], np.float64)
+            weights = np.array(given, np.float64)
         except (TypeError, ValueError):
             weights = np.array([np.nan])
         if not (weights.ndim == 1 and 0 < weights.sum() < np.inf and (weights >= 0).all()):
-            given = [weight for _, weight in pool]
             raise WarError(f"The opponents' weights must be numbers of at least 0, and not all 0, not {given!r:.80}.")
         self._pool = [prepared(load(agent), self._games.spec) for agent, _ in pool]
         self._chances = weights / weights.sum()
@@ -121,25 +126,31 @@ class WarVecEnv(VecEnv):
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         """Fix the next `reset()`, as in `{"prizes": [3, 1, 2], "bids": [[2, 2]]}`: for all envs, or by a list."""
+        if options is None:
+            options = {}
         if not isinstance(options, list | tuple):
-            options = [{} if options is None else options] * self.num_envs
+            options = [options] * self.num_envs
         if len(options) != self.num_envs:
             raise WarError(f"Got {len(options)} options for {self.num_envs} envs. Give one dict, or one for each env.")
+
         deals: dict[int, Deal | None] = {}
-        for row, own in zip(self._tables.tolist(), options, strict=True):
-            deal = None if own is None else self._games.fixed_deal(checked_options(own))
-            if deals.setdefault(row, deal) != deal:
+        for row, env_options in zip(self._row_of_env.tolist(), options, strict=True):
+            deal = None if env_options is None else self._games.fixed_deal(checked_options(env_options))
+            if row in deals and deals[row] != deal:
                 raise WarError("Envs that share a table in self-play must be given the same deal.")
+            deals[row] = deal
         self._next_deals = {row: deal for row, deal in deals.items() if deal is not None}
 
     def reset(self) -> Array:
         """Deal new games."""
-        deals, self._next_deals = self._next_deals, {}
-        return self._dealt(np.ones(len(self._games), np.bool_), deals)
+        deals = self._next_deals
+        self._next_deals = {}
+        return self._deal(np.ones(len(self._games), np.bool_), deals)
 
     def step_async(self, actions: Array) -> None:
         """Take the learner's actions."""
-        actions, cards = as_array("Actions", actions), self._games.actions
+        actions = as_array("Actions", actions)
+        cards = self._games.actions
         if (
             actions.shape != (self.num_envs,)
             or actions.dtype.kind not in "iu"
@@ -150,23 +161,27 @@ class WarVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Play a round in every game."""
-        games, own, chosen = self._games, self._own_games, self._actions
-        if chosen is None:
+        if self._actions is None:
             raise WarError("step_wait has no actions to play. Call step_async first, or step.")
+        games = self._games
+        self_play_games = self._self_play_games
+
         actions = np.empty((len(games), games.players), np.int64)
-        actions[:, 0] = chosen[: len(games)]
-        actions[:own, 1:] = chosen[len(games) :].reshape(games.players - 1, own).T
-        for player in self._players:
-            player.act(games, actions)
+        actions[:, 0] = self._actions[: len(games)]
+        actions[:self_play_games, 1:] = self._actions[len(games) :].reshape(games.players - 1, self_play_games).T
+        for opponent in self._opponents:
+            opponent.act(games, actions)
         step = games.step(actions, seats=0)
-        rewards = np.concatenate([step.reward[:, 0], step.reward[:own, 1:].T.ravel()])
+
+        rewards = np.concatenate([step.reward[:, 0], step.reward[:self_play_games, 1:].T.ravel()])
         self._returns += rewards
         self._lengths += 1
-        observation, done = self._observe(), step.done[self._tables]
+        observation = self._observe()
+        done = step.done[self._row_of_env]
         if done.any():
             infos = self._last_infos(observation, done)
             self.last_returns = np.where(done, self._returns, self.last_returns)
-            observation = self._dealt(step.done, {})
+            observation = self._deal(step.done, {})
         else:
             infos = [{} for _ in range(self.num_envs)]
         return observation, rewards.astype(np.float32), done, infos
@@ -182,12 +197,15 @@ class WarVecEnv(VecEnv):
         """A picture of each env's table, as its seat sees it."""
         from war_env.render import picture
 
-        return [picture.draw(self._games.view(int(row), seat)) for seat, rows in enumerate(self._rows) for row in rows]
+        pictures = []
+        for seat, rows in enumerate(self._rows_by_seat):
+            pictures += [picture.draw(self._games.view(row, seat)) for row in rows.tolist()]
+        return pictures
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The attribute of each env. They all share those that `set_attr` didn't give them."""
-        own = self._attributes.get(attr_name)
-        values = [own[index] if own else getattr(self, attr_name) for index in self._chosen(indices)]
+        by_env = self._attributes.get(attr_name)
+        values = [by_env[index] if by_env else getattr(self, attr_name) for index in self._chosen(indices)]
         if any(value is _UNSET for value in values):
             raise AttributeError(f"Not all of these envs have the attribute {attr_name!r}.")
         return values
@@ -201,14 +219,16 @@ class WarVecEnv(VecEnv):
             self._attributes.pop(attr_name, None)
             setattr(self, attr_name, value)
             return
-        own = self._attributes.setdefault(attr_name, [getattr(self, attr_name, _UNSET)] * self.num_envs)
+        shared = getattr(self, attr_name, _UNSET)
+        by_env = self._attributes.setdefault(attr_name, [shared] * self.num_envs)
         for index in chosen:
-            own[index] = value
+            by_env[index] = value
 
     def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         """`action_masks` gives each env its own row. Any other method is called once, for all the envs together."""
         if method_name == "action_masks":
-            return self.action_masks() if indices is None else self.action_masks()[self._chosen(indices)]
+            masks = self.action_masks()
+            return masks if indices is None else masks[self._chosen(indices)]
         if method_name in ("reset", "step", "render") or len(set(self._chosen(indices))) < self.num_envs:
             raise WarError(f"These envs play as one, so env_method can't {method_name} each. Call it on the VecEnv.")
         return [getattr(self, method_name)(*arguments, **keywords)] * self.num_envs
@@ -230,47 +250,74 @@ class WarVecEnv(VecEnv):
             self._next_rng = np.random.default_rng()
 
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
+        """The envs that `indices` names, counted from 0."""
+        count = self.num_envs
         if indices is None:
-            return list(range(self.num_envs))
-        chosen = indices if isinstance(indices, Iterable) else [indices]
-        return [whole_number("An index", each, -self.num_envs, self.num_envs - 1) % self.num_envs for each in chosen]
+            return list(range(count))
+        if not isinstance(indices, Iterable):
+            indices = [indices]
+        return [whole_number("An index", index, -count, count - 1) % count for index in indices]
 
-    def _dealt(self, rows: Array, deals: Mapping[int, Deal]) -> Array:
-        """Deal the games where the booleans `rows` are True, each with new opponents."""
-        games, own, is_dealt = self._games, self._own_games, rows[self._tables]
+    def _deal(self, is_dealt: Array, fixed_deals: Mapping[int, Deal]) -> Array:
+        """Deal the games where `(games,)` `is_dealt` is True, each with new opponents. Returns the observations."""
         if self._next_rng is not None:
-            self._rng, self._next_rng = self._next_rng, None
-        games.reset(int(self._rng.integers(2**63)), rows=rows)
-        for row, deal in deals.items():
-            games.deal_row(row, deal)
-        self._returns[is_dealt] = self._lengths[is_dealt] = 0
-        facing = own + np.flatnonzero(rows[own:])
-        # Games that began in the middle end at different steps, and the others keep their opponents.
-        going_on = ((player, np.setdiff1d(np.asarray(player.rows), facing, True)) for player in self._players)
-        self._players = [Player(player.agent, player.seat, left) for player, left in going_on if len(left)]
-        for seat in range(1, games.players):
-            drawn = self._rng.choice(len(self._pool), len(facing), p=self._chances)
-            self._players += drawn_from(self._pool, seat, drawn, facing)
+            self._rng = self._next_rng
+            self._next_rng = None
+        self._games.reset(int(self._rng.integers(2**63)), rows=is_dealt)
+        for row, deal in fixed_deals.items():
+            self._games.deal_row(row, deal)
+
+        starts_anew = is_dealt[self._row_of_env]
+        self._returns[starts_anew] = 0
+        self._lengths[starts_anew] = 0
+        self._draw_opponents(self._self_play_games + np.flatnonzero(is_dealt[self._self_play_games :]))
         return self._observe()
 
-    def _last_infos(self, observation: Array, done: Array) -> list[dict[str, Any]]:
+    def _draw_opponents(self, rows: Array) -> None:
+        """Fill the other seats of these games anew. The rest keep theirs: fixed deals can end at different steps."""
+        opponents = []
+        for opponent in self._opponents:
+            rows_left = np.setdiff1d(np.asarray(opponent.rows), rows, assume_unique=True)
+            if len(rows_left):
+                opponents.append(Player(opponent.agent, opponent.seat, rows_left))
+        for seat in range(1, self._games.players):
+            drawn = self._rng.choice(len(self._pool), len(rows), p=self._chances)
+            opponents += drawn_from(self._pool, seat, drawn, rows)
+        self._opponents = opponents
+
+    def _last_infos(self, observations: Array, done: Array) -> list[dict[str, Any]]:
+        """The infos of a step that ends some games, as a `Monitor` gives them."""
         seconds = round(time.time() - self._opened, 6)
-        return [
-            {"terminal_observation": last, "TimeLimit.truncated": False, "episode": {"r": r, "l": n, "t": seconds}}
-            if ended
-            else {}
-            for ended, last, r, n in zip(done, observation, self._returns.tolist(), self._lengths.tolist(), strict=True)
-        ]
+        infos: list[dict[str, Any]] = []
+        by_env = zip(done, observations, self._returns.tolist(), self._lengths.tolist(), strict=True)
+        for has_ended, observation, total_reward, length in by_env:
+            if has_ended:
+                episode = {"r": total_reward, "l": length, "t": seconds}
+                infos.append({"terminal_observation": observation, "TimeLimit.truncated": False, "episode": episode})
+            else:
+                infos.append({})
+        return infos
 
     def _observe(self) -> Array:
         history = self._inputs.depends_on == "history"
-        parts = [self._games.positions(seat, rows, history) for seat, rows in enumerate(self._rows) if len(rows)]
-        self._positions, self._actions = joined(parts), None
+        by_seat = [
+            self._games.positions(seat, rows, history) for seat, rows in enumerate(self._rows_by_seat) if len(rows)
+        ]
+        self._positions = joined(by_seat)
+        self._actions = None
         return self._inputs.encode(self._positions)
 
 
 def _weighted(opponents: Pool) -> list[tuple[Any, Any]]:
+    """Each opponent with its weight, which is 1 unless one is given."""
     if isinstance(opponents, Mapping):
         return list(opponents.items())
-    entries: Any = opponents if isinstance(opponents, Sequence) and not isinstance(opponents, str) else [opponents]
-    return [tuple(each) if isinstance(each, tuple | list) and len(each) == 2 else (each, 1.0) for each in entries]
+    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
+        return [(opponents, 1.0)]
+    pool = []
+    for entry in opponents:
+        if isinstance(entry, tuple | list) and len(entry) == 2:
+            pool.append((entry[0], entry[1]))
+        else:
+            pool.append((entry, 1.0))
+    return pool
