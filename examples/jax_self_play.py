@@ -19,8 +19,11 @@ import war_training
 
 UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 8000
 SEED = int(sys.argv[2]) if len(sys.argv) > 2 else 0
-GAMES, LEARNING_RATE, EXPLORATION = 64, 6e-3, 0.5
-SOFTNESS, FINAL_SOFTNESS = 0.1, 0.01  # of the worst case
+GAMES = 64  # for each update
+LEARNING_RATE = 6e-3
+EXPLORATION = 0.5  # the chance of a random bid
+TEMPERATURE = 0.1  # of the soft minimum that stands for the worst case
+FINAL_TEMPERATURE = 0.01
 FILE = "jax_blitz.safetensors"
 
 game = war_env.functional("blitz")
@@ -28,15 +31,20 @@ policy_key, critic_key, games_key = jax.random.split(jax.random.key(SEED), 3)
 
 
 def new_network(key, *widths):
+    """A weight matrix and a bias for each layer."""
     shapes = list(pairwise([game.observation_size, *widths]))
-    keys = jax.random.split(key, len(shapes))
-    return [(jax.random.normal(k, (i, o)) / i**0.5, jnp.zeros(o)) for k, (i, o) in zip(keys, shapes, strict=True)]
+    layers = []
+    for layer_key, (inputs, outputs) in zip(jax.random.split(key, len(shapes)), shapes, strict=True):
+        weight = jax.random.normal(layer_key, (inputs, outputs)) / inputs**0.5
+        layers.append((weight, jnp.zeros(outputs)))
+    return layers
 
 
 def forward(network, x):
     for weight, bias in network[:-1]:
         x = jax.nn.relu(x @ weight + bias)
-    return x @ network[-1][0] + network[-1][1]
+    weight, bias = network[-1]
+    return x @ weight + bias
 
 
 def mix(policy, observations, masks):
@@ -48,48 +56,64 @@ def play(policy, key):
 
     def one_round(state, key):
         observations, masks = game.observe(state)
-        chances = (1 - EXPLORATION) * mix(policy, observations, masks) + EXPLORATION * masks / masks.sum(-1)[..., None]
-        return game.step(state, jax.random.categorical(key, jnp.log(chances)))[0], state
+        hand_sizes = masks.sum(-1)[..., None]
+        chances = (1 - EXPLORATION) * mix(policy, observations, masks) + EXPLORATION * masks / hand_sizes
+        next_state, _ = game.step(state, jax.random.categorical(key, jnp.log(chances)))
+        return next_state, state
 
     keys = jax.random.split(key, game.spec.cards)  # The deal, and each round but the last, which has no choice.
-    states = jax.lax.scan(one_round, game.start(game.deal(keys[0], GAMES)), keys[1:])[1]
+    first_state = game.start(game.deal(keys[0], GAMES))
+    _, states = jax.lax.scan(one_round, first_state, keys[1:])
     return jax.tree.map(jnp.concatenate, states)
 
 
 def payoffs(critic, state):
     """(seat, own bid, rival's bid): what each seat can expect after this round of one game."""
 
-    def value_after(first, second):
-        after, reward = game.step(state, jnp.array([first, second]))
-        end, last_reward = game.step(after, jnp.zeros(2, int))  # If one round is left, the result is known.
-        return reward[0] + jnp.where(game.is_over(end), last_reward[0], forward(critic, game.observe(after)[0][0])[0])
+    def value_after(first_bid, second_bid):
+        after, rewards = game.step(state, jnp.array([first_bid, second_bid]))
+        end, last_rewards = game.step(after, jnp.zeros(2, int))  # If one round is left, the result is known.
+        observations, _ = game.observe(after)
+        estimate = forward(critic, observations[0])[0]
+        return rewards[0] + jnp.where(game.is_over(end), last_rewards[0], estimate)
 
     actions = jnp.arange(game.spec.cards)
-    matrix = jax.vmap(jax.vmap(value_after, (None, 0)), (0, None))(actions, actions)
+    against_each_bid = jax.vmap(value_after, (None, 0))
+    matrix = jax.vmap(against_each_bid, (0, None))(actions, actions)
     return jnp.stack([matrix, -matrix.T])
 
 
-def loss(networks, observations, masks, matrices, softness):
+def loss(networks, observations, masks, matrices, temperature):
     """The arrays begin with (position, seat), so `[:, ::-1]` gives the rival's."""
     mixes = mix(networks["policy"], observations, masks)
-    by_reply = jnp.einsum("nsa,nsab->nsb", mixes, matrices)
-    worst_case = -softness * jax.nn.logsumexp(jnp.where(masks[:, ::-1], -by_reply / softness, -jnp.inf), axis=-1)
-    value = jax.lax.stop_gradient((by_reply * mixes[:, ::-1]).sum(-1))
-    return (5 * (forward(networks["critic"], observations)[..., 0] - value) ** 2 - worst_case).mean()
+    by_reply = jnp.einsum("nsa,nsab->nsb", mixes, matrices)  # what the mix earns against each of the rival's bids
+    exponents = jnp.where(masks[:, ::-1], -by_reply / temperature, -jnp.inf)
+    worst_case = -temperature * jax.nn.logsumexp(exponents, axis=-1)
+
+    value_targets = jax.lax.stop_gradient((by_reply * mixes[:, ::-1]).sum(-1))
+    value_errors = forward(networks["critic"], observations)[..., 0] - value_targets
+    return (5 * value_errors**2 - worst_case).mean()
 
 
 def update(learner, step):
-    """One batch of games, and one step of Adam."""
-    (networks, means, squares), done = learner, step / UPDATES
+    """One batch of games, and one step of Adam, whose two moments are `means` and `squares`."""
+    networks, means, squares = learner
+    fraction_done = step / UPDATES
     states = play(networks["policy"], jax.random.fold_in(games_key, step))
     matrices = jax.vmap(payoffs, (None, 0))(networks["critic"], states)
-    softness = SOFTNESS * (FINAL_SOFTNESS / SOFTNESS) ** done
-    value, gradients = jax.value_and_grad(loss)(networks, *game.observe(states), matrices, softness)
+    temperature = TEMPERATURE * (FINAL_TEMPERATURE / TEMPERATURE) ** fraction_done
+    mean_loss, gradients = jax.value_and_grad(loss)(networks, *game.observe(states), matrices, temperature)
+
     means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, means, gradients)
     squares = jax.tree.map(lambda s, g: 0.99 * s + 0.01 * g**2, squares, gradients)
-    rate = LEARNING_RATE * jnp.minimum(100 * done, 1 - done)
+    rate = LEARNING_RATE * jnp.minimum(100 * fraction_done, 1 - fraction_done)
     networks = jax.tree.map(lambda w, m, s: w - rate * m / (s**0.5 + 1e-8), networks, means, squares)
-    return (networks, means, squares), value
+    return (networks, means, squares), mean_loss
+
+
+@jax.jit
+def train(learner, steps):
+    return jax.lax.scan(update, learner, steps)
 
 
 def as_agent(network):
@@ -103,11 +127,13 @@ def as_agent(network):
 
 
 networks = {"policy": new_network(policy_key, 128, 128, game.spec.cards), "critic": new_network(critic_key, 64, 64, 1)}
-learner = networks, *[jax.tree.map(jnp.zeros_like, networks)] * 2
-train = jax.jit(lambda learner, steps: jax.lax.scan(update, learner, steps))
-for steps in np.split(np.arange(UPDATES), range(1000, UPDATES, 1000)):
-    learner, losses = train(learner, steps)
-    print(f"{steps[-1] + 1:,} of {UPDATES:,} updates, loss {losses.mean():.3f}", flush=True)
+zeros = jax.tree.map(jnp.zeros_like, networks)
+learner = (networks, zeros, zeros)
+for start in range(0, UPDATES, 1000):
+    stop = min(start + 1000, UPDATES)
+    learner, losses = train(learner, np.arange(start, stop))
+    print(f"{stop:,} of {UPDATES:,} updates, loss {losses.mean():.3f}", flush=True)
 
-war_agents.save(as_agent(learner[0]["policy"]), FILE)
+networks, _, _ = learner
+war_agents.save(as_agent(networks["policy"]), FILE)
 print(f"exact exploitability of {FILE}: {war_agents.exploit(FILE)['exploitability']:.3f}")

@@ -16,8 +16,14 @@ import war_training
 
 
 def network(*widths):
-    layers = [part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
-    return torch.nn.Sequential(*layers[:-1])
+    layers = []
+    for inputs, outputs in pairwise(widths):
+        layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU()]
+    return torch.nn.Sequential(*layers[:-1])  # The outputs get no ReLU.
+
+
+def legal_logits(policy, observations, masks):
+    return policy(observations).masked_fill(~masks, -1e8)
 
 
 class MagneticLearner(war_training.Learner):
@@ -33,45 +39,67 @@ class MagneticLearner(war_training.Learner):
     def __init__(self, config):
         super().__init__(config)
         self.inputs = war_agents.inputs(config.network.inputs)
-        widths = self.inputs.size(self.spec), *config.network.layers
-        self.policy, self.critic = network(*widths, self.spec.cards), network(*widths, 1)
-        self.policy, self.critic = self.policy.to(self.device), self.critic.to(self.device)
+        widths = [self.inputs.size(self.spec), *config.network.layers]
+        self.policy = network(*widths, self.spec.cards).to(self.device)
+        self.critic = network(*widths, 1).to(self.device)
         self.magnet = copy.deepcopy(self.policy).requires_grad_(False)
         self.optimizer = torch.optim.Adam([*self.policy.parameters(), *self.critic.parameters()], betas=(0.0, 0.99))
 
     def advance(self):
         """Play a batch of games in every seat, and take one gradient step. Tensors are (round, seat, game, ...)."""
-        seen, legal, chosen, rewards = map(torch.stack, zip(*self.play(), strict=True))
-        settings, done = self.settings, self.steps / self.config.steps
-        values, advantages, following = self.critic(seen)[..., 0], torch.zeros_like(rewards), 0.0
-        for turn in reversed(range(self.spec.cards)):
-            advantages[turn] = rewards[turn] + following - values[turn].detach()
-            following = values[turn].detach() + settings.gae_lambda * advantages[turn]
-        log_p, log_magnet = (net(seen).masked_fill(~legal, -1e8).log_softmax(-1) for net in (self.policy, self.magnet))
-        entropy, divergence = -(log_p.exp() * log_p).sum(-1), (log_p.exp() * (log_p - log_magnet)).sum(-1)
-        bonus = settings.entropy + done * (settings.final_entropy - settings.entropy)
-        gain = advantages * log_p.gather(-1, chosen[..., None])[..., 0] + bonus * entropy - settings.pull * divergence
-        value_loss = (values - (values.detach() + advantages)).square().mean()
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
+        settings = self.settings
+        fraction_done = self.steps / self.config.steps
+        observations, masks, choices, rewards = self.play()
+
+        values = self.critic(observations)[..., 0]
+        advantages = self.advantages(rewards, values.detach())
+        value_targets = values.detach() + advantages
+        value_loss = (values - value_targets).square().mean()
+
+        log_probs = legal_logits(self.policy, observations, masks).log_softmax(-1)
+        magnet_log_probs = legal_logits(self.magnet, observations, masks).log_softmax(-1)
+        entropy = -(log_probs.exp() * log_probs).sum(-1)
+        divergence = (log_probs.exp() * (log_probs - magnet_log_probs)).sum(-1)
+        entropy_weight = settings.entropy + fraction_done * (settings.final_entropy - settings.entropy)
+        chosen_log_probs = log_probs.gather(-1, choices[..., None])[..., 0]
+        objective = advantages * chosen_log_probs + entropy_weight * entropy - settings.pull * divergence
+
+        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - fraction_done)
         self.optimizer.zero_grad()
-        (value_loss - gain.mean()).backward()
+        (value_loss - objective.mean()).backward()
         self.optimizer.step()
         for slow, fast in zip(self.magnet.parameters(), self.policy.parameters(), strict=True):
             slow.lerp_(fast.detach(), settings.magnet_rate)
-        self.steps += chosen.numel()
+
+        self.steps += choices.numel()
         return {"entropy": entropy.mean(), "value_loss": value_loss}
 
     @torch.no_grad()
     def play(self):
-        """Each round's inputs, legal outputs, chosen outputs and rewards."""
+        """Whole games: the networks' inputs, their legal outputs, the chosen outputs, and the rewards."""
         games = war_env.BiddingBatch(self.spec, self.settings.games, self.seed)
+        rounds = []
         for _ in range(self.spec.cards):
             seats = [games.positions(seat, history=self.inputs.name == "history") for seat in range(self.spec.players)]
-            seen = torch.tensor(np.array([self.inputs.encode(positions) for positions in seats]), device=self.device)
-            legal = torch.tensor(np.array([self.inputs.masks(positions) for positions in seats]), device=self.device)
-            chosen = torch.distributions.Categorical(logits=self.policy(seen).masked_fill(~legal, -1e8)).sample()
-            step = games.step(np.column_stack(list(map(self.inputs.actions, seats, chosen.cpu().numpy()))), seats=0)
-            yield seen, legal, chosen, torch.tensor(step.reward.T, dtype=torch.float32, device=self.device)
+            observations = torch.tensor(np.array([self.inputs.encode(seat) for seat in seats]), device=self.device)
+            masks = torch.tensor(np.array([self.inputs.masks(seat) for seat in seats]), device=self.device)
+            choices = torch.distributions.Categorical(logits=legal_logits(self.policy, observations, masks)).sample()
+
+            # With the inputs "order", an output is a rank in the hand, and the games need its card.
+            actions = [self.inputs.actions(*pair) for pair in zip(seats, choices.cpu().numpy(), strict=True)]
+            step = games.step(np.column_stack(actions), seats=0)
+            rewards = torch.tensor(step.reward.T, dtype=torch.float32, device=self.device)
+            rounds.append((observations, masks, choices, rewards))
+        return [torch.stack(by_round) for by_round in zip(*rounds, strict=True)]
+
+    def advantages(self, rewards, values):
+        """Generalised advantage estimation, without discounting."""
+        advantages = torch.zeros_like(rewards)
+        later_return = 0.0
+        for turn in reversed(range(self.spec.cards)):
+            advantages[turn] = rewards[turn] + later_return - values[turn]
+            later_return = values[turn] + self.settings.gae_lambda * advantages[turn]
+        return advantages
 
     def export(self):
         return war_training.as_agent(self.magnet, self.spec, self.inputs.name)
