@@ -45,7 +45,8 @@ def wait_for_queued_work(device: str) -> None:
 
 def _clocks() -> Array:
     """Wall-clock and processor seconds. They stand still while numba compiles."""
-    return np.array([time.perf_counter(), time.process_time()]) - np.array(compile_times())
+    compiling_seconds, compiling_cpu_seconds = compile_times()
+    return np.array([time.perf_counter() - compiling_seconds, time.process_time() - compiling_cpu_seconds])
 
 
 def _wait_for_jax() -> None:

@@ -60,7 +60,9 @@ def train(
         rows = read_metrics(folder)
     else:
         with progress.silenced() if quiet else nullcontext():
-            rows = _train(checked, folder, resume, callback)
+            rows, files_in_use = _train(checked, folder, resume, callback)
+        for error in files_in_use:
+            progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
     return {
         "run": str(folder),
         "agent": str(folder / AGENT_FILE),
@@ -70,8 +72,8 @@ def train(
     }
 
 
-def _train(config: Config, folder: Path, resume: bool, callback: Callback | None) -> list[Row]:
-    """Spend what is left of the budget, and return every row of metrics."""
+def _train(config: Config, folder: Path, resume: bool, callback: Callback | None) -> tuple[list[Row], list[InUseError]]:
+    """Set up the learner and the folder, and spend what is left of the budget."""
     with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
         from war_training.nn.torch_state import isolated
         from war_training.runs.checked_learner import CheckedLearner
@@ -92,11 +94,7 @@ def _train(config: Config, folder: Path, resume: bool, callback: Callback | None
             affordable_cost(learner.export(), config)
             learner.note_restorable(learner.save())
         with run_folder.claimed(folder, config, resume) as checkpoint:
-            rows, files_in_use = _train_to_the_budget(learner, config, folder, checkpoint, on_row)
-
-    for error in files_in_use:
-        progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
-    return rows
+            return _train_to_the_budget(learner, config, folder, checkpoint, on_row)
 
 
 def _train_to_the_budget(
