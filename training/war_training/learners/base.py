@@ -52,10 +52,13 @@ class Learner(ABC):
     reads_opponents: ClassVar[bool] = True
     can_grow_its_budget: ClassVar[bool] = True
     needs_open_bids: ClassVar[bool] = False
+    seeks_equilibrium: ClassVar[bool] = False
     settings: Any
 
     def __init__(self, config: CommonKeys) -> None:
-        self.config, self.spec, self.steps = config, config.game.spec, 0
+        self.config = config
+        self.spec = config.game.spec
+        self.steps = 0
         self.settings = self.Settings.model_validate(getattr(config, self.section))
 
     @abstractmethod
@@ -107,16 +110,22 @@ class Learner(ABC):
         It comes back equal, though a subclass of dict or tuple as a plain one.
         What can't, such as a complex or sparse tensor, is refused by name.
         """
-        from war_training.nn.torch_state import state_arrays
+        from war_training.nn.packing import state_arrays
 
-        return {
-            f"{name}.{key}": array for name, part in parts.items() for key, array in state_arrays(name, part).items()
-        }
+        arrays = {}
+        for name, part in parts.items():
+            for key, array in state_arrays(name, part).items():
+                arrays[f"{name}.{key}"] = array
+        return arrays
 
     @staticmethod
     def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
-        """Put what `pack` made back into the same `parts`, in place."""
-        from war_training.nn.torch_state import restore_state, under
+        """Put what `pack` made back into the same `parts`, in place.
+
+        Nothing is cast: an array, a tensor or a module's weights must have the dtype and shape that they were packed
+        with, or they are refused by name.
+        """
+        from war_training.nn.packing import restore_state, under
 
         for name, part in parts.items():
             restore_state(name, part, under(name, state))
@@ -147,11 +156,24 @@ class PackedLearner(Learner):
         self.unpack(state, **self._parts())
 
 
+def checkpoints_passed(config: CommonKeys, steps: int) -> int:
+    """How many of the run's evenly spaced checkpoints are due after `steps`."""
+    return steps * config.checkpoints // config.steps
+
+
 def _as_typed(value: Any, annotation: Any) -> Any:
     """`value` with text such as 1e6 read as the number that `annotation` asks for."""
-    kinds = {annotation, *get_args(annotation)} - {type(None)}
-    if isinstance(value, list) and get_origin(annotation) in (list, tuple):
+    container = get_origin(annotation)
+    if container in (list, tuple) and isinstance(value, list):
         return [_as_typed(item, get_args(annotation)[0]) for item in value]
-    if not isinstance(value, str) or str in kinds or get_origin(annotation) in (list, tuple, dict):
+    if container in (list, tuple, dict) or not isinstance(value, str):
         return value
-    return real(value) if float in kinds else whole(value) if int in kinds else value
+
+    allowed = {annotation, *get_args(annotation)}  # one type, or the members of a union
+    if str in allowed:
+        return value
+    if float in allowed:
+        return real(value)
+    if int in allowed:
+        return whole(value)
+    return value

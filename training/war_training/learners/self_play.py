@@ -25,6 +25,7 @@ class SelfPlayLearner(PpoLearner):
     """PPO whose opponents are mostly itself."""
 
     name, section = "self-play", "self_play"
+    seeks_equilibrium = True
 
     class Settings(Learner.Settings):
         """PPO against itself, a league of its past versions, and `opponents`."""
@@ -102,7 +103,7 @@ class SelfPlayLearner(PpoLearner):
         return super().save() | self.pack(average=self.average) | league
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        from war_training.nn.torch_state import under
+        from war_training.nn.packing import under
 
         super().restore(state)
         self.unpack(state, average=self.average)

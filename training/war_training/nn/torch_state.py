@@ -1,48 +1,161 @@
-"""Moving torch's state to and from plain arrays, and keeping its global settings in check."""
+"""torch's global state: its modes, threads and generators. Training sets them, and gives the caller's back."""
 
-import json
 import re
-from collections import Counter, OrderedDict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
 
-import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from war_env import WarError
-from war_env._util.arrays import Array
 from war_env._util.rng import derived_seed, seed_globals, seeded_globals
 
-_TREE = "tree.json"  # the array that describes a state, and holds its parts that are no tensors
-_CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (Counter, OrderedDict, dict, list, tuple, set)}
+_AUTOCAST_DEVICES = ("cpu", "cuda", "mps", "xpu")
+_OMP_PAUSE_SOFT = 1
+# In the words of the GPUs' allocators and of XLA, then of the CPU's, of cuBLAS and cuDNN, and of Metal.
+_OUT_OF_MEMORY = re.compile(
+    r"out.of.(device.|host.)?memory|DefaultCPUAllocator|bad_alloc|STATUS_ALLOC_FAILED|Invalid buffer size",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Modes:
+    """How torch makes and computes tensors. The defaults are torch's own.
+
+    The dtype holds for the whole process, and the others for one thread.
+    """
+
+    dtype: torch.dtype = torch.float32
+    device: torch.device = field(default=torch.device("cpu"))
+    grad: bool = True
+    inference: bool = False
+    autocast: Mapping[str, torch.dtype] = field(default_factory=dict)  # by kind of device, where it is on
+
+    @classmethod
+    def current(cls) -> "Modes":
+        """The modes of this thread."""
+        return cls(
+            dtype=torch.get_default_dtype(),
+            device=torch.get_default_device(),
+            grad=torch.is_grad_enabled(),
+            inference=torch.is_inference_mode_enabled(),
+            autocast={
+                kind: torch.get_autocast_dtype(kind) for kind in _AUTOCAST_DEVICES if torch.is_autocast_enabled(kind)
+            },
+        )
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Run the block in these modes."""
+        before = Modes.current()
+        with ExitStack() as stack:
+            stack.callback(torch.set_default_dtype, before.dtype)
+            torch.set_default_dtype(self.dtype)
+            stack.enter_context(torch.inference_mode(self.inference))
+            stack.enter_context(torch.set_grad_enabled(self.grad))
+            if self.device != before.device:  # Even "cpu" as a default device slows every call of torch.
+                stack.enter_context(self.device)
+            for kind in _AUTOCAST_DEVICES:
+                dtype = self.autocast.get(kind)
+                if dtype != before.autocast.get(kind):
+                    # Only the outermost autocast clears its cache, so a learner's own would compute on stale weights.
+                    stack.enter_context(torch.autocast(kind, dtype, enabled=dtype is not None, cache_enabled=False))
+            yield
 
 
 @contextmanager
-def isolated(threads: int, device: str = "cpu") -> Iterator[None]:
-    """Train on `threads` threads and `device`, and give the caller's generators and settings back afterwards."""
+def isolated(threads: int, device: str = "cpu") -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Train on `threads` threads and `device`, in torch's default modes. Give the caller's settings back afterwards.
+
+    Yields a context manager that puts those settings back for a while, to run the caller's own code.
+    """
     require_device(device)
-    before, kind = torch.get_num_threads(), torch.device(device).type
-    others = range(torch.get_device_module(kind).device_count())
-    try:
+    libraries = ThreadpoolController()
+    blas = libraries.select(user_api="blas")
+    # With one thread, training neither uses torch's workers nor starts any.
+    openmp = libraries.select(prefix="libgomp" if threads > 1 else [])
+
+    callers_modes = Modes.current()
+    callers_threads = torch.get_num_threads()
+    callers_blas = blas.info()
+    caller_flushes = _flushes_denormals()
+
+    @contextmanager
+    def callers_settings() -> Iterator[None]:
         with (
-            seeded_globals(0),
-            torch.random.fork_rng(others, enabled=kind != "cpu", device_type=kind),
-            threadpool_limits(1, "blas"),
+            callers_modes.applied(),
+            blas.limit(limits=callers_blas),
+            _threads(callers_threads),
+            _denormals(caller_flushes, openmp),
         ):
-            torch.set_num_threads(threads)
-            torch.set_flush_denormal(True)  # A sharp policy's tiny probabilities are otherwise very slow.
             yield
-    except (RuntimeError, MemoryError) as error:
+
+    with (
+        _lack_of_memory_explained(),
+        Modes().applied(),
+        _own_generators(device),
+        blas.limit(limits=1),
+        _threads(threads),
+        _denormals(True, openmp),  # A sharp policy's tiny probabilities are very slow unless they are flushed.
+    ):
+        yield callers_settings
+
+
+@contextmanager
+def _lack_of_memory_explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
         if not is_out_of_memory(error):
             raise
         raise WarError(
             "Training ran out of memory. Lower ppo.envs, or whichever key sets the learner's batch, or network.layers."
         ) from error
+
+
+@contextmanager
+def _own_generators(device: str) -> Iterator[None]:
+    kind = torch.device(device).type
+    indices = range(torch.get_device_module(kind).device_count())
+    with seeded_globals(0), torch.random.fork_rng(indices, enabled=kind != "cpu", device_type=kind):
+        yield
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    try:
+        torch.set_num_threads(count)
+        yield
     finally:
         torch.set_num_threads(before)
-        torch.set_flush_denormal(False)
+
+
+@contextmanager
+def _denormals(flush: bool, openmp: ThreadpoolController) -> Iterator[None]:
+    """Flush denormal numbers to 0 in the block, or don't: on this thread, and on its workers in `openmp`."""
+
+    def set_flush(on: bool) -> None:
+        torch.set_flush_denormal(on)
+        # GNU's workers keep the mode of the thread that started them, so they are let go, and start anew when needed.
+        for library in openmp.lib_controllers:
+            if pause := getattr(library.dynlib, "omp_pause_resource_all", None):  # Another package's may be too old.
+                pause(_OMP_PAUSE_SOFT)
+
+    before = _flushes_denormals()
+    try:
+        set_flush(flush)
+        yield
+    finally:
+        set_flush(before)
+
+
+def _flushes_denormals() -> bool:
+    """The mode is the processor's, so it holds for Python's own floats too."""
+    return sys.float_info.min / 2 == 0
 
 
 def require_device(name: str) -> None:
@@ -51,7 +164,8 @@ def require_device(name: str) -> None:
         torch.ones(1, device=name).cpu()
     except Exception as error:  # Its class depends on the kind of device and on torch's build.
         reason = re.split(r"\n|\. ", str(error))[0].rstrip(".")
-        reason = "torch knows no such kind of device" if reason.startswith("Expected one of") else reason
+        if reason.startswith("Expected one of"):
+            reason = "torch knows no such kind of device"
         raise WarError(
             f"The device {name} is not available to torch {torch.__version__} here: {reason:.100}. Train with --set "
             "device=cpu, or name a device that this machine and this build of torch have, such as cuda or mps."
@@ -59,8 +173,10 @@ def require_device(name: str) -> None:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Whether memory ran out. torch has no class of error for that on the CPU."""
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
+    """Whether memory ran out. torch has a class of error for that only on some devices."""
+    if isinstance(error, WarError):
+        return False
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 def reseed(seed: int, *path: int, device: str = "cpu") -> None:
@@ -68,91 +184,3 @@ def reseed(seed: int, *path: int, device: str = "cpu") -> None:
     seed_globals(derived_seed(seed, *path))
     if device != "cpu":
         torch.manual_seed(derived_seed(seed, *path))
-
-
-def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """The arrays whose names start with `prefix` and a dot, without that."""
-    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
-
-
-def is_storable(array: Any) -> bool:
-    """Whether a checkpoint can hold `array` exactly."""
-    return isinstance(array, np.ndarray | np.generic) and array.dtype.kind in "biuf" and array.itemsize <= 8
-
-
-def state_arrays(name: str, part: Any) -> dict[str, Array]:
-    """A copy of the state of a module, an optimiser, a scheduler, a tensor or an array."""
-    if not (isinstance(part, torch.Tensor | np.ndarray) or hasattr(part, "state_dict")):
-        raise WarError(
-            f"pack takes modules, optimisers, schedulers, tensors and arrays, and {name} is a {type(part).__name__}. "
-            "Keep a number in an array, or work it out from self.steps."
-        )
-    arrays: dict[str, Array] = {}
-
-    def described(value: Any, path: str) -> Any:
-        """A plain value as it is, and anything else as its kind and its content."""
-        if value is None or isinstance(value, bool | int | float | str):
-            return value
-        if kind := next((kind for kind, base in _CONTAINERS.items() if isinstance(value, base)), None):
-            items = value.items() if isinstance(value, dict) else enumerate(value)
-            return [kind, [[described(key, path), described(item, f"{path}.{key}")] for key, item in items]]
-        array, kind = _as_array(value), str(value.dtype) if torch.is_tensor(value) else type(value).__name__
-        if not is_storable(array) or np.ma.is_masked(array):
-            raise WarError(
-                f"pack can't store {name}{path}, of type {getattr(value, 'dtype', kind)}. Keep it as a dense tensor or "
-                "an array, of real numbers with at most 64 bits."
-            )
-        key = path.removeprefix(".state.").removeprefix(".")
-        while key in arrays or key == _TREE:
-            key += "'"
-        arrays[key] = np.array(array, array.dtype.newbyteorder("="))
-        return [kind, key]
-
-    tree = described(part.state_dict() if hasattr(part, "state_dict") else {"value": part}, "")
-    return arrays | {_TREE: np.frombuffer(json.dumps(tree).encode(), np.uint8)}
-
-
-def restore_state(name: str, part: Any, arrays: Mapping[str, Array]) -> None:
-    """Put what `state_arrays` made back."""
-    state = _rebuilt(json.loads(arrays[_TREE].tobytes()), arrays) if _TREE in arrays else _first_format(part, arrays)
-    if not hasattr(part, "state_dict") and (shape := tuple(state["value"].shape)) != part.shape:
-        raise WarError(f"{name} was packed with the shape {shape}, not {tuple(part.shape)}. Give it a fixed size.")
-    if isinstance(part, np.ndarray):
-        part[...] = state["value"]
-    elif isinstance(part, torch.Tensor):
-        part.detach().copy_(state["value"])
-    else:
-        part.load_state_dict(state)
-
-
-def _as_array(value: Any) -> Any:
-    if not torch.is_tensor(value) or value.layout != torch.strided or value.is_quantized:
-        return value
-    has_no_numpy_type = value.is_floating_point() and value.itemsize < 4 and value.dtype != torch.float16
-    return (value.float() if has_no_numpy_type else value).numpy(force=True)
-
-
-def _rebuilt(tree: Any, arrays: Mapping[str, Array]) -> Any:
-    if not isinstance(tree, list):
-        return tree
-    kind, content = tree
-    if kind in _CONTAINERS:
-        items = {_rebuilt(key, arrays): _rebuilt(item, arrays) for key, item in content}
-        return _CONTAINERS[kind](items if issubclass(_CONTAINERS[kind], dict) else items.values())
-    if kind.startswith("torch."):
-        return torch.tensor(arrays[content], dtype=getattr(torch, kind.removeprefix("torch.")))
-    return arrays[content].copy() if kind == "ndarray" else arrays[content][()]
-
-
-def _first_format(part: Any, arrays: Mapping[str, Array]) -> dict[str, Any]:
-    """A state from a checkpoint of format 1: tensors by name, and the rest as JSON, with whole-number keys as text."""
-    state: dict[str, Any] = {key: torch.tensor(array) for key, array in arrays.items() if key != "json"}
-    text = arrays["json"].tobytes() if "json" in arrays else "{}"
-    as_key = int if isinstance(part, torch.optim.lr_scheduler.LRScheduler | torch.optim.Optimizer) else str
-    rest = json.loads(text, object_pairs_hook=lambda pairs: {as_key(k) if k.isdecimal() else k: v for k, v in pairs})
-    if not isinstance(part, torch.optim.Optimizer):
-        return state | dict(rest)
-    for key, tensor in state.items():
-        index, _, name = key.partition(".")
-        rest.setdefault("state", {}).setdefault(int(index), {})[name] = tensor
-    return part.state_dict() | dict(rest)

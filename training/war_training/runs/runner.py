@@ -1,7 +1,6 @@
 """The one training loop: it owns the run folder, the metrics and the checkpoints."""
 
 import os
-import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,10 +12,10 @@ from war_agents.stored_agent import StoredAgent
 from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_env._util.compiling import compile_times
 from war_env._util.files import InUseError
 from war_training.config.loading import ConfigLike, load_config
 from war_training.config.model import Config
+from war_training.learners.base import checkpoints_passed
 from war_training.runs import run_folder, tensorboard_log
 from war_training.runs.measuring import affordable_cost, keep_best, measured
 from war_training.runs.metrics import Row, in_brief, read_metrics, write_metrics
@@ -51,64 +50,100 @@ def train(
     Returns:
         `run` and `agent` (paths), `rules`, `steps`, and `metrics`, the last row of `metrics.csv`.
     """
-    checked, folder = load_config(config, overrides), Path(out).expanduser()
+    checked = load_config(config, overrides)
+    folder = Path(out).expanduser()
     if callback is not None and not callable(callback):
         raise WarError(f"callback must be a function that takes a dict of metrics, not {callback!r:.80}.")
     run_folder.check_usable(folder, checked, resume)
-    is_only_read = run_folder.has_lost_its_checkpoint(folder)
-    rows = read_metrics(folder) if is_only_read else _trained(checked, folder, resume, quiet, callback)
-    paths = {"run": str(folder), "agent": str(folder / AGENT_FILE)}
-    return paths | {"rules": checked.game.spec.options, "steps": int(rows[-1]["steps"]), "metrics": rows[-1]}
+
+    if run_folder.has_lost_its_checkpoint(folder):  # It is finished, or it would have been refused.
+        rows = read_metrics(folder)
+    else:
+        with progress.silenced() if quiet else nullcontext():
+            rows, files_in_use = _train(checked, folder, resume, callback)
+        for error in files_in_use:
+            progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
+    return {
+        "run": str(folder),
+        "agent": str(folder / AGENT_FILE),
+        "rules": checked.game.spec.options,
+        "steps": int(rows[-1]["steps"]),
+        "metrics": rows[-1],
+    }
 
 
-def _trained(config: Config, folder: Path, resume: bool, quiet: bool, callback: Callback | None) -> list[Row]:
-    """Spend what is left of the budget, and return every row of metrics."""
-    with progress.silenced() if quiet else nullcontext():
-        with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
-            from war_training.nn.torch_state import isolated
-            from war_training.runs.checked_learner import CheckedLearner
+def _train(config: Config, folder: Path, resume: bool, callback: Callback | None) -> tuple[list[Row], list[InUseError]]:
+    """Set up the learner and the folder, and spend what is left of the budget."""
+    with progress.waiting("loading PyTorch"):  # It takes seconds, so a user's mistakes are refused first.
+        from war_training.nn.torch_state import isolated
+        from war_training.runs.checked_learner import CheckedLearner
 
-        with isolated(config.threads, config.device):
-            with progress.waiting("setting up the learner"):
-                learner = CheckedLearner(config)
-            if not (folder / run_folder.CHECKPOINT_FILE).exists():
-                if config.init:
-                    learner.start_from(config.init)
-                # What would fail at the first checkpoint fails now, before anything is written.
-                affordable_cost(learner.export(), config)
-                learner.save()
-            with run_folder.claimed(folder, config, resume) as checkpoint:
-                rows, in_use = _to_the_budget(learner, config, folder, checkpoint, callback)
-    for error in in_use:
-        progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
-    return rows
+    with isolated(config.threads, config.device) as callers_settings:
 
-
-def _to_the_budget(
-    learner: "CheckedLearner", config: Config, folder: Path, checkpoint: Checkpoint | None, callback: Callback | None
-) -> tuple[list[Row], list[InUseError]]:
-    rows, in_use = checkpoint.rows if checkpoint else [], []
-    if checkpoint:
-        learner.restore(checkpoint.steps, checkpoint.state)
-        in_use = _publish(folder, learner.export(), config, rows)
-    tensorboard_log.start(folder, rows)
-    with progress.task(f"Training for {config.steps:,} steps", config.steps) as advance:
-        advance(learner.steps)
-        while learner.steps < config.steps:
-            row = _to_the_next_checkpoint(learner, config, rows[-1] if rows else {}, advance)
-            agent, state = learner.export(), learner.save()
-            figures, failures = measured(agent, config, learner.opponents)
-            rows.append(row | figures)
-            in_use = _publish(folder, agent, config, rows, state)
-            tensorboard_log.append(folder, rows[-1])
-            for failure in failures:
-                progress.note(f"After {learner.steps:,} steps, {failure}")
-            if not progress.console().is_terminal:
-                share = min(learner.steps / config.steps, 1)
-                progress.note(f"{share:4.0%}  {learner.steps:,} steps · {in_brief(rows[-1])}")
+        def on_row(row: Row) -> None:
             if callback:
-                callback(dict(rows[-1]))
-    return rows, in_use
+                with callers_settings():
+                    callback(dict(row))
+
+        with progress.waiting("setting up the learner"):
+            learner = CheckedLearner(config)
+        if not (folder / run_folder.CHECKPOINT_FILE).exists():
+            if config.init:
+                learner.start_from(config.init)
+            # What would fail at the first checkpoint fails now, before anything is written.
+            affordable_cost(learner.export(), config)
+            learner.note_restorable(learner.save())
+        with run_folder.claimed(folder, config, resume) as checkpoint:
+            return _train_to_the_budget(learner, config, folder, checkpoint, on_row)
+
+
+def _train_to_the_budget(
+    learner: "CheckedLearner", config: Config, folder: Path, checkpoint: Checkpoint | None, on_row: Callback
+) -> tuple[list[Row], list[InUseError]]:
+    """Returns every row of metrics, and an error for each file that the last checkpoint had to leave as it was."""
+    rows: list[Row] = []
+    files_in_use: list[InUseError] = []
+    if checkpoint:
+        rows = checkpoint.rows
+        learner.restore(checkpoint.steps, checkpoint.state)
+        learner.note_restorable(checkpoint.state)
+        files_in_use = _publish(folder, learner.export(), config, rows)
+    log = tensorboard_log.start(folder, rows)
+
+    with progress.task(f"Training for {config.steps:,} steps", config.steps) as show_progress:
+        show_progress(learner.steps)
+        while learner.steps < config.steps:
+            last_row = rows[-1] if rows else {}
+            row = _train_to_the_next_checkpoint(learner, config, last_row, show_progress)
+            agent = learner.export()
+            state = learner.save()
+            figures, failures = measured(agent, config, learner.opponents)
+            row.update(figures)
+            rows.append(row)
+
+            files_in_use = _publish(folder, agent, config, rows, state)
+            tensorboard_log.append(log, row)
+            _announce(row, failures, config)
+            on_row(row)
+            if learner.steps < config.steps:
+                learner.require_restorable(state)
+    return rows, files_in_use
+
+
+def _train_to_the_next_checkpoint(
+    learner: "CheckedLearner", config: Config, last_row: Row, show_progress: progress.Advance
+) -> Row:
+    """Returns the steps, the times and the learner's latest metrics."""
+    passed = checkpoints_passed(config, learner.steps)
+    metrics: Row = {}
+    with learner.timed() as times:
+        while checkpoints_passed(config, learner.steps) == passed:
+            steps_before = learner.steps
+            with progress.silenced():
+                metrics = learner.advance()
+            show_progress(learner.steps - steps_before, in_brief(last_row | metrics))
+    total_times = {column: round(last_row.get(column, 0) + seconds, 3) for column, seconds in times.items()}
+    return {"steps": learner.steps, **total_times, **metrics}
 
 
 def _publish(
@@ -118,37 +153,30 @@ def _publish(
 
     A file that another program holds open is left until next time. Returns the errors of those.
     """
-    steps, in_use = int(rows[-1]["steps"]), []
+    steps = int(rows[-1]["steps"])
+    files_in_use = []
 
     def unless_in_use(write: Callable[..., None], *arguments: Any) -> None:
         try:
             write(*arguments)
         except InUseError as error:
-            in_use.append(error)
+            files_in_use.append(error)
 
     unless_in_use(save_agent, agent, kept_file(folder, steps))
     if state is not None:
         unless_in_use(run_folder.write_checkpoint, folder, Checkpoint(steps, state, rows))
-    unless_in_use(keep_best, folder, rows)
+    unless_in_use(keep_best, folder, config, rows)
     if steps >= config.steps:
         save_agent(agent, folder / AGENT_FILE)
     unless_in_use(write_metrics, folder, rows)
-    return in_use
+    return files_in_use
 
 
-def _to_the_next_checkpoint(learner: "CheckedLearner", config: Config, last: Row, advance: progress.Advance) -> Row:
-    """Returns the steps, the times and the learner's latest metrics."""
-    part, before = learner.steps * config.checkpoints // config.steps, _clocks()
-    metrics: Row = {}
-    while (steps := learner.steps) * config.checkpoints // config.steps == part:
-        with progress.silenced():
-            metrics = learner.advance()
-        advance(learner.steps - steps, in_brief(last | metrics))
-    times = {clock: round(last.get(clock, 0) + max(now - before[clock], 0), 3) for clock, now in _clocks().items()}
-    return {"steps": learner.steps} | times | metrics
-
-
-def _clocks() -> Row:
-    """Clocks that stand still while kernels compile."""
-    wall, processor = compile_times()
-    return {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - processor}
+def _announce(row: Row, failures: list[str], config: Config) -> None:
+    """Say which figures a checkpoint lacks. Where no progress bar shows, give its others in a line."""
+    steps = row["steps"]
+    for failure in failures:
+        progress.note(f"After {steps:,} steps, {failure}")
+    if not progress.console().is_terminal:
+        fraction_done = min(steps / config.steps, 1)
+        progress.note(f"{fraction_done:4.0%}  {steps:,} steps · {in_brief(row)}")
