@@ -83,7 +83,7 @@ class CommonKeys(Section):
     init: str | None = None
     """An agent whose weights the learner starts from. Its game and network fill in those left out here."""
     best: Annotated[Literal["auto", "exploitability", "score"], WORD] = "auto"
-    """What picks RUN@best: exploitability, or the score against the opponents; auto takes the first if cheap."""
+    """What picks RUN@best. auto takes the exploitability if cheap; else the score, or for self-play the latest."""
     checkpoints: Annotated[int, Field(ge=10, le=10_000), WHOLE] = 20
     """How many times the run is saved and measured."""
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS), WHOLE] = 1

@@ -20,6 +20,7 @@ from war_env._util.limits import MAX_ENVS
 from war_env._util.rng import unseeded
 from war_env.bidding.agent import prepared
 from war_env.bidding.deals import Deal
+from war_env.bidding.mixes import without_rounding_errors
 from war_env.bidding.players import Player, drawn_from
 from war_env.bidding.positions import joined
 from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
@@ -107,7 +108,7 @@ class WarVecEnv(VecEnv):
         pool = _weighted(opponents)
         given = [weight for _, weight in pool]
         try:
-            weights = np.array(given, np.float64)
+            weights = without_rounding_errors(np.array(given, np.float64))
         except (TypeError, ValueError):
             weights = np.array([np.nan])
         if not (weights.ndim == 1 and 0 < weights.sum() < np.inf and (weights >= 0).all()):
