@@ -51,11 +51,6 @@ class StoredAgent(ABC):
         """The `network` of a config that starts from it; empty if it has no weights."""
         return {}
 
-    @property
-    def file_format(self) -> int:
-        """The oldest format that holds it."""
-        return 2
-
     def __call__(self, positions: Positions) -> Array:
         require_own_rules(self, positions.spec)
         return self._mixes(positions)

@@ -45,6 +45,7 @@ def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
     np.testing.assert_allclose(probe(agent), json.loads(mixes.read_text())[kind], atol=1e-3)
     agent_file.save_agent(agent, tmp_path / "copy")
     assert probe(war_agents.load(tmp_path / "copy")) == probe(agent)
+    assert tensor_file.read(tmp_path / "copy", 3).header["format"] == 3
 
 
 def test_playing_one_needs_no_torch():

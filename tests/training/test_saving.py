@@ -173,7 +173,8 @@ def test_mistakes_in_saving_are_explained(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_file_takes_the_oldest_format_that_holds_it(tmp_path):
-    for activation, version in ((nn.ReLU, 1), (nn.Tanh, 2)):
-        war_agents.save(nn.Sequential(nn.Linear(24, 3), activation(), nn.Linear(3, 5)), tmp_path / "agent", cards=5)
-        assert tensor_file.read(tmp_path / "agent", 2).header["format"] == version
+def test_even_the_plainest_network_is_written_in_todays_format(tmp_path):
+    war_agents.save(nn.Sequential(nn.Linear(24, 3), nn.ReLU(), nn.Linear(3, 5)), tmp_path / "agent", cards=5)
+    header = tensor_file.read(tmp_path / "agent", 3).header
+    assert header["format"] == 3
+    assert header["settings"] == {"inputs": "faces", "activations": ["relu", "none"], "masked": True, "greedy": False}

@@ -72,10 +72,6 @@ class ActorCritic(StoredAgent):
         return {"solved_cards": self.solved_cards, "refines": True}, tensors | self.payoff_network.tensors("payoffs")
 
     @property
-    def file_format(self) -> int:
-        return 3 if self.payoff_network else 2
-
-    @property
     def architecture(self) -> str:
         layers = f"layers {self.policy.hidden} and critic_layers {self.critic.network.hidden}"
         more = f", and payoff_layers {self.payoff_network.hidden}" if self.payoff_network else ""

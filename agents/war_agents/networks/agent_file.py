@@ -11,14 +11,13 @@ from war_agents.networks.value import HEADER_BYTES
 from war_agents.stored_agent import StoredAgent
 from war_env import WarError
 from war_env._util.limits import MAX_AGENT_FILE_BYTES
-from war_env.bidding.spec import has_later_options
 
 AGENT_FORMAT = 3
 AGENT_FILE = "agent.safetensors"
 
 
 def save_agent(agent: StoredAgent, path: Path) -> None:
-    """Write `agent` atomically. It takes the oldest format that holds it, and always the same bytes."""
+    """Write `agent` atomically. The same agent always gives the same bytes."""
     described, tensors = agent.described()
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
@@ -26,8 +25,7 @@ def save_agent(agent: StoredAgent, path: Path) -> None:
         raise WarError(
             f"This agent has {size:,} bytes, and a file may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
         )
-    version = max(agent.file_format, 1 + has_later_options(agent.spec))
-    tensor_file.write(path, {"format": version} | described, tensors)
+    tensor_file.write(path, {"format": AGENT_FORMAT} | described, tensors)
 
 
 def holds_a_graph(path: Path) -> bool:

@@ -30,7 +30,6 @@ class GraphAgent(PolicyAgent):
     network: Graph  # type: ignore[assignment]
     extractor: Graph | None = None
     kind = "onnx"
-    file_format = 3
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "GraphAgent":

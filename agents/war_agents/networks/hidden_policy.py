@@ -31,7 +31,6 @@ class HiddenPolicy(StoredAgent):
     name: str = field(default="nash-policy", kw_only=True)
     kind = "hidden-policy"
     depends_on = "history"
-    file_format = 3
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "HiddenPolicy":

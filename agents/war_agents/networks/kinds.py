@@ -28,7 +28,6 @@ class StoredMixture(Mixture, StoredAgent):
     members: list[StoredAgent]  # type: ignore[assignment]
     kind = "mixture"
     architecture = "a mixture of agents"
-    file_format = 3
     is_repeatable = Mixture.is_repeatable
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.networks.network import Lstm, Network, Standardiser, softmax, usual_activations
+from war_agents.networks.network import Lstm, Network, Standardiser, softmax
 from war_agents.networks.policy_inputs import INPUTS
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.stored_agent import StoredAgent
@@ -46,18 +46,16 @@ class PolicyAgent(StoredAgent):
         return cls(spec, settings["inputs"], network, masked, greedy, Standardiser.from_tensors(tensors, size), lstm)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        settings: dict[str, Any] = {"inputs": self.inputs}
-        if self.file_format > 1:
-            settings |= {"activations": self.network.activations, "masked": self.masked, "greedy": self.greedy}
+        settings = {
+            "inputs": self.inputs,
+            "activations": self.network.activations,
+            "masked": self.masked,
+            "greedy": self.greedy,
+        }
         return settings, self.network.tensors("policy") | self._other_tensors()
 
     def _other_tensors(self) -> dict[str, Array]:
         return {k: v for part in (self.standardiser, self.lstm) if part for k, v in part.tensors().items()}
-
-    @property
-    def file_format(self) -> int:
-        is_plain = self.masked and not (self.greedy or self.standardiser or self.lstm or self.inputs == "history")
-        return 1 if is_plain and self.network.activations == usual_activations(len(self.network.weights)) else 2
 
     @property
     def architecture(self) -> str:

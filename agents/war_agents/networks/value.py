@@ -41,7 +41,6 @@ class FittedAgent(ValueAgent, StoredAgent):
     optimism: float
     name: str = field(default="nash-value", kw_only=True)
     kind = "value"
-    file_format = 1
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "FittedAgent":
