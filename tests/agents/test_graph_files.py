@@ -1,6 +1,9 @@
 """ONNX graphs as agents, and the files that are refused. Nothing here needs torch."""
 
+import os
 import pickle
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -108,6 +111,24 @@ def test_a_graph_that_fails_only_in_play_is_named(agent):
     agent.network._session.run = lambda *_: [np.full((1, 4), np.nan)]
     with pytest.raises(WarError, match=r"net\.onnx can't play: its graph gives NaN"):
         agent(probes(SPEC)[:1])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("users_setting", "expected"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
+def test_telemetry_is_off_before_onnx_runtime_starts_unless_the_user_chose(users_setting, expected):
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    code = "import os, sys, war_env; print(os.environ.get('ORT_DISABLE_TELEMETRY'), 'onnxruntime' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment | users_setting, text=True)
+    assert printed.split() == [expected, "False"]
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("1", ["disabled"]), ("0", [])])
+def test_an_onnx_runtime_that_has_started_is_told_to_send_no_events(setting, expected, agent, monkeypatch):
+    calls = []
+    monkeypatch.setattr("onnxruntime.disable_telemetry_events", lambda: calls.append("disabled"))
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", setting)
+    from_onnx(agent.name, SPEC)
+    assert calls == expected
 
 
 def test_a_missing_file_is_named():

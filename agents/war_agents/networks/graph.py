@@ -1,5 +1,6 @@
 """A network of any kind, as an ONNX graph that ONNX Runtime runs. Neither library is imported until there is one."""
 
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -29,6 +30,10 @@ class Graph:
 
     def __init__(self, data: bytes, inputs: int, outputs: int) -> None:
         import onnxruntime
+
+        # ONNX Runtime reads this variable only as it starts, and the user may have imported it before war_env set it.
+        if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":
+            onnxruntime.disable_telemetry_events()
 
         self.data, self.sizes = data, (inputs, outputs)
         if any(map(_names_a_file, parts_of(self._model()))):
