@@ -10,11 +10,12 @@ import war_agents
 import war_env
 from war_agents.networks import actor_critic
 from war_agents.networks.expert import expert_for
+from war_agents.networks.payoff_network import can_still_win
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes, bid_values_by_seat
 from war_agents.solvers.one_round.ranks import asked_by_rank
 from war_agents.solvers.one_round.regret_matching import matched_mixes
 from war_agents.solvers.one_round.standings import before_the_prize, ending_values, is_open, with_each_prize
-from war_env.bidding.positions import from_seat, joined
+from war_env.bidding.positions import from_seat, joined, takers_of
 
 SAMPLE = Path(__file__).parents[1] / "samples/refining-v3.safetensors"
 HIDDEN = {"cards": 13, "ties": "discard", "prize_order": "descending", "hidden_bids": True}
@@ -81,6 +82,21 @@ def test_a_round_is_solved_once_for_all_its_seats_and_the_memory_is_bounded(monk
     agent(list(rounds(200, cards=5, players=3))[1])
     np.testing.assert_array_equal(agent(positions), afresh[0])
     assert asked[2] == asked[0]
+
+
+@pytest.mark.parametrize("ties", ["carry", "discard"])
+def test_who_can_still_win_is_what_playing_the_round_shows(ties):
+    batch = war_env.batch("tactic", 300, seed=0, cards=5, players=3, ties=ties)
+    random = war_agents.load("random")
+    for _ in range(4):
+        by_taker = can_still_win(batch.positions(0))
+        bids = np.column_stack([batch.act(random, seat) for seat in range(3)])
+        batch.step(bids)
+        after = batch.positions(0)
+        expected = after.scores + before_the_prize(after).left[:, None] >= after.scores.max(axis=1, keepdims=True)
+        takers = takers_of(batch.spec, bids + 1)
+        np.testing.assert_array_equal(by_taker[np.arange(300), 1 + takers], expected)
+    assert not expected[takers < 0].all()
 
 
 def test_the_rivals_order_does_not_matter():

@@ -7,6 +7,7 @@ of returns. Stored agents rely on every detail of this.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from war_env import Positions, Spec
 from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.positions import takers_of
-from war_env.bidding.rules import taking_seat
+from war_env.bidding.rules import next_carry, taking_seat
 from war_env.bidding.spec import packed
 
 _LARGEST_TERM = 30.0
@@ -38,12 +39,21 @@ def term_indices(spec: Spec) -> Array:
 
 
 def can_still_win(positions: Positions) -> Array:
-    """`(n, 1 + taker, seat)` bool. Under `points`, every seat can."""
-    spec, stakes = positions.spec, positions.stake[:, None, None]
-    takes = np.eye(spec.players + 1, dtype=np.int32)
-    scores = positions.scores[:, None] + stakes * takes[:, 1:]
-    left = deck_totals(spec.prizes)[positions.deck][:, None, None] + stakes * takes[:, :1] * (spec.ties == "carry")
-    return np.asarray((scores + left >= scores.max(axis=2, keepdims=True)) | (spec.objective == "points"))
+    """`(n, 1 + taker, seat)` bool: whether the seat can still win after the round. Under `points`, every seat can."""
+    spec = positions.spec
+    if spec.objective == "points":
+        return np.ones((len(positions), 1 + spec.players, spec.players), np.bool_)
+
+    rules = packed(spec)[0]
+    stakes: Any = positions.stake
+    left = np.empty((len(positions), 1 + spec.players), np.int64)
+    in_deck = deck_totals(spec.prizes)[positions.deck]
+    left[:, 0] = in_deck + next_carry(rules, stakes, taken=False)
+    left[:, 1:] = (in_deck + next_carry(rules, stakes, taken=True))[:, None]
+
+    is_taker = np.eye(1 + spec.players, spec.players, k=-1, dtype=np.int32)
+    scores = positions.scores[:, None] + stakes[:, None, None] * is_taker
+    return np.asarray(scores + left[:, :, None] >= scores.max(axis=2, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False)
