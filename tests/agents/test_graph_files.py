@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper, parser
+from onnx.reference import ReferenceEvaluator
 
 import war_agents
 from war_agents import from_onnx
@@ -105,6 +106,85 @@ def test_a_bad_graph_is_refused_by_name(data, cause, tmp_path, monkeypatch, capf
     with pytest.raises(WarError, match=f"bad.safetensors is refused: its graph.*{cause}"):
         war_agents.load(with_graph(tmp_path / "bad.safetensors", data))
     assert "onnxruntime" not in capfd.readouterr().err
+
+
+def constants(**values):
+    return "  ".join(f"{name} = Constant<value = float {{{value}}}>()" for name, value in values.items())
+
+
+SOFTMAX = "z = MatMul(x, w)  p = Softmax(z)"
+HAND = "pick = Constant<value = int64[4] {0, 1, 2, 3}>()  hand = Gather<axis = 1>(x, pick)"
+LAST_AXIS = "last = Constant<value = int64[1] {1}>()"
+PROBABILITIES = {
+    "masked": f"{SOFTMAX}  {HAND}  y = Mul(p, hand)",
+    "masked by a low number": f"{SOFTMAX}  {HAND}  {constants(low=-1e9)}  m = Cast<to = 9>(hand)  y = Where(m, p, low)",
+    "smoothed": f"{SOFTMAX}  {constants(least=1e-5)}  y = Add(p, least)",
+    "floored": f"{SOFTMAX}  {constants(least=0.1)}  y = Max(p, least)",
+    "half precision": f"{SOFTMAX}  h = Cast<to = 10>(p)  y = Cast<to = 1>(h)",
+    "quantised": f"{SOFTMAX}  {constants(step=1 / 255)}  q = QuantizeLinear(p, step)  y = DequantizeLinear(q, step)",
+    "whole numbers": f"{SOFTMAX}  {constants(step=1 / 255)}  q = QuantizeLinear(p, step)  y = Cast<to = 1>(q)",
+    "rounded": f"{SOFTMAX}  {constants(ten=10)}  a = Mul(p, ten)  b = Round(a)  y = Div(b, ten)",
+    "by hand": f"z = MatMul(x, w)  {HAND}  {LAST_AXIS}  e = Exp(z)  s = ReduceSum(e, last)  p = Div(e, s)"
+    "  y = Mul(p, hand)",
+    "from logarithms": f"z = MatMul(x, w)  {HAND}  l = LogSoftmax(z)  p = Exp(l)  y = Mul(p, hand)",
+}
+LOGITS = {
+    "linear": "y = MatMul(x, w)",
+    "relu": "z = MatMul(x, w)  y = Relu(z)",
+    "sigmoid": "z = MatMul(x, w)  y = Sigmoid(z)",
+    "masked sigmoid": f"z = MatMul(x, w)  {HAND}  s = Sigmoid(z)  y = Mul(s, hand)",
+    "tanh": "z = MatMul(x, w)  y = Tanh(z)",
+    "log-softmax": "z = MatMul(x, w)  y = LogSoftmax(z)",
+    "log of a smoothed softmax": f"{SOFTMAX}  {constants(least=1e-5)}  q = Add(p, least)  y = Log(q)",
+    "gated": f"{SOFTMAX}  y = Mul(p, z)",
+    "summed and scaled": f"z = MatMul(x, w)  {constants(count=4)}  {LAST_AXIS}  r = Sigmoid(z)  s = ReduceSum(r, last)"
+    "  a = Add(r, s)  y = Div(a, count)",
+}
+
+
+def small_model(body, cards, scale):
+    """Its weights are as small as an untrained network's, or smaller."""
+    size = 4 * cards + 4
+    weight = np.random.default_rng(0).normal(0, scale, (size, cards)).astype(np.float32)
+    body = body.replace("int64[4] {0, 1, 2, 3}", f"int64[{cards}] {set(range(cards))}")
+    return model(body, f"(float[n, {size}] x) => (float[n, {cards}] y)", weight)
+
+
+@pytest.mark.parametrize("name", PROBABILITIES)
+def test_probabilities_are_refused_however_they_were_touched_up(name, tmp_path):
+    for cards, scale in [(2, 0), (4, 0.1), (6, 3)]:
+        onnx.save(small_model(PROBABILITIES[name], cards, scale), tmp_path / "net.onnx")
+        with pytest.raises(WarError, match="gives probabilities, and must give logits"):
+            from_onnx(tmp_path / "net.onnx", Spec.of("blitz", cards=cards))
+
+
+@pytest.mark.parametrize("name", LOGITS)
+def test_logits_are_taken_even_where_they_add_up_to_about_one(name, tmp_path):
+    for cards, scale in [(2, 0), (2, 0.01), (4, 0.1), (6, 3)]:
+        made = small_model(LOGITS[name], cards, scale)
+        onnx.save(made, tmp_path / "net.onnx")
+        positions = probes(Spec.of("blitz", cards=cards))
+        (logits,) = ReferenceEvaluator(made).run(None, {"x": positions.observation()})
+        mixes = from_onnx(tmp_path / "net.onnx", positions.spec)(positions)
+        np.testing.assert_allclose(mixes, softmax(np.where(positions.legal, logits, -np.inf)), atol=1e-5)
+
+
+def test_a_stored_file_opens_although_its_graph_would_be_refused_as_a_new_one(tmp_path):
+    agent = war_agents.load(
+        with_graph(tmp_path / "old.safetensors", model(PROBABILITIES["masked"]).SerializeToString())
+    )
+    positions = probes(SPEC)
+    outputs = softmax(positions.observation() @ WEIGHT)
+    np.testing.assert_allclose(agent(positions), softmax(np.where(positions.legal, outputs, -np.inf)), atol=1e-5)
+
+
+def test_a_graph_on_ranks_may_rule_out_all_but_the_lowest(tmp_path):
+    size = war_agents.inputs("order").size(SPEC)
+    body = "z = MatMul(x, w)  one = Constant<value = float[4] {1, 0, 0, 0}>()  mask = Log(one)  y = Add(z, mask)"
+    head = f"(float[n, {size}] x) => (float[n, 4] y)"
+    onnx.save(model(body, head, np.ones((size, 4), np.float32)), tmp_path / "net.onnx")
+    mixes = from_onnx(tmp_path / "net.onnx", SPEC, "order")(probes(SPEC))
+    np.testing.assert_array_equal(mixes, war_agents.load("lowest")(probes(SPEC)))
 
 
 def test_a_graph_that_fails_only_in_play_is_named(agent):

@@ -143,12 +143,24 @@ def test_a_plain_network_with_a_hook_plays_as_it_does_in_torch():
         (lambda x: x + torch.rand_like(x), "draws random numbers"),
         (lambda x: x * np.nan, "NaN"),
         (lambda x: x.softmax(1), "gives probabilities"),
+        (lambda x: x.softmax(1) + 1e-5, "gives probabilities"),
     ],
 )
 def test_what_cannot_be_saved_is_refused_with_the_cause(last, cause, capfd):
     with pytest.raises(WarError, match=f"Own.*{cause}"):
         as_agent(Own(last), SPEC)
     assert all(line.startswith("Please wait") for line in "".join(capfd.readouterr()).splitlines())
+
+
+class Masked(nn.Linear):
+    def forward(self, x):
+        return super().forward(x).softmax(-1) * x[:, :4]
+
+
+def test_saving_a_module_of_masked_probabilities_is_refused(tmp_path):
+    with pytest.raises(WarError, match="Masked, since its graph gives probabilities"):
+        war_agents.save(Masked(SIZE, 4), tmp_path / "agent", game="blitz", cards=4)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_runner_finds_that_out_before_it_trains(tmp_path):

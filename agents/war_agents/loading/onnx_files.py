@@ -33,7 +33,7 @@ def from_onnx(file: str | os.PathLike[str], spec: Spec, inputs: str = "faces") -
             f"{path} has {length:,} bytes, and an agent may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
         )
     try:
-        return GraphAgent(spec, inputs, Graph(path.read_bytes(), size, spec.cards), name=str(file)).checked()
+        return GraphAgent.from_logits(spec, inputs, Graph(path.read_bytes(), size, spec.cards), str(file))
     except GraphError as error:
         raise WarError(
             f"{path} can't play {spec} with the inputs {inputs!r}: {error}. Check the spec and the inputs, or export "

@@ -36,7 +36,7 @@ class Graph:
             onnxruntime.disable_telemetry_events()
 
         self.data, self.sizes = data, (inputs, outputs)
-        if any(map(_names_a_file, parts_of(self._model()))):
+        if any(map(_names_a_file, parts_of(self.model()))):
             raise GraphError("its graph names an external file, and must hold all of its weights itself")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4  # It would start threads, and print errors.
@@ -59,12 +59,21 @@ class Graph:
         outputs = in_order(self._run, parts, threaded=len(parts) > 1)
         return np.concatenate([np.empty((0, self.sizes[1]), np.float32), *outputs])
 
+    def model(self) -> Any:
+        """`data` as ONNX's `ModelProto`."""
+        import onnx
+
+        try:
+            return onnx.load_model_from_string(self.data)
+        except Exception:
+            raise GraphError("its graph is damaged, or not in ONNX's format") from None
+
     @cached_property
     def weights(self) -> dict[str, Array]:
         """Its named constants. Those of a torch module have the names of its `state_dict`."""
         from onnx.numpy_helper import to_array
 
-        return {each.name: to_array(each) for each in self._model().graph.initializer}
+        return {each.name: to_array(each) for each in self.model().graph.initializer}
 
     def check(self, inputs: Array) -> None:
         """Refuse a graph that fails on these inputs, or whose output for one depends on chance or on its batch."""
@@ -83,14 +92,6 @@ class Graph:
         if not (outputs < np.inf).all():
             raise GraphError("its graph gives NaN or infinite outputs, as a network does once it has diverged")
         return outputs
-
-    def _model(self) -> Any:
-        import onnx
-
-        try:
-            return onnx.load_model_from_string(self.data)
-        except Exception:
-            raise GraphError("its graph is damaged, or not in ONNX's format") from None
 
     def _wrong_shape(self, fault: str) -> GraphError:
         wanted = "float32 inputs of shape (n, {}) to outputs of shape (n, {})".format(*self.sizes)

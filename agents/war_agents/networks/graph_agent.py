@@ -11,12 +11,14 @@ from war_agents.networks.graph import Graph, GraphError
 from war_agents.networks.network import Lstm, Standardiser
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.policy_inputs import INPUTS
+from war_agents.networks.probabilities import are_exact_probabilities, gives_probabilities
 from war_agents.solvers.agent_checks import sample_positions
 from war_env import Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.positions import joined
 
 _PROBED_GAMES = 16
+_NOT_LOGITS = "its graph gives probabilities, and must give logits: leave out the last softmax"
 
 
 @dataclass(eq=False)
@@ -39,7 +41,9 @@ class GraphAgent(PolicyAgent):
             lstm = Lstm.from_tensors(tensors, settings["features"])
         graph = Graph(tensors["graph"].tobytes(), lstm.width if lstm else size, spec.cards)
         choosing = bool(settings["masked"]), bool(settings["greedy"]), Standardiser.from_tensors(tensors, size)
-        return cls(spec, settings["inputs"], graph, *choosing, lstm, extractor).checked()
+        agent = cls(spec, settings["inputs"], graph, *choosing, lstm, extractor)
+        agent._checked_outputs()
+        return agent
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = {"inputs": self.inputs, "masked": self.masked, "greedy": self.greedy}
@@ -52,15 +56,28 @@ class GraphAgent(PolicyAgent):
         """What its graph is given in some real positions."""
         return self._features(probes(self.spec))
 
-    def checked(self) -> "GraphAgent":
-        """Itself, once it has been tried on real positions."""
-        self.network.check(features := self.probed_features())
+    @classmethod
+    def from_logits(cls, spec: Spec, inputs: str, graph: Graph, name: str) -> "GraphAgent":
+        """The agent of a user's graph. Raises GraphError unless that gives sound logits on real positions."""
+        agent = cls(spec, inputs, graph, name=name)
+        outputs, masks = agent._checked_outputs()
+        # A stored file is spared this test, since whatever a release has written must open.
+        if gives_probabilities(graph.model(), outputs, masks):
+            raise GraphError(_NOT_LOGITS)
+        return agent
+
+    def _checked_outputs(self) -> tuple[Array, Array]:
+        """Its graph's `(n, cards)` outputs in real positions, and which of them count. Raises GraphError if unsound."""
+        features = self.probed_features()
+        self.network.check(features)
         outputs = self.network(features)
-        if not ((outputs > -np.inf) & (probes(self.spec).legal | (not self.masked))).any(axis=1).all():
+
+        masks = INPUTS[self.inputs].masks(probes(self.spec)) if self.masked else np.ones(outputs.shape, np.bool_)
+        if not (masks & (outputs > -np.inf)).any(axis=1).all():
             raise GraphError("its graph gives minus infinity for every card in a hand")
-        if not self.greedy and outputs.min() >= 0 and np.allclose(outputs.sum(axis=1), 1):
-            raise GraphError("its graph gives probabilities, and must give logits: leave out the last softmax")
-        return self
+        if not self.greedy and are_exact_probabilities(outputs):
+            raise GraphError(_NOT_LOGITS)
+        return outputs, masks
 
     @property
     def architecture(self) -> str:

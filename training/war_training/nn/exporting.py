@@ -65,7 +65,7 @@ def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgen
         return PolicyAgent(spec, inputs, network, name=name)
     graph = as_graph(module, inputs_called(inputs).encode(probes(spec)), spec.cards)
     try:
-        return GraphAgent(spec, inputs, graph, name=name).checked()
+        return GraphAgent.from_logits(spec, inputs, graph, name)
     except GraphError as error:
         raise cannot_hold(f"{name}, since {error}") from None
 
