@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ print(war_agents.load(sys.argv[1])(probes(war_env.Spec.of("blitz", cards=4))).to
 
 
 def mixes_of(module, positions):
-    logits = module.eval()(torch.tensor(positions.observation())).detach()
+    logits = module.eval()(torch.tensor(positions.observation())).detach().float()
     return logits.masked_fill(torch.tensor(~positions.legal), -np.inf).softmax(1).numpy()
 
 
@@ -109,15 +110,89 @@ def test_a_kept_export_never_stands_in_for_another_network():
 
 @pytest.mark.slow
 def test_a_compiled_module_that_takes_the_length_of_its_batch():
-    first, second = (torch.compile(Own(lambda x: x.reshape(len(x), 2, 2).sin().flatten(1))) for _ in "12")
-    war_training.Learner.load_weights(agent := as_agent(first, SPEC), second)
+    first, second = (torch.compile(Own(lambda x: x.reshape(len(x), 2, 2).sin().flatten(1))) for _ in range(2))
+    agent = as_agent(first, SPEC)
+    war_training.Learner.load_weights(agent, second)
     np.testing.assert_array_equal(as_agent(second, SPEC)(probes(SPEC)), agent(probes(SPEC)))
     with pytest.raises(WarError, match="gives other outputs than the agent"):
         war_training.Learner.load_weights(agent, Own(torch.cos))
 
 
+@contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def callers_settings():
+    modes = torch.is_autocast_enabled("cpu"), torch.is_grad_enabled(), torch.is_inference_mode_enabled()
+    return torch.get_default_dtype(), torch.get_default_device(), modes
+
+
+def normed(first=lambda x: x + torch.zeros(SIZE)):
+    return nn.Sequential(Step(first), nn.Linear(SIZE, 8), nn.LayerNorm(8), nn.GELU(), nn.Linear(8, 4))
+
+
+def chain():
+    return nn.Sequential(nn.Linear(SIZE, 8), nn.ReLU(), nn.Linear(8, 4))
+
+
+class AnyArguments(nn.Linear):
+    def forward(self, *inputs):
+        return super().forward(inputs[0]).sin()
+
+
+def slow(*values, name):
+    return pytest.param(*values, marks=pytest.mark.slow, id=name)
+
+
+@pytest.mark.parametrize(
+    ("build", "settings"),
+    [
+        pytest.param(lambda: nn.DataParallel(chain()), nullcontext, id="parallel chain"),
+        pytest.param(normed, lambda: torch.autocast("cpu"), id="autocast"),
+        pytest.param(lambda: normed(lambda x: x.double()).double(), nullcontext, id="float64"),
+        pytest.param(chain, lambda: torch.device("meta"), id="chain, default device"),
+        slow(lambda: nn.DataParallel(normed()), nullcontext, name="parallel"),
+        slow(lambda: torch.compile(nn.DataParallel(normed())), nullcontext, name="compiled and parallel"),
+        slow(lambda: AnyArguments(SIZE, 4), nullcontext, name="any arguments"),
+        slow(lambda: normed(lambda x: x.half()).half(), nullcontext, name="float16"),
+        slow(lambda: normed(lambda x: x.bfloat16()).bfloat16(), nullcontext, name="bfloat16"),
+        slow(normed, lambda: default_dtype(torch.float64), name="default float64"),
+        slow(normed, lambda: default_dtype(torch.bfloat16), name="default bfloat16"),
+        slow(normed, lambda: torch.device("meta"), name="default device"),
+        slow(normed, torch.no_grad, name="no_grad"),
+        slow(normed, torch.inference_mode, name="inference_mode"),
+    ],
+)
+def test_a_sound_module_is_saved_whatever_its_wrappers_and_the_callers_settings(build, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr("war_training.nn.graphs._exported", {})
+    torch.manual_seed(0)
+    module, untrained = build(), build()
+    weights = {name: weight.clone() for name, weight in module.state_dict().items()}
+    with settings():
+        before = callers_settings()
+        war_agents.save(module, tmp_path / "agent", game="blitz", cards=4)
+        assert callers_settings() == before
+    assert module.training
+    torch.testing.assert_close(module.state_dict(), weights, rtol=0, atol=0)
+
+    agent = war_agents.load(tmp_path / "agent")
+    is_half = next(module.parameters()).element_size() == 2
+    with torch.compiler.set_stance("force_eager"):
+        expected = mixes_of(module, probes(SPEC))
+    np.testing.assert_allclose(agent(probes(SPEC)), expected, atol=1e-2 if is_half else 1e-6)
+
+    war_training.Learner.load_weights(agent, untrained)
+    torch.testing.assert_close(untrained.state_dict(), weights)
+
+
 def test_weights_load_into_a_network_that_needs_real_positions():
-    first, second = (nn.Sequential(Step(lambda x: x / x[:, :4].sum(1, keepdim=True)), nn.Linear(SIZE, 4)) for _ in "12")
+    per_card_held = Step(lambda x: x / x[:, :4].sum(1, keepdim=True))
+    first, second = (nn.Sequential(per_card_held, nn.Linear(SIZE, 4)) for _ in range(2))
     war_training.Learner.load_weights(as_agent(first, SPEC), second)
     assert second[1].weight.equal(first[1].weight)
 

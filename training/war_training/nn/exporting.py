@@ -18,6 +18,7 @@ from war_agents.networks.policy_inputs import inputs as inputs_called
 from war_env import WarError
 from war_env._util.arrays import Array
 from war_env.bidding.spec import Spec, checked_spec
+from war_training.nn.frozen import unwrapped, usual_precision, without_parallelism
 from war_training.nn.graphs import as_graph, cannot_hold
 
 _ACTIVATIONS: dict[Any, str] = {
@@ -53,6 +54,7 @@ def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgen
     """
     if not isinstance(module, nn.Module):
         raise WarError(f"Give a torch.nn.Module from inputs to logits, not {module!r:.80}.")
+    module = without_parallelism(module)
     name, wanted = type(module).__name__, (inputs_called(inputs).size(checked_spec(spec)), spec.cards)
     with suppress(NotPlainError):
         network = as_network(module)
@@ -91,7 +93,7 @@ def as_network(module: nn.Module, precision: type = np.float32) -> Network:
     for step in _steps(module):
         if isinstance(step, nn.Linear):
             weights.append(_as_array(step.weight.T, precision))
-            biases.append(_as_array(torch.zeros(step.out_features) if step.bias is None else step.bias, precision))
+            biases.append(_as_array(torch.zeros(step.out_features, device="cpu") if step.bias is None else step.bias, precision))
             activations.append("none")
         elif activations[-1:] == ["none"]:
             activations[-1] = step
@@ -104,7 +106,7 @@ def as_network(module: nn.Module, precision: type = np.float32) -> Network:
 
 def load_network(module: nn.Module, network: Network) -> None:
     """Copy the weights of `network` into a module of the same architecture."""
-    layers = (step for step in _steps(module) if isinstance(step, nn.Linear))
+    layers = (step for step in _steps(unwrapped(module)) if isinstance(step, nn.Linear))
     with torch.no_grad():
         for layer, weight, bias in zip(layers, network.weights, network.biases, strict=True):
             layer.weight.copy_(torch.tensor(weight.T))
@@ -157,12 +159,12 @@ def _check_against(module: nn.Module, network: Network) -> None:
     inputs = np.random.default_rng(0).random((_PROBES, len(network.weights[0])), np.float32)
     modes = {each: each.training for each in module.modules()}
     try:
-        with torch.no_grad():
-            logits = module.eval()(torch.tensor(inputs).to(next(module.parameters())))
+        with torch.no_grad(), usual_precision():
+            logits = module.eval()(torch.from_numpy(inputs).to(next(module.parameters())))
     finally:
         for each, mode in modes.items():
             each.training = mode
-    own = torch.tensor(network(inputs)).log_softmax(1)
+    own = torch.from_numpy(network(inputs)).log_softmax(1)
     rounding = 1e-4 if logits.is_cpu and logits.element_size() >= 4 else 1e-2  # A GPU may multiply in TF32.
     if own.isfinite().all() and not torch.allclose(logits.cpu().float().log_softmax(1), own, rounding, rounding):
         raise NotPlainError

@@ -1,6 +1,5 @@
 """From any torch module to an ONNX graph, and its weights back into a module."""
 
-import copy
 import io
 import logging
 import traceback
@@ -18,6 +17,7 @@ from war_agents.networks.graph import Graph, GraphError, are_close, batches_of, 
 from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
+from war_training.nn.frozen import frozen_copy, unwrapped, usual_precision
 
 _OPSET, _EXAMPLE_ROWS, _MOST_KEPT = 20, 3, 4
 _KEPT_ROUNDING = 1e-6, 1e-5  # relative and absolute
@@ -26,9 +26,17 @@ _FOR_OTHER_INPUTS = "It must map inputs to logits. Give the spec and the inputs 
 _exported: dict[tuple[Any, ...], Any] = {}
 
 
+@contextmanager
+def _usual_settings() -> Iterator[None]:
+    """The tensors that a module makes as it runs must match its frozen copy's."""
+    with usual_precision(), torch.device("cpu"):
+        yield
+
+
+@_usual_settings()
 def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Graph:
     """The graph of `module` in eval mode. It has been checked against the module on these inputs."""
-    own = _frozen(_uncompiled(module))
+    own = _frozen(unwrapped(module))
     expected = _outputs_of(own, probes)
     if expected.shape != (wanted := (len(probes), outputs or expected.shape[-1])):
         fault = f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted}"
@@ -45,10 +53,11 @@ def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Gr
     return graph
 
 
+@_usual_settings()
 def load_graph(module: nn.Module, graph: Graph, probes: Array) -> None:
     """Copy the weights of `graph` into a module of the same architecture, and check it on these inputs."""
     with torch.no_grad():
-        for name, tensor in _tensors(module := _uncompiled(module)).items():
+        for name, tensor in _tensors(module := unwrapped(module)).items():
             if name in graph.weights:  # A graph lacks those that its outputs don't need.
                 tensor.copy_(torch.tensor(graph.weights[name]))
     if not are_close(_outputs_of(_frozen(module), probes), graph(probes)):
@@ -67,15 +76,9 @@ def cannot_hold(what: str) -> WarError:
     )
 
 
-def _uncompiled(module: nn.Module) -> nn.Module:
-    return getattr(module, "_orig_mod", module)
-
-
 def _frozen(module: nn.Module) -> nn.Module:
-    """A copy for the CPU. A tensor that a forward pass left in an attribute can be copied only without its gradient."""
-    left = (value for each in module.modules() for value in vars(each).values() if isinstance(value, torch.Tensor))
     try:
-        return copy.deepcopy(module, {id(each): each.detach().cpu().clone() for each in left}).cpu().float().eval()
+        return frozen_copy(module)
     except Exception as error:
         raise _refusal(module, "can't be copied", error) from error
 
@@ -118,7 +121,9 @@ def _export(module: nn.Module, probes: Array) -> Any:
 
 def _traced(module: nn.Module, example: torch.Tensor) -> Any:
     """Running the module's code follows more modules, and has the clearer errors. Reading it can follow `len(x)`."""
-    trace = partial(torch.export.export, module, (example,), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},))
+    shapes = torch.export.ShapesCollection()  # It fits any signature, such as `forward(self, *inputs)`.
+    shapes[example] = {0: torch.export.Dim.DYNAMIC}
+    trace = partial(torch.export.export, module, (example,), dynamic_shapes=shapes)
     try:
         return trace(strict=False)
     except Exception:
