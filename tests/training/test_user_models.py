@@ -1,5 +1,7 @@
 """Users' own Stable-Baselines3 models as agents."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -122,15 +124,49 @@ def test_a_model_behind_another_wrapper_is_refused(envs):
 
 
 @pytest.mark.parametrize("options", [{"players": 4}, {"players": 2, "history": True}])
-def test_an_input_size_that_fits_two_games_is_not_guessed_from(options):
+def test_the_users_rules_decide_between_two_games_with_one_input_size(options):
     env = gym.make(BLITZ, cards=2, **options)
     assert env.observation_space.shape == (18,)
-    with pytest.raises(WarError, match="fits 4 players and 2 players with history"):
-        war_agents.load(PPO("MlpPolicy", env, **TINY))
-    agent = war_agents.load(trained(env, PPO))
-    assert war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=options["players"])
-    with pytest.raises(WarError, match=f"trained with {options['players']} players"):
-        war_agents.evaluate(agent, "random", 4, game="blitz", cards=2, players=6 - options["players"])
+    model = MaskablePPO("MlpPolicy", env, **TINY)
+    torch.nn.init.normal_(model.policy.action_net.weight)
+    positions = war_env.batch("blitz", 1, cards=2, **options).positions(0, history=True)
+    expected = own_mixes(model, env.reset(seed=0)[0], positions)
+    np.testing.assert_allclose(war_agents.load(model)(positions), expected, atol=1e-6)
+
+    model.learn(12)
+    assert war_agents.evaluate(model, "random", 4, game="blitz", cards=2, players=options["players"])
+    with pytest.raises(WarError, match=r"last saw observations that .* can't give\. Give the rules"):
+        war_agents.evaluate(model, "random", 4, game="blitz", cards=2, players=6 - options["players"])
+
+
+def test_no_number_of_seats_is_read_from_an_input_size(tmp_path):
+    """Two frames of Blitz for two have as many inputs as one for six, and loading with an env forgets what was seen."""
+    envs = VecFrameStack(WarVecEnv(Spec.of("blitz"), 2, seed=0), 2)
+    trained(envs, PPO).save(tmp_path / "first")
+    PPO.load(tmp_path / "first", envs).save(tmp_path / "again")
+    for name in ("first", "again"):
+        for rules in ({}, {"game": "blitz"}, {"game": "blitz", "hidden_bids": True}):
+            with pytest.raises(WarError, match="Give the rules that it was trained with") as refusal:
+                war_agents.evaluate(f"sb3:{tmp_path}/{name}.zip", "random", 2, **rules)
+            assert not re.search("6 players|--players|--hidden", str(refusal.value))
+    with pytest.raises(WarError, match=r"takes 56 inputs, but .* gives 28 or 46\..*a wrapper that changes"):
+        war_agents.evaluate(f"sb3:{tmp_path}/again.zip", "random", 2, game="blitz")
+    with pytest.raises(WarError, match=r"can't give\..*a wrapper that changes"):
+        war_agents.evaluate(f"sb3:{tmp_path}/first.zip", "random", 2, game="blitz", players=6)
+
+
+def test_a_model_plays_and_is_saved_whatever_the_callers_precision(tmp_path):
+    model, positions = trained(WarVecEnv(Spec.of("blitz"), 2, seed=0)), second_round()
+    model.save(tmp_path / "model")
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.autocast("cpu"):
+            mixes = war_agents.load(f"sb3:{tmp_path}/model")(positions)
+            war_agents.save(model, tmp_path / "agent", game="blitz")
+    finally:
+        torch.set_default_dtype(torch.float32)
+    for played in (mixes, war_agents.load(tmp_path / "agent")(positions)):
+        np.testing.assert_allclose(played, own_mixes(model, positions.observation(), positions), atol=1e-6)
 
 
 def test_a_q_learner_that_is_loaded_with_its_env_plays_with_a_note(tmp_path, capsys):

@@ -93,7 +93,9 @@ def as_network(module: nn.Module, precision: type = np.float32) -> Network:
     for step in _steps(module):
         if isinstance(step, nn.Linear):
             weights.append(_as_array(step.weight.T, precision))
-            biases.append(_as_array(torch.zeros(step.out_features, device="cpu") if step.bias is None else step.bias, precision))
+            biases.append(
+                _as_array(torch.zeros(step.out_features, device="cpu") if step.bias is None else step.bias, precision)
+            )
             activations.append("none")
         elif activations[-1:] == ["none"]:
             activations[-1] = step
