@@ -44,7 +44,7 @@ class StoredAgent(ABC):
     @property
     @abstractmethod
     def architecture(self) -> str:
-        """What another agent must share for its weights to fit, in words."""
+        """Its inputs and layers, in words. Another agent's weights fit it only if these words are the same."""
 
     @property
     def network_keys(self) -> dict[str, Any]:

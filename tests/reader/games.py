@@ -110,7 +110,7 @@ class Game:
         a, b = sum(prize < self.stake for prize in self.deck), sum(prize <= self.stake for prize in self.deck)
         return [a <= index <= b for index in range(self.rules.cards)]
 
-    def beaten_shares(self, rival):
+    def beaten_fractions(self, rival):
         return [sum(other < card for other in rival) / self.n for card in self.hands[0]]
 
     def tie_flags(self, rival):

@@ -45,7 +45,7 @@ def order(game):
     for hand in game.hands:
         values += game.compact(hand)
     for rival in game.hands[1:]:
-        values += game.padded(game.beaten_shares(rival)) + game.tie_flags(rival)
+        values += game.padded(game.beaten_fractions(rival)) + game.tie_flags(rival)
     values += [stake / left, game.carry / left, left / total, game.scores[0] / total]
     for score in game.scores[1:]:
         lead = game.scores[0] - score
@@ -98,7 +98,7 @@ def for_actor_critic(game):
     players, n, stake, left = game.rules.players, game.n, game.stake, game.left
     game = with_raised_scores(game).seated([0, *sorted_seats(game, range(1, players))])
     best = max(game.scores)
-    shares = [game.beaten_shares(rival) for rival in game.hands[1:]]
+    shares = [game.beaten_fractions(rival) for rival in game.hands[1:]]
     values = game.one_at(n - 1) + game.deck_flags() + game.stake_ranks()
     values += game.padded([prize * n / (2 * left) for prize in game.deck[::-1]]) + game.padded(np.prod(shares, axis=0))
     for rival, beaten in zip(game.hands[1:], shares, strict=True):

@@ -26,14 +26,18 @@ def from_onnx(file: str | os.PathLike[str], spec: Spec, inputs: str = "faces") -
         ```
     """
     size = inputs_called(inputs).size(checked_spec(spec))
-    if not isinstance(file, str | os.PathLike) or not os.path.isfile(path := Path(file).expanduser()):
+    if not isinstance(file, str | os.PathLike) or not os.path.isfile(Path(file).expanduser()):
         raise WarError(f"There is no file at {file!s:.200}. Give the path of an ONNX model.")
-    if (length := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
+    path = Path(file).expanduser()
+    length = path.stat().st_size
+    if length > MAX_AGENT_FILE_BYTES:
         raise WarError(
             f"{path} has {length:,} bytes, and an agent may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
         )
+
     try:
-        return GraphAgent.from_logits(spec, inputs, Graph(path.read_bytes(), size, spec.cards), str(file))
+        graph = Graph(path.read_bytes(), size, spec.cards)
+        return GraphAgent.from_logits(spec, inputs, graph, str(file))
     except GraphError as error:
         raise WarError(
             f"{path} can't play {spec} with the inputs {inputs!r}: {error}. Check the spec and the inputs, or export "

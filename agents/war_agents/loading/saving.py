@@ -37,20 +37,32 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
         war_agents.save(model, "mine.safetensors", game="blitz")
         ```
     """
-    file, loaded = Path(path).expanduser(), load(agent)
-    require_same_kind(file, "save", "an agent file", lambda start: b'"war_env"' in start and b'\\"kind\\"' in start)
+    file = Path(path).expanduser()
+    loaded = load(agent)
+    require_same_kind(file, "save", "an agent file", _begins_an_agent_file)
+
     spec = rules_of([loaded], rules)
-    if (own := spec_of(loaded)) and own != spec:
-        raise WarError(f"{name_of(loaded)} brings its own rules, {own}. Leave the rules out.")
-    if hasattr(loaded, "state_dict"):
-        loaded = pkgutil.resolve_name(_AS_AGENT)(loaded, spec)
+    agents_spec = spec_of(loaded)
+    if agents_spec and agents_spec != spec:
+        raise WarError(f"{name_of(loaded)} brings its own rules, {agents_spec}. Leave the rules out.")
+
+    is_torch_module = hasattr(loaded, "state_dict")
+    if is_torch_module:
+        as_agent = pkgutil.resolve_name(_AS_AGENT)
+        loaded = as_agent(loaded, spec)
     save_agent(trained_form(loaded, spec), file)
+
+
+def _begins_an_agent_file(start: bytes) -> bool:
+    """Whether these first bytes have our header, with a `kind`. The header is JSON inside a JSON string."""
+    return b'"war_env"' in start and b'\\"kind\\"' in start
 
 
 def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
     """`agent` as the networks that a file holds, for a game of `spec`."""
     if isinstance(agent, Mixture):
         return StoredMixture([trained_form(member, spec) for member in agent.members], agent.weights, spec)
+
     if isinstance(agent, BestResponseAgent) and not is_approximate(agent, spec):
         agent = responder(agent.target, spec, Cost.MINUTES)
     if isinstance(agent, BestResponseAgent | Response):
@@ -58,6 +70,7 @@ def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
             f"{agent.name} is no table of bids, so it can't be saved. A table needs a small game, and a target that "
             "returns its probabilities. Save the target instead, and name it after counter:."
         )
+
     if not (isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")):
         raise WarError(
             f"{name_of(agent)} is code, and has no weights. Give a trained agent, a Stable-Baselines3 model, or a "

@@ -28,7 +28,7 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import hand_size
 
 MOST_SOLVED_CELLS = 4096  # combinations of bids in a round
-_AT_ONCE = 480  # rounds to refine
+_REFINED_AT_ONCE = 480  # rounds
 _ROUNDS_KEPT = 40_000  # about 20 MB of refined mixes, since every seat of a table asks about the same round
 
 
@@ -45,7 +45,7 @@ class ActorCritic(StoredAgent):
     solved_cards: int
     payoff_network: Network | None = None
     name: str = field(default="nash-policy", kw_only=True)
-    _known: dict[bytes, Array] = field(default_factory=dict, init=False, repr=False)
+    _refined_mixes: dict[bytes, Array] = field(default_factory=dict, init=False, repr=False)
     kind = "actor-critic"
     depends_on = "order"
 
@@ -55,27 +55,31 @@ class ActorCritic(StoredAgent):
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "ActorCritic":
-        solved = settings["solved_cards"]
-        if solved not in range(1, spec.cards + 1) or solved**spec.players > MOST_SOLVED_CELLS:
+        solved_cards = settings["solved_cards"]
+        if solved_cards not in range(1, spec.cards + 1) or solved_cards**spec.players > MOST_SOLVED_CELLS:
             raise ValueError("its settings are impossible")
+
         policy = Network.from_tensors(tensors, "policy", input_size(spec), spec.cards)
         critic = Critic(Network.from_tensors(tensors, "critic", input_size(spec), 1))
-        if not settings.get("refines"):
-            return cls(spec, policy, critic, int(solved))
-        payoff_network = Network.from_tensors(tensors, "payoffs", input_size(spec), output_size(spec))
-        return cls(spec, policy, critic, int(solved), payoff_network)
+        payoff_network = None
+        if settings.get("refines"):
+            payoff_network = Network.from_tensors(tensors, "payoffs", input_size(spec), output_size(spec))
+        return cls(spec, policy, critic, int(solved_cards), payoff_network)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings = {"solved_cards": self.solved_cards}
         tensors = self.policy.tensors("policy") | self.critic.network.tensors("critic")
-        if not self.payoff_network:
-            return {"solved_cards": self.solved_cards}, tensors
-        return {"solved_cards": self.solved_cards, "refines": True}, tensors | self.payoff_network.tensors("payoffs")
+        if self.payoff_network:
+            settings["refines"] = True
+            tensors |= self.payoff_network.tensors("payoffs")
+        return settings, tensors
 
     @property
     def architecture(self) -> str:
         layers = f"layers {self.policy.hidden} and critic_layers {self.critic.network.hidden}"
-        more = f", and payoff_layers {self.payoff_network.hidden}" if self.payoff_network else ""
-        return f"nash-policy's networks, with {layers}{more}"
+        if self.payoff_network:
+            layers += f", and payoff_layers {self.payoff_network.hidden}"
+        return f"nash-policy's networks, with {layers}"
 
     @property
     def network_keys(self) -> dict[str, Any]:
@@ -86,16 +90,27 @@ class ActorCritic(StoredAgent):
         return bool(self.payoff_network) and size**self.spec.players <= MOST_REFINED_CELLS
 
     def solved(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
-        """Every seat's refined mix and value, in positions with sorted seats; and any terms that they came from."""
-        size, players = hand_size(positions.hands), self.spec.players
+        """Refine rounds whose seats are sorted, from their `inputs_by_seat`.
+
+        Returns:
+            The `(n, players, size)` mixes, their `(n, players)` scaled values, and the payoff network's terms if it
+            was asked.
+        """
+        size = hand_size(positions.hands)
         by_critic = partial(judged_shares, self.critic.by_seat, positions)
         if size <= EXACT_CARDS:
-            return *refined(positions, by_critic), None
-        mixes = softmax(self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size]).reshape(-1, players, size)
+            mixes, values = refined(positions, by_critic)
+            return mixes, values, None
+
+        logits = self.policy(inputs.reshape(-1, inputs.shape[2]))[:, :size]
+        by_policy = softmax(logits).reshape(-1, self.spec.players, size)
         if self.payoff_network and size > self.solved_cards:
             terms = PayoffTerms.of(self.payoff_network, positions, inputs)
-            return *refined(positions, terms.shares, mixes), terms
-        return *refined(positions, by_critic, mixes), None
+            mixes, values = refined(positions, terms.shares, by_policy)
+            return mixes, values, terms
+
+        mixes, values = refined(positions, by_critic, by_policy)
+        return mixes, values, None
 
     def _mixes(self, positions: Positions) -> Array:
         return mixes_where_open(replace_unchecked(positions, spec=self.spec), self._by_rank)
@@ -110,13 +125,18 @@ class ActorCritic(StoredAgent):
         return softmax(self.policy(encode(positions))[:, :size])
 
     def _refined_once(self, rounds: Positions) -> Array:
+        """`(n, players, size)` refined mixes. Only the rounds that it doesn't remember are solved."""
         keys = [row.tobytes() for row in as_rows(rounds)]
-        mixes = list(map(self._known.get, keys))
-        new = [row for row, known in enumerate(mixes) if known is None]
-        for start in range(0, len(new), _AT_ONCE):
-            part = rounds[np.array(rows := new[start : start + _AT_ONCE])]
-            if len(self._known) > _ROUNDS_KEPT:
-                self._known.clear()
-            for row, solved in zip(rows, self.solved(part, inputs_by_seat(part))[0], strict=True):
-                mixes[row] = self._known[keys[row]] = solved
+        mixes = [self._refined_mixes.get(key) for key in keys]
+        missing = [row for row, mix in enumerate(mixes) if mix is None]
+
+        for start in range(0, len(missing), _REFINED_AT_ONCE):
+            if len(self._refined_mixes) > _ROUNDS_KEPT:
+                self._refined_mixes.clear()
+            rows = missing[start : start + _REFINED_AT_ONCE]
+            part = rounds[np.array(rows)]
+            solved, _, _ = self.solved(part, inputs_by_seat(part))
+            for row, mix in zip(rows, solved, strict=True):
+                mixes[row] = mix
+                self._refined_mixes[keys[row]] = mix
         return np.array(mixes)

@@ -18,14 +18,15 @@ AGENT_FILE = "agent.safetensors"
 
 def save_agent(agent: StoredAgent, path: Path) -> None:
     """Write `agent` atomically. The same agent always gives the same bytes."""
-    described, tensors = agent.described()
+    header, tensors = agent.described()
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise WarError(f"Training diverged, so {path} is not written. Start a new run with a lower learning_rate.")
-    if (size := sum(tensor.nbytes for tensor in tensors.values()) + HEADER_BYTES) > MAX_AGENT_FILE_BYTES:
+    size = HEADER_BYTES + sum(tensor.nbytes for tensor in tensors.values())
+    if size > MAX_AGENT_FILE_BYTES:
         raise WarError(
             f"This agent has {size:,} bytes, and a file may have {MAX_AGENT_FILE_BYTES:,}. Use fewer weights."
         )
-    tensor_file.write(path, {"format": AGENT_FORMAT} | described, tensors)
+    tensor_file.write(path, {"format": AGENT_FORMAT} | header, tensors)
 
 
 def holds_a_graph(path: Path) -> bool:
@@ -35,8 +36,10 @@ def holds_a_graph(path: Path) -> bool:
 
 def read_agent(path: Path, name: str) -> StoredAgent:
     """The agent in the file at `path`."""
-    if (size := path.stat().st_size) > MAX_AGENT_FILE_BYTES:
+    size = path.stat().st_size
+    if size > MAX_AGENT_FILE_BYTES:
         raise WarError(f"{path} has {size:,} bytes, and an agent file may have {MAX_AGENT_FILE_BYTES:,}. Is it one?")
+
     try:
         header, tensors, checksum = tensor_file.read(path, AGENT_FORMAT)
         if "kind" not in header and "metrics" in header:
@@ -52,5 +55,7 @@ def read_agent(path: Path, name: str) -> StoredAgent:
             f"The agent file {path} is damaged: {reason}. Copy it again, or write it anew with `war train CONFIG "
             "--out DIR --resume`. For a Stable-Baselines3 model, write sb3:model.zip."
         ) from None
-    agent.name, agent.fingerprint = name, checksum
+
+    agent.name = name
+    agent.fingerprint = checksum
     return agent

@@ -17,7 +17,7 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
 
-_SOFTNESS = 0.001  # of `reward_unit`
+_SOFTNESS = 0.001  # how far a round's equilibrium is smoothed, in units of `reward_unit`
 
 
 def reward_unit(spec: Spec) -> int:
@@ -29,7 +29,9 @@ def certain_values(standings: Standings) -> Array:
     """`(n,)`: the first seat's values where the rules settle them, and else NaN."""
     values = ending_values(standings)[:, 0]
     if standings.spec.objective == "win":
-        values[standings.scores[:, 0] + standings.left < standings.scores.max(axis=1)] = return_range(standings.spec)[0]
+        has_lost = standings.scores[:, 0] + standings.left < standings.scores.max(axis=1)
+        least, _ = return_range(standings.spec)
+        values[has_lost] = least
     return values
 
 
@@ -41,9 +43,11 @@ class Critic:
 
     def __call__(self, standings: Standings) -> Array:
         """`(n,)`: the first seat's values, by the rules where they are certain."""
-        values, (least, most) = certain_values(standings), return_range(standings.spec)
+        least, most = return_range(standings.spec)
+        values = certain_values(standings)
         rows = np.flatnonzero(np.isnan(values))
-        values[rows] = least + (most - least) * sigmoid(self.network(encode(standings[rows]))[:, 0])
+        outputs = self.network(encode(standings[rows]))[:, 0]
+        values[rows] = least + (most - least) * sigmoid(outputs)
         return values
 
     def own_mixes(self, positions: Positions) -> Array:
@@ -51,19 +55,26 @@ class Critic:
         distinct, copies, places = distinct_standings(before_the_prize(positions))
         # Each is solved with its seats in the order of its key. Another order could give another equilibrium.
         merged = replace_unchecked(positions, hands=distinct.hands[copies], scores=distinct.scores[copies])
-        rounds, copies = without_repeats(merged)
-        return np.asarray(self._solved(rounds)[0][copies, places[:, 0]])
+        rounds, round_of_each = without_repeats(merged)
+        mixes, _ = self._solved(rounds)
+        return np.asarray(mixes[round_of_each, places[:, 0]])
 
     def _solved(self, positions: Positions) -> tuple[Array, Array]:
         """An equilibrium of each round's game: the mixes `(n, players, size)` and the values `(n, players)`."""
-        spec, size = positions.spec, hand_size(positions.hands)
-        mixes, values = np.empty((len(positions), spec.players, size)), np.empty((len(positions), spec.players))
-        for start in range(0, len(positions), at_once := 4 * positions_at_once(spec, size)):
+        spec = positions.spec
+        size = hand_size(positions.hands)
+        mixes = np.empty((len(positions), spec.players, size))
+        values = np.empty((len(positions), spec.players))
+
+        at_once = 4 * positions_at_once(spec, size)
+        for start in range(0, len(positions), at_once):
             rows = slice(start, start + at_once)
-            following = after_bids(part := positions[rows])[0]
+            part = positions[rows]
+            following = after_bids(part)[0]
             payoffs = rewards_by_seat(part, following)
             payoffs += self.by_seat(following).reshape(payoffs.shape)
-            groups = np.tile(np.arange(spec.players), (len(part), 1))
+
+            groups = np.tile(np.arange(spec.players), (len(part), 1))  # Each seat has a mix of its own.
             mixes[rows] = solve_rounds(payoffs, groups, size, _SOFTNESS * reward_unit(spec))
             values[rows] = (bid_values_by_seat(payoffs, mixes[rows]) * mixes[rows]).sum(axis=2)
         return mixes, values
@@ -71,24 +82,33 @@ class Critic:
     def backed_up(self, standings: Standings) -> Array:
         """`(n, players)`: the values when the next round is solved."""
         distinct, copies, places = distinct_standings(standings)
-        values = self._solved(with_each_prize(distinct))[1].reshape(len(distinct), -1, standings.spec.players)
-        return np.asarray(values.mean(axis=1)[copies[:, None], places])
+        _, values = self._solved(with_each_prize(distinct))
+        by_prize = values.reshape(len(distinct), -1, standings.spec.players)
+        return np.asarray(by_prize.mean(axis=1)[copies[:, None], places])
 
     def by_seat(self, standings: Standings) -> Array:
         """`(n, players)`: every seat's values."""
-        values = ending_values(standings, standings.spec.players)
-        if len(rows := np.flatnonzero(np.isnan(values[:, 0]))):
-            distinct, copies, places = distinct_standings(standings[rows])
-            found = np.column_stack([self(from_seat(distinct, seat)) for seat in range(standings.spec.players)])
-            values[rows] = found[copies[:, None], places]
+        players = standings.spec.players
+        values = ending_values(standings, players)
+        undecided = np.flatnonzero(np.isnan(values[:, 0]))
+        if len(undecided):
+            distinct, copies, places = distinct_standings(standings[undecided])
+            estimates = np.column_stack([self(from_seat(distinct, seat)) for seat in range(players)])
+            values[undecided] = estimates[copies[:, None], places]
         return values
 
 
 def distinct_standings(standings: Standings) -> tuple[Standings, Array, Array]:
-    """The different standings, each given one's index among them, and its seats' places there."""
+    """Merge the standings that differ only in ways that don't matter, such as the order of the seats.
+
+    Returns:
+        The distinct standings; `(n,)`: each given standing's index among them; and `(n, players)`: the place that each
+        of its seats has there.
+    """
     spec = standings.spec
     if not has_keys(spec):  # So large a game has few repeats.
-        return standings, np.arange(len(standings)), np.indices(standings.hands.shape)[1]
+        _, seats = np.indices(standings.hands.shape)
+        return standings, np.arange(len(standings)), seats
     keys, places = keys_of(standings, Detail.MERGED)
     distinct, copies = np.unique(keys, return_inverse=True)
     return standings_of(spec, distinct), copies, places

@@ -14,9 +14,10 @@ WEIGHTS = files(__package__) / "weights"
 
 
 def _weights_for(spec: Spec) -> Traversable:
-    # One for open bids was trained on shuffled prizes, so it plays any order.
-    hidden = f"-hidden-{spec.prize_order}" * spec.hidden_bids
-    return WEIGHTS / f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}{hidden}.safetensors"
+    name = f"{spec.game}-{spec.players}p-{spec.cards}-{spec.ties}"
+    if spec.hidden_bids:  # An expert for open bids was trained on shuffled prizes, so it plays any order.
+        name += f"-hidden-{spec.prize_order}"
+    return WEIGHTS / f"{name}.safetensors"
 
 
 @cache

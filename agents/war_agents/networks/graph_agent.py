@@ -35,22 +35,34 @@ class GraphAgent(PolicyAgent):
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "GraphAgent":
-        size, extractor, lstm = INPUTS[settings["inputs"]].size(spec), None, None
+        inputs = settings["inputs"]
+        size = INPUTS[inputs].size(spec)
+        extractor = None
+        lstm = None
         if "extractor" in tensors:
             extractor = Graph(tensors["extractor"].tobytes(), size, settings["features"])
             lstm = Lstm.from_tensors(tensors, settings["features"])
-        graph = Graph(tensors["graph"].tobytes(), lstm.width if lstm else size, spec.cards)
-        choosing = bool(settings["masked"]), bool(settings["greedy"]), Standardiser.from_tensors(tensors, size)
-        agent = cls(spec, settings["inputs"], graph, *choosing, lstm, extractor)
+
+        agent = cls(
+            spec,
+            inputs,
+            Graph(tensors["graph"].tobytes(), lstm.width if lstm else size, spec.cards),
+            masked=bool(settings["masked"]),
+            greedy=bool(settings["greedy"]),
+            standardiser=Standardiser.from_tensors(tensors, size),
+            lstm=lstm,
+            extractor=extractor,
+        )
         agent._checked_outputs()
         return agent
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        settings = {"inputs": self.inputs, "masked": self.masked, "greedy": self.greedy}
-        graphs = {"graph": self.network, "extractor": self.extractor}
-        tensors = {name: np.frombuffer(graph.data, np.uint8) for name, graph in graphs.items() if graph}
-        features = {"features": self.extractor.sizes[1]} if self.extractor else {}
-        return settings | features, tensors | self._other_tensors()
+        settings: dict[str, Any] = {"inputs": self.inputs, "masked": self.masked, "greedy": self.greedy}
+        tensors = {"graph": np.frombuffer(self.network.data, np.uint8)}
+        if self.extractor:
+            settings["features"] = self.extractor.sizes[1]
+            tensors["extractor"] = np.frombuffer(self.extractor.data, np.uint8)
+        return settings, tensors | self._standardiser_and_lstm_tensors()
 
     def probed_features(self) -> Array:
         """What its graph is given in some real positions."""
@@ -81,8 +93,9 @@ class GraphAgent(PolicyAgent):
 
     @property
     def architecture(self) -> str:
-        shapes = sorted((name, each.shape) for name, each in self.network.weights.items())
-        digest, count = hashlib.sha256(str(shapes).encode()).hexdigest(), sum(np.prod(shape) for _, shape in shapes)
+        shapes = sorted((name, weight.shape) for name, weight in self.network.weights.items())
+        digest = hashlib.sha256(str(shapes).encode()).hexdigest()
+        count = sum(np.prod(shape) for _, shape in shapes)
         return f"{self.inputs} inputs and a graph of {count:,.0f} weights, whose names and shapes hash to {digest:.8}"
 
     @property
@@ -95,8 +108,9 @@ class GraphAgent(PolicyAgent):
         except GraphError as error:
             raise WarError(f"{self.name} can't play: {error}. Mend its network, and save it again.") from None
 
-    def _seen(self, positions: Positions) -> Array:
-        return self.extractor(super()._seen(positions)) if self.extractor else super()._seen(positions)
+    def _encoded(self, positions: Positions) -> Array:
+        encoded = super()._encoded(positions)
+        return self.extractor(encoded) if self.extractor else encoded
 
 
 def probes(spec: Spec) -> Positions:

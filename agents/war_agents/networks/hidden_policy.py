@@ -18,9 +18,21 @@ from war_env.bidding.positions import known_hands, past_of
 from war_env.bidding.rules import prize_total
 from war_env.bidding.spec import packed
 
-# The inputs are blocks of one for each card or round, and then four numbers. A bid's excess is over its prize.
-_HAND, _EXCESS, _WON, _LOST, _SIGNED_EXCESS = range(5)  # the last four by round
-_WON_WITH, _LOST_WITH, _TIED_WITH, _EXCESS_BY_CARD, _DECK, _PRIZE, _SUMS = range(5, 12)  # the last has two blocks
+# The inputs are these blocks of `cards` values, and then four numbers. A bid's excess is the card less the prize.
+_HAND = 0
+_EXCESS_BY_ROUND = 1
+_WON_BY_ROUND = 2
+_LOST_BY_ROUND = 3
+_SIGNED_EXCESS_BY_ROUND = 4
+_WON_BY_CARD = 5
+_LOST_BY_CARD = 6
+_TIED_BY_CARD = 7
+_EXCESS_BY_CARD = 8
+_DECK = 9
+_PRIZE = 10
+_SUMS_IF_WON = 11
+_SUMS_IF_LOST = 12
+_BLOCKS = 13
 
 
 @dataclass(eq=False)
@@ -56,39 +68,64 @@ class HiddenPolicy(StoredAgent):
 
 def input_size(spec: Spec) -> int:
     """The number of inputs."""
-    return (_SUMS + 2) * spec.cards + 4
+    return _BLOCKS * spec.cards + 4
 
 
 def encode(positions: Positions) -> Array:
     """`(n, input_size)` float32."""
-    spec, out = positions.spec, np.zeros((len(positions), input_size(positions.spec)), np.float32)
-    present = known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry
-    past = *past_of(positions), np.asarray(positions.past_takers)
+    spec = positions.spec
+    present = (known_hands(positions), positions.scores, positions.deck, positions.prize, positions.carry)
+    past = (*past_of(positions), np.asarray(positions.past_takers))
+    out = np.zeros((len(positions), input_size(spec)), np.float32)
     _encode(packed(spec), subset_sums(spec.prizes), present, past, out)
     return out
 
 
 @kernel
 def _encode(spec: Array, sums_below: Array, present: Arrays, past: Arrays, outs: Array) -> None:
-    (hands, scores, decks, prizes, carries), (past_prizes, past_bids, takers) = present, past
-    rules, cards = spec[0], spec[0].cards
+    hands, scores, decks, prizes, carries = present
+    past_prizes, past_bids, takers = past
+    rules = spec[0]
+    cards = rules.cards
     for row in range(len(outs)):
-        out, deck, stake, held = outs[row], decks[row], prizes[row] + carries[row], size(hands[row, 0])
+        out = outs[row]
+        deck = decks[row]
+        stake = prizes[row] + carries[row]
+        held = size(hands[row, 0])
         spread(out, _HAND * cards, hands[row, 0], cards)
         spread(out, _DECK * cards, deck, cards)
         spread(out, _PRIZE * cards, (1 << prizes[row]) >> 1, cards)
-        overspent = 0.0
+
+        total_excess = 0.0
         for turn in range(cards - held):
-            card, taker = past_bids[row, turn, 0] - 1, takers[row, turn]
-            excess, sign = (card + 1 - past_prizes[row, turn]) / 4, int(taker == 0) - int(taker == 1)
-            out[(_WON_WITH + taker % 3) * cards + card] = 1
-            out[_EXCESS_BY_CARD * cards + card] = out[_EXCESS * cards + turn] = excess
-            out[_WON * cards + turn], out[_LOST * cards + turn] = sign > 0, sign < 0
-            out[_SIGNED_EXCESS * cards + turn], overspent = sign * excess, overspent + excess
+            bid = past_bids[row, turn, 0]
+            excess = (bid - past_prizes[row, turn]) / 4
+            total_excess += excess
+            if takers[row, turn] == 0:
+                sign = 1
+                outcome_block = _WON_BY_CARD
+            elif takers[row, turn] == 1:
+                sign = -1
+                outcome_block = _LOST_BY_CARD
+            else:
+                sign = 0
+                outcome_block = _TIED_BY_CARD
+            out[outcome_block * cards + bid - 1] = 1
+            out[_EXCESS_BY_CARD * cards + bid - 1] = excess
+            out[_EXCESS_BY_ROUND * cards + turn] = excess
+            out[_WON_BY_ROUND * cards + turn] = sign > 0
+            out[_LOST_BY_ROUND * cards + turn] = sign < 0
+            out[_SIGNED_EXCESS_BY_ROUND * cards + turn] = sign * excess
+
         # Which sets of the prizes to come would win, if this stake is taken and if it is lost.
-        lead, to_come = 0 if rules.points else scores[row, 0] - scores[row, 1], prize_total(rules, deck)
-        write_subset_sum_features(out, _SUMS * cards, sums_below[deck], held - 1, to_come - lead - stake)
-        write_subset_sum_features(out, (_SUMS + 1) * cards, sums_below[deck], held - 1, to_come - lead + stake)
-        left, at = max(to_come + stake, 1), (_SUMS + 2) * cards
-        out[at], out[at + 1] = 2 * lead / max(left, abs(lead)), lead / (abs(lead) + max(stake, 1))
-        out[at + 2], out[at + 3] = carries[row] / left, 2 * overspent / max(held, 1)
+        lead = 0 if rules.points else scores[row, 0] - scores[row, 1]
+        to_come = prize_total(rules, deck)
+        write_subset_sum_features(out, _SUMS_IF_WON * cards, sums_below[deck], held - 1, to_come - lead - stake)
+        write_subset_sum_features(out, _SUMS_IF_LOST * cards, sums_below[deck], held - 1, to_come - lead + stake)
+
+        left = max(to_come + stake, 1)
+        at = _BLOCKS * cards
+        out[at] = 2 * lead / max(left, abs(lead))
+        out[at + 1] = lead / (abs(lead) + max(stake, 1))
+        out[at + 2] = carries[row] / left
+        out[at + 3] = 2 * total_excess / max(held, 1)

@@ -32,29 +32,36 @@ class StoredMixture(Mixture, StoredAgent):
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "StoredMixture":
-        headers, weights = settings["members"], np.array(settings["weights"], float)
-        if weights.shape != (len(headers),) or not (len(headers) <= MAX_MEMBERS and np.isclose(weights.sum(), 1)):
+        headers = settings["members"]
+        weights = np.array(settings["weights"], float)
+        if weights.shape != (len(headers),) or len(headers) > MAX_MEMBERS or not np.isclose(weights.sum(), 1):
             raise ValueError("it doesn't have a weight for each member")
         if (weights <= 0).any() or any(header["kind"] == cls.kind for header in headers):
             raise ValueError("its settings are impossible")
+
         by_member: dict[str, dict[str, Array]] = defaultdict(dict)
         for name, tensor in tensors.items():
-            number, _, rest = name.partition(".")
-            by_member[number][rest] = tensor
+            number, _, name_in_member = name.partition(".")
+            by_member[number][name_in_member] = tensor
         members = [rebuilt(header, by_member[str(number)]) for number, header in enumerate(headers)]
         if any(other_rule(member, spec) for member in members):
             raise ValueError("a member has other rules")
         return cls(members, weights, spec)
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        headers, by_member = zip(*(member.described() for member in self.members), strict=True)
-        tensors = {f"{number}.{name}": each for number, own in enumerate(by_member) for name, each in own.items()}
-        return {"weights": self.weights.tolist(), "members": list(headers)}, tensors
+        headers = []
+        tensors = {}
+        for number, member in enumerate(self.members):
+            header, members_tensors = member.described()
+            headers.append(header)
+            for name, tensor in members_tensors.items():
+                tensors[f"{number}.{name}"] = tensor
+        return {"weights": self.weights.tolist(), "members": headers}, tensors
 
 
 _KINDS: dict[str, type[StoredAgent]] = {
-    each.kind: each
-    for each in (
+    agent_class.kind: agent_class
+    for agent_class in (
         PolicyAgent,
         GraphAgent,
         FittedAgent,
@@ -68,5 +75,5 @@ _KINDS: dict[str, type[StoredAgent]] = {
 
 
 def rebuilt(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> StoredAgent:
-    """The agent that is `described` so."""
+    """The agent that gave this header and these tensors from its `described`."""
     return _KINDS[header["kind"]].from_parts(Spec.of(**header["rules"]), header["settings"], tensors)

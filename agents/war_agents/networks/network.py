@@ -11,7 +11,7 @@ from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
 
 ACTIVATIONS = ("relu", "tanh", "none")
-_LANES = 16  # Inputs are padded to a multiple of this, since the last few would each take as long as so many.
+_LANES = 16  # A batch is padded to a multiple of this. Each row left over would take as long as 16 in a vector.
 _ROWS_AT_ONCE = 30 * _LANES  # so that the activations stay in the processor's cache
 
 
@@ -23,6 +23,12 @@ def _stored(tensors: Mapping[str, Array], name: str, shape: Sequence[int], preci
     if not np.isfinite(tensor).all():
         raise ValueError(f"the tensor {name} holds values that are not numbers")
     return tensor
+
+
+def _layer_tensors(prefix: str, weights: list[Array], biases: list[Array]) -> dict[str, Array]:
+    named_weights = {f"{prefix}.{layer}.weight": weight for layer, weight in enumerate(weights)}
+    named_biases = {f"{prefix}.{layer}.bias": bias for layer, bias in enumerate(biases)}
+    return named_weights | named_biases
 
 
 def usual_activations(layers: int) -> tuple[str, ...]:
@@ -45,11 +51,13 @@ class Network:
         """The network stored as `prefix.0.weight`, `prefix.0.bias`, ... Raises ValueError if it doesn't fit."""
         weights: list[Array] = []
         biases: list[Array] = []
-        while (name := f"{prefix}.{len(weights)}") + ".weight" in tensors:
+        while f"{prefix}.{len(weights)}.weight" in tensors:
+            name = f"{prefix}.{len(weights)}"
             width = tensors[f"{name}.bias"].size
             weights.append(_stored(tensors, f"{name}.weight", (inputs, width)))
             biases.append(_stored(tensors, f"{name}.bias", (width,)))
             inputs = width
+
         activations = tuple(activations) or usual_activations(len(weights))
         if len(activations) != len(weights) or inputs != outputs or not set(activations) <= set(ACTIVATIONS):
             raise ValueError(f"the network {prefix} is missing or incomplete")
@@ -57,8 +65,7 @@ class Network:
 
     def tensors(self, prefix: str) -> dict[str, Array]:
         """The form that `from_tensors` reads."""
-        parts = {"weight": self.weights, "bias": self.biases}
-        return {f"{prefix}.{i}.{part}": array for part, arrays in parts.items() for i, array in enumerate(arrays)}
+        return _layer_tensors(prefix, self.weights, self.biases)
 
     @property
     def hidden(self) -> list[int]:
@@ -68,15 +75,29 @@ class Network:
     def __call__(self, inputs: Array) -> Array:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            rows = inputs[start : start + _ROWS_AT_ONCE]
-            x = np.zeros((len(self.weights[0]), len(rows) + -len(rows) % _LANES * (len(rows) > 1)), np.float32)
-            x[:, : len(rows)] = rows.T
-            for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
-                following = np.empty((len(bias) + 3, x.shape[1]), np.float32)
-                (_dense if len(rows) > 1 else _dense_for_one)(x, weight, bias, activation == "relu", following)
-                x = np.tanh(following[: len(bias)]) if activation == "tanh" else following[: len(bias)]
-            outputs[start : start + _ROWS_AT_ONCE] = x[:, : len(rows)].T
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            outputs[rows] = self._forward(inputs[rows])
         return outputs
+
+    def _forward(self, inputs: Array) -> Array:
+        """From `(n, inputs)` to `(n, outputs)`. In between, the batch lies along the last axis."""
+        count = len(inputs)
+        if count == 1:
+            dense = _dense_for_one
+            padding = 0
+        else:
+            dense = _dense
+            padding = -count % _LANES
+
+        x = np.zeros((len(self.weights[0]), count + padding), np.float32)
+        x[:, :count] = inputs.T
+        for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
+            out = np.empty((len(bias) + 3, count + padding), np.float32)  # `_dense` writes four units at a time.
+            dense(x, weight, bias, activation == "relu", out)
+            x = out[: len(bias)]
+            if activation == "tanh":
+                x = np.tanh(x)
+        return x[:, :count].T
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +112,8 @@ class Lstm:
         """The layers stored as `lstm.0.weight`, `lstm.0.bias`, ..., if there are any."""
         weights: list[Array] = []
         biases: list[Array] = []
-        while (name := f"lstm.{len(weights)}") + ".weight" in tensors:
+        while f"lstm.{len(weights)}.weight" in tensors:
+            name = f"lstm.{len(weights)}"
             width = tensors["lstm.0.bias"].size // 4
             weights.append(_stored(tensors, f"{name}.weight", (inputs + width, 4 * width)))
             biases.append(_stored(tensors, f"{name}.bias", (4 * width,)))
@@ -100,7 +122,7 @@ class Lstm:
 
     def tensors(self) -> dict[str, Array]:
         """The form that `from_tensors` reads."""
-        return Network(self.weights, self.biases, ()).tensors("lstm")
+        return _layer_tensors("lstm", self.weights, self.biases)
 
     @property
     def width(self) -> int:
@@ -113,12 +135,16 @@ class Lstm:
 
     def advanced(self, state: Array, inputs: Array) -> Array:
         """The state after one more round. `[0, -1]` of it is the output."""
+        hidden, cell = state
         following = np.empty_like(state)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            gates = Network([weight], [bias], ("none",))(np.hstack([inputs, state[0, layer]]))
-            admit, keep, news, show = np.split(gates, 4, axis=1)
-            following[1, layer] = sigmoid(keep) * state[1, layer] + sigmoid(admit) * np.tanh(news)
-            following[0, layer] = inputs = sigmoid(show) * np.tanh(following[1, layer])
+            gates = Network([weight], [bias], ("none",))(np.hstack([inputs, hidden[layer]]))
+            input_gate, forget_gate, cell_gate, output_gate = np.split(gates, 4, axis=1)
+            next_cell = sigmoid(forget_gate) * cell[layer] + sigmoid(input_gate) * np.tanh(cell_gate)
+            next_hidden = sigmoid(output_gate) * np.tanh(next_cell)
+            following[0, layer] = next_hidden
+            following[1, layer] = next_cell
+            inputs = next_hidden
         return following
 
 
@@ -135,10 +161,12 @@ class Standardiser:
         """The statistics stored as `inputs.mean`, `inputs.deviation` and `inputs.limit`, if there are any."""
         if "inputs.mean" not in tensors:
             return None
-        mean, deviation = (_stored(tensors, f"inputs.{part}", (inputs,), np.float64) for part in ("mean", "deviation"))
+        mean = _stored(tensors, "inputs.mean", (inputs,), np.float64)
+        deviation = _stored(tensors, "inputs.deviation", (inputs,), np.float64)
         if not (deviation > 0).all():
             raise ValueError("its inputs' deviations are not above 0")
-        return cls(mean, deviation, float(_stored(tensors, "inputs.limit", (1,), np.float64)[0]))
+        (limit,) = _stored(tensors, "inputs.limit", (1,), np.float64)
+        return cls(mean, deviation, float(limit))
 
     def tensors(self) -> dict[str, Array]:
         """The form that `from_tensors` reads."""
@@ -152,7 +180,8 @@ def softmax(logits: Array) -> Array:
     """The probabilities that each row of `logits` stands for."""
     by_game = logits.T.copy()  # With the games along the last axis, NumPy reduces over the few cards much faster.
     weights = np.exp(by_game - by_game.max(axis=0))
-    return np.asarray((weights / weights.cumsum(axis=0)[-1]).T.copy())  # `sum` has another order for one game.
+    totals = weights.cumsum(axis=0)[-1]  # `sum` would add a single game's in another order, and so round otherwise.
+    return np.asarray((weights / totals).T.copy())
 
 
 def sigmoid(x: Array) -> Array:
@@ -162,8 +191,9 @@ def sigmoid(x: Array) -> Array:
 
 @jitable
 def _four_weights(weight: Array, first: int, unit: int) -> tuple[Any, Any, Any, Any]:
-    """A unit's weights for four inputs from `first` on, with 0 for any that is past the last."""
-    last, column = len(weight) - 1, min(unit, weight.shape[1] - 1)
+    """A unit's weights for four inputs from `first` on, with 0 for any that is past the last. It doesn't branch."""
+    last = len(weight) - 1
+    column = min(unit, weight.shape[1] - 1)
     return (
         weight[first, column],
         weight[min(first + 1, last), column] * (first + 1 <= last),
@@ -179,35 +209,50 @@ def _dense(x: Array, weight: Array, bias: Array, rectify: bool, out: Array) -> N
     BLAS rounds a row by its place in the batch, and a solver or an argmax can turn that into another bid.
     Here every sum has one order.
     """
-    last, batch = len(x) - 1, np.uint64(x.shape[1])
+    last = len(x) - 1
+    batch = np.uint64(x.shape[1])
     for unit in range(0, len(bias), 4):
         block = out[unit : unit + 4]
         for row in range(4):
             block[row] = bias[min(unit + row, len(bias) - 1)]
+
         for first in range(0, len(x), 4):
-            a, b = _four_weights(weight, first, unit), _four_weights(weight, first, unit + 1)
-            c, d = _four_weights(weight, first, unit + 2), _four_weights(weight, first, unit + 3)
-            x0, x1, x2, x3 = x[first], x[min(first + 1, last)], x[min(first + 2, last)], x[min(first + 3, last)]
+            w0 = _four_weights(weight, first, unit)
+            w1 = _four_weights(weight, first, unit + 1)
+            w2 = _four_weights(weight, first, unit + 2)
+            w3 = _four_weights(weight, first, unit + 3)
+            input0 = x[first]
+            input1 = x[min(first + 1, last)]
+            input2 = x[min(first + 2, last)]
+            input3 = x[min(first + 3, last)]
             for i in range(batch):
-                p, q, r, s = x0[i], x1[i], x2[i], x3[i]
-                block[0, i] = block[0, i] + a[0] * p + a[1] * q + a[2] * r + a[3] * s
-                block[1, i] = block[1, i] + b[0] * p + b[1] * q + b[2] * r + b[3] * s
-                block[2, i] = block[2, i] + c[0] * p + c[1] * q + c[2] * r + c[3] * s
-                block[3, i] = block[3, i] + d[0] * p + d[1] * q + d[2] * r + d[3] * s
-        for row in range(4 * rectify):
-            for i in range(batch):
-                block[row, i] = max(block[row, i], np.float32(0))
+                x0 = input0[i]
+                x1 = input1[i]
+                x2 = input2[i]
+                x3 = input3[i]
+                # `+=` would add the four products to each other first, which rounds otherwise.
+                block[0, i] = block[0, i] + w0[0] * x0 + w0[1] * x1 + w0[2] * x2 + w0[3] * x3
+                block[1, i] = block[1, i] + w1[0] * x0 + w1[1] * x1 + w1[2] * x2 + w1[3] * x3
+                block[2, i] = block[2, i] + w2[0] * x0 + w2[1] * x1 + w2[2] * x2 + w2[3] * x3
+                block[3, i] = block[3, i] + w3[0] * x0 + w3[1] * x1 + w3[2] * x2 + w3[3] * x3
+
+        if rectify:
+            for row in range(4):
+                for i in range(batch):
+                    block[row, i] = max(block[row, i], np.float32(0))
 
 
 @partial(kernel, fastmath={"contract"})
 def _dense_for_one(x: Array, weight: Array, bias: Array, rectify: bool, out: Array) -> None:
-    """The same sums for a batch of one, as a single env has: several times sooner."""
+    """The same sums for a batch of one, as a single env has: several times as fast."""
     units = np.uint64(len(bias))
     for unit in range(units):
         out[unit, 0] = bias[unit]
     for index in range(len(x)):
-        value, weights = x[index, 0], weight[index]
+        value = x[index, 0]
+        weights = weight[index]
         for unit in range(units):
             out[unit, 0] += weights[unit] * value
-    for unit in range(units * np.uint64(rectify)):
-        out[unit, 0] = max(out[unit, 0], np.float32(0))
+    if rectify:
+        for unit in range(units):
+            out[unit, 0] = max(out[unit, 0], np.float32(0))

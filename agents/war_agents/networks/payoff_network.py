@@ -1,8 +1,8 @@
 """A network that predicts the payoffs of a whole round, where asking a critic about every combination is too slow.
 
 From each seat's view it gives one term for every own bid, taker and seat. For a combination of bids, the bidders' terms
-for a seat add up to its logit. The softmax of the logits gives the shares: where each seat's payoff lies in the range
-of returns. Stored agents rely on every detail of this.
+for a seat add up to its logit. The softmax of the logits gives the seats' scaled payoffs, as `refining` defines them.
+Stored agents rely on every detail of this.
 """
 
 from dataclasses import dataclass
@@ -32,10 +32,16 @@ def output_size(spec: Spec) -> int:
 @cache
 def term_indices(spec: Spec) -> Array:
     """`(bidder, rank, 1 + taker, seat)`: each term's place among the outputs for all the seats of a position."""
-    indices = np.arange(spec.players * output_size(spec)).reshape(spec.players, spec.cards, -1, spec.players)
+    outputs = np.arange(spec.players * output_size(spec)).reshape(spec.players, spec.cards, -1, spec.players)
     seats = np.arange(spec.players)
-    places = (np.where(seats == own, 0, seats + (seats < own)) for own in seats)
-    return np.stack([own[:, np.r_[0, 1 + place]][..., place] for own, place in zip(indices, places, strict=True)])
+    by_bidder = []
+    for bidder in seats:
+        # A bidder sees itself first, and then the others in their order.
+        seat_places = np.where(seats < bidder, seats + 1, seats)
+        seat_places[bidder] = 0
+        taker_places = np.concatenate([[0], 1 + seat_places])
+        by_bidder.append(outputs[bidder][:, taker_places][:, :, seat_places])
+    return np.stack(by_bidder)
 
 
 def can_still_win(positions: Positions) -> Array:
@@ -71,26 +77,33 @@ class PayoffTerms:
     def of(cls, network: Network, positions: Positions, inputs: Array) -> "PayoffTerms":
         """From `(n, players, input size)` inputs for each seat's view, in which the others keep their order."""
         outputs = network(inputs.reshape(-1, inputs.shape[2])).reshape(len(inputs), -1)
-        factors = np.exp(outputs.clip(-_LARGEST_TERM, _LARGEST_TERM)).take(term_indices(positions.spec), axis=1)
-        factors[:, 0] *= can_still_win(positions)[:, None]
+        exponentials = np.exp(outputs.clip(-_LARGEST_TERM, _LARGEST_TERM))
+        factors = exponentials.take(term_indices(positions.spec), axis=1)
+        factors[:, 0] *= can_still_win(positions)[:, None]  # One bidder's 0 is enough, in a product.
         return cls(positions, factors)
 
     def shares(self, ranks: Array, rows: slice = slice(None)) -> Array:
-        """`(rows, combinations, players)`, for `(rows or 1, combinations, players)` ranks."""
-        spec, hands = self.positions.spec, self.positions.hands[rows]
-        out = np.empty((len(hands), *ranks.shape[1:]), np.float32)
-        cards, scratch = (
-            cards_by_rank(spec.cards)[hands] + 1,
-            (np.empty(spec.players, np.int64), np.empty(spec.players)),
-        )
-        _multiply(packed(spec), (0,) * spec.players, cards, self.factors[rows], ranks, scratch, out)
+        """`(rows, combinations, players)` scaled payoffs, for `(rows or 1, combinations, players)` ranks."""
+        spec = self.positions.spec
+        cards = cards_by_rank(spec.cards)[self.positions.hands[rows]] + 1
+        seats = (0,) * spec.players
+        scratch = (np.empty(spec.players, np.int64), np.empty(spec.players))
+        out = np.empty((len(cards), *ranks.shape[1:]), np.float32)
+        _multiply(packed(spec), seats, cards, self.factors[rows], ranks, scratch, out)
         return out
 
     def used_by(self, ranks: Array) -> tuple[Array, Array]:
-        """For `(n, combinations, players)` ranks: their terms' indices by bidder and seat, and who can still win."""
-        spec, rows = self.positions.spec, np.arange(len(ranks))[:, None]
-        takers = 1 + takers_of(spec, cards_by_rank(spec.cards)[self.positions.hands[:, None], ranks] + 1)
+        """What the payoffs of `(n, combinations, players)` ranks are made of.
+
+        Returns:
+            `(n, combinations, bidder, seat)`: their terms' places among the outputs; and `(n, combinations, seat)`
+            bool: who can still win.
+        """
+        spec = self.positions.spec
+        bids = cards_by_rank(spec.cards)[self.positions.hands[:, None], ranks] + 1
+        takers = 1 + takers_of(spec, bids)
         indices = term_indices(spec)[np.arange(spec.players), ranks, takers[..., None]]
+        rows = np.arange(len(ranks))[:, None]
         return indices, can_still_win(self.positions)[rows, takers]
 
 
@@ -98,19 +111,29 @@ class PayoffTerms:
 def _multiply(
     spec: Array, seats: tuple[int, ...], cards: Array, factors: Array, ranks: Array, scratch: Arrays, out: Array
 ) -> None:
-    """The length of `seats` is known when this is compiled, so the loops over them are unrolled."""
-    rules, players, (bids, weights) = spec[0], len(seats), scratch
+    """Write each combination's softmax: for each seat, the product of the bidders' factors, over the seats' total.
+
+    The length of `seats` is known when this is compiled, so the loops over them are unrolled.
+    """
+    rules = spec[0]
+    players = len(seats)
+    bids, weights = scratch
     for row in range(len(out)):
-        tried, own = ranks[row % len(ranks)], factors[row]
-        for cell in range(np.uint64(len(tried))):
+        combinations = ranks[row % len(ranks)]
+        row_factors = factors[row]
+        for cell in range(np.uint64(len(combinations))):
             for seat in range(players):
-                bids[seat] = cards[row, seat, tried[cell, seat]]
-            taker, total = np.uint64(1 + taking_seat(rules, players, bids)), 0.0
+                bids[seat] = cards[row, seat, combinations[cell, seat]]
+            taker = np.uint64(1 + taking_seat(rules, players, bids))
+
+            total = 0.0
             for seat in range(players):
                 weight = 1.0
                 for bidder in range(players):
-                    weight *= own[bidder, tried[cell, bidder], taker, seat]
-                weights[seat], total = weight, total + weight
+                    weight *= row_factors[bidder, combinations[cell, bidder], taker, seat]
+                weights[seat] = weight
+                total += weight
+
             scale = 1 / total
             for seat in range(players):
                 out[row, cell, seat] = weights[seat] * scale

@@ -39,11 +39,20 @@ class PolicyAgent(StoredAgent):
 
     @classmethod
     def from_parts(cls, spec: Spec, settings: Mapping[str, Any], tensors: Mapping[str, Array]) -> "PolicyAgent":
-        size = INPUTS[settings["inputs"]].size(spec)
-        lstm, activations = Lstm.from_tensors(tensors, size), settings.get("activations", ())
-        network = Network.from_tensors(tensors, "policy", lstm.width if lstm else size, spec.cards, activations)
-        masked, greedy = bool(settings.get("masked", True)), bool(settings.get("greedy", False))
-        return cls(spec, settings["inputs"], network, masked, greedy, Standardiser.from_tensors(tensors, size), lstm)
+        inputs = settings["inputs"]
+        size = INPUTS[inputs].size(spec)
+        lstm = Lstm.from_tensors(tensors, size)
+        features = lstm.width if lstm else size
+        # Format 1 has no setting but `inputs`.
+        return cls(
+            spec,
+            inputs,
+            Network.from_tensors(tensors, "policy", features, spec.cards, settings.get("activations", ())),
+            masked=bool(settings.get("masked", True)),
+            greedy=bool(settings.get("greedy", False)),
+            standardiser=Standardiser.from_tensors(tensors, size),
+            lstm=lstm,
+        )
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings = {
@@ -52,18 +61,26 @@ class PolicyAgent(StoredAgent):
             "masked": self.masked,
             "greedy": self.greedy,
         }
-        return settings, self.network.tensors("policy") | self._other_tensors()
+        return settings, self.network.tensors("policy") | self._standardiser_and_lstm_tensors()
 
-    def _other_tensors(self) -> dict[str, Array]:
-        return {k: v for part in (self.standardiser, self.lstm) if part for k, v in part.tensors().items()}
+    def _standardiser_and_lstm_tensors(self) -> dict[str, Array]:
+        tensors: dict[str, Array] = {}
+        if self.standardiser:
+            tensors |= self.standardiser.tensors()
+        if self.lstm:
+            tensors |= self.lstm.tensors()
+        return tensors
 
     @property
     def architecture(self) -> str:
         inputs = "faces" if self.spec.hidden_bids else self.inputs  # `history` is then the same.
-        parts = [f"{'standardised ' * bool(self.standardiser)}{inputs} inputs"]
-        parts += [f"an LSTM of {len(self.lstm.weights)} × {self.lstm.width}"] if self.lstm else []
-        activations = " and ".join(dict.fromkeys(self.network.activations[:-1])) or "no activation"
-        return ", ".join([*parts, f"layers {self.network.hidden} with {activations}"])
+        parts = [f"standardised {inputs} inputs" if self.standardiser else f"{inputs} inputs"]
+        if self.lstm:
+            parts.append(f"an LSTM of {len(self.lstm.weights)} × {self.lstm.width}")
+        distinct_activations = dict.fromkeys(self.network.activations[:-1])
+        activations = " and ".join(distinct_activations) or "no activation"
+        parts.append(f"layers {self.network.hidden} with {activations}")
+        return ", ".join(parts)
 
     @property
     def depends_on(self) -> str:
@@ -80,30 +97,40 @@ class PolicyAgent(StoredAgent):
         if self.masked and (np.bitwise_count(positions.hands[:, 0]) == 1).all():
             return positions.legal.astype(np.float64)
         distinct, copies = without_repeats(positions)
-        return self._by_network(positions) if distinct is positions else self._by_network(distinct).take(copies, 0)
+        if distinct is positions:
+            return self._by_network(positions)
+        return self._by_network(distinct).take(copies, axis=0)
 
     def _by_network(self, positions: Positions) -> Array:
         inputs = INPUTS[self.inputs]
-        masks, outputs = inputs.masks(positions), self.network(self._features(positions))
-        logits = np.where(masks, outputs, -np.inf) if self.masked else outputs
+        masks = inputs.masks(positions)
+        logits = self.network(self._features(positions))
+        if self.masked:
+            logits = np.where(masks, logits, -np.inf)
+
         mixes = np.eye(logits.shape[1])[logits.argmax(axis=1)] if self.greedy else softmax(logits)
-        return inputs.by_card(positions, mixes if self.masked else spent_to_lowest(mixes, masks))
+        if not self.masked:
+            mixes = spent_to_lowest(mixes, masks)
+        return inputs.by_card(positions, mixes)
 
     def _features(self, positions: Positions) -> Array:
+        """What the network reads: the inputs, or the LSTM's output after it has read those of each round so far."""
         if not self.lstm:
-            return self._seen(positions)
+            return self._encoded(positions)
         state = self.lstm.blank(len(positions))
         for rows, earlier in rounds_so_far(positions):
-            state[:, :, rows] = self.lstm.advanced(state[:, :, rows], self._seen(earlier))
+            state[:, :, rows] = self.lstm.advanced(state[:, :, rows], self._encoded(earlier))
         return np.asarray(state[0, -1])
 
-    def _seen(self, positions: Positions) -> Array:
+    def _encoded(self, positions: Positions) -> Array:
         encoded = INPUTS[self.inputs].encode(positions)
         return self.standardiser(encoded) if self.standardiser else encoded
 
 
 def spent_to_lowest(mixes: Array, masks: Array) -> Array:
     """`mixes` with the weight on illegal outputs moved to the lowest legal one, as the envs replace a spent card."""
-    legal = mixes * masks
-    legal[np.arange(len(legal)), masks.argmax(axis=1)] += (mixes * ~masks).sum(axis=1) * masks.any(axis=1)
-    return np.asarray(legal)
+    moved = mixes * masks
+    on_illegal = (mixes * ~masks).sum(axis=1)
+    lowest = masks.argmax(axis=1)
+    moved[np.arange(len(moved)), lowest] += on_illegal * masks.any(axis=1)  # An empty hand has no lowest card.
+    return np.asarray(moved)

@@ -50,7 +50,8 @@ class Inputs:
 class History(Inputs):
     """The environments' observation with `history=True` in; a card's index out."""
 
-    name = depends_on = "history"
+    name = "history"
+    depends_on = "history"
 
     def size(self, spec: Spec) -> int:
         return observation_size(spec, history=True)
@@ -68,20 +69,25 @@ class Order(Inputs):
     def size(self, spec: Spec) -> int:
         require_open_bids(spec, "A network with the inputs 'order'", "With hidden bids, use the inputs 'faces'.")
         subset_sum_features = 2 * spec.cards if spec.players == 2 else 0
-        return (3 * spec.players + 2) * spec.cards + 3 * spec.players + 2 + subset_sum_features
+        rivals = spec.players - 1
+        blocks_of_cards = 4 + spec.players + 2 * rivals
+        numbers = 5 + 3 * rivals
+        return blocks_of_cards * spec.cards + numbers + subset_sum_features
 
     def encode(self, positions: Positions) -> Array:
         """`(n, size)` float32, all from -1 to 1."""
-        out = np.zeros((len(positions), self.size(positions.spec)), np.float32)
-        centre = (positions.deck, positions.prize, positions.carry)
-        sums_below = subset_sums(positions.spec.prizes if positions.spec.players == 2 else ())
-        _encode_order(packed(positions.spec), sums_below, positions.hands, positions.scores, *centre, out)
+        spec = positions.spec
+        out = np.zeros((len(positions), self.size(spec)), np.float32)
+        sums_below = subset_sums(spec.prizes if spec.players == 2 else ())
+        fields = (positions.hands, positions.scores, positions.deck, positions.prize, positions.carry)
+        _encode_order(packed(spec), sums_below, *fields, out)
         return out
 
     def masks(self, positions: Positions) -> Array:
         """`(n, cards)` bool: the ranks that the hand has."""
         cards = positions.spec.cards
-        return np.tri(cards + 1, cards, -1, np.bool_).take(np.bitwise_count(positions.hands[:, 0]), 0)
+        by_hand_size = np.tri(cards + 1, cards, k=-1, dtype=np.bool_)
+        return by_hand_size.take(np.bitwise_count(positions.hands[:, 0]), axis=0)
 
     def actions(self, positions: Positions, outputs: Array) -> Array:
         """The engine's actions for one chosen rank in each position."""
@@ -93,7 +99,7 @@ class Order(Inputs):
         return mixes_by_card(positions, _checked_mixes(positions, mixes))
 
 
-INPUTS = {each.name: each for each in (Order(), Inputs(), History())}
+INPUTS = {kind.name: kind for kind in (Order(), Inputs(), History())}
 
 
 def inputs(name: str = "order") -> Inputs:
@@ -117,14 +123,16 @@ def inputs(name: str = "order") -> Inputs:
 
 
 def _checked_outputs(positions: Positions, outputs: Array) -> Array:
-    chosen, cards = as_array("outputs", outputs), positions.spec.cards
+    chosen = as_array("outputs", outputs)
+    cards = positions.spec.cards
     if chosen.shape != (len(positions),) or chosen.dtype.kind not in "iu" or ((chosen < 0) | (chosen >= cards)).any():
         raise WarError(f"outputs must be {len(positions)} whole numbers from 0 to {cards - 1}, one for each position.")
     return chosen
 
 
 def _checked_mixes(positions: Positions, mixes: Array) -> Array:
-    given, shape = as_array("mixes", mixes), (len(positions), positions.spec.cards)
+    given = as_array("mixes", mixes)
+    shape = (len(positions), positions.spec.cards)
     if given.shape != shape or given.dtype.kind not in "biuf":
         raise WarError(f"mixes must be numbers of shape {shape}, not {given.dtype} of shape {given.shape}.")
     return np.ascontiguousarray(given, np.float64)
@@ -135,44 +143,61 @@ def _encode_order(
     spec: Array, sums_below: Array, hands: Array, scores: Array, deck: Array, prize: Array, carry: Array, outs: Array
 ) -> None:
     rules = spec[0]
-    players, cards, total = rules.players, rules.cards, rules.total
+    players = rules.players
+    cards = rules.cards
+    total = rules.total
     for row in range(len(outs)):
-        out, own, stake = outs[row], hands[row, 0], prize[row] + carry[row]
-        held, anyone = size(own), 0
-        for seat in range(players):
-            anyone |= hands[row, seat]
+        out = outs[row]
+        own_hand = hands[row, 0]
+        held = size(own_hand)
+        stake = prize[row] + carry[row]
+        left = max(prize_total(rules, deck[row]) + stake, 1)
+
         # The table: the deck, the prize, the stake's rank among the prizes, and the size of a hand.
-        first, last = stake_ranks(rules, deck[row], stake)
+        lowest_rank, highest_rank = stake_ranks(rules, deck[row], stake)
         spread(out, 0, deck[row], cards)
         spread(out, cards, (1 << prize[row]) >> 1, cards)
-        spread(out, 2 * cards, full_hand(last + 1) ^ full_hand(first), cards)
+        spread(out, 2 * cards, full_hand(highest_rank + 1) ^ full_hand(lowest_rank), cards)
         spread(out, 3 * cards, (1 << held) >> 1, cards)
         at = 4 * cards
+
         # Each hand, without the cards that nobody holds.
+        held_by_any = 0
         for seat in range(players):
-            spread(out, at, squeeze(hands[row, seat], anyone), cards)
+            held_by_any |= hands[row, seat]
+        for seat in range(players):
+            spread(out, at, squeeze(hands[row, seat], held_by_any), cards)
             at += cards
-        # For each opponent and own rank: the share of its cards that this beats, and whether it can tie.
+
+        # For each rival and own card: the fraction of the rival's cards that it beats, and whether it can tie.
         for seat in range(1, players):
-            unseen = own
+            remaining = own_hand
             for rank in range(held):
-                out[at + rank] = size(hands[row, seat] & ((unseen & -unseen) - 1)) / held
-                unseen &= unseen - 1
-            spread(out, at + cards, squeeze(hands[row, seat], own), cards)
+                card = remaining & -remaining
+                out[at + rank] = size(hands[row, seat] & (card - 1)) / held
+                remaining &= remaining - 1
+            spread(out, at + cards, squeeze(hands[row, seat], own_hand), cards)
             at += 2 * cards
-        left = max(prize_total(rules, deck[row]) + stake, 1)
-        out[at], out[at + 1], out[at + 2] = stake / left, carry[row] / left, left / total
+
+        out[at] = stake / left
+        out[at + 1] = carry[row] / left
+        out[at + 2] = left / total
         out[at + 3] = scores[row, 0] / total
-        # Each opponent's score, and the lead over it: as a share of what is left, and finely near zero.
+        at += 4
+
+        # Each rival's score, and the lead over it: as a fraction of what is left, and on a finer scale near zero.
         for seat in range(1, players):
             lead = scores[row, 0] - scores[row, seat]
-            out[at + 3 * seat + 1] = scores[row, seat] / total
-            out[at + 3 * seat + 2] = lead / max(left + 1, abs(lead))
-            out[at + 3 * seat + 3] = lead / (abs(lead) + max(stake, 1))
-        out[at + 3 * players + 1] = min(stake / rules.prizes[cards - 1], 2.0) - 1
+            out[at] = scores[row, seat] / total
+            out[at + 1] = lead / max(left + 1, abs(lead))
+            out[at + 2] = lead / (abs(lead) + max(stake, 1))
+            at += 3
+
+        out[at] = min(stake / rules.prizes[cards - 1], 2.0) - 1
+        at += 1
+
         # With two players: which sets of the prizes to come would win, if this stake is taken and if it is lost.
         if players == 2:
-            at += 3 * players + 2
             needed = left - stake - (scores[row, 0] - scores[row, 1])
             write_subset_sum_features(out, at, sums_below[deck[row]], held - 1, needed - stake)
             write_subset_sum_features(out, at + cards, sums_below[deck[row]], held - 1, needed + stake)

@@ -62,12 +62,15 @@ def read(path: Path, newest_format: int) -> Contents:
         raise WarError(f"Cannot read {path}: {error}.") from None
     except (SafetensorError, TypeError):
         raise DamagedError("it is cut short, or not a safetensors file") from None
+
     try:
         header = json.loads(text or "")
-        checksum, newer = header.pop("sha256"), header["format"] > newest_format
+        checksum = header.pop("sha256")
+        is_too_new = header["format"] > newest_format
     except (ValueError, KeyError, TypeError, AttributeError):
         raise DamagedError("it has no war-env header") from None
-    if newer:
+
+    if is_too_new:
         raise WarError(
             f"{path} has format {header['format']}; this release reads up to {newest_format}. Upgrade war-env."
         )

@@ -29,8 +29,11 @@ def fitted_sizes(spec: Spec) -> range:
 
 def file_size(spec: Spec, layers: Sequence[int]) -> int:
     """The most bytes that the file of an agent with these hidden layers has."""
-    shapes = (shape for size in fitted_sizes(spec) for shape in pairwise([input_size(size), *layers, 1]))
-    return sum((inputs + 1) * outputs for inputs, outputs in shapes) * np.dtype(STORED_AS).itemsize + HEADER_BYTES
+    parameters = 0
+    for size in fitted_sizes(spec):
+        for inputs, outputs in pairwise([input_size(size), *layers, 1]):
+            parameters += (inputs + 1) * outputs
+    return parameters * np.dtype(STORED_AS).itemsize + HEADER_BYTES
 
 
 @dataclass(eq=False)
@@ -51,8 +54,11 @@ class FittedAgent(ValueAgent, StoredAgent):
         return cls(spec, networks, float(settings["optimism"]))
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        named = (item for size, network in self.networks.items() for item in network.tensors(f"value{size}").items())
-        return {"optimism": self.optimism}, {name: tensor.astype(STORED_AS) for name, tensor in named}
+        tensors = {}
+        for size, network in self.networks.items():
+            for name, tensor in network.tensors(f"value{size}").items():
+                tensors[name] = tensor.astype(STORED_AS)
+        return {"optimism": self.optimism}, tensors
 
     @property
     def architecture(self) -> str:
@@ -60,7 +66,8 @@ class FittedAgent(ValueAgent, StoredAgent):
 
     @property
     def network_keys(self) -> dict[str, Any]:
-        return {"inputs": "order", "layers": next((network.hidden for network in self.networks.values()), [])}
+        networks = list(self.networks.values())  # They have the same layers. A very short game has none.
+        return {"inputs": "order", "layers": networks[0].hidden if networks else []}
 
     def values(self, standings: Standings) -> Array:
         """The networks' estimates, and exact values in the last two rounds."""
@@ -71,4 +78,5 @@ class FittedAgent(ValueAgent, StoredAgent):
         if standings.size not in self.networks:
             return backed_up(standings, self.values)
         inputs, factors = encode(standings)
-        return np.asarray(self.networks[standings.size](inputs)[:, 0].clip(-1, 1) * factors)
+        outputs = self.networks[standings.size](inputs)[:, 0]
+        return np.asarray(outputs.clip(-1, 1) * factors)

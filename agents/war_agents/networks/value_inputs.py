@@ -23,52 +23,77 @@ def input_size(size: int) -> int:
 def encode(standings: Standings) -> tuple[Array, Array]:
     """The inputs `(n, input_size)`, and the factors `(n,)` that turn the outputs into values."""
     spec = standings.spec
-    inputs = np.empty((len(standings), input_size(standings.size)), np.float32)
-    factors, left = np.empty(len(standings)), standings.left
-    lead = standings.lead * (spec.objective == "win")
+    left = standings.left
+    lead = standings.lead if spec.objective == "win" else np.zeros_like(standings.lead)
     fields = (standings.hands, standings.deck, standings.carry, lead, left)
-    _encode(packed(spec), subset_sums(spec.prizes), standings.size, fields, inputs, factors)
-    return inputs, factors if spec.objective == "win" else factors * left
+
+    inputs = np.empty((len(standings), input_size(standings.size)), np.float32)
+    sides = np.empty(len(standings))
+    _encode(packed(spec), subset_sums(spec.prizes), standings.size, fields, inputs, sides)
+    factors = sides if spec.objective == "win" else sides * left
+    return inputs, factors
 
 
 @kernel
-def _encode(spec: Array, sums_below: Array, size: int, standings: Arrays, inputs: Array, factors: Array) -> None:
-    prizes, (hands, decks, carries, leads, lefts) = spec[0].prizes, standings
+def _encode(spec: Array, sums_below: Array, size: int, standings: Arrays, inputs: Array, sides: Array) -> None:
+    """`sides` gets 1 where a standing is shown from the first seat, -1 from the second, and 0 if the two are equal."""
+    prizes = spec[0].prizes
+    hands, decks, carries, leads, lefts = standings
     for row in range(len(inputs)):
-        out, deck, carry, lead, left = inputs[row], decks[row], carries[row], leads[row], lefts[row]
+        out = inputs[row]
+        deck = decks[row]
+        carry = carries[row]
+        lead = leads[row]
+        left = lefts[row]
         own, other = hands[row, 0], hands[row, 1]
-        factors[row] = np.sign(lead if lead else own - other)
-        if factors[row] < 0:
-            own, other, lead = other, own, -lead
+        sides[row] = np.sign(lead if lead else own - other)
+        if sides[row] < 0:
+            own, other = other, own
+            lead = -lead
+
         # For each own card, which of the other hand's it beats, and which it ties.
         at = 0
         while own:
             card = own & -own
             spread(out, at, squeeze(card - 1, other), size)
             spread(out, at + size, squeeze(card, other), size)
-            own, at = own ^ card, at + 2 * size
-        unseen = deck
-        while unseen:
-            out[at] = prizes[lowest(unseen) - 1] * size / left - 1
-            unseen, at = unseen & (unseen - 1), at + 1
-        out[at], out[at + 1], out[at + 2] = 2 * carry / left, 2 * lead / left, size / left
-        # The subset-sum features if the carry is won and lost; then also if the top prize is won, lost and tied away.
-        needed, top = left - carry - lead, prizes[highest(deck) - 1]
-        at = write_subset_sum_features(out, at + 3, sums_below[deck], size, needed - carry)
+            own ^= card
+            at += 2 * size
+
+        # The prizes, from the lowest up.
+        remaining = deck
+        while remaining:
+            out[at] = prizes[lowest(remaining) - 1] * size / left - 1
+            remaining &= remaining - 1
+            at += 1
+
+        out[at] = 2 * carry / left
+        out[at + 1] = 2 * lead / left
+        out[at + 2] = size / left
+        at += 3
+
+        # Which sets of the prizes would win, if the carry is won and if it is lost.
+        needed = left - carry - lead
+        at = write_subset_sum_features(out, at, sums_below[deck], size, needed - carry)
         at = write_subset_sum_features(out, at, sums_below[deck], size, needed + carry)
-        rest = sums_below[deck ^ only(highest(deck))]
-        at = write_subset_sum_features(out, at, rest, size - 1, needed - carry - 2 * top)
-        at = write_subset_sum_features(out, at, rest, size - 1, needed + carry)
-        write_subset_sum_features(out, at, rest, size - 1, needed - top)
+
+        # The same for the prizes but the top one, if that is won, lost and tied away.
+        top = prizes[highest(deck) - 1]
+        without_top = sums_below[deck ^ only(highest(deck))]
+        at = write_subset_sum_features(out, at, without_top, size - 1, needed - carry - 2 * top)
+        at = write_subset_sum_features(out, at, without_top, size - 1, needed + carry)
+        write_subset_sum_features(out, at, without_top, size - 1, needed - top)
 
 
 @lru_cache(maxsize=2)
 def subset_sums(prizes: tuple[int, ...]) -> Array:
-    """`[deck, points, m]`: the share of the deck's sets of m prizes that add up to less than `points`."""
+    """`[deck, points, m]`: the fraction of the deck's sets of m prizes that add up to less than `points`."""
     counts = np.zeros((1 << len(prizes), sum(prizes) + 2, len(prizes) + 1), np.float32)
     counts[0, 1:, 0] = 1
     for slot, prize in enumerate(prizes):
-        without, including = counts[: 1 << slot], counts[1 << slot : 2 << slot]
+        # Each deck so far gives one more, with this prize. It has the same sets, and each with the prize added.
+        without = counts[: 1 << slot]
+        including = counts[1 << slot : 2 << slot]
         including[:] = without
         including[:, prize:, 1:] += without[:, :-prize, :-1]
     counts /= np.maximum(counts[:, -1:], 1)
@@ -77,12 +102,14 @@ def subset_sums(prizes: tuple[int, ...]) -> Array:
 
 @jitable
 def write_subset_sum_features(out: Array, at: int, sums_below: Array, size: int, needed: int) -> int:
-    """For each m, the share of m-prize sets that would win the game, minus the share that would lose it.
+    """For each m up to `size`, write the fraction of m-prize sets that would win, minus the fraction that would lose.
 
-    A set wins if twice its points exceed `needed`.
+    A set wins if twice its points exceed `needed`. `sums_below` is the deck's part of `subset_sums`. Returns the end of
+    what was written.
     """
     last = len(sums_below) - 1
-    losing, not_winning = min(max((needed + 1) >> 1, 0), last), min(max((needed >> 1) + 1, 0), last)
+    points_to_draw = min(max((needed + 1) >> 1, 0), last)
+    points_to_win = min(max((needed >> 1) + 1, 0), last)
     for m in range(size + 1):
-        out[at + m] = 1 - sums_below[not_winning, m] - sums_below[losing, m]
+        out[at + m] = 1 - sums_below[points_to_win, m] - sums_below[points_to_draw, m]
     return at + size + 1
