@@ -21,15 +21,13 @@ POLICY = SAMPLES / "order-v1.safetensors"
 
 def probe(agent):
     """The agent's mixes through one game with a tie in it."""
-    games, mixes, (cards, players) = (
-        war_env.batch(games=1, **agent.spec.options),
-        [],
-        (agent.spec.cards, agent.spec.players),
-    )
+    cards = agent.spec.cards
+    mixes = []
+    games = war_env.batch(games=1, **agent.spec.options)
     games.reset(options={"prizes": [prize for prize in (2, 3, 5, 1, 4) if prize <= cards]})
     for bids in ([2, 2, 2], [4, 0, 1], [0, 3, 3], [1, 1, 0])[: cards - 1]:
         mixes.append(agent(games.positions(0, history=True))[0].tolist())
-        games.step([np.minimum(bids[:players], cards - 1)])
+        games.step([np.minimum(bids[: agent.spec.players], cards - 1)])
     return mixes
 
 

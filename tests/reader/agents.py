@@ -20,10 +20,17 @@ def read_agent(data):
 
 
 def described(header, tensors):
-    kinds = {"policy": Policy, "value": Value, "actor-critic": ActorCritic, "table": Table}
-    kind = (kinds | {"onnx": Onnx, "response": Response, "mixture": Mixture, "hidden-policy": HiddenPolicy})[
-        header["kind"]
-    ]
+    kinds = {
+        "policy": Policy,
+        "value": Value,
+        "actor-critic": ActorCritic,
+        "table": Table,
+        "onnx": Onnx,
+        "response": Response,
+        "mixture": Mixture,
+        "hidden-policy": HiddenPolicy,
+    }
+    kind = kinds[header["kind"]]
     return kind(Rules(**header["rules"]), header["settings"], tensors)
 
 

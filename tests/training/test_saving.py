@@ -74,10 +74,9 @@ def rounds():
 def model_of(name):
     algorithm, arguments, network, env_options, normalised = MODELS[name]
     envs = WarVecEnv(SPEC, 1 if algorithm is ARS else 4, seed=0, **env_options)
-    policy, envs = (
-        "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy",
-        VecNormalize(envs) if normalised else envs,
-    )
+    if normalised:
+        envs = VecNormalize(envs)
+    policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
     model = algorithm(policy, envs, policy_kwargs={"net_arch": [8, 8], **network}, seed=0, **arguments).learn(40)
     for parameter in model.policy.parameters():
         nn.init.normal_(parameter, std=0.4)
@@ -94,8 +93,10 @@ def stepped_mixes(model, inputs):
         seen = statistics.normalize_obs(seen) if statistics else seen
         if state:
             distribution, state = policy.get_distribution(torch.tensor(seen), state, torch.zeros(GAMES))
+        elif isinstance(model, MaskablePPO):
+            distribution = policy.get_distribution(torch.tensor(seen), masks.copy())
         elif hasattr(policy, "get_distribution"):
-            distribution = policy.get_distribution(torch.tensor(seen), *[masks.copy()] * isinstance(model, MaskablePPO))
+            distribution = policy.get_distribution(torch.tensor(seen))
         else:
             distribution = None
         outputs = (

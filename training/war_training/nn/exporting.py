@@ -21,13 +21,14 @@ from war_env.bidding.spec import Spec, checked_spec
 from war_training.nn.frozen import unwrapped, usual_precision, without_parallelism
 from war_training.nn.graphs import as_graph, cannot_hold
 
+# What torch.fx shows as a step: a layer's class, a function, or the name of a tensor's method.
 _ACTIVATIONS: dict[Any, str] = {
     **dict.fromkeys((nn.ReLU, functional.relu, functional.relu_, torch.relu, "relu", "relu_"), "relu"),
     **dict.fromkeys((nn.Tanh, functional.tanh, torch.tanh, "tanh"), "tanh"),
 }
 _NO_EFFECT = (nn.Identity, nn.Flatten, nn.Dropout, "float", "contiguous")
 _LOG_SOFTMAX = (nn.LogSoftmax, functional.log_softmax, torch.log_softmax, "log_softmax")
-_PROBES = 16
+_PROBED_ROWS = 16
 
 
 class NotPlainError(Exception):
@@ -55,17 +56,23 @@ def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgen
     if not isinstance(module, nn.Module):
         raise WarError(f"Give a torch.nn.Module from inputs to logits, not {module!r:.80}.")
     module = without_parallelism(module)
-    name, wanted = type(module).__name__, (inputs_called(inputs).size(checked_spec(spec)), spec.cards)
+    name = type(module).__name__
+    input_kind = inputs_called(inputs)
+    input_size = input_kind.size(checked_spec(spec))
+
     with suppress(NotPlainError):
         network = as_network(module)
-        if (found := (len(network.weights[0]), len(network.biases[-1]))) != wanted:
+        takes = len(network.weights[0])
+        gives = len(network.biases[-1])
+        if (takes, gives) != (input_size, spec.cards):
             raise WarError(
-                f"The module has {found[0]} inputs and {found[1]} outputs, but {spec} with the inputs {inputs!r} needs "
-                f"{wanted[0]} and {wanted[1]}. Give the spec and the inputs that it was built for."
+                f"The module has {takes} inputs and {gives} outputs, but {spec} with the inputs {inputs!r} needs "
+                f"{input_size} and {spec.cards}. Give the spec and the inputs that it was built for."
             )
-        _check_against(module, network)
+        _require_same_mixes(module, network)
         return PolicyAgent(spec, inputs, network, name=name)
-    graph = as_graph(module, inputs_called(inputs).encode(probes(spec)), spec.cards)
+
+    graph = as_graph(module, input_kind.encode(probes(spec)), spec.cards)
     try:
         return GraphAgent.from_logits(spec, inputs, graph, name)
     except GraphError as error:
@@ -74,32 +81,37 @@ def as_agent(module: nn.Module, spec: Spec, inputs: str = "faces") -> PolicyAgen
 
 def relu_network(*widths: int) -> nn.Sequential:
     """Linear layers of these widths, with a ReLU between each two. It starts by giving 0 for every input."""
-    hidden = [part for ins, outs in pairwise(widths[:-1]) for part in (nn.Linear(ins, outs), nn.ReLU())]
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths[:-1]):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
     last = nn.Linear(widths[-2], widths[-1])
     for parameter in last.parameters():
         nn.init.zeros_(parameter)
-    return nn.Sequential(*hidden, last)
+    return nn.Sequential(*layers, last)
 
 
 def copy_of_relu_network(module: nn.Module) -> Network:
     """`as_network` for what `relu_network` made. It traces nothing, so a learner can afford it at every step."""
-    weights = [_as_array(each.t(), np.float32) for each in module.parameters()]
-    return Network(weights[::2], weights[1::2], usual_activations(len(weights) // 2))
+    parameters = [_as_array(parameter.t()) for parameter in module.parameters()]
+    weights = parameters[::2]
+    biases = parameters[1::2]
+    return Network(weights, biases, usual_activations(len(weights)))
 
 
 def as_network(module: nn.Module, precision: type = np.float32) -> Network:
     """The NumPy form of a chain of layers, rounded to `precision`."""
-    weights, biases, activations = [], [], []
+    weights: list[Array] = []
+    biases: list[Array] = []
+    activations: list[str] = []
     for step in _steps(module):
         if isinstance(step, nn.Linear):
+            bias = torch.zeros(step.out_features, device="cpu") if step.bias is None else step.bias
             weights.append(_as_array(step.weight.T, precision))
-            biases.append(
-                _as_array(torch.zeros(step.out_features, device="cpu") if step.bias is None else step.bias, precision)
-            )
+            biases.append(_as_array(bias, precision))
             activations.append("none")
-        elif activations[-1:] == ["none"]:
+        elif activations and activations[-1] == "none":
             activations[-1] = step
-        else:
+        else:  # An activation comes first, or follows another.
             raise NotPlainError
     if not weights:
         raise NotPlainError
@@ -121,8 +133,12 @@ def as_lstm(module: nn.LSTM) -> Lstm:
     if module.bidirectional or module.proj_size or not module.bias:
         raise cannot_hold("an LSTM that is bidirectional, has a projection or has no bias")
     layers: Any = module.all_weights
-    weights = [_as_array(torch.cat([of_inputs, of_state], dim=1).T) for of_inputs, of_state, _, _ in layers]
-    return Lstm(weights, [_as_array(one + other) for _, _, one, other in layers])
+    weights = []
+    biases = []
+    for input_weight, hidden_weight, input_bias, hidden_bias in layers:
+        weights.append(_as_array(torch.cat([input_weight, hidden_weight], dim=1).T))
+        biases.append(_as_array(input_bias + hidden_bias))
+    return Lstm(weights, biases)
 
 
 def load_lstm(module: nn.LSTM, lstm: Lstm) -> None:
@@ -130,47 +146,56 @@ def load_lstm(module: nn.LSTM, lstm: Lstm) -> None:
     layers: Any = module.all_weights
     with torch.no_grad():
         for layer, weight, bias in zip(layers, lstm.weights, lstm.biases, strict=True):
-            parts = weight[: -lstm.width].T, weight[-lstm.width :].T, bias, np.zeros_like(bias)
-            for tensor, part in zip(layer, parts, strict=True):
-                tensor.copy_(torch.tensor(part))
+            input_weight, hidden_weight, input_bias, hidden_bias = layer
+            input_weight.copy_(torch.tensor(weight[: -lstm.width].T))
+            hidden_weight.copy_(torch.tensor(weight[-lstm.width :].T))
+            input_bias.copy_(torch.tensor(bias))
+            hidden_bias.zero_()
 
 
 def _steps(module: nn.Module) -> Iterator[Any]:
     """What `module` does, in order: each a Linear layer or the name of an activation."""
-    root = nn.Sequential(module)
+    root = nn.Sequential(module)  # so that a lone layer is one step
     try:
         previous, *nodes = fx.Tracer().trace(root).nodes
     except Exception as error:
         raise NotPlainError from error
+
     for node in nodes:
-        layer = root.get_submodule(node.target) if node.op == "call_module" else None
-        kind = node.target if layer is None else type(layer)
         if node.all_input_nodes != [previous] or node.args[0] is not previous:
             raise NotPlainError
+        layer = root.get_submodule(node.target) if node.op == "call_module" else None
+        kind = node.target if layer is None else type(layer)
+        is_last_log_softmax = kind in _LOG_SOFTMAX and node is nodes[-2]  # It leaves the mixes as they are.
         if kind is nn.Linear:
             yield layer
         elif kind in _ACTIVATIONS:
             yield _ACTIVATIONS[kind]
-        elif not (node.op == "output" or kind in _NO_EFFECT or (kind in _LOG_SOFTMAX and node is nodes[-2])):
+        elif not (node.op == "output" or kind in _NO_EFFECT or is_last_log_softmax):
             raise NotPlainError
         previous = node
 
 
-def _check_against(module: nn.Module, network: Network) -> None:
-    """Refuse a module that does more than its layers show, as hooks and some options make it."""
-    inputs = np.random.default_rng(0).random((_PROBES, len(network.weights[0])), np.float32)
-    modes = {each: each.training for each in module.modules()}
+def _require_same_mixes(module: nn.Module, network: Network) -> None:
+    """Raise NotPlainError if the module does more than its layers show, as hooks and some options make it."""
+    inputs = np.random.default_rng(0).random((_PROBED_ROWS, len(network.weights[0])), np.float32)
+    was_training = {layer: layer.training for layer in module.modules()}
     try:
         with torch.no_grad(), usual_precision():
             logits = module.eval()(torch.from_numpy(inputs).to(next(module.parameters())))
     finally:
-        for each, mode in modes.items():
-            each.training = mode
-    own = torch.from_numpy(network(inputs)).log_softmax(1)
-    rounding = 1e-4 if logits.is_cpu and logits.element_size() >= 4 else 1e-2  # A GPU may multiply in TF32.
-    if own.isfinite().all() and not torch.allclose(logits.cpu().float().log_softmax(1), own, rounding, rounding):
+        for layer, training in was_training.items():
+            layer.training = training
+
+    by_module = logits.cpu().float().log_softmax(1)
+    by_network = torch.from_numpy(network(inputs)).log_softmax(1)
+    has_full_precision = logits.is_cpu and logits.element_size() >= 4  # A GPU may multiply in TF32.
+    rounding = 1e-4 if has_full_precision else 1e-2
+    if by_network.isfinite().all() and not torch.allclose(by_module, by_network, rtol=rounding, atol=rounding):
         raise NotPlainError
 
 
 def _as_array(tensor: torch.Tensor, precision: type = np.float32) -> Array:
-    return np.array(tensor.detach().cpu().float().numpy().astype(precision), np.float32, order="C")
+    """A float32 copy, rounded to `precision`."""
+    rounded = tensor.detach().cpu().float().numpy().astype(precision)
+    return np.array(rounded, np.float32, order="C")

@@ -4,7 +4,7 @@ import io
 import logging
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, suppress
 from functools import partial
 from typing import Any
@@ -19,11 +19,13 @@ from war_env._util import progress
 from war_env._util.arrays import Array
 from war_training.nn.frozen import frozen_copy, unwrapped, usual_precision
 
-_OPSET, _EXAMPLE_ROWS, _MOST_KEPT = 20, 3, 4
-_KEPT_ROUNDING = 1e-6, 1e-5  # relative and absolute
+_OPSET = 20
+_EXAMPLE_ROWS = 3
 _FOR_OTHER_INPUTS = "It must map inputs to logits. Give the spec and the inputs that it was built for."
+
 # An export takes seconds, so each is kept for later modules of its structure, such as a run's next checkpoint.
 _exported: dict[tuple[Any, ...], Any] = {}
+_MOST_KEPT = 4
 
 
 @contextmanager
@@ -36,28 +38,35 @@ def _usual_settings() -> Iterator[None]:
 @_usual_settings()
 def as_graph(module: nn.Module, probes: Array, outputs: int | None = None) -> Graph:
     """The graph of `module` in eval mode. It has been checked against the module on these inputs."""
-    own = _frozen(unwrapped(module))
-    expected = _outputs_of(own, probes)
-    if expected.shape != (wanted := (len(probes), outputs or expected.shape[-1])):
-        fault = f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted}"
-        raise _refusal(own, fault, advice=_FOR_OTHER_INPUTS)
-    key = _structure(own, probes)
-    with suppress(KeyError, WarError):
-        graph = _checked(_exported[key], own, probes, expected)
-        if np.allclose(graph(probes), expected, *_KEPT_ROUNDING):  # A constant of the module's may have changed.
-            return graph
-    graph = _checked(model := _export(own, probes), own, probes, expected)
+    frozen = _frozen(unwrapped(module))
+    expected = _outputs_of(frozen, probes)
+    wanted_shape = (len(probes), outputs or expected.shape[-1])
+    if expected.shape != wanted_shape:
+        fault = f"gives the shape {expected.shape} for inputs of shape {probes.shape}, and not {wanted_shape}"
+        raise _refusal(frozen, fault, advice=_FOR_OTHER_INPUTS)
+
+    key = _structure(frozen, probes)
+    if key in _exported:
+        # A kept export must match very closely, since a constant of the module's may have changed unseen.
+        with suppress(WarError):
+            graph = _checked_graph(_exported[key], frozen, probes, expected)
+            if np.allclose(graph(probes), expected, rtol=1e-6, atol=1e-5):
+                return graph
+
+    model = _export(frozen, probes)
+    graph = _checked_graph(model, frozen, probes, expected)
     _exported[key] = model
-    for old in list(_exported)[:-_MOST_KEPT]:
-        del _exported[old]
+    for old_key in list(_exported)[:-_MOST_KEPT]:
+        del _exported[old_key]
     return graph
 
 
 @_usual_settings()
 def load_graph(module: nn.Module, graph: Graph, probes: Array) -> None:
     """Copy the weights of `graph` into a module of the same architecture, and check it on these inputs."""
+    module = unwrapped(module)
     with torch.no_grad():
-        for name, tensor in _tensors(module := unwrapped(module)).items():
+        for name, tensor in _tensors(module).items():
             if name in graph.weights:  # A graph lacks those that its outputs don't need.
                 tensor.copy_(torch.tensor(graph.weights[name]))
     if not are_close(_outputs_of(_frozen(module), probes), graph(probes)):
@@ -84,14 +93,20 @@ def _frozen(module: nn.Module) -> nn.Module:
 
 
 def _tensors(module: nn.Module) -> dict[str, torch.Tensor]:
-    return dict((*module.named_parameters(remove_duplicate=False), *module.named_buffers(remove_duplicate=False)))
+    parameters = module.named_parameters(remove_duplicate=False)
+    buffers = module.named_buffers(remove_duplicate=False)
+    return dict([*parameters, *buffers])
 
 
 def _structure(module: nn.Module, probes: Array) -> tuple[Any, ...]:
     """What an export depends on beside the weights, as far as that can be seen."""
-    options = [{k: v for k, v in vars(each).items() if isinstance(v, int | float | str)} for each in module.modules()]
-    shapes = {name: each.shape for name, each in _tensors(module).items()}
-    return *map(type, module.modules()), str(options), str(shapes), probes.shape[1]
+    classes = []
+    options = []
+    for layer in module.modules():
+        classes.append(type(layer))
+        options.append({name: value for name, value in vars(layer).items() if isinstance(value, int | float | str)})
+    shapes = {name: tensor.shape for name, tensor in _tensors(module).items()}
+    return *classes, str(options), str(shapes), probes.shape[1]
 
 
 def _outputs_of(module: nn.Module, inputs: Array) -> Array:
@@ -113,14 +128,19 @@ def _export(module: nn.Module, probes: Array) -> Any:
             exported: Any = torch.onnx.export(program, opset_version=_OPSET, optimize=False, verbose=False)
     except Exception as error:
         raise _refusal(module, "can't be exported to ONNX", error) from error
-    for part in parts_of(model := exported.model_proto):
+
+    model = exported.model_proto
+    for part in parts_of(model):
         for field in {"metadata_props", "doc_string"} & set(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
     return model
 
 
 def _traced(module: nn.Module, example: torch.Tensor) -> Any:
-    """Running the module's code follows more modules, and has the clearer errors. Reading it can follow `len(x)`."""
+    """The module as a `torch.export` program, for any batch size.
+
+    The lenient tracer handles more modules, and its errors are clearer. Only the strict one can follow `len(x)`.
+    """
     shapes = torch.export.ShapesCollection()  # It fits any signature, such as `forward(self, *inputs)`.
     shapes[example] = {0: torch.export.Dim.DYNAMIC}
     trace = partial(torch.export.export, module, (example,), dynamic_shapes=shapes)
@@ -132,19 +152,21 @@ def _traced(module: nn.Module, example: torch.Tensor) -> Any:
         raise
 
 
-def _checked(model: Any, module: nn.Module, probes: Array, expected: Array) -> Graph:
-    """`model`, with the present weights of `module`."""
+def _checked_graph(model: Any, module: nn.Module, probes: Array, expected: Array) -> Graph:
+    """`model` with the present weights of `module`. It is refused unless the two agree, in batches of several sizes."""
     from onnx.numpy_helper import from_array
 
     tensors = _tensors(module)
-    for each in model.graph.initializer:
-        if each.name in tensors:
-            each.CopyFrom(from_array(tensors[each.name].detach().numpy(), each.name))
+    for weight in model.graph.initializer:
+        if weight.name in tensors:
+            weight.CopyFrom(from_array(tensors[weight.name].detach().numpy(), weight.name))
+
     try:
         graph = Graph(model.SerializeToString(deterministic=True), probes.shape[1], expected.shape[1])
         graph.check(probes)
-        others = (are_close(graph(probes[rows]), _outputs_of(module, probes[rows])) for rows in batches_of(len(probes)))
-        if not (are_close(graph(probes), expected) and all(others)):
+        batches = [probes[rows] for rows in batches_of(len(probes))]
+        agrees_on_batches = (are_close(graph(batch), _outputs_of(module, batch)) for batch in batches)
+        if not (are_close(graph(probes), expected) and all(agrees_on_batches)):
             raise GraphError("its graph gives other outputs, as when a module keeps a state from call to call")
     except GraphError as error:
         raise _refusal(module, f"was exported, but {error}") from None
@@ -154,25 +176,46 @@ def _checked(model: Any, module: nn.Module, probes: Array, expected: Array) -> G
 @contextmanager
 def _quiet() -> Iterator[None]:
     """The exporter warns, logs and prints about its own workings."""
-    before = (log := logging.getLogger("torch.onnx")).level
+    log = logging.getLogger("torch.onnx")
+    callers_level = log.level
     log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
-        log.setLevel(before)
+        log.setLevel(callers_level)
 
 
 def _refusal(module: nn.Module, fault: str, error: BaseException | None = None, advice: str = "") -> WarError:
-    """Names the innermost layer that was running, or being translated, when `error` arose."""
-    names, layer, cause = {id(each): name for name, each in module.named_modules()}, "", ""
+    """The error for a module with this `fault`. It names the layer where `error` arose, and its first cause."""
+    errors = []
     while error:
-        for frame, _ in traceback.walk_tb(error.__traceback__):
-            stack = getattr(frame.f_locals.get("node"), "meta", {}).get("nn_module_stack") or {"": ("",)}
-            layer = names.get(id(frame.f_locals.get("self"))) or [*stack.values()][-1][0] or layer
-        cause, error = f" ({type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.200})", error.__cause__
-    kinds = {name: type(each).__name__ for name, each in module.named_modules()}
-    where = f", at its layer {layer}, a {kinds[layer]}" if layer and layer in kinds else ""
+        errors.append(error)
+        error = error.__cause__
+
+    layers = dict(module.named_modules())
+    layer = _innermost_layer(layers, errors)
+    if layer and layer in layers:
+        fault += f", at its layer {layer}, a {type(layers[layer]).__name__}"
+    if errors:
+        first_line = str(errors[-1]).strip().partition("\n")[0]
+        fault += f" ({type(errors[-1]).__name__}: {first_line:.200})"
+
+    name = type(module).__name__
     if advice:
-        return WarError(f"{kinds['']} {fault}{where}{cause}. {advice}")
-    return cannot_hold(f"{kinds['']}, which {fault}{where}{cause}")
+        return WarError(f"{name} {fault}. {advice}")
+    return cannot_hold(f"{name}, which {fault}")
+
+
+def _innermost_layer(layers: Mapping[str, nn.Module], errors: list[BaseException]) -> str:
+    """The name of the last layer that these errors' tracebacks show running or being translated, if any."""
+    names = {id(layer): name for name, layer in layers.items()}
+    innermost = ""
+    for error in errors:
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            running = names.get(id(frame.f_locals.get("self")))
+            # The exporter works on a `node`, which lists the names and classes of the layers around it.
+            around_node = getattr(frame.f_locals.get("node"), "meta", {}).get("nn_module_stack")
+            translated = list(around_node.values())[-1][0] if around_node else ""
+            innermost = running or translated or innermost
+    return innermost

@@ -28,8 +28,12 @@ class LeanPolicy(MaskableActorCriticPolicy):
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         """Sampled actions, values, and the actions' log-probabilities."""
         log_probs, values = self._heads(obs, action_masks)
-        noise = 0 if deterministic else -(-torch.rand_like(log_probs).clamp_min(1e-20).log()).log()  # Gumbel's
-        actions = (log_probs + noise).max(dim=0).indices
+        if deterministic:
+            actions = log_probs.max(dim=0).indices
+        else:  # With Gumbel noise added, the largest is a draw from the softmax.
+            uniform = torch.rand_like(log_probs).clamp_min(1e-20)
+            gumbel = -torch.log(-torch.log(uniform))
+            actions = (log_probs + gumbel).max(dim=0).indices
         return actions, values, log_probs.gather(0, actions[None])[0]
 
     def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
@@ -66,7 +70,9 @@ def follow_budget(model: Any, steps: int, budget: int) -> None:
         model._current_progress_remaining = max(1 - done / budget, 0.0)
 
     model._update_current_progress_remaining = set_progress
-    model.num_timesteps, model._n_calls, model._last_obs = steps, steps // model.n_envs, None
+    model.num_timesteps = steps
+    model._n_calls = steps // model.n_envs
+    model._last_obs = None
     set_progress(steps, budget)
     if hasattr(model, "exploration_schedule"):
         model.exploration_rate = model.exploration_schedule(model._current_progress_remaining)
