@@ -107,7 +107,7 @@ def distinct_standings(standings: Standings) -> tuple[Standings, Array, Array]:
     """
     spec = standings.spec
     if not has_keys(spec):  # So large a game has few repeats.
-        _, seats = np.indices(standings.hands.shape)
+        seats = np.tile(np.arange(spec.players), (len(standings), 1))
         return standings, np.arange(len(standings)), seats
     keys, places = keys_of(standings, Detail.MERGED)
     distinct, copies = np.unique(keys, return_inverse=True)

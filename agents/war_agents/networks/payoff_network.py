@@ -7,7 +7,6 @@ Stored agents rely on every detail of this.
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from war_env import Positions, Spec
 from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.positions import takers_of
-from war_env.bidding.rules import next_carry, taking_seat
+from war_env.bidding.rules import score_rounds, taking_seat
 from war_env.bidding.spec import packed
 
 _LARGEST_TERM = 30.0
@@ -50,16 +49,23 @@ def can_still_win(positions: Positions) -> Array:
     if spec.objective == "points":
         return np.ones((len(positions), 1 + spec.players, spec.players), np.bool_)
 
-    rules = packed(spec)[0]
-    stakes: Any = positions.stake
-    left = np.empty((len(positions), 1 + spec.players), np.int64)
-    in_deck = deck_totals(spec.prizes)[positions.deck]
-    left[:, 0] = in_deck + next_carry(rules, stakes, taken=False)
-    left[:, 1:] = (in_deck + next_carry(rules, stakes, taken=True))[:, None]
-
-    is_taker = np.eye(1 + spec.players, spec.players, k=-1, dtype=np.int32)
-    scores = positions.scores[:, None] + stakes[:, None, None] * is_taker
+    gains, carries = _outcomes(spec)
+    stakes = positions.stake
+    scores = positions.scores[:, None] + gains[stakes]
+    left = deck_totals(spec.prizes)[positions.deck][:, None] + carries[stakes]
     return np.asarray(scores + left[:, :, None] >= scores.max(axis=2, keepdims=True))
+
+
+@cache
+def _outcomes(spec: Spec) -> tuple[Array, Array]:
+    """By the rules: a round's gains by `(stake, 1 + taker, seat)`, and its carry by `(stake, 1 + taker)`."""
+    rules = packed(spec)[0]
+    gains = np.zeros((spec.total + 1, 1 + spec.players, spec.players), np.int32)
+    carries = np.zeros((spec.total + 1, 1 + spec.players), np.int32)
+    for stake in range(spec.total + 1):
+        for taker in range(-1, spec.players):
+            carries[stake, 1 + taker] = score_rounds(rules, 1, [stake], [taker], gains[stake, 1 + taker])
+    return gains, carries
 
 
 @dataclass(frozen=True, eq=False)

@@ -197,5 +197,5 @@ def _require_same_mixes(module: nn.Module, network: Network) -> None:
 
 def _as_array(tensor: torch.Tensor, precision: type = np.float32) -> Array:
     """A float32 copy, rounded to `precision`."""
-    rounded = tensor.detach().cpu().float().numpy().astype(precision)
+    rounded: Array = tensor.detach().cpu().float().numpy().astype(precision)
     return np.array(rounded, np.float32, order="C")

@@ -141,7 +141,7 @@ def _traced(module: nn.Module, example: torch.Tensor) -> Any:
 
     The lenient tracer handles more modules, and its errors are clearer. Only the strict one can follow `len(x)`.
     """
-    shapes = torch.export.ShapesCollection()  # It fits any signature, such as `forward(self, *inputs)`.
+    shapes: Any = torch.export.ShapesCollection()  # It fits any signature, such as `forward(self, *inputs)`.
     shapes[example] = {0: torch.export.Dim.DYNAMIC}
     trace = partial(torch.export.export, module, (example,), dynamic_shapes=shapes)
     try:

@@ -103,7 +103,8 @@ class ModelInputs:
 
 def require_spaces_of_a_bidding_game(name: str, policy: Any) -> None:
     """Refuse a policy unless it maps a vector that can hold a position to one of some cards."""
-    inputs, actions = policy.observation_space, policy.action_space
+    inputs = policy.observation_space
+    actions = policy.action_space
     bids_cards = isinstance(actions, spaces.Discrete) and 2 <= actions.n <= MAX_CARDS
     takes_a_vector = isinstance(inputs, spaces.Box) and len(inputs.shape) == 1
     if not (bids_cards and takes_a_vector and inputs.shape[0] > _SETS_OF_CARDS * actions.n):
