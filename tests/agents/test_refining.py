@@ -94,7 +94,7 @@ def test_who_can_still_win_is_what_playing_the_round_shows(ties):
         batch.step(bids)
         after = batch.positions(0)
         expected = after.scores + before_the_prize(after).left[:, None] >= after.scores.max(axis=1, keepdims=True)
-        takers = takers_of(batch.spec, bids + 1)
+        takers = takers_of(batch.spec, bids[:, None] + 1)[:, 0]
         np.testing.assert_array_equal(by_taker[np.arange(300), 1 + takers], expected)
     assert not expected[takers < 0].all()
 
