@@ -44,17 +44,12 @@ class StoredAgent(ABC):
     @property
     @abstractmethod
     def architecture(self) -> str:
-        """What another agent must share for its weights to fit, in words."""
+        """Its inputs and layers, in words. Another agent's weights fit it only if these words are the same."""
 
     @property
     def network_keys(self) -> dict[str, Any]:
         """The `network` of a config that starts from it; empty if it has no weights."""
         return {}
-
-    @property
-    def file_format(self) -> int:
-        """The oldest format that holds it."""
-        return 2
 
     def __call__(self, positions: Positions) -> Array:
         require_own_rules(self, positions.spec)

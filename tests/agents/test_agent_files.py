@@ -21,15 +21,13 @@ POLICY = SAMPLES / "order-v1.safetensors"
 
 def probe(agent):
     """The agent's mixes through one game with a tie in it."""
-    games, mixes, (cards, players) = (
-        war_env.batch(games=1, **agent.spec.options),
-        [],
-        (agent.spec.cards, agent.spec.players),
-    )
+    cards = agent.spec.cards
+    mixes = []
+    games = war_env.batch(games=1, **agent.spec.options)
     games.reset(options={"prizes": [prize for prize in (2, 3, 5, 1, 4) if prize <= cards]})
     for bids in ([2, 2, 2], [4, 0, 1], [0, 3, 3], [1, 1, 0])[: cards - 1]:
         mixes.append(agent(games.positions(0, history=True))[0].tolist())
-        games.step([np.minimum(bids[:players], cards - 1)])
+        games.step([np.minimum(bids[: agent.spec.players], cards - 1)])
     return mixes
 
 
@@ -45,6 +43,7 @@ def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
     np.testing.assert_allclose(probe(agent), json.loads(mixes.read_text())[kind], atol=1e-3)
     agent_file.save_agent(agent, tmp_path / "copy")
     assert probe(war_agents.load(tmp_path / "copy")) == probe(agent)
+    assert tensor_file.read(tmp_path / "copy", 3).header["format"] == 3
 
 
 def test_playing_one_needs_no_torch():

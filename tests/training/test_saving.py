@@ -74,10 +74,9 @@ def rounds():
 def model_of(name):
     algorithm, arguments, network, env_options, normalised = MODELS[name]
     envs = WarVecEnv(SPEC, 1 if algorithm is ARS else 4, seed=0, **env_options)
-    policy, envs = (
-        "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy",
-        VecNormalize(envs) if normalised else envs,
-    )
+    if normalised:
+        envs = VecNormalize(envs)
+    policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
     model = algorithm(policy, envs, policy_kwargs={"net_arch": [8, 8], **network}, seed=0, **arguments).learn(40)
     for parameter in model.policy.parameters():
         nn.init.normal_(parameter, std=0.4)
@@ -94,8 +93,10 @@ def stepped_mixes(model, inputs):
         seen = statistics.normalize_obs(seen) if statistics else seen
         if state:
             distribution, state = policy.get_distribution(torch.tensor(seen), state, torch.zeros(GAMES))
+        elif isinstance(model, MaskablePPO):
+            distribution = policy.get_distribution(torch.tensor(seen), masks.copy())
         elif hasattr(policy, "get_distribution"):
-            distribution = policy.get_distribution(torch.tensor(seen), *[masks.copy()] * isinstance(model, MaskablePPO))
+            distribution = policy.get_distribution(torch.tensor(seen))
         else:
             distribution = None
         outputs = (
@@ -173,7 +174,8 @@ def test_mistakes_in_saving_are_explained(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_file_takes_the_oldest_format_that_holds_it(tmp_path):
-    for activation, version in ((nn.ReLU, 1), (nn.Tanh, 2)):
-        war_agents.save(nn.Sequential(nn.Linear(24, 3), activation(), nn.Linear(3, 5)), tmp_path / "agent", cards=5)
-        assert tensor_file.read(tmp_path / "agent", 2).header["format"] == version
+def test_even_the_plainest_network_is_written_in_todays_format(tmp_path):
+    war_agents.save(nn.Sequential(nn.Linear(24, 3), nn.ReLU(), nn.Linear(3, 5)), tmp_path / "agent", cards=5)
+    header = tensor_file.read(tmp_path / "agent", 3).header
+    assert header["format"] == 3
+    assert header["settings"] == {"inputs": "faces", "activations": ["relu", "none"], "masked": True, "greedy": False}
