@@ -1,5 +1,6 @@
 """Tactic, Blitz and classic War for reinforcement learning. Importing this registers the environments."""
 
+import os
 from importlib.metadata import version
 
 from war_env._util.errors import WarError
@@ -33,4 +34,5 @@ __all__ = [
 ]
 __version__ = version("war-env")
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reports to Microsoft unless this is set first.
 _register()

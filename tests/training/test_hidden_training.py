@@ -82,11 +82,10 @@ def test_nash_policy_refuses_what_it_cannot_do_with_hidden_bids(keys, message):
 def test_a_users_model_is_known_to_have_seen_hidden_bids(tmp_path):
     model = PPO("MlpPolicy", gym.make("war_env/TacticWar-v0", **GAME), n_steps=8, batch_size=8, n_epochs=1).learn(8)
     assert war_agents.exploit(model, **GAME)["exact"]
-    with pytest.raises(WarError, match="Add --hidden-bids"):
+    with pytest.raises(WarError, match="Give the rules that it was trained with"):
         war_agents.evaluate(model, cards=3)
-    model.save(
-        tmp_path / "model.zip"
-    )  # Loaded with an env, it forgets what it saw, and its size fits an open game too.
+    # Loaded with an env, it forgets what it saw, and its size fits an open game too.
+    model.save(tmp_path / "model.zip")
     assert war_agents.exploit(PPO.load(tmp_path / "model.zip", model.env), **GAME)["exact"]
 
 

@@ -91,6 +91,12 @@ def test_attributes_and_pictures_are_by_env():
     assert first == third != second
 
 
+def test_a_weight_that_a_solver_rounded_below_zero_is_zero():
+    pools = {"highest": 1, "lowest": -1e-17}, {"highest": 1, "lowest": 0}
+    rounded, exact = (WarVecEnv(Spec.of(cards=4), 4, pool, seed=0).step(np.zeros(4, int))[0] for pool in pools)
+    np.testing.assert_array_equal(rounded, exact)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -135,11 +135,6 @@ def fixed_order(spec: Spec) -> tuple[int, ...]:
     return {"shuffled": (), "ascending": spec.prizes, "descending": spec.prizes[::-1]}[spec.prize_order]
 
 
-def has_later_options(spec: Spec) -> bool:
-    """Whether any of `LATER_OPTIONS` differs from its default."""
-    return not LATER_OPTIONS.keys().isdisjoint(spec.options)
-
-
 def as_flags(spec: Spec) -> str:
     """The rules as a command takes them."""
     flags = []
