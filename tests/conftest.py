@@ -32,8 +32,9 @@ def _own_modules(tmp_path_factory):
     temporary, before = str(tmp_path_factory.getbasetemp()), set(sys.modules)
     yield
     sys.path[:] = [folder for folder in sys.path if not str(folder).startswith(temporary)]
-    neighbours._imported.clear()
-    neighbours._added.clear()
+    neighbours._agents_folders.clear()
+    neighbours._set_aside.clear()
+    neighbours._refusals.clear()
     for name in set(sys.modules) - before:
         if str(getattr(sys.modules[name], "__dict__", {}).get("__spec__")).count(temporary):
             del sys.modules[name]

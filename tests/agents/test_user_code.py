@@ -3,6 +3,7 @@
 import importlib
 import json
 import multiprocessing
+import pickle
 import random
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -17,6 +18,11 @@ AT_THE_TOP = "import war_agents\nfrom {} import NAME\nagent = war_agents.load(NA
 LATE = (
     "import war_agents\ndef agent(positions):\n    import helper\n    return war_agents.load(helper.NAME)(positions)\n"
 )
+UNPICKLES = """import pathlib, pickle, war_agents
+def unpickled():
+    return war_agents.load(pickle.loads(pathlib.Path(__file__).with_name("model.pkl").read_bytes())())
+"""
+BOTH_FILES = r"`import helper` is ambiguous here, between (?=.*{}.helper\.py)(?=.*{}.helper\.py).* Rename one"
 SAMPLER = """import random, numpy as np
 def agent(positions):
     noise = np.random.random(positions.legal.shape) ** (1 + random.random() * np.arange(positions.spec.cards))
@@ -53,25 +59,48 @@ def test_a_late_import_works_alone_and_is_refused_once_it_is_ambiguous(write):
     for home, name in (("a", "match"), ("b", "lowest")):
         write({f"{home}/m.py": LATE, f"{home}/helper.py": f"NAME = {name!r}"})
     assert war_agents.evaluate("a/m.py:agent", "match", 10, cards=4)["results"][0]["draws"] == 10
-    with pytest.raises(WarError, match=r"Both .*a and .*b have a module helper"):
+    with pytest.raises(WarError, match=BOTH_FILES.format("a", "b")):
         war_agents.evaluate("a/m.py:agent", "b/m.py:agent", 10, cards=4)
 
 
-def test_neither_the_callers_module_nor_an_installed_one_is_mistaken_for_a_neighbour(write, tmp_path, monkeypatch):
-    write({"helper.py": "NAME = 'mine'", "a/helper.py": "import random, numpy\nNAME = numpy and random and 'stake'"})
-    write({"a/m.py": AT_THE_TOP.format("helper"), "a/random.py": "1 / 0", "a/numpy.py": "1 / 0"})
-    monkeypatch.syspath_prepend(tmp_path)
-    import helper
+def test_a_pickle_finds_its_own_helper_at_the_top_of_the_file_and_is_refused_later(write):
+    for home, name in (("a", "match"), ("b", "lowest")):
+        write({f"{home}/helper.py": f"def name():\n    return {name!r}", f"{home}/model.pkl": "chelper\nname\n."})
+        write({f"{home}/m.py": UNPICKLES + "early = unpickled()\nlate = lambda positions: unpickled()(positions)"})
+    assert [war_agents.load(f"{home}/m.py:early").name for home in "aba"] == ["match", "lowest", "match"]
+    with pytest.raises(WarError, match=BOTH_FILES.format("a", "b")):
+        war_agents.evaluate("b/m.py:late", "match", 10, cards=4)
 
-    assert war_agents.load("a/m.py:agent").name == "stake" and sys.modules["helper"] is helper
+
+def test_a_file_keeps_its_helper_while_it_loads_another_agent(write):
+    write({"a/helper.py": "NAME = 'match'", "b/helper.py": "NAME = 'lowest'", "b/m.py": AT_THE_TOP.format("helper")})
+    nested = "import helper as before, war_agents\nother = war_agents.load('b/m.py:agent')\n"
+    write({"a/m.py": nested + AT_THE_TOP.format("helper") + "import helper\nassert helper is before"})
+    assert [war_agents.load(f"a/m.py:{name}").name for name in ("agent", "other")] == ["match", "lowest"]
 
 
-def test_the_caller_still_gets_its_own_module_and_a_data_folder_hides_none(write, tmp_path, monkeypatch):
-    write({"lib/helper.py": "NAME = 'mine'", "a/helper.py": "NAME = 'theirs'", "lib/names.py": "NAME = 'stake'"})
-    write({"a/m.py": AT_THE_TOP.format("names"), "a/names/log.txt": ""})
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_the_caller_and_an_agent_never_get_each_others_helper(is_imported, write, tmp_path, monkeypatch):
+    write({"lib/helper.py": "NAME = 'lowest'", "a/helper.py": "NAME = 'stake'"})
+    write({"a/m.py": AT_THE_TOP.format("helper"), "a/late.py": LATE})
     monkeypatch.syspath_prepend(tmp_path / "lib")
+    if is_imported:
+        importlib.import_module("helper")
+
     assert war_agents.load("a/m.py:agent").name == "stake"
-    assert importlib.import_module("helper").NAME == "mine"
+    with pytest.raises(WarError, match=BOTH_FILES.format("a", "lib")):
+        war_agents.evaluate("a/late.py:agent", "match", 10, cards=4)
+    with pytest.raises(WarError, match=BOTH_FILES.format("a", "lib")):
+        pickle.loads(b"chelper\nNAME\n.")
+
+
+def test_a_neighbour_replaces_no_installed_module_and_a_data_folder_hides_none(write, tmp_path, monkeypatch):
+    write({"a/m.py": "import colorsys, numpy, installed\n" + AT_THE_TOP.format("names")})
+    write({f"a/{name}.py": "1 / 0" for name in ("colorsys", "numpy", "installed")})
+    write({"site-packages/installed.py": "", "lib/names.py": "NAME = 'stake'", "a/names/log.txt": ""})
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    assert war_agents.load("a/m.py:agent").name == "stake"
 
 
 def test_helpers_that_clash_on_paths_that_the_files_add_are_refused(write):
@@ -80,7 +109,7 @@ def test_helpers_that_clash_on_paths_that_the_files_add_are_refused(write):
         write({f"{home}/m.py": adds + AT_THE_TOP.format("helper"), f"{home}/src/helper.py": f"NAME = {name!r}"})
     assert war_agents.load("a/m.py:agent").name == "match"
     for _ in range(2):
-        with pytest.raises(WarError, match=r"Both .*a.src and .*b.src have a module helper"):
+        with pytest.raises(WarError, match=BOTH_FILES.format("a.src", "b.src")):
             war_agents.load("b/m.py:agent")
 
 

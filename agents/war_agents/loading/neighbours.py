@@ -1,7 +1,8 @@
-"""Letting a user's file import the modules beside it, and never another user's module of the same name.
+"""Letting a user's file import the modules beside it, and never another's module of the same name.
 
-Python keeps one module under each name. So while a file loads, the names of its neighbours mean its own. Afterwards, a
-name that two folders share belongs to neither, and importing it is refused.
+Python keeps one module under each name. A name is *contested* if an agent's folder and any other folder both have a
+module of it. While an agent's file loads, such a name means the module beside that file. At any other time it is kept
+out of `sys.modules`, so that an import of it reaches `_Finder`, which refuses it.
 """
 
 import sys
@@ -10,17 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
-from itertools import chain, product
 from pathlib import Path
-from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 
 from war_env import WarError
 
-_imported: dict[Path, dict[str, ModuleType]] = {}  # by folder
-_loading: list[Path] = []
-_added: dict[Path, set[Path]] = defaultdict(set)  # what the files of each folder have put on sys.path
+_NEVER_CONTESTED = ("__", "war_env", "war_agents", "war_training", "war_app")  # how those names start
+
+_agents_folders: set[Path] = set()  # with those that the agents' files have put on sys.path
+_loading: list[Path] = []  # One agent's file may load another's.
+_set_aside: dict[Path, dict[str, ModuleType]] = defaultdict(dict)  # the contested modules, by their folder
+_refusals: dict[Path, str] = {}  # They last, since the file that got the wrong module stays loaded.
 
 
 @contextmanager
@@ -31,81 +33,104 @@ def importing_from(folder: Path) -> Iterator[None]:
         sys.meta_path.insert(0, _Finder)
     if str(folder) not in sys.path:  # A process that the user's code spawns has no finder.
         sys.path.append(str(folder))
-    own, strangers = _imported.setdefault(folder, {}), _loaded_under_the_names_in(folder)
-    strangers = {name: sys.modules.pop(name) for name in strangers if _home_of(strangers[_top(name)]) != folder}
-    sys.modules.update(own)
+    _agents_folders.add(folder)
+    searched_before = set(_search_path())
+
     _loading.append(folder)
-    before = set(sys.path)
     try:
+        _set_contested_modules_aside()
         yield
     finally:
         _loading.pop()
-        _added[folder] |= {Path(entry).resolve() for entry in sys.path if entry not in before} - {folder}
-        own.update(_loaded_under_the_names_in(folder))
-        for name in (name for name in own if len(_homes(_top(name))) > 1):
-            sys.modules.pop(name, None)
-        for name, module in strangers.items():
-            if (home := _home_of(strangers[_top(name)])) in _imported and home not in _loading:
-                _imported[home][name] = module
-            else:  # It is the calling program's own.
-                sys.modules[name] = module
-    others = {*_imported, *chain.from_iterable(_added.values())} - {folder, *_added[folder]}
-    for (name, module), place in product(list(sys.modules.items()), _added[folder]):
-        if "." not in name and PathFinder.find_spec(name, [str(place)]) and (home := _home_of(module)) in others:
-            raise WarError(f"Both {home} and {place} have a module {name}. Rename one, or put it beside its agent.")
+        # A folder that the file added to sys.path came too late for a name that was imported already.
+        added = set(_search_path()) - searched_before
+        _agents_folders.update(added)
+        for name, home in _contested_modules().items():
+            if home != folder and home not in added:
+                _refusals[folder] = f"{_clash(name)} Rename one of them, and start Python again."
+        _set_contested_modules_aside()
+    if folder in _refusals:
+        raise WarError(_refusals[folder])
 
 
 class _Finder:
+    """Finds the top-level modules that lie in agents' folders."""
+
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        homes = _homes(name) if path is None else []
-        if _loading and _loading[-1] in homes:
-            homes = _loading[-1:]
-        elif len(homes) > 1 and homes[-1] not in _imported and not _is_asked_from(homes[:-1]):
-            return None  # The calling program wants its own.
-        if len(homes) > 1:
+        candidates = _candidates(name) if path is None else {}
+        if not candidates:
+            return None
+        if _loading and _loading[-1] in candidates:
+            spec = candidates[_loading[-1]]
+        elif len(candidates) == 1:
+            [spec] = candidates.values()
+        else:
             raise WarError(
-                f"Both {homes[0]} and {homes[1]} have a module {name}, so `import {name}` is ambiguous here. Rename "
-                "one of them, or import and unpickle it only at the top of the agent's file."
+                f"{_clash(name)} Rename one of them, or import and unpickle it only at the top of an agent's file "
+                "that lies beside it."
             )
-        if found := PathFinder.find_spec(name, [str(home) for home in homes]):
-            # A package without __init__.py would otherwise go on to look along sys.path.
-            found.submodule_search_locations = found.submodule_search_locations and [*found.submodule_search_locations]
-        return found
+        if spec.submodule_search_locations:  # A package without __init__.py would go on to look along sys.path.
+            spec.submodule_search_locations = list(spec.submodule_search_locations)
+        return spec
 
 
-def _is_asked_from(folders: list[Path]) -> bool:
-    return any(Path(frame.f_code.co_filename).parent in folders for frame, _ in walk_stack(None))
+def _set_contested_modules_aside() -> None:
+    """Take them out of `sys.modules`, but for those beside the file that is loading."""
+    homes = _contested_modules()
+    for name in list(sys.modules):
+        package = name.partition(".")[0]
+        if package in homes:
+            _set_aside[homes[package]][name] = sys.modules.pop(name)
+    if _loading:
+        sys.modules.update(_set_aside.pop(_loading[-1], {}))
 
 
-def _top(name: str) -> str:
-    return name.partition(".")[0]
+def _contested_modules() -> dict[str, Path]:
+    """The contested names in `sys.modules`, each with the folder that its module came from."""
+    homes = {}
+    for name in list(sys.modules):
+        if "." in name or len(_candidates(name)) < 2:
+            continue
+        if spec := _imported_spec(name):
+            homes[name] = _place_of(spec).parent
+    return homes
 
 
-def _homes(name: str) -> list[Path]:
-    """The users' folders that have such a module, and then any other on `sys.path`; none, if it is installed."""
-    if name in sys.stdlib_module_names or name.startswith(("__", "war_env", "war_agents", "war_training", "war_app")):
-        return []
-    found = {folder: spec for folder in _imported if (spec := PathFinder.find_spec(name, [str(folder)]))}
-    usual = PathFinder.find_spec(name) if found else None
-    if usual and usual.loader:  # As in Python, a plain folder gives way to a real module.
-        found = {folder: spec for folder, spec in found.items() if spec.loader}
-    if not (usual and (other := _folder_of(usual))) or (not usual.loader and other in found):
-        return list(found)
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(other.parts)
-    return [] if is_installed else list(dict.fromkeys([*found, other]))
+def _candidates(name: str) -> dict[Path, ModuleSpec]:
+    """What `import name` could mean, by folder. Empty if no agent's folder has it, or an installed one comes first."""
+    if name in sys.stdlib_module_names or name.startswith(_NEVER_CONTESTED):
+        return {}
+    if not PathFinder.find_spec(name, [str(folder) for folder in _agents_folders]):
+        return {}
+
+    in_folders = [PathFinder.find_spec(name, [str(folder)]) for folder in [*_search_path(), *_agents_folders]]
+    specs = [spec for spec in [_imported_spec(name), *in_folders] if spec]
+    if any(spec.origin for spec in specs):  # As in Python, a plain folder gives way to a real module.
+        specs = [spec for spec in specs if spec.origin]
+    if _is_installed(specs[0]):
+        return {}
+    return {_place_of(spec).parent: spec for spec in specs if not _is_installed(spec)}
 
 
-def _loaded_under_the_names_in(folder: Path) -> dict[str, ModuleType]:
-    names = {name for name in list(sys.modules) if "." not in name and folder in _homes(name)}
-    return {name: module for name, module in list(sys.modules.items()) if _top(name) in names}
+def _clash(name: str) -> str:
+    files = " and ".join(str(_place_of(spec)) for spec in _candidates(name).values())
+    return f"`import {name}` is ambiguous here, between {files}."
 
 
-def _home_of(module: ModuleType) -> Path | None:
-    return _folder_of(spec) if (spec := getattr(module, "__spec__", None)) else None
+def _search_path() -> list[Path]:
+    return [Path(entry).resolve() for entry in sys.path]
 
 
-def _folder_of(spec: ModuleSpec) -> Path | None:
-    """The folder that a top-level module or package lies in."""
-    place = next(iter(spec.submodule_search_locations or ()), spec.origin)
-    return Path(place).parent.resolve() if place else None
+def _imported_spec(name: str) -> ModuleSpec | None:
+    return getattr(sys.modules.get(name), "__spec__", None)
+
+
+def _is_installed(spec: ModuleSpec) -> bool:
+    return any(part in ("site-packages", "dist-packages") for part in _place_of(spec).parts)
+
+
+def _place_of(spec: ModuleSpec) -> Path:
+    """A module's file, or a package's folder. The module itself may be a link, which isn't followed."""
+    place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+    return place.parent.resolve() / place.name
