@@ -67,9 +67,13 @@ def train(
 
 
 def _show_run(result: Result) -> None:
-    run, metrics = shlex.quote(result["run"]), result["metrics"]
+    from war_app.play.names import path_as_name
+
+    name = path_as_name(result["run"])
+    run = shlex.quote(name)
+    metrics = result["metrics"]
     say(f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}", "bold")
     say(f"  Its scores:         war eval {run}")
     say(f"  Its exploitability: war exploit {run}")
-    say(f"  Its best so far:    war eval {shlex.quote(result['run'] + '@best')}")
+    say(f"  Its best so far:    war eval {shlex.quote(name + '@best')}")
     say(f"  Play against it:    war play --against {run}")

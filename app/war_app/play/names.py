@@ -43,9 +43,23 @@ def source_of(name: str) -> str:
     return str(parse(name))
 
 
+def path_as_name(path: str) -> str:
+    """`path` as an agent's name. It gets `./` in front if it would otherwise mean a built-in agent."""
+    return f"./{path}" if _means_a_built_in(path) else path
+
+
+def short_name(source: str) -> str:
+    """An agent's name without the folders above it. A user's file never gets a built-in agent's name."""
+    name = parse(source)
+    if name.kind != "trained":
+        return name.short
+    counters = "counter:" * name.counters
+    return counters + path_as_name(name.short.removeprefix(counters))
+
+
 def seat_names(sources: Sequence[str]) -> list[str]:
     """The opponents' names at the table, with a number after each that occurs more than once."""
-    short = {source: _short(source) for source in sources}
+    short = {source: _table_name(source) for source in sources}
     names = [_with_folder(each) if list(short.values()).count(short[each]) > 1 else short[each] for each in sources]
     return [
         f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 or name == "You" else name
@@ -53,14 +67,27 @@ def seat_names(sources: Sequence[str]) -> list[str]:
     ]
 
 
-def _short(source: str) -> str:
-    return KNOWN[source].name if source in KNOWN else re.sub(_EXTENSION, "", parse(source).short)
+def _table_name(source: str) -> str:
+    if source in KNOWN:
+        return KNOWN[source].name
+    short = short_name(source)
+    without_extension = re.sub(_EXTENSION, "", short)
+    if _means_a_built_in(without_extension.removeprefix("counter:" * parse(source).counters)):
+        return short
+    return without_extension
 
 
 def _with_folder(source: str) -> str:
     """The name of one of several agents whose files are called alike."""
-    above = home.parent.name if (home := parse(source).home) else ""
-    return f"{above}/" * bool(above) + _short(source)
+    home = parse(source).home
+    if home and home.parent.name:
+        return f"{home.parent.name}/{re.sub(_EXTENSION, '', parse(source).short)}"
+    return _table_name(source)
+
+
+def _means_a_built_in(text: str) -> bool:
+    without_budget = text.partition(":")[0]
+    return parse(without_budget).kind == "built-in"
 
 
 def listed(names: Sequence[str]) -> str:
