@@ -51,10 +51,10 @@ def test_advice_is_the_solvers_answer(spec):
         assert advice.chance == pytest.approx((1 + exact["value"]) / 2, abs=CLOSE)
         assert [option.card for option in advice.options] == table.view.hands[0]
         for option in advice.options:
-            assert option.share == pytest.approx(exact["mix"][option.card - 1], abs=CLOSE)
+            assert option.probability == pytest.approx(exact["mix"][option.card - 1], abs=CLOSE)
             cost = (exact["value"] - exact["bid_values"][option.card - 1]) / 2
             assert option.cost == pytest.approx(cost, abs=CLOSE)
-            assert option.share * option.cost < 1e-3, "Perfect play bids only cards that cost nothing."
+            assert option.probability * option.cost < 1e-3, "Perfect play bids only cards that cost nothing."
 
 
 def test_advice_on_a_position_worked_by_hand():
@@ -182,7 +182,7 @@ def test_with_three_seats_the_chances_add_up_and_the_mix_costs_nothing():
         position = Game.of(Setup(spec, ("random",) * 2), len(moves), moves).positions[-1]
         advice = [coach.advise(from_seat(position, seat), solved) for seat in range(3)]
         assert sum(each.chance for each in advice) == pytest.approx(1, abs=CLOSE)
-        assert max(option.share * option.cost for each in advice for option in each.options) < 1e-3
+        assert max(option.probability * option.cost for each in advice for option in each.options) < 1e-3
         costs += [option.cost for each in advice for option in each.options]
     assert 0.05 < max(costs) <= 1
 
@@ -197,6 +197,6 @@ def test_without_a_solution_the_coach_gives_the_experts_mix_and_no_figures():
         "expert",
         None,
     )
-    assert [each.share for each in advice.options] == pytest.approx(
+    assert [each.probability for each in advice.options] == pytest.approx(
         war_agents.load("expert")(position)[0, 1:], abs=CLOSE
     )

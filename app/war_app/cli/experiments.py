@@ -47,33 +47,43 @@ def sweep(
 
 
 def _show_sweep(result: Result) -> None:
-    runs, settings, measure = result["runs"], result["settings"], result["measure"]
+    runs = result["runs"]
     done = sum(run["status"] == "done" for run in runs)
     say(f"{done:,} of {len(runs):,} runs are done in {result['sweep']}", "bold")
-    rows = [
-        [
-            setting["name"],
-            f"{setting['done']} of {len(runs) // len(settings)}",
-            "·" if setting["value"] is None else f"{setting['value']:.4f}",
-            span(setting["interval"]) if setting["interval"] else "·",
-        ]
-        for setting in settings
-    ]
-    headers = ["setting", "runs done", *([measure, "95% interval over seeds"] if measure else [])]
-    print_columns(headers, (row[: len(headers)] for row in rows))
-    if measure == "exploitability" and any(run["exact"] is False for run in runs):
+
+    _show_settings(result)
+    if result["measure"] == "exploitability" and any(run["exact"] is False for run in runs):
         say("Not every exploitability is exact: some are lower bounds.", "dim")
     if result["level_with_best"]:
         level = ", ".join([result["best"], *result["level_with_best"]])
         say(f"No setting is clearly the best. These can't be told apart: {level}. More seeds may separate them.")
     elif result["best"]:
         say(f"Best: {result['best']}")
-    for run in [run for run in runs if run["status"] == "failed"][:_FAILURES_SHOWN]:
+
+    failures = [run for run in runs if run["status"] == "failed"]
+    for run in failures[:_FAILURES_SHOWN]:
         say(f"{run['run']} failed: {run['error']}", "red")
     if result["failed"]:
         say(f"Failed runs: {result['failed']:,}, all listed in sweep.json. The same command tries them again.")
     if done:
         say(f"Curves and tables: war report {shlex.quote(result['sweep'])}")
+
+
+def _show_settings(result: Result) -> None:
+    measure = result["measure"]
+    headers = ["setting", "runs done"]
+    if measure:
+        headers += [measure, "95% interval over seeds"]
+
+    rows = []
+    for setting in result["settings"]:
+        seeds = len(result["runs"]) // len(result["settings"])
+        row = [setting["name"], f"{setting['done']} of {seeds}"]
+        if measure:
+            row.append("·" if setting["value"] is None else f"{setting['value']:.4f}")
+            row.append(span(setting["interval"]) if setting["interval"] else "·")
+        rows.append(row)
+    print_columns(headers, rows)
 
 
 def report(
@@ -117,14 +127,18 @@ def _show_game(result: Result) -> None:
     names = seat_names(game)
     say(f"Games checked: {result['games']:,}. All follow the rules.")
     say(f"Game {result['number']:,}: {game_name(game['rules'])}", "bold")
-    scores, rows = [0] * len(names), []
+
+    scores = [0] * len(names)
+    rows = []
     for number, played in enumerate(view.rounds, start=1):
         if played.taker is not None:
             scores[played.taker] += played.stake
         so_far = " : ".join(map(str, scores))
         rows.append([number, played.prize, played.stake, *played.bids, so_far, played.explain(names)])
     print_columns(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
+
     winners = " and ".join(names[seat] for seat in view.winners)
-    say(f"{winners} {'wins' if len(view.winners) == 1 else 'share the win'}, with {max(scores)} points.", "bold")
+    verb = "wins" if len(view.winners) == 1 else "share the win"
+    say(f"{winners} {verb}, with {max(scores)} points.", "bold")
     if result["film"]:
         say(f"The GIF is in {result['film']}.")

@@ -40,7 +40,8 @@ def print_columns(headers: Sequence[str], rows: Iterable[Sequence[object]], left
     """Print a table whose first `left` columns are words, and the rest numbers."""
     grid = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=len(headers) > 9)
     for place, column in enumerate(grid.columns):
-        column.justify, column.overflow = "left" if place < left else "right", "fold"
+        column.justify = "left" if place < left else "right"
+        column.overflow = "fold"
     for row in rows:
         grid.add_row(*map(str, row))
     console = Console(markup=False, emoji=False, highlight=False)

@@ -55,7 +55,8 @@ def play(
         memories.forget(saves.database)
         say("Your opponents have forgotten every game.")
     with seeded_globals(checked_seed(seed)):
-        Terminal(console, saves, take_seat(saves, flags, new, say), pace).run(review)
+        seating = take_seat(saves, flags, new, say)
+        Terminal(console, saves, seating, pace).run(review)
 
 
 def serve(
@@ -71,5 +72,8 @@ def serve(
     from war_agents.loading.seating import lineups_in
     from war_app.web import server
 
-    names = [name for given in against or () for lineup in lineups_in(given) for name in lineup]
+    names = []
+    for flag in against or ():
+        for lineup in lineups_in(flag):
+            names += lineup
     server.serve(names, host, port, open_browser)

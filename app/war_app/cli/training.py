@@ -20,15 +20,22 @@ def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     """The keys and values of `--set` flags."""
     from war_env import WarError
 
+    overrides = {}
     for setting in settings or ():
         if "=" not in setting:
             raise WarError(f"--set takes key=value, as in --set steps=100000, not {setting!r}.")
-    return dict(setting.split("=", 1) for setting in settings or ())
+        key, value = setting.split("=", 1)
+        overrides[key] = value
+    return overrides
 
 
 def rule_overrides(rules: Rules) -> dict[str, Any]:
     """The config's keys for the rule flags."""
-    return {f"game.{'name' if name == 'game' else name}": value for name, value in rules.items()}
+    overrides = {}
+    for option, value in rules.items():
+        key = "name" if option == "game" else option
+        overrides[f"game.{key}"] = value
+    return overrides
 
 
 @with_rule_flags()
@@ -47,20 +54,22 @@ def train(
     from war_env import WarError
     from war_training.config.text import as_yaml
 
-    flags = rule_overrides(rules)
-    checked = war_training.load_config(
-        config, overrides_from(settings) | flags | ({} if seed is None else {"seed": seed})
-    )
+    overrides = overrides_from(settings) | rule_overrides(rules)
+    if seed is not None:
+        overrides["seed"] = seed
+    checked = war_training.load_config(config, overrides)
     if dry_run:
         report(checked.resolved, as_json, lambda resolved: print(as_yaml(resolved), end=""))
         return
+
     if resume and out is None:
         raise WarError("--resume needs the run's folder. Add --out DIR.")
     folder = out or Path("runs", f"{Path(config).stem}-{datetime.now():%Y%m%d-%H%M%S}")
     try:
         report(lambda: war_training.train(checked, folder, resume=resume), as_json, _show_run)
     except (KeyboardInterrupt, Terminated):
-        if (stored := folder / "config.yaml").exists():
+        stored = folder / "config.yaml"
+        if stored.exists():
             command = shlex.join(["war", "train", str(stored), "--out", str(folder), "--resume"])
             print(f"Stopped. Go on with: {command}", file=sys.stderr)
         raise

@@ -11,6 +11,7 @@ import numpy as np
 
 from war_agents.evaluation.solving import answer
 from war_agents.networks.expert import expert_for, has_expert
+from war_agents.solvers.more_seats.solution import Solution
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play.solver import Solved, out_of_reach
@@ -20,7 +21,9 @@ from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 
-DIGITS, NO_COST = 6, 1e-5  # The solver's tables are float32.
+# The solver's tables are float32, so further digits and smaller costs are only rounding.
+DIGITS = 6
+NO_COST = 1e-5
 Source = Literal["perfect", "equilibrium", "expert"]
 
 
@@ -29,13 +32,13 @@ class Option:
     """A card in hand: how often the coach bids it, and the chance that bidding it gives up, if that is known."""
 
     card: int
-    share: float
+    probability: float
     cost: float | None
 
     @property
     def is_never_bid(self) -> bool:
-        """Whether its share shows as 0%."""
-        return self.share < 0.005
+        """Whether its probability shows as 0%."""
+        return self.probability < 0.005
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Advice:
     @property
     def is_decided(self) -> bool:
         """Whether the game is lost against good play, or won whatever is bid now. Then the mix means nothing."""
-        is_certain = self.chance is not None and min(self.chance, 1 - self.chance) < NO_COST
+        if self.chance is None:
+            return False
+        is_certain = min(self.chance, 1 - self.chance) < NO_COST
         return is_certain and all((option.cost or 0) < NO_COST for option in self.options)
 
     def cost_of(self, card: int) -> float | None:
@@ -66,36 +71,64 @@ def no_coach(spec: Spec, with_remedy: bool = False) -> str:
     """Why there is no coach for these rules; empty if there is one. The remedy is a command, for a terminal."""
     if spec.hidden_bids:
         return "It needs open bids."
-    reason = "" if has_expert(spec) else out_of_reach(coached_rules(spec))
-    return reason if with_remedy or not reason else "This game is too large to solve."
+    if has_expert(spec):
+        return ""
+    reason = out_of_reach(coached_rules(spec))
+    if reason and not with_remedy:
+        return "This game is too large to solve."
+    return reason
 
 
 def rules_to_solve(spec: Spec) -> Spec | None:
     """The game whose solution the coach reads; None if it asks `expert`."""
-    return None if out_of_reach(rules := coached_rules(spec)) else rules
+    rules = coached_rules(spec)
+    return None if out_of_reach(rules) else rules
 
 
 def chance_of(value: float, players: int = 2) -> float:
     """The share of the win that an expected reward stands for."""
-    return round((1 + (players - 1) * float(value)) / players, DIGITS) + 0.0
+    return _rounded((1 + (players - 1) * float(value)) / players)
 
 
 def advise(position: Positions, solved: Solved | None) -> Advice:
     """Advice for the first seat of one position. It rests on the public position alone."""
-    position = replace_unchecked(position, spec=(spec := coached_rules(position.spec)))
-    hand, size = to_cards(position.hands[0, 0]), hand_size(position.hands)
+    spec = coached_rules(position.spec)
+    position = replace_unchecked(position, spec=spec)
+    hand = to_cards(position.hands[0, 0])
+
     if solved is None:
         mix = ask(expert_for(spec), position)[0]
         return Advice(None, [Option(card, round(float(mix[card - 1]), DIGITS), None) for card in hand], "expert")
-    source: Source = "perfect" if isinstance(solved, ValueTable) else "equilibrium"
+
+    source: Source
     if isinstance(solved, ValueTable):
-        found = answer(position, solved)
-        value, (shares, values) = found["value"], ([found[part][c - 1] for c in hand] for part in ("mix", "bid_values"))
+        source = "perfect"
+        solution = answer(position, solved)
+        probabilities = [solution["mix"][card - 1] for card in hand]
+        bid_values = [solution["bid_values"][card - 1] for card in hand]
+        value = solution["value"]
     else:
-        seats = [from_seat(position, seat) for seat in range(spec.players)]
-        mixes = np.stack([mixes_by_rank(seat, solved.agent(seat))[:, :size] for seat in seats], axis=1)
-        shares, values = mixes[0, 0].tolist(), solved.bid_values(position, mixes)[0].tolist()
-        value = np.dot(shares, values)
-    costs = (max(round(float(value - each) * (1 - 1 / spec.players), DIGITS), 0.0) + 0.0 for each in values)
-    options = [Option(card, round(share, DIGITS), cost) for card, share, cost in zip(hand, shares, costs, strict=True)]
+        source = "equilibrium"
+        probabilities, bid_values = _mix_and_bid_values(position, solved)
+        value = np.dot(probabilities, bid_values)
+
+    options = []
+    for card, probability, bid_value in zip(hand, probabilities, bid_values, strict=True):
+        chance_lost = float(value - bid_value) * (1 - 1 / spec.players)
+        options.append(Option(card, round(probability, DIGITS), max(_rounded(chance_lost), 0.0)))
     return Advice(chance_of(value, spec.players), options, source)
+
+
+def _mix_and_bid_values(position: Positions, solution: Solution) -> tuple[list[float], list[float]]:
+    """With more than two seats: the first seat's equilibrium mix and the value of each bid, both by rank."""
+    size = hand_size(position.hands)
+    by_seat = []
+    for seat in range(position.spec.players):
+        seen = from_seat(position, seat)
+        by_seat.append(mixes_by_rank(seen, solution.agent(seen))[:, :size])
+    mixes = np.stack(by_seat, axis=1)  # (1, players, size)
+    return mixes[0, 0].tolist(), solution.bid_values(position, mixes)[0].tolist()
+
+
+def _rounded(number: float) -> float:
+    return round(number, DIGITS) + 0.0  # Adding 0 turns -0.0 into 0.0.

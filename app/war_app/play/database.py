@@ -39,7 +39,8 @@ class Database:
     """Runs each job in a transaction of its own, so any number of processes can share the file."""
 
     def __init__(self, path: Path, notify: Callable[[str], None]) -> None:
-        self.path, self._notify = path, notify
+        self.path = path
+        self._notify = notify
         self._lock = threading.Lock()  # Or two threads that meet damage would each set a file aside.
         self.run(_check_pages)
 
@@ -78,7 +79,7 @@ class Database:
             raise
 
     def _is_damage(self, error: sqlite3.DatabaseError) -> bool:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The higher bits only refine it.
         if code == sqlite3.SQLITE_READONLY:  # SQLite won't write a file whose byte 18, a version, is above 2.
             return self.path.read_bytes()[18:19] > b"\2"
         return code in _DAMAGE or "unsupported file format" in str(error)
@@ -90,7 +91,8 @@ class Database:
                 f"{self.path} has schema version {version}, and this release reads up to {schema.VERSION}. "
                 "Upgrade war-env, or set WAR_DATA_DIR to another folder. The file is unchanged."
             )
-        if connection.execute("SELECT 1 FROM sqlite_master").fetchone() or version:
+        has_tables = connection.execute("SELECT 1 FROM sqlite_master").fetchone() is not None
+        if has_tables or version:
             version = max(version, 1)  # A dump and a restore lose the number.
             if fault := schema.fault(connection, version):
                 raise _DamagedError(fault)

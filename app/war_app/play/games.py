@@ -27,7 +27,11 @@ Memories = Mapping[int, Array]  # by seat, for the agents that have one
 
 def outcome_for(winners: list[int]) -> Outcome:
     """What it means for seat 0 that these seats share the win."""
-    return "win" if winners == [YOU] else "draw" if YOU in winners or not winners else "lose"
+    if winners == [YOU]:
+        return "win"
+    if YOU in winners or not winners:
+        return "draw"
+    return "lose"
 
 
 class Game(ABC):
@@ -41,7 +45,8 @@ class Game(ABC):
     view: BiddingView | ClassicView
 
     def __init__(self, setup: Setup, seed: int) -> None:
-        self.setup, self.seed = setup, seed
+        self.setup = setup
+        self.seed = seed
         self.names = setup.names
         self.moves: list[Any] = []
 
@@ -67,8 +72,11 @@ class Game(ABC):
     def who_won(self) -> str:
         """The winners by name, in a sentence; empty before the end, and for a drawn classic game."""
         names = [self.names[seat] for seat in captions.winners(self.view)]
-        verb = "share the win" if len(names) > 1 else "win" if names == ["You"] else "wins"
-        return f"{listed(names)} {verb}." if names else ""
+        if not names:
+            return ""
+        if len(names) > 1:
+            return f"{listed(names)} share the win."
+        return "You win." if names == ["You"] else f"{names[0]} wins."
 
     @property
     def guesses(self) -> tuple[int, int]:
@@ -77,7 +85,10 @@ class Game(ABC):
 
     def choice_in(self, turn: int) -> Choice:
         """What the human chose in an earlier turn."""
-        choice: Choice = None if self.setup.watch else self.moves[turn][YOU] if self.setup.spec else self.moves[turn]
+        if self.setup.watch:
+            return None
+        move = self.moves[turn]
+        choice: Choice = move[YOU] if self.setup.spec else move
         return choice
 
     @property
@@ -129,7 +140,7 @@ class BiddingGame(Game):
         self._batch = BiddingBatch(spec, 1, seed, illegal="raise")
         if setup.replay:
             self._batch.reseed(setup.replay.key)
-        self._look()
+        self._record_view()
 
     @property
     def scores(self) -> list[int]:
@@ -141,8 +152,8 @@ class BiddingGame(Game):
         hand = self.whole_views[-1].hands[seat]
         if type(card) is int and card in hand:
             return card
-        spent = type(card) is int and 1 <= card <= self.spec.cards
-        problem = f"The {card} is spent" if spent else f"There is no card {card!r:.20}"
+        is_spent = type(card) is int and 1 <= card <= self.spec.cards
+        problem = f"The {card} is spent" if is_spent else f"There is no card {card!r:.20}"
         holder = "You hold" if seat not in self.setup.agent_seats else f"{self.names[seat]} holds"
         raise WarError(f"{problem}. {holder} {' '.join(map(str, hand))}.")
 
@@ -152,17 +163,18 @@ class BiddingGame(Game):
 
     def mixes(self, opponents: Sequence[Agent], memories: Memories) -> list[list[float]]:
         """Each agent's probabilities over the cards in the open round."""
-        return [
-            ask(agent, self.seen_from(seat, dependency_of(agent) == "history", memories.get(seat)))[0].tolist()
-            for seat, agent in zip(self.setup.agent_seats, opponents, strict=True)
-        ]
+        mixes = []
+        for seat, agent in zip(self.setup.agent_seats, opponents, strict=True):
+            position = self.seen_from(seat, dependency_of(agent) == "history", memories.get(seat))
+            mixes.append(ask(agent, position)[0].tolist())
+        return mixes
 
     def _move_for(self, choice: Choice, opponents: Sequence[Agent], memories: Memories) -> list[int]:
-        own = [] if self.setup.watch else [self.check_bid(choice)]
-        seated = zip(self.setup.agent_seats, opponents, strict=False)
-        return own + [
-            int(self._batch.draw_actions(agent, seat, None, memories.get(seat))[0]) + 1 for seat, agent in seated
-        ]
+        bids = [] if self.setup.watch else [self.check_bid(choice)]
+        for seat, agent in zip(self.setup.agent_seats, opponents, strict=False):
+            actions = self._batch.draw_actions(agent, seat, None, memories.get(seat))
+            bids.append(int(actions[0]) + 1)
+        return bids
 
     def _apply(self, move: Any) -> None:
         if not isinstance(move, list) or len(move) != self.spec.players:
@@ -170,10 +182,11 @@ class BiddingGame(Game):
         bids = [self.check_bid(card, seat) for seat, card in enumerate(move)]
         self._batch.step(np.array([bids]) - 1, seats=0)
         self.moves.append(bids)
-        self._look()
+        self._record_view()
 
-    def _look(self) -> None:
-        self.whole_views.append(whole := self._batch.view())
+    def _record_view(self) -> None:
+        whole = self._batch.view()
+        self.whole_views.append(whole)
         self.view = whole if whole.over or self.setup.watch else whole.seen_by(YOU)
         if not self.view.over:
             self.positions.append(self._batch.positions(YOU))

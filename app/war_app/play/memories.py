@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from operator import methodcaller
 
 import numpy as np
 
@@ -34,21 +33,26 @@ class Note:
 
 def recalled(database: Database, setup: Setup, agents: Sequence[Agent], notify: Callable[[str], None]) -> Memories:
     """The memory of each agent that has one. One that is damaged, or no longer fits its agent, starts afresh."""
-    seated = [(seat, agent) for seat, agent in zip(setup.agent_seats, agents, strict=False) if has_memory(agent)]
-    memories = {seat: initial_memories(agent, setup.spec, 1) for seat, agent in seated if setup.spec}
+    memories = {}
+    for seat, agent in zip(setup.agent_seats, agents, strict=False):
+        if setup.spec and has_memory(agent):
+            memories[seat] = initial_memories(agent, setup.spec, 1)
+    if not memories:
+        return memories
+
     query = "SELECT rowid, seat, memory, crc32 FROM memories WHERE setup = ?"
-    rows = database.run(lambda db: db.execute(query, [_lineup_key(setup)]).fetchall()) if memories else []
+    rows = database.run(lambda db: db.execute(query, [_lineup_key(setup)]).fetchall())
     for rowid, seat, stored, checksum in rows:
         if seat not in memories:
             continue
-        is_whole = isinstance(stored, bytes) and zlib.crc32(stored) == checksum
         blank = memories[seat]
-        header = (whole := _as_bytes(blank))[: len(whole) - blank.nbytes]  # It has the type and the shape.
-        if is_whole and stored.startswith(header):
+        header = _header_of(blank)
+        is_intact = isinstance(stored, bytes) and zlib.crc32(stored) == checksum
+        if is_intact and stored.startswith(header):
             memories[seat] = np.frombuffer(stored, blank.dtype, offset=len(header)).reshape(blank.shape)
         else:
-            database.run(methodcaller("execute", "DELETE FROM memories WHERE rowid = ?", [rowid]))
-            fault = "no longer fits it" if is_whole else "is damaged"
+            _delete(database, rowid)
+            fault = "no longer fits it" if is_intact else "is damaged"
             notify(f"What {setup.names[seat]} remembered of this table {fault}, so it starts afresh.")
     return memories
 
@@ -60,8 +64,11 @@ def after_game(
     rows: list[tuple[object, ...]] = []
     for seat, before in memories.items():
         agent = agents[game.setup.agent_seats.index(seat)]
-        after = remembered(agent, game.seen_from(seat, True, before))
-        noticed = agent.habits_in(game.spec, after)[0][YOU - seat] if isinstance(agent, Adaptive) and seat else None
+        after = remembered(agent, game.seen_from(seat, history=True, memory=before))
+        noticed = None
+        if isinstance(agent, Adaptive) and seat != YOU:
+            # An agent lists its rivals from the next seat on, so counting back from the end reaches seat 0.
+            noticed = agent.habits_in(game.spec, after)[0][YOU - seat]
         stored = _as_bytes(after)
         rows.append((_lineup_key(game.setup), seat, stored, zlib.crc32(stored), game_id, noticed))
     return rows
@@ -79,11 +86,13 @@ def store(db: sqlite3.Connection, rows: Sequence[tuple[object, ...]]) -> None:
 def notes(database: Database, last_game: str | None = None) -> list[Note]:
     """Every memory; or those whose latest game is `last_game`."""
     query = "SELECT setup, seat, games, noticed FROM memories WHERE ?1 IS NULL OR last_game = ?1 ORDER BY setup, seat"
-    found = []
-    for text, seat, games, noticed in database.run(lambda db: db.execute(query, [last_game]).fetchall()):
+    rows = database.run(lambda db: db.execute(query, [last_game]).fetchall())
+    readable = []
+    for setup, seat, games, noticed in rows:
         with suppress(ValueError, TypeError, IndexError):  # No game can find a row that is damaged here.
-            found.append(_note(Setup.from_json(text), seat, int(games), noticed and str(noticed)))
-    return found
+            habit = None if noticed is None else str(noticed)
+            readable.append(_note(Setup.from_json(setup), seat, int(games), habit))
+    return readable
 
 
 def forget(database: Database) -> None:
@@ -91,11 +100,21 @@ def forget(database: Database) -> None:
     database.run(lambda db: db.execute("DELETE FROM memories"))
 
 
+def _delete(database: Database, rowid: int) -> None:
+    database.run(lambda db: db.execute("DELETE FROM memories WHERE rowid = ?", [rowid]))
+
+
 def _note(setup: Setup, seat: int, games: int, noticed: str | None) -> Note:
-    agent, whom = setup.names[seat], setup.names[YOU] if setup.watch else "you"
-    played = f"{games} game{'s' * (games != 1)}"
-    stories = {None: f"{agent} remembers {played}.", "": f"After {played}, {agent} has found no habit in {whom}."}
-    story = stories.get(noticed, f"{agent}'s note on {whom} after {played}: {noticed}.")
+    """`noticed` is None for an agent that doesn't describe habits, and empty if it has found none."""
+    agent = setup.names[seat]
+    whom = setup.names[YOU] if setup.watch else "you"
+    played = "1 game" if games == 1 else f"{games} games"
+    if noticed is None:
+        story = f"{agent} remembers {played}."
+    elif noticed:
+        story = f"{agent}'s note on {whom} after {played}: {noticed}."
+    else:
+        story = f"After {played}, {agent} has found no habit in {whom}."
     return Note(agent, setup.title, setup.variant, games, noticed or "", story, setup.names)
 
 
@@ -104,5 +123,12 @@ def _lineup_key(setup: Setup) -> str:
 
 
 def _as_bytes(memory: Array) -> bytes:
-    np.save(file := io.BytesIO(), np.ascontiguousarray(memory))
+    file = io.BytesIO()
+    np.save(file, np.ascontiguousarray(memory))
     return file.getvalue()
+
+
+def _header_of(memory: Array) -> bytes:
+    """The start of its stored form, which gives its type and shape."""
+    stored = _as_bytes(memory)
+    return stored[: len(stored) - memory.nbytes]

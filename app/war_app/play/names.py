@@ -1,6 +1,7 @@
 """What opponents are called: in saves, and at the table in both the browser and the terminal."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from os.path import exists
 from typing import NamedTuple
@@ -17,7 +18,8 @@ class Known(NamedTuple):
 
 
 _EXTENSION = r"(?<=.)\.(safetensors|zip)$"
-_LADDER, _HABITS = "Easy to perfect", "Creatures of habit"
+_LADDER = "Easy to perfect"
+_HABITS = "Creatures of habit"
 KNOWN = {
     "random": Known("Easy", _LADDER, "Bids any card, at random."),
     "stake": Known("Medium", _LADDER, "Bids high for high stakes and low for low ones."),
@@ -34,8 +36,10 @@ KNOWN = {
 
 def agent_name(typed: str) -> str:
     """The name that `war_agents.load` knows, for one that may be the table's, such as Easy."""
-    sources = {known.name.lower(): source for source, known in KNOWN.items()}
-    return sources.get(typed.lower(), typed) if parse(typed).kind == "unknown" else typed
+    if parse(typed).kind != "unknown":
+        return typed
+    by_table_name = {known.name.lower(): source for source, known in KNOWN.items()}
+    return by_table_name.get(typed.lower(), typed)
 
 
 def source_of(name: str) -> str:
@@ -60,11 +64,17 @@ def short_name(source: str) -> str:
 def seat_names(sources: Sequence[str]) -> list[str]:
     """The opponents' names at the table, with a number after each that occurs more than once."""
     short = {source: _table_name(source) for source in sources}
-    names = [_with_folder(each) if list(short.values()).count(short[each]) > 1 else short[each] for each in sources]
-    return [
-        f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 or name == "You" else name
-        for seat, name in enumerate(names)
-    ]
+    agents_called = Counter(short.values())
+    names = [_with_folder(source) if agents_called[short[source]] > 1 else short[source] for source in sources]
+
+    numbered = []
+    for seat, name in enumerate(names):
+        if names.count(name) > 1 or name == "You":
+            number = names[: seat + 1].count(name)
+            numbered.append(f"{name} {number}")
+        else:
+            numbered.append(name)
+    return numbered
 
 
 def _table_name(source: str) -> str:
@@ -92,11 +102,15 @@ def _means_a_built_in(text: str) -> bool:
 
 def listed(names: Sequence[str]) -> str:
     """Names in a sentence, as in "A, B and C"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def gone_note(sources: Sequence[str]) -> str:
     """What to say of a save whose agent's file has gone; empty if none has."""
-    gone = (name.path for name in map(parse, sources) if name.file and not exists(name.file))
-    path = next(gone, None)
-    return f"Its agent's file, {path}, has gone. Put it back to go on with that game." if path else ""
+    for source in sources:
+        name = parse(source)
+        if name.file and not exists(name.file):
+            return f"Its agent's file, {name.path}, has gone. Put it back to go on with that game."
+    return ""

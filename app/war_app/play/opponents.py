@@ -16,7 +16,8 @@ from war_env import BiddingBatch, Spec
 from war_env.bidding.players import each_round, in_seats
 
 _STAND_INS = ("stake", "random", "match", "one-up", "hoard", "highest", "lowest")
-_GAMES, _ALIKE = 64, 0.75  # Two seats play alike if they bid the same card in this share of the rounds.
+_TRIAL_GAMES = 64
+_ALIKE = 0.75  # Two seats play alike if they bid the same card in more than this fraction of the rounds.
 
 
 @lru_cache(maxsize=64)
@@ -27,30 +28,40 @@ def default_opponents(spec: Spec) -> tuple[str, ...]:
         return ("expert",) * seats
     chosen: list[str] = []
     for name in _STAND_INS:
-        if len(chosen) < seats and not _alike(spec, [*chosen, name]):
+        if len(chosen) < seats and not _pairs_alike(spec, [*chosen, name]):
             chosen.append(name)
-    return (*chosen, *["random"] * (seats - len(chosen)))
+    chosen += ["random"] * (seats - len(chosen))
+    return tuple(chosen)
 
 
 def stand_in_note(spec: Spec) -> str:
     """Why the default opponents aren't experts; empty if they are."""
+    if has_expert(spec):
+        return ""
     names = listed(seat_names(default_opponents(spec)))
-    return "" if has_expert(spec) else f"No expert plays these rules, so you play {names}."
+    return f"No expert plays these rules, so you play {names}."
 
 
 def alike_note(spec: Spec, sources: Sequence[str]) -> str:
     """A warning of heuristics among these opponents that cancel each other's bids; empty if none do."""
+    seats_alike = sorted({seat for pair in _pairs_alike(spec, sources) for seat in pair})
+    if not seats_alike:
+        return ""
     names = seat_names(sources)
-    alike = sorted({seat for pair in _alike(spec, sources) for seat in pair})
-    who = listed([names[seat] for seat in alike])
-    return who and f"{who} play alike under these rules, so their bids will cancel."
+    who = listed([names[seat] for seat in seats_alike])
+    return f"{who} play alike under these rules, so their bids will cancel."
 
 
-def _alike(spec: Spec, sources: Sequence[str]) -> list[tuple[int, int]]:
+def _pairs_alike(spec: Spec, sources: Sequence[str]) -> list[tuple[int, int]]:
     """The pairs that play alike. `random` stands in for the empty seats, and for agents that are no heuristic."""
-    agents = [HEURISTICS.get(source, HEURISTICS["random"]) for source in (*sources, *[""] * spec.players)]
-    bids = np.concatenate(list(each_round(BiddingBatch(spec, _GAMES, seed=0), in_seats(agents[: spec.players])))).T
-    return [(one, two) for one, two in combinations(range(len(sources)), 2) if np.mean(bids[one] == bids[two]) > _ALIKE]
+    stand_in = HEURISTICS["random"]
+    agents = [HEURISTICS.get(source, stand_in) for source in sources[: spec.players]]
+    agents += [stand_in] * (spec.players - len(agents))
+
+    rounds = each_round(BiddingBatch(spec, _TRIAL_GAMES, seed=0), in_seats(agents))
+    bids = np.concatenate(list(rounds)).T  # (players, rounds of all the games)
+    pairs = combinations(range(len(sources)), 2)
+    return [(one, other) for one, other in pairs if np.mean(bids[one] == bids[other]) > _ALIKE]
 
 
 @lru_cache(maxsize=64)

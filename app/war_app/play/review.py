@@ -11,7 +11,7 @@ from war_app.play.games import BiddingGame
 from war_app.play.names import listed
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.positions import from_seat
+from war_env.bidding.positions import Positions, from_seat
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class RoundReview:
     @property
     def is_never_bid(self) -> bool:
         """Whether the game was open, and perfect play never makes the human's bid there."""
-        return not self.is_decided and any(each.card == self.bids[0] and each.is_never_bid for each in self.options)
+        if self.is_decided:
+            return False
+        return any(option.card == self.bids[0] and option.is_never_bid for option in self.options)
 
 
 def review(game: BiddingGame, values: ValueTable) -> list[RoundReview]:
@@ -56,38 +58,70 @@ def review(game: BiddingGame, values: ValueTable) -> list[RoundReview]:
     reviews = []
     for seen, played in zip(game.positions, game.view.rounds, strict=False):
         position = replace_unchecked(seen, spec=coached_rules(game.spec))
-        own, other = advise(position, values), advise(from_seat(position, 1), values)
-        ranks = [to_cards(hand).index(card) for hand, card in zip(position.hands[0], played.bids, strict=True)]
-        before = chance_of(values(before_the_prize(position))[0])
-        after = chance_of(payoffs(position, values)[0, ranks[0], ranks[1]])
-        chance, cost, gift = own.chance, own.cost_of(played.bids[0]), other.cost_of(played.bids[1])
-        assert chance is not None and cost is not None and gift is not None
-        prize_luck, bid_luck = round(chance - before, DIGITS), round(after - chance + cost - gift, DIGITS)
-        changes = before, prize_luck, cost, gift, bid_luck, after
-        reviews.append(RoundReview(played.stake, played.bids, *changes, own.options, own.is_decided))
+        reviews.append(_review_round(position, played.stake, played.bids, values))
     return reviews
+
+
+def _review_round(position: Positions, stake: int, bids: list[int], values: ValueTable) -> RoundReview:
+    your_bid, their_bid = bids
+    your_advice = advise(position, values)
+    their_advice = advise(from_seat(position, 1), values)
+    chance = your_advice.chance  # with the prize turned up, and before the bids
+    cost = your_advice.cost_of(your_bid)
+    gift = their_advice.cost_of(their_bid)
+    assert chance is not None and cost is not None and gift is not None
+
+    your_rank = to_cards(position.hands[0, 0]).index(your_bid)
+    their_rank = to_cards(position.hands[0, 1]).index(their_bid)
+    before = chance_of(values(before_the_prize(position))[0])
+    after = chance_of(payoffs(position, values)[0, your_rank, their_rank])
+
+    return RoundReview(
+        stake=stake,
+        bids=bids,
+        before=before,
+        prize_luck=round(chance - before, DIGITS),
+        cost=cost,
+        gift=gift,
+        bid_luck=round(after - chance + cost - gift, DIGITS),
+        after=after,
+        options=your_advice.options,
+        is_decided=your_advice.is_decided,
+    )
 
 
 def lesson(rounds: Sequence[RoundReview]) -> list[str]:
     """What a player should take from these rounds, in a few sentences."""
-    numbered, lines = list(enumerate(rounds, start=1)), []
-    number, worst = max(numbered, key=lambda each: each[1].cost)
+    by_number = dict(enumerate(rounds, start=1))
+    lines = []
+
+    worst_number = max(by_number, key=lambda number: by_number[number].cost)
+    worst = by_number[worst_number]
     if worst.cost >= NO_COST:
-        likeliest = max(worst.options, key=lambda option: option.share)
+        likeliest = max(worst.options, key=lambda option: option.probability)
         lines.append(
-            f"Your dearest bid was the {worst.bids[0]} in round {number}, for a stake of {worst.stake}. It took "
+            f"Your dearest bid was the {worst.bids[0]} in round {worst_number}, for a stake of {worst.stake}. It took "
             f"{max(worst.cost, 0.001):.1%} off your expected result; perfect play bids the {likeliest.card} there "
-            f"{likeliest.share:.0%} of the time."
+            f"{likeliest.probability:.0%} of the time."
         )
-    if never := [str(number) for number, played in numbered if played.is_never_bid]:
-        lines.append(f"Perfect play never bids as you did in round{'s' * (len(never) > 1)} {listed(never)}.")
+
+    never_bid = [number for number, played in by_number.items() if played.is_never_bid]
+    if never_bid:
+        lines.append(f"Perfect play never bids as you did in {_rounds_in_words(never_bid)}.")
     if not lines:
         lines.append("While the game was open, perfect play might have made each of your bids.")
     lines.append("Even a bid that costs nothing is safe only as part of a mix: a fixed habit can be read and beaten.")
+
     # The last card leaves no choice anyway.
-    if decided := [str(number) for number, played in numbered[:-1] if played.is_decided]:
+    decided = [number for number, played in by_number.items() if played.is_decided and number < len(rounds)]
+    if decided:
         lines.append(
-            f"Against perfect play the game was already decided in round{'s' * (len(decided) > 1)} {listed(decided)}, "
+            f"Against perfect play the game was already decided in {_rounds_in_words(decided)}, "
             "so your bids there aren't judged."
         )
     return lines
+
+
+def _rounds_in_words(numbers: list[int]) -> str:
+    noun = "round" if len(numbers) == 1 else "rounds"
+    return f"{noun} {listed([str(number) for number in numbers])}"

@@ -8,21 +8,21 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import repeat
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from war_app.play import memories, statistics
 from war_app.play.database import Database, database_path
 from war_app.play.games import BiddingGame, Choice, Game, Memories
 from war_app.play.setup import Replay, Setup
-from war_app.play.stored_games import COLUMNS, as_stored, is_begun, replayed
+from war_app.play.stored_games import StoredGame, as_stored, is_begun, replayed, stored_in
 from war_env import Agent, WarError
 from war_env._util.rng import checked_seed
 from war_env.classic import batch
 
 _FINISHED_KEPT = 50
 _GAMES_IN_MEMORY = 32
-_HOMES = ("saves", "past_games")
-_SAVES, _PAST_GAMES = (f"SELECT rowid, *, '{home}' AS home FROM {home}" for home in _HOMES)
+_SAVES = "SELECT rowid, *, 'saves' AS table_name FROM saves"
+_PAST_GAMES = "SELECT rowid, *, 'past_games' AS table_name FROM past_games"
 
 
 class NoSuchGameError(WarError):
@@ -69,7 +69,7 @@ class Saves:
         self.database = Database(database_path(), notify)
         self.lock = threading.RLock()
         self._notify = notify
-        self._replayed: dict[str, tuple[tuple[object, ...], Game]] = {}
+        self._replayed: dict[str, tuple[StoredGame, Game]] = {}  # by id, with the one used last at the end
 
     def newest_first(self) -> Iterator[Save]:
         """Every save, from the one played last."""
@@ -90,8 +90,10 @@ class Saves:
                 raise WarError("Classic War has no choices, so a replay would end the same. Deal a new game.")
             if not past.view.over:
                 raise WarError("Only a finished game can be replayed. Finish this one first.")
+
             setup = replace(past.setup, seed=None, replay=Replay(checked_seed(None), rounds_kept))
-            for save in [save for save in self.newest_first() if save.setup.replay and not save.begun]:
+            untouched_replays = [save for save in self.newest_first() if save.setup.replay and not save.begun]
+            for save in untouched_replays:
                 self.discard(save.id)
             return self._start(Game.of(setup, past.seed, past.moves[:rounds_kept]))
 
@@ -102,9 +104,10 @@ class Saves:
             row = self.database.run(lambda db: db.execute(query, [game_id]).fetchone())
             if row is None:
                 raise NoSuchGameError
-            stored = tuple(row[name] for name in COLUMNS)
-            known, game = self._replayed.pop(game_id, (None, None))
-            if game is None or known != stored:
+
+            stored = stored_in(row)
+            replayed_from, game = self._replayed.pop(game_id, (None, None))
+            if game is None or replayed_from != stored:
                 try:
                     game = replayed(row)
                 except ValueError as error:
@@ -119,25 +122,28 @@ class Saves:
             game = self.open(game_id)
             if turn != game.turn:
                 raise StaleMoveError(game, turn, next(iter(choices), None))
+
             # Until the move is stored the game is forgotten, so any failure leaves the save as the truth.
-            (_, _, moves_before, *_), _ = self._replayed.pop(game_id)
-            recalled, learned = self.recalled(game.setup, opponents), list[Any]()
+            before, _ = self._replayed.pop(game_id)
+            recalled = self.recalled(game.setup, opponents)
             for choice in choices:
                 game.play(choice, opponents, recalled)
                 if game.view.over:
                     break
             stored = as_stored(game)
+
+            new_memories = []
             if isinstance(game, BiddingGame) and game.view.over and not game.setup.replay:
-                learned = memories.after_game(game_id, game, opponents, recalled)
+                new_memories = memories.after_game(game_id, game, opponents, recalled)
 
             def update(db: sqlite3.Connection) -> bool:
                 changed = db.execute(
                     "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? WHERE id = ? AND moves = ?",
-                    [*stored[2:], _now(), game_id, moves_before],
+                    [stored.moves, stored.standing, stored.finished, _now(), game_id, before.moves],
                 )
                 if changed.rowcount and game.view.over:
-                    statistics.count(db, game_id, game, _now())
-                    memories.store(db, learned)
+                    statistics.add_result(db, game_id, game, _now())
+                    memories.store(db, new_memories)
                 return bool(changed.rowcount)
 
             if not self.database.run(update):  # Another process moved first.
@@ -151,12 +157,18 @@ class Saves:
 
     def discard(self, game_id: str) -> None:
         """Delete a saved or past game. Its result, if it has one, stays."""
+
+        def delete(db: sqlite3.Connection) -> None:
+            db.execute("DELETE FROM saves WHERE id = ?", [game_id])
+            db.execute("DELETE FROM past_games WHERE id = ?", [game_id])
+
         with self.lock:
             self._settle_daily("id", game_id)
-            self.database.run(lambda db: [db.execute(f"DELETE FROM {home} WHERE id = ?", [game_id]) for home in _HOMES])
+            self.database.run(delete)
 
     def _read(self, clause: str, *values: str) -> Iterator[Save]:
-        for row in self.database.run(lambda db: db.execute(f"{_SAVES} {clause}", values).fetchall()):
+        rows = self.database.run(lambda db: db.execute(f"{_SAVES} {clause}", values).fetchall())
+        for row in rows:
             try:
                 setup = Setup.from_json(row["setup"])
             except ValueError as error:
@@ -172,6 +184,8 @@ class Saves:
                     self.play(save.id, self.open(save.id).turn, repeat(None), [])
 
     def _start(self, game: Game, may_erase: bool = True) -> str:
+        """Save a new game in place of its setup's old one, and return its id. An untouched old one stays instead."""
+
         def find(db: sqlite3.Connection) -> sqlite3.Row | None:
             return next(db.execute(f"{_SAVES} WHERE setup = ?", [game.setup.to_json()]), None)
 
@@ -182,6 +196,7 @@ class Saves:
                 return str(old["id"])
             if old and not (old["finished"] or may_erase):
                 raise UnfinishedError(old["id"])
+
             game_id = secrets.token_hex(8)
             db.execute("REPLACE INTO saves VALUES (?, ?, ?, ?, ?, ?, ?)", [game_id, *as_stored(game), _now()])
             db.execute(
@@ -199,17 +214,19 @@ class Saves:
                     self._set_aside(old, error)
             return self.database.run(insert)
 
-    def _keep(self, game_id: str, stored: tuple[object, ...], game: Game) -> None:
+    def _keep(self, game_id: str, stored: StoredGame, game: Game) -> None:
         self._replayed[game_id] = stored, game
         if len(self._replayed) > _GAMES_IN_MEMORY:
-            del self._replayed[next(iter(self._replayed))]
+            least_recent = next(iter(self._replayed))
+            del self._replayed[least_recent]
 
     def _set_aside(self, row: sqlite3.Row, error: ValueError) -> None:
-        reason, home = str(error).rstrip("."), row["home"]
+        reason = str(error).rstrip(".")
+        table = row["table_name"]
 
         def move(db: sqlite3.Connection) -> None:
-            db.execute(f"INSERT INTO set_aside SELECT *, ? FROM {home} WHERE rowid = ?", [reason, row["rowid"]])
-            db.execute(f"DELETE FROM {home} WHERE rowid = ?", [row["rowid"]])
+            db.execute(f"INSERT INTO set_aside SELECT *, ? FROM {table} WHERE rowid = ?", [reason, row["rowid"]])
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", [row["rowid"]])
 
         self.database.run(move)
         self._notify(

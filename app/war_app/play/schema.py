@@ -57,10 +57,11 @@ VERSION = max(_TABLES)
 
 def fault(db: sqlite3.Connection, version: int) -> str:
     """What is wrong with the tables of a file of this version; empty if nothing is."""
-    found = {name: _words(str(sql)) for name, sql in db.execute("SELECT name, sql FROM sqlite_master")}
+    in_file = {name: _words(str(sql)) for name, sql in db.execute("SELECT name, sql FROM sqlite_master")}
     for added_in, tables in _TABLES.items():
         for name, columns in tables.items():
-            if (added_in <= version or name in found) and found.get(name) != _words(_definition(name, columns)):
+            is_expected = added_in <= version or name in in_file
+            if is_expected and in_file.get(name) != _words(_definition(name, columns)):
                 return f"its table {name} is missing or altered"
     return ""
 
@@ -68,9 +69,11 @@ def fault(db: sqlite3.Connection, version: int) -> str:
 def upgrade(db: sqlite3.Connection, version: int) -> None:
     """Bring a file up to date. The caller's transaction covers all of it, so a kill leaves the older file."""
     for later in range(version + 1, VERSION + 1):
-        definitions = (_definition(f"IF NOT EXISTS {name}", columns) for name, columns in _TABLES[later].items())
-        for statement in (*definitions, *_FILLINGS.get(later, ()), f"PRAGMA user_version = {later}"):
+        for name, columns in _TABLES[later].items():
+            db.execute(_definition(f"IF NOT EXISTS {name}", columns))
+        for statement in _FILLINGS.get(later, ()):
             db.execute(statement)
+        db.execute(f"PRAGMA user_version = {later}")
 
 
 def _definition(name: str, columns: tuple[str, ...]) -> str:

@@ -47,7 +47,8 @@ class Setup:
             checked_seed(self.seed)
         if self.replay:
             checked_seed(self.replay.key)
-            whole_number("The rounds kept", self.replay.rounds_kept, 0, self.spec.cards - 1 if self.spec else 0)
+            most_rounds = self.spec.cards - 1 if self.spec else 0
+            whole_number("The rounds kept", self.replay.rounds_kept, 0, most_rounds)
         if self.spec is None:
             one_of("mode", self.mode, BATTLE_LIMITS)
         if (self.mode == "daily") != (self.day is not None):
@@ -64,12 +65,16 @@ class Setup:
     @property
     def agent_seats(self) -> range:
         """The seats of `opponents`."""
-        return range(not self.watch, self.spec.players) if self.spec else range(0)
+        if self.spec is None:
+            return range(0)
+        first = 0 if self.watch else 1
+        return range(first, self.spec.players)
 
     @property
     def names(self) -> list[str]:
         """What each seat is called."""
-        return ["You"] * (not self.watch) + (seat_names(self.opponents) if self.spec else ["Rival"])
+        opponents = seat_names(self.opponents) if self.spec else ["Rival"]
+        return opponents if self.watch else ["You", *opponents]
 
     @property
     def game(self) -> str:
@@ -93,17 +98,26 @@ class Setup:
             return str(self.mode)
         usual = Spec.of(self.game)
         parts = [f"{self.spec.players} players"]
-        parts += [f"{self.spec.cards} cards"] * (self.spec.cards != usual.cards)
-        parts += [f"ties {self.spec.ties}"] * (self.spec.ties != usual.ties)
-        parts += [f"for {self.spec.objective}"] * (self.spec.objective != usual.objective)
-        parts += [f"{self.spec.prize_order} prizes"] * (self.spec.prize_order != usual.prize_order)
-        return ", ".join(parts + ["hidden bids"] * self.spec.hidden_bids)
+        if self.spec.cards != usual.cards:
+            parts.append(f"{self.spec.cards} cards")
+        if self.spec.ties != usual.ties:
+            parts.append(f"ties {self.spec.ties}")
+        if self.spec.objective != usual.objective:
+            parts.append(f"for {self.spec.objective}")
+        if self.spec.prize_order != usual.prize_order:
+            parts.append(f"{self.spec.prize_order} prizes")
+        if self.spec.hidden_bids:
+            parts.append("hidden bids")
+        return ", ".join(parts)
 
     def to_json(self) -> str:
-        """The stored form. Equal setups give equal text."""
-        day = self.day and self.day.isoformat()
-        fields = {"rules": self.rules, "opponents": self.opponents, "date": day, "seed": self.seed}
-        fields |= {name: value for name in ("watch", "replay") if (value := getattr(self, name))}
+        """The stored form. Equal setups give equal text, by which their saves and memories are found."""
+        day = self.day.isoformat() if self.day else None
+        fields: dict[str, Any] = {"rules": self.rules, "opponents": self.opponents, "date": day, "seed": self.seed}
+        if self.watch:
+            fields["watch"] = self.watch
+        if self.replay:
+            fields["replay"] = self.replay
         return json.dumps(fields, sort_keys=True)
 
     @classmethod
@@ -111,10 +125,15 @@ class Setup:
         """The setup that `to_json` wrote. Anything else raises ValueError."""
         try:
             fields = json.loads(text)
-            rules, day = fields["rules"], fields["date"]
-            spec = None if rules["game"] == "classic" else Spec.of(**rules)
-            day = None if day is None else date.fromisoformat(day)
-            later = bool(fields.get("watch")), Replay(*fields["replay"]) if "replay" in fields else None
-            return cls(spec, tuple(fields["opponents"]), rules.get("mode"), day, fields["seed"], *later)
+            rules = fields["rules"]
+            return cls(
+                spec=None if rules["game"] == "classic" else Spec.of(**rules),
+                opponents=tuple(fields["opponents"]),
+                mode=rules.get("mode"),
+                day=None if fields["date"] is None else date.fromisoformat(fields["date"]),
+                seed=fields["seed"],
+                watch=bool(fields.get("watch")),
+                replay=Replay(*fields["replay"]) if "replay" in fields else None,
+            )
         except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
             raise ValueError("its rules can't be read") from None

@@ -4,7 +4,6 @@ import os
 import threading
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -19,7 +18,9 @@ from war_env.bidding.agent import ask
 from war_env.bidding.positions import openings
 from war_env.bidding.spec import Spec, as_flags
 
-_PATIENCE = (50, 120)  # the seconds that a solve may take, for two seats and for more
+# How long a solve may take during play.
+_SECONDS_FOR_TWO_SEATS = 50
+_SECONDS_FOR_MORE_SEATS = 120
 Solved = ValueTable | Solution
 
 
@@ -32,7 +33,8 @@ def out_of_reach(spec: Spec) -> str:
     """Why `spec` can't be solved during play; empty if it can."""
     if spec.hidden_bids:
         return "The solver needs open bids."
-    if is_solved(spec) or seconds_to_solve(spec) <= _PATIENCE[spec.players > 2]:
+    most_seconds = _SECONDS_FOR_TWO_SEATS if spec.players == 2 else _SECONDS_FOR_MORE_SEATS
+    if is_solved(spec) or seconds_to_solve(spec) <= most_seconds:
         return ""
     if spec.players > 2 and seconds_to_solve(spec) == np.inf:
         return f"With {spec.players} seats and {spec.cards} cards, the game is too large to solve."
@@ -41,7 +43,7 @@ def out_of_reach(spec: Spec) -> str:
 
 @dataclass
 class Solve:
-    """One game's solve: the share of it that is done, and then its values or why there are none."""
+    """One game's solve: the fraction of it that is done, and then its values or why there are none."""
 
     progress: float = 0.0
     values: Solved | None = None
@@ -54,7 +56,8 @@ class Solver:
 
     def __init__(self) -> None:
         self._solves: dict[Spec, Solve] = {}
-        self._starting, self._solving = threading.Lock(), threading.Lock()
+        self._starting = threading.Lock()
+        self._solving = threading.Lock()
 
     def solve(self, spec: Spec) -> Solve:
         """The solve of `spec` as it stands. A failure is reported once, and the next call tries again."""
@@ -71,7 +74,9 @@ class Solver:
             return solve
 
     def _run(self, spec: Spec, solve: Solve) -> None:
-        listener = partial(setattr, solve, "progress")
+        def listener(fraction: float) -> None:
+            solve.progress = fraction
+
         try:
             if not is_solved(spec):
                 with self._solving:
@@ -79,16 +84,24 @@ class Solver:
             # This only reads the cache, unless that is damaged or can't be written.
             with progress.listening(listener):
                 values = _equilibrium_of(spec)
-            ask(Nash(), openings(spec))  # Compile now what the first move or advice will need.
-            if isinstance(values, Solution):
-                values.bid_values(openings(spec)[:1], np.ones((1, spec.players, spec.cards)) / spec.cards)
-            else:
-                payoffs(openings(spec), values)
-            solve.progress, solve.values = 1.0, values
+            _compile_first_use(spec, values)
+            solve.progress = 1.0
+            solve.values = values
         except Exception as error:
             solve.error = f"The game could not be solved. {error} Ask again."
         finally:
             solve.ended.set()
+
+
+def _compile_first_use(spec: Spec, values: Solved) -> None:
+    """Compile now what the first move or advice will need."""
+    positions = openings(spec)
+    ask(Nash(), positions)
+    if isinstance(values, Solution):
+        uniform_mixes = np.ones((1, spec.players, spec.cards)) / spec.cards
+        values.bid_values(positions[:1], uniform_mixes)
+    else:
+        payoffs(positions, values)
 
 
 def _in_another_process(spec: Spec, listener: progress.Listener) -> None:

@@ -19,6 +19,10 @@ _TOTALS = """
         SUM(outcome = 'lose'), TOTAL(right_guesses), TOTAL(guesses)
     FROM results {where} GROUP BY game, mode, opponents ORDER BY game DESC, mode, opponents
 """
+_PAST_GAMES = """
+    SELECT id, setup, standing, outcome, past_games.played_at FROM past_games LEFT JOIN results USING (id)
+    ORDER BY past_games.played_at DESC LIMIT ? OFFSET ?
+"""
 
 
 @dataclass(frozen=True)
@@ -45,65 +49,6 @@ class Daily:
     streak: int
 
 
-def count(db: sqlite3.Connection, game_id: str, game: Game, now: str) -> None:
-    """Add a finished game's result, and keep it as a past game, within the transaction that saves its last move."""
-    setup, counts = game.setup, _counts(db, game_id, game.setup)
-    if counts:
-        result = [game_id, *_kind(setup), game.outcome, *game.guesses, now]
-        db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", result)
-    if counts and setup.day:
-        db.execute("INSERT OR IGNORE INTO dailies VALUES (?, ?)", [setup.day.isoformat(), game_id])
-    if counts or (setup.replay and not setup.watch):
-        db.execute("INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE id = ?", [game_id])
-
-
-def counts(database: Database, game_id: str, setup: Setup) -> bool:
-    """Whether a game is for the statistics: no replay, no watched game, and no second go at a date's Daily."""
-    return database.run(lambda db: _counts(db, game_id, setup)) if setup.day else not (setup.replay or setup.watch)
-
-
-def daily(database: Database) -> Daily:
-    """How the Dailies stand today."""
-    dates, today = database.run(lambda db: {row[0] for row in db.execute("SELECT date FROM dailies")}), batch.today()
-    done, streak = today.isoformat() in dates, 0
-    while (today - timedelta(streak + (not done))).isoformat() in dates:
-        streak += 1
-    return Daily(today.isoformat(), done, streak)
-
-
-def records(database: Database, setup: Setup | None = None) -> list[Record]:
-    """The record at every kind of table, or only at that of `setup`."""
-    query = _TOTALS.format(where="WHERE game = ? AND mode = ? AND opponents = ?" if setup else "")
-    rows = database.run(lambda db: db.execute(query, _kind(setup) if setup else ()).fetchall())
-    return [
-        Record(str(game), str(mode), seat_names(str(opponents).splitlines()), *map(int, totals))
-        for game, mode, opponents, *totals in rows
-    ]
-
-
-def reset(database: Database) -> None:
-    """Forget every result and past game. Saves and agents' memories stay."""
-    database.run(lambda db: [db.execute(f"DELETE FROM {table}") for table in ("results", "past_games", "dailies")])
-
-
-def _kind(setup: Setup) -> tuple[str, str, str]:
-    opponents = "\n".join(sorted(setup.opponents))
-    return setup.game, setup.variant, opponents.encode(errors="replace").decode()
-
-
-def _counts(db: sqlite3.Connection, game_id: str, setup: Setup) -> bool:
-    query = "SELECT 1 FROM dailies WHERE date = ? AND id != ?"
-    is_repeat = setup.day and db.execute(query, [setup.day.isoformat(), game_id]).fetchone()
-    return not (is_repeat or setup.replay or setup.watch)
-
-
-_COUNT = "SELECT COUNT(*) FROM past_games"
-_PAGE = """
-    SELECT id, setup, standing, outcome, past_games.played_at FROM past_games LEFT JOIN results USING (id)
-    ORDER BY past_games.played_at DESC LIMIT ? OFFSET ?
-"""
-
-
 class PastGame(NamedTuple):
     """A finished game that can be opened again."""
 
@@ -114,13 +59,90 @@ class PastGame(NamedTuple):
     played_at: str
 
 
+def add_result(db: sqlite3.Connection, game_id: str, game: Game, now: str) -> None:
+    """Add a finished game's result, and keep it as a past game, within the transaction that saves its last move."""
+    setup = game.setup
+    is_counted = _counts(db, game_id, setup)
+    if is_counted:
+        result = [game_id, *_kind(setup), game.outcome, *game.guesses, now]
+        db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", result)
+        if setup.day:
+            db.execute("INSERT OR IGNORE INTO dailies VALUES (?, ?)", [setup.day.isoformat(), game_id])
+    if is_counted or (setup.replay and not setup.watch):
+        db.execute("INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE id = ?", [game_id])
+
+
+def counts(database: Database, game_id: str, setup: Setup) -> bool:
+    """Whether a game is for the statistics: no replay, no watched game, and no second go at a date's Daily."""
+    if setup.day:
+        return database.run(lambda db: _counts(db, game_id, setup))
+    return not (setup.replay or setup.watch)
+
+
+def daily(database: Database) -> Daily:
+    """How the Dailies stand today."""
+    dates = database.run(lambda db: {row["date"] for row in db.execute("SELECT date FROM dailies")})
+    today = batch.today()
+    done = today.isoformat() in dates
+
+    streak = 0
+    day = today if done else today - timedelta(days=1)
+    while day.isoformat() in dates:
+        streak += 1
+        day -= timedelta(days=1)
+    return Daily(today.isoformat(), done, streak)
+
+
+def records(database: Database, setup: Setup | None = None) -> list[Record]:
+    """The record at every kind of table, or only at that of `setup`."""
+    query = _TOTALS.format(where="WHERE game = ? AND mode = ? AND opponents = ?" if setup else "")
+    values = _kind(setup) if setup else ()
+    rows = database.run(lambda db: db.execute(query, values).fetchall())
+    return [
+        Record(str(game), str(mode), seat_names(str(opponents).splitlines()), *map(int, totals))
+        for game, mode, opponents, *totals in rows
+    ]
+
+
 def past_games(database: Database, offset: int, count: int) -> tuple[list[PastGame], int]:
     """Some past games, newest first, and how many there are. Rows that can't be read are passed over."""
-    rows, (total,) = database.run(lambda db: (db.execute(_PAGE, [count, offset]).fetchall(), next(db.execute(_COUNT))))
+
+    def read(db: sqlite3.Connection) -> tuple[list[sqlite3.Row], int]:
+        rows = db.execute(_PAST_GAMES, [count, offset]).fetchall()
+        [total] = db.execute("SELECT COUNT(*) FROM past_games").fetchone()
+        return rows, total
+
+    rows, total = database.run(read)
     games = []
     for game_id, setup, standing, outcome, played_at in rows:
         with suppress(ValueError, TypeError, RecursionError):
             scores = [int(score) for score in json.loads(standing)]
-            outcome = outcome or outcome_for(winners(scores))  # A replay has no result.
+            if not outcome:  # A replay has no result.
+                outcome = outcome_for(winners(scores))
             games.append(PastGame(str(game_id), Setup.from_json(setup), scores, str(outcome), str(played_at)))
     return games, total
+
+
+def reset(database: Database) -> None:
+    """Forget every result and past game. Saves and agents' memories stay."""
+
+    def delete(db: sqlite3.Connection) -> None:
+        for table in ("results", "past_games", "dailies"):
+            db.execute(f"DELETE FROM {table}")
+
+    database.run(delete)
+
+
+def _kind(setup: Setup) -> tuple[str, str, str]:
+    """The `game`, `mode` and `opponents` under which its results are totalled."""
+    opponents = "\n".join(sorted(setup.opponents))
+    return setup.game, setup.variant, opponents.encode(errors="replace").decode()
+
+
+def _counts(db: sqlite3.Connection, game_id: str, setup: Setup) -> bool:
+    if setup.replay or setup.watch:
+        return False
+    if not setup.day:
+        return True
+    earlier_go = db.execute("SELECT 1 FROM dailies WHERE date = ? AND id != ?", [setup.day.isoformat(), game_id])
+    return earlier_go.fetchone() is None

@@ -2,24 +2,42 @@
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from war_app.play.games import Game
 from war_app.play.setup import Setup
 from war_env import WarError
 
-COLUMNS = ("setup", "seed", "moves", "standing", "finished")
+
+class StoredGame(NamedTuple):
+    """The columns of a row that hold the game."""
+
+    setup: str
+    seed: str
+    moves: str
+    standing: str  # the scores
+    finished: bool
 
 
-def as_stored(game: Game) -> tuple[str, str, str, str, bool]:
-    """The values of `COLUMNS`."""
-    moves, standing = (json.dumps(part, separators=(",", ":")) for part in (game.moves, game.scores))
-    return game.setup.to_json(), str(game.seed), moves, standing, game.view.over
+def as_stored(game: Game) -> StoredGame:
+    """What a row holds of `game`."""
+    moves = json.dumps(game.moves, separators=(",", ":"))
+    standing = json.dumps(game.scores, separators=(",", ":"))
+    return StoredGame(game.setup.to_json(), str(game.seed), moves, standing, game.view.over)
+
+
+def stored_in(row: sqlite3.Row) -> StoredGame:
+    """What `row` holds, unchecked."""
+    return StoredGame(*(row[column] for column in StoredGame._fields))
 
 
 def is_begun(row: sqlite3.Row, setup: Setup) -> bool:
     """Whether a move was made in it, beyond those that a replay starts with."""
     moves = str(row["moves"])
-    return moves.count("[") - 1 > setup.replay.rounds_kept if setup.replay else moves != "[]"
+    if not setup.replay:
+        return moves != "[]"
+    rounds = moves.count("[") - 1  # A list of lists. Counting can't fail on a damaged row, as parsing would.
+    return rounds > setup.replay.rounds_kept
 
 
 def replayed(row: sqlite3.Row) -> Game:
@@ -28,11 +46,14 @@ def replayed(row: sqlite3.Row) -> Game:
         raise ValueError("it has no id")
     setup = Setup.from_json(row["setup"])
     try:
-        seed, moves, standing = int(row["seed"]), json.loads(row["moves"]), json.loads(row["standing"])
+        seed = int(row["seed"])
+        moves = json.loads(row["moves"])
+        standing = json.loads(row["standing"])
     except (ValueError, TypeError, RecursionError):
         raise ValueError("its seed or moves can't be read") from None
     if not isinstance(moves, list):
         raise ValueError("its moves are not a list")
+
     try:
         game = Game.of(setup, seed, moves)
     except WarError as error:

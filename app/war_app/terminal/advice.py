@@ -10,8 +10,9 @@ from rich.text import Text
 from war_app.play.coach import Advice
 from war_app.play.review import RoundReview, lesson
 
-_BAR = 24
+_BAR_WIDTH = 24
 _VISIBLE = 0.0005  # Anything smaller prints as 0.0.
+# For each source of advice, the title above its table and the key below it.
 _CAPTIONS = {
     "perfect": (
         "Expected result: {:.1%} against a perfect rival, where a win is 100% and a draw 50%.",
@@ -27,8 +28,14 @@ _LOST = "The coach assumes perfect opponents, and against those this game is los
 _WON = "Whichever card you bid now, good play wins this game."
 
 
-def _percent(share: float | None, sign: str = "") -> str:
-    return f"{share:{sign}.1%}" if share and abs(share) >= _VISIBLE else "·"
+def _percent(fraction: float | None, sign: str = "") -> str:
+    if fraction is None or abs(fraction) < _VISIBLE:
+        return "·"
+    return f"{fraction:{sign}.1%}"
+
+
+def _bar(fraction: float, width: int) -> Text:
+    return Text("█" * round(width * fraction), "cyan")
 
 
 def _grid(*headers: str) -> Table:
@@ -41,40 +48,62 @@ def _grid(*headers: str) -> Table:
 def hint(advice: Advice) -> Group:
     """The coach's mix over the hand, with the chance and the costs where they are known."""
     if advice.is_decided:
-        return Group(Text(_WON if round(advice.chance or 0) else _LOST))
-    grid = _grid("card", "bid it", "", *["cost"] * (advice.chance is not None))
+        is_won = round(advice.chance or 0) == 1
+        return Group(Text(_WON if is_won else _LOST))
+
+    has_costs = advice.chance is not None
+    headers = ["card", "bid it", ""]
+    if has_costs:
+        headers.append("cost")
+    grid = _grid(*headers)
     for option in advice.options:
-        share = "·" if option.is_never_bid else f"{option.share:.0%}"
-        cells = str(option.card), share, Text("█" * round(_BAR * option.share), "cyan"), _percent(option.cost)
-        grid.add_row(*cells[: len(grid.columns)])
+        how_often = "·" if option.is_never_bid else f"{option.probability:.0%}"
+        cells: list[str | Text] = [str(option.card), how_often, _bar(option.probability, _BAR_WIDTH)]
+        if has_costs:
+            cells.append(_percent(option.cost))
+        grid.add_row(*cells)
+
     title, key = _CAPTIONS[advice.source]
     return Group(Text(title.format(advice.chance), "bold"), grid, Text(key, "dim"))
 
 
 def bids_beside_advice(bids: Sequence[int], advice: Sequence[Advice]) -> Group:
     """With three or more seats: each of the human's bids, beside what the coach would have bid."""
-    grid = _grid("round", "your bid", "coach bids it", "its likeliest", *["cost"] * (advice[0].chance is not None))
-    for number, (bid, given) in enumerate(zip(bids, advice, strict=True), start=1):
-        shares = {option.card: option.share for option in given.options}
-        cells = number, bid, f"{shares[bid]:.0%}", max(shares, key=shares.__getitem__), _percent(given.cost_of(bid))
-        grid.add_row(*map(str, cells[: len(grid.columns)]))
-    return Group(grid, Text(_CAPTIONS[advice[0].source][1], "dim"))
+    has_costs = advice[0].chance is not None
+    headers = ["round", "your bid", "coach bids it", "its likeliest"]
+    if has_costs:
+        headers.append("cost")
+    grid = _grid(*headers)
+    for number, (bid, for_round) in enumerate(zip(bids, advice, strict=True), start=1):
+        yours = next(option for option in for_round.options if option.card == bid)
+        likeliest = max(for_round.options, key=lambda option: option.probability)
+        cells = [str(number), str(bid), f"{yours.probability:.0%}", str(likeliest.card)]
+        if has_costs:
+            cells.append(_percent(yours.cost))
+        grid.add_row(*cells)
+
+    _, key = _CAPTIONS[advice[0].source]
+    return Group(grid, Text(key, "dim"))
 
 
 def review(rounds: Sequence[RoundReview]) -> Group:
     """What each round did to the chance of winning, and why."""
     grid = _grid("round", "stake", "bids", "your bid", "their bid", "luck", "expected", "")
     for number, played in enumerate(rounds, start=1):
+        mark = "*" if played.is_never_bid else ""
         grid.add_row(
             str(number),
             str(played.stake),
-            f"{played.bids[0]}{'*' * played.is_never_bid} v {played.bids[1]}",
+            f"{played.bids[0]}{mark} v {played.bids[1]}",
             Text(_percent(-played.cost, "+"), "red"),
             Text(_percent(played.gift, "+"), "green"),
             _percent(played.luck, "+"),
             f"{played.after:.0%}",
-            Text("█" * round(_BAR / 2 * played.after), "cyan"),
+            _bar(played.after, _BAR_WIDTH // 2),
         )
-    cost, gift, luck = (sum(getattr(played, part) for played in rounds) for part in ("cost", "gift", "luck"))
+
+    cost = sum(played.cost for played in rounds)
+    gift = sum(played.gift for played in rounds)
+    luck = sum(played.luck for played in rounds)
     summary = f"Your bids cost {cost:.1%}, theirs gave you {gift:.1%}, and luck made {luck:+.1%}."
     return Group(Text("What moved your expected result:", "bold"), grid, *map(Text, lesson(rounds)), Text(summary))

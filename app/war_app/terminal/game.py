@@ -23,7 +23,7 @@ _BIDDING_HELP = "Type a card's value to bid it, h for a hint, or q to leave."
 _CLASSIC_HELP = "Enter flips, y or n guesses first, a autoplays (a 20: twenty battles), q leaves."
 _GUESSES: dict[str, Choice] = {"": None, "f": None, "flip": None, "y": YOU, "yes": YOU, "n": 1, "no": 1}
 _HINT_PATIENCE = 4.0  # seconds
-_USUAL_PACE = 0.25
+_USUAL_PACE = 0.25  # seconds between battles
 _BATTLES_AT_ONCE = 100
 
 
@@ -34,9 +34,13 @@ class Terminal:
     """
 
     def __init__(self, console: Console, saves: Saves, seating: Seating, pace: float | None = None) -> None:
-        self._console, self._saves, self._seating = console, saves, seating
+        self._console = console
+        self._saves = saves
+        self._seating = seating
         self._live = sys.stdin is not None and sys.stdin.isatty()
-        self._pace = _USUAL_PACE * self._live if pace is None else pace
+        if pace is None:
+            pace = _USUAL_PACE if self._live else 0.0
+        self._pace = pace
         self._solver = Solver()
         self._game = saves.open(seating.game_id)
 
@@ -71,8 +75,10 @@ class Terminal:
         line = self._ask("Your bid: ")
         if line in ("h", "hint"):
             self._coach(game, _HINT_PATIENCE if self._live else None, _hint)
-        elif not (line.isdecimal() and len(line) < 10):
-            self._say(f"{line!r:.40} is not a card. {_BIDDING_HELP}" if line else _BIDDING_HELP, "yellow")
+        elif not line:
+            self._say(_BIDDING_HELP, "yellow")
+        elif not _is_number(line):
+            self._say(f"{line!r:.40} is not a card. {_BIDDING_HELP}", "yellow")
         else:
             try:
                 card = game.check_bid(int(line))
@@ -88,22 +94,32 @@ class Terminal:
         if line in _GUESSES:
             self._play([_GUESSES[line]])
             self._draw()
-            if (right := self._battles()[-1].right) is not None:
-                verdict = "Good guess" if right else "Wrong guess"
-                self._say("{}: {} of {} right.".format(verdict, *self._game.guesses), "green" if right else "red")
-        elif word in ("a", "auto") and (not count or (count.isdecimal() and len(count) < 10)):
+            self._judge_guess()
+        elif word in ("a", "auto") and (not count or _is_number(count)):
             self._autoplay(game.turn + int(count) if count else sys.maxsize)
         elif line in ("h", "hint"):
             self._say("Nothing you do changes the cards here, so there is no hint to give.")
         else:
             self._say(f"{line!r:.40} is not a move. {_CLASSIC_HELP}", "yellow")
 
+    def _judge_guess(self) -> None:
+        was_right = self._battles()[-1].right
+        if was_right is None:
+            return
+        right, made = self._game.guesses
+        if was_right:
+            self._say(f"Good guess: {right} of {made} right.", "green")
+        else:
+            self._say(f"Wrong guess: {right} of {made} right.", "red")
+
     def _autoplay(self, until: int) -> None:
         if self._live:
             self._say("Autoplay. Ctrl-C stops it.", "dim")
+        at_once = 1 if self._pace else _BATTLES_AT_ONCE
         try:
-            while not self._game.view.over and (first := self._game.turn) < until:
-                self._play([None] * min(1 if self._pace else _BATTLES_AT_ONCE, until - first))
+            while not self._game.view.over and self._game.turn < until:
+                first = self._game.turn
+                self._play([None] * min(at_once, until - first))
                 self._say("\n".join(map(self._battle_line, self._battles()[first:])))
                 time.sleep(self._pace)
         except KeyboardInterrupt:
@@ -118,7 +134,8 @@ class Terminal:
 
     def _battle_line(self, fought: Fought) -> str:
         view = fought.view
-        pairs = ", ".join(" v ".join(map(rank_name, pair)) for pair in (view.last.shown if view.last else ()))
+        assert view.last
+        pairs = ", ".join(f"{rank_name(yours)} v {rank_name(theirs)}" for yours, theirs in view.last.shown)
         piles = f"{view.cards[0]:>2} to {view.cards[1]:<2}"
         return f"{view.battles:>5}  {piles}  {pairs:<8} {captions.news(view, self._game.names)}"
 
@@ -146,10 +163,12 @@ class Terminal:
             self._console.print(draw(game, solve.values if solve else None))
 
     def _finish(self, with_review: bool) -> None:
-        game, database = self._game, self._saves.database
+        game = self._game
+        database = self._saves.database
         if with_review and isinstance(game, BiddingGame):
             with suppress(KeyboardInterrupt):
                 self._coach(game, None, _review)
+
         for note in memories.notes(database, self._seating.game_id):
             self._say(f"{note.story} To make it forget, add --forget.", "cyan")
         if game.setup.day:
@@ -157,14 +176,17 @@ class Terminal:
             self._say(f"Today's Daily is {'done' if daily.done else 'still to play'}. Your streak: {daily.streak}.")
         if len(game.names) > 2:
             ranked = sorted(zip(game.names, game.scores, strict=True), key=lambda seat: -seat[1])
-            self._say(f"{game.who_won} Standings: {', '.join(f'{name} {score}' for name, score in ranked)}.")
-        if game.guesses[1]:
-            self._say("Guesses: {} of {} right.".format(*game.guesses))
+            standings = ", ".join(f"{name} {score}" for name, score in ranked)
+            self._say(f"{game.who_won} Standings: {standings}.")
+        right, made = game.guesses
+        if made:
+            self._say(f"Guesses: {right} of {made} right.")
         for record in statistics.records(database, game.setup):
             self._say(f"Record at this table: {record.wins} won, {record.draws} drawn, {record.losses} lost.", "dim")
-        own, *others = game.scores
+
+        yours, *others = game.scores
         colour = {"win": "green", "lose": "red"}.get(str(game.outcome), "yellow")
-        self._say(f"You {game.outcome}, {own} to {max(others)}.", f"bold {colour}")
+        self._say(f"You {game.outcome}, {yours} to {max(others)}.", f"bold {colour}")
 
     def _ask(self, prompt: str) -> str:
         """The next line. `q`, Ctrl-C and the end of input all raise."""
@@ -188,6 +210,10 @@ class Terminal:
         self._console.print(line, style=style, soft_wrap=True)
 
 
+def _is_number(typed: str) -> bool:
+    return typed.isdecimal() and len(typed) < 10
+
+
 def _hint(game: BiddingGame, solved: Solved | None) -> Group:
     return advice.hint(coach.advise(game.positions[-1], solved))
 
@@ -195,5 +221,5 @@ def _hint(game: BiddingGame, solved: Solved | None) -> Group:
 def _review(game: BiddingGame, solved: Solved | None) -> Group:
     if isinstance(solved, ValueTable):
         return advice.review(review(game, solved))
-    given = [coach.advise(position, solved) for position in game.positions]
-    return advice.bids_beside_advice([bids[YOU] for bids in game.moves], given)
+    by_round = [coach.advise(position, solved) for position in game.positions]
+    return advice.bids_beside_advice([bids[YOU] for bids in game.moves], by_round)

@@ -41,18 +41,26 @@ class Flags:
     @classmethod
     def of(cls, rules: Mapping[str, Any], mode: str | None, against: str | None, seed: int | None) -> "Flags":
         """These flags, if they can go together. A mode implies classic War."""
-        rules = dict(rules) if mode is None else {"game": "classic", **rules, "mode": mode.lower()}
+        rules = dict(rules)
+        if mode is not None:
+            rules.setdefault("game", "classic")
+            rules["mode"] = mode.lower()
+
         if one_of("game", rules.get("game", "tactic"), ENV_NAMES) == "classic":
             if rules.get("players") == 2:
                 del rules["players"]
-            extra = [name for name in rules if name not in ("game", "mode")] + ["against"] * (against is not None)
-            if extra:
+            misplaced = [name for name in rules if name not in ("game", "mode")]
+            if against is not None:
+                misplaced.append("against")
+            if misplaced:
+                flag = misplaced[0].replace("_", "-")
                 raise WarError(
-                    f"--{extra[0].replace('_', '-')} doesn't apply to classic War, which has two sides and no choices. "
+                    f"--{flag} doesn't apply to classic War, which has two sides and no choices. "
                     "Leave it out, or choose --game tactic or blitz."
                 )
         elif mode is not None:
             raise WarError(f"--mode belongs to classic War. Leave it out to play {rules['game']}.")
+
         lineups = [[]] if against is None else lineups_in(against)
         if len(lineups) > 1:
             raise WarError("You play at one table, so --against takes no commas. Write A+B to seat both.")
@@ -60,15 +68,20 @@ class Flags:
 
     def fits(self, setup: Setup) -> bool:
         """Whether `setup` has a seat for the human, and no flag contradicts it."""
-        if setup.watch or any(
-            ((LATER_OPTIONS if setup.spec else {}) | setup.rules).get(name) != value
-            for name, value in self.rules.items()
-        ):
+        if setup.watch:
+            return False
+        its_rules = LATER_OPTIONS | setup.rules if setup.spec else setup.rules
+        if any(its_rules.get(name) != value for name, value in self.rules.items()):
             return False
         if self.rules.get("mode") == "daily" and setup.day != today():
             return False
-        seats = max(len(setup.opponents), len(self.against))
-        return not self.against or tuple(islice(cycle(map(source_of, self.against)), seats)) == setup.opponents
+        if not self.against:
+            return True
+
+        # A short list of opponents is repeated to fill the seats.
+        sources = [source_of(name) for name in self.against]
+        seats = max(len(setup.opponents), len(sources))
+        return tuple(islice(cycle(sources), seats)) == setup.opponents
 
     def new_setup(self) -> tuple[Setup, list[Agent]]:
         """The game that the flags deal, and its opponents."""
@@ -78,10 +91,13 @@ class Flags:
             spec = rules_of([], self.rules)
             setup = Setup(spec, default_opponents(spec), seed=self.seed)
             return setup, _opponents_of(setup)
+
         [named] = load_lineups([self.against])
         agents = [seat.agent for seat in named]
-        seats = {} if any(map(spec_of, agents)) else {"players": len(named) + 1}
-        spec = rules_of(agents, seats | dict(self.rules))
+        rules = dict(self.rules)
+        if not any(spec_of(agent) for agent in agents):
+            rules.setdefault("players", len(named) + 1)
+        spec = rules_of(agents, rules)
         seated = fill_seats(named, spec)
         setup = Setup(spec, tuple(source_of(seat.name) for seat in seated), seed=self.seed)
         return setup, [seat.agent for seat in seated]
@@ -93,31 +109,44 @@ def take_seat(saves: Saves, flags: Flags, new: bool, say: Callable[[str], None])
     A seed names one particular game, so then only the second can be continued. A deal in which no move was
     made comes back only to the flags that would deal it.
     """
-    known = [] if new else [save for save in saves.newest_first() if save.begun and not save.finished]
-    last = next((save for save in known if flags.fits(save.setup)), None) if flags.seed is None else None
-    if last:
-        try:
-            opponents = _opponents_of(last.setup)
-        except WarError as error:
-            if flags.against:
-                raise
-            names = listed(seat_names(last.setup.opponents))
-            reason = gone_note(last.setup.opponents) or error
-            say(f"Your saved game against {names} is kept, but can't go on. {reason}")
-        else:
-            if _continues(saves, last, say):
-                _mention_stand_ins(last.setup, flags, say)
-                return Seating(last.id, opponents)
+    half_played = [] if new else [save for save in saves.newest_first() if save.begun and not save.finished]
+    if flags.seed is None:
+        last = next((save for save in half_played if flags.fits(save.setup)), None)
+        seating = _resumed(saves, last, flags, say) if last else None
+        if seating:
+            return seating
+
     setup, opponents = flags.new_setup()
-    same = next((save for save in known if save.setup == setup), None)
     _mention_stand_ins(setup, flags, say)
-    return Seating(same.id if same and _continues(saves, same, say) else saves.deal(setup), opponents)
+    same = next((save for save in half_played if save.setup == setup), None)
+    if same and _continues(saves, same, say):
+        return Seating(same.id, opponents)
+    return Seating(saves.deal(setup), opponents)
+
+
+def _resumed(saves: Saves, save: Save, flags: Flags, say: Callable[[str], None]) -> Seating | None:
+    """The seating at a saved game; None if it is damaged, or has opponents that weren't named and can't be loaded."""
+    try:
+        opponents = _opponents_of(save.setup)
+    except WarError as error:
+        if flags.against:
+            raise
+        names = listed(seat_names(save.setup.opponents))
+        reason = gone_note(save.setup.opponents) or error
+        say(f"Your saved game against {names} is kept, but can't go on. {reason}")
+        return None
+
+    if not _continues(saves, save, say):
+        return None
+    _mention_stand_ins(save.setup, flags, say)
+    return Seating(save.id, opponents)
 
 
 def _opponents_of(setup: Setup) -> list[Agent]:
     if setup.spec is None:
         return []
-    return [seat.agent for seat in fill_seats(load_lineups([setup.opponents])[0], setup.spec)]
+    [lineup] = load_lineups([setup.opponents])
+    return [seat.agent for seat in fill_seats(lineup, setup.spec)]
 
 
 def _continues(saves: Saves, save: Save, say: Callable[[str], None]) -> bool:
@@ -130,8 +159,12 @@ def _continues(saves: Saves, save: Save, say: Callable[[str], None]) -> bool:
 
 
 def _mention_stand_ins(setup: Setup, flags: Flags, say: Callable[[str], None]) -> None:
-    by_default = setup.spec and not flags.against and setup.opponents == default_opponents(setup.spec)
-    if setup.spec and by_default and (note := stand_in_note(setup.spec)):
-        say(note)
-    if setup.spec and (note := alike_note(setup.spec, setup.opponents)):
-        say(note)
+    if setup.spec is None:
+        return
+    notes = []
+    if not flags.against and setup.opponents == default_opponents(setup.spec):
+        notes.append(stand_in_note(setup.spec))
+    notes.append(alike_note(setup.spec, setup.opponents))
+    for note in notes:
+        if note:
+            say(note)

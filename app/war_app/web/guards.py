@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_REQUEST_BYTES = 4096
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
-_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
+_HOST = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?")
 _HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
@@ -51,9 +51,12 @@ class Guard:
     """
 
     def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app, self._local = RequestBodyLimitMiddleware(app, MAX_REQUEST_BYTES), is_loopback(host)
-        machine = set() if self._local else {socket.gethostname().lower(), f"{socket.gethostname()}.local".lower()}
-        self._names = _LOOPBACK | {host.lower()} | machine
+        self._app = RequestBodyLimitMiddleware(app, MAX_REQUEST_BYTES)
+        self._is_loopback = is_loopback(host)
+        self._names = {*_LOOPBACK, host.lower()}
+        if not self._is_loopback:
+            machine = socket.gethostname().lower()
+            self._names.update([machine, f"{machine}.local"])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         too_large = False
@@ -65,29 +68,39 @@ class Guard:
 
         async def send_unless_too_large(message: Message) -> None:
             nonlocal too_large
-            too_large |= message.get("status") == 413  # Starlette says so in plain text, and our refusals are JSON.
+            if message.get("status") == 413:  # Starlette says so in plain text, and our refusals are JSON.
+                too_large = True
             if not too_large:
                 await send_with_headers(message)
 
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        answer = self._check_sender(Headers(scope=scope), scope["path"]) or self._app
-        await answer(scope, receive, send_unless_too_large)
+        if refused := self._check_sender(Headers(scope=scope), scope["path"]):
+            await refused(scope, receive, send_with_headers)
+            return
+        await self._app(scope, receive, send_unless_too_large)
         if too_large:
             reason = f"The request is too large: a body may have {MAX_REQUEST_BYTES:,} bytes."
             await refusal(413, reason)(scope, receive, send_with_headers)
 
     def _check_sender(self, headers: Headers, path: str) -> Response | None:
         host = headers.get("host", "").lower()
-        name = (found[1] or found[2]) if (found := _HOST.fullmatch(host)) else ""
-        if name not in self._names and (self._local or not _is_address(name)):
+        if not self._answers_to(host):
             return refusal(400, f"This server doesn't answer to the Host {host!r:.80}. Use the address it printed.")
+
         origin = headers.get("origin", f"http://{host}").lower()
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
         if origin != f"http://{host}" or (from_elsewhere and path.startswith("/api/")):
             return refusal(403, "The request's Origin is another site. Only the table's own page may call it.")
         return None
+
+    def _answers_to(self, host: str) -> bool:
+        parts = _HOST.fullmatch(host)
+        if not parts:
+            return False
+        name = parts["ipv6"] or parts["name"]
+        return name in self._names or (not self._is_loopback and _is_address(name))
 
 
 async def require_json(request: Request) -> None:

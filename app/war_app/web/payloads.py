@@ -1,9 +1,11 @@
 """What the page is told of a game. It comes from the human's view, which has no seed or hidden card."""
 
+from dataclasses import asdict
 from typing import Any
 
-from war_app.play.coach import no_coach
+from war_app.play.coach import Advice, Option, no_coach
 from war_app.play.games import YOU, BiddingGame, ClassicGame, Fought, Game
+from war_app.play.review import RoundReview
 from war_app.play.setup import Setup
 from war_env.bidding.view import BiddingView
 from war_env.classic.rules import BATTLE_LIMITS
@@ -20,7 +22,7 @@ def heading(game_id: str, setup: Setup) -> Payload:
         "id": game_id,
         "title": setup.title,
         "rules": setup.rules,
-        "date": setup.day and setup.day.isoformat(),
+        "date": setup.day.isoformat() if setup.day else None,
         "names": setup.names,
         "watch": setup.watch,
         "replay": setup.replay is not None,
@@ -29,16 +31,20 @@ def heading(game_id: str, setup: Setup) -> Payload:
 
 def summary(game_id: str, game: Game) -> Payload:
     """A game's line in the menu."""
-    state = {"turn": game.turn, "standing": list(game.scores), "outcome": game.outcome, "lapsed": game.has_lapsed}
-    return heading(game_id, game.setup) | state
+    return {
+        **heading(game_id, game.setup),
+        "turn": game.turn,
+        "standing": list(game.scores),
+        "outcome": game.outcome,
+        "lapsed": game.has_lapsed,
+    }
 
 
 def game(game_id: str, game: Game) -> Payload:
     """All that the page draws."""
     common = summary(game_id, game) | {"winners": captions.winners(game.view), "who_won": game.who_won}
     if isinstance(game, BiddingGame):
-        rounds = [vars(played) | {"story": played.explain(game.names)} for played in game.view.rounds]
-        return common | position(game.view) | {"rounds": rounds, "no_coach": no_coach(game.spec)}
+        return common | _bidding(game)
     assert isinstance(game, ClassicGame)
     return common | _classic(game)
 
@@ -54,6 +60,38 @@ def position(view: BiddingView) -> Payload:
     }
 
 
+def advice(advice: Advice) -> Payload:
+    """What the coach says in one position."""
+    return {
+        "chance": advice.chance,
+        "options": [_option(option) for option in advice.options],
+        "source": advice.source,
+        "is_decided": advice.is_decided,
+    }
+
+
+def round_review(played: RoundReview) -> Payload:
+    """What the coach says of a round that was played."""
+    return {
+        **asdict(played),
+        "options": [_option(option) for option in played.options],
+        "luck": played.luck,
+        "is_never_bid": played.is_never_bid,
+    }
+
+
+def _option(option: Option) -> Payload:
+    return {"card": option.card, "share": option.probability, "cost": option.cost}
+
+
+def _bidding(game: BiddingGame) -> Payload:
+    return {
+        **position(game.view),
+        "rounds": [{**vars(played), "story": played.explain(game.names)} for played in game.view.rounds],
+        "no_coach": no_coach(game.spec),
+    }
+
+
 def _classic(game: ClassicGame) -> Payload:
     right, made = game.guesses
     return {
@@ -66,9 +104,13 @@ def _classic(game: ClassicGame) -> Payload:
 
 
 def _closing_summary(game: ClassicGame) -> Payload:
-    pairs = [pair for fought in game.battles if fought.view.last for pair in fought.view.last.shown]
-    piles = [sum(game.scores) // 2, *(fought.view.cards[YOU] for fought in game.battles)]
-    return {"piles": piles, "wars": sum(own == other for own, other in pairs)}
+    piles = [sum(game.scores) // 2]  # the human's, at the deal and after each battle
+    wars = 0
+    for fought in game.battles:
+        assert fought.view.last
+        piles.append(fought.view.cards[YOU])
+        wars += sum(yours == theirs for yours, theirs in fought.view.last.shown)
+    return {"piles": piles, "wars": wars}
 
 
 def _battle(fought: Fought, names: list[str]) -> Payload:

@@ -21,23 +21,30 @@ class Room:
     """
 
     def __init__(self, roster: Roster, log: Callable[[str], None]) -> None:
-        self.roster, self.log, self.solver = roster, log, Solver()
+        self.roster = roster
+        self.log = log
+        self.solver = Solver()
         self.notices: list[str] = []
         self.saves = Saves(self._notify)
 
     def game(self, game_id: str) -> Payload:
         """A game as it stands."""
         with self.saves.lock:
-            game, database = self.saves.open(game_id), self.saves.database
-            setup, over = game.setup, game.view.over
-            told = payloads.game(game_id, game) | self.seating(game) | {"solving": self.solving(game)}
-            told["counts"] = statistics.counts(database, game_id, setup)
+            game = self.saves.open(game_id)
+            database = self.saves.database
+            payload = payloads.game(game_id, game) | self.seating(game)
+            payload["solving"] = self.solving(game)
+            payload["counts"] = statistics.counts(database, game_id, game.setup)
+
             if isinstance(game, BiddingGame):
-                told["notes"] = [note.story for note in memories.notes(database, game_id)] if over else []
-            if isinstance(game, BiddingGame) and setup.watch:
-                agents = [] if over or told["obstacle"] or told["solving"] is not None else self.agents(game)
-                told["mixes"] = game.mixes(agents, self.saves.recalled(setup, agents)) if agents else None
-            return told | ({"daily": asdict(statistics.daily(database))} if setup.day else {})
+                notes = memories.notes(database, game_id) if game.view.over else []
+                payload["notes"] = [note.story for note in notes]
+                if game.setup.watch:
+                    can_bid = not game.view.over and not payload["obstacle"] and payload["solving"] is None
+                    payload["mixes"] = self._mixes(game) if can_bid else None
+            if game.setup.day:
+                payload["daily"] = asdict(statistics.daily(database))
+            return payload
 
     def agents(self, game: Game) -> list[Agent]:
         """A game's opponents, ready to play."""
@@ -45,19 +52,26 @@ class Room:
 
     def seating(self, game: Game) -> Payload:
         """The opponents' ids, and why they can't sit down here, if so."""
-        setup = game.setup
-        obstacle = self.roster.obstacle(setup.opponents, setup.spec) if setup.spec and not game.view.over else ""
-        return {"opponents": self.roster.ids(setup.opponents), "obstacle": obstacle}
+        return {"opponents": self.roster.ids(game.setup.opponents), "obstacle": self._obstacle(game)}
 
     def solving(self, game: Game) -> float | None:
-        """The share done of a solve that an opponent needs before it can bid."""
-        spec, opponents = game.setup.spec, game.setup.opponents
-        if not (spec and self.roster.awaiting_a_solve(opponents, spec)) or game.view.over:
+        """The fraction done of a solve that an opponent needs before it can bid; None if there is no such wait."""
+        spec = game.setup.spec
+        if spec is None or game.view.over:
             return None
-        if self.seating(game)["obstacle"]:
+        if not self.roster.awaiting_a_solve(game.setup.opponents, spec) or self._obstacle(game):
             return None
         solve = self.solver.solve(spec)
         return solve.progress if solve.values is None else None
+
+    def _obstacle(self, game: Game) -> str:
+        if game.setup.spec is None or game.view.over:
+            return ""
+        return self.roster.obstacle(game.setup.opponents, game.setup.spec)
+
+    def _mixes(self, game: BiddingGame) -> list[list[float]]:
+        agents = self.agents(game)
+        return game.mixes(agents, self.saves.recalled(game.setup, agents))
 
     def _notify(self, notice: str) -> None:
         self.notices.append(notice)

@@ -36,8 +36,11 @@ class Opponent:
             return "No expert plays these rules."
         if self.source == "nash" and spec.players > 2:
             return "Perfect play exists only for two players: with more, no mix is safe against every table."
-        reason = out_of_reach(spec) if self.needs_solving(spec) else ""
-        return reason and f"{self.name} can't play here. {reason}"
+        if self.needs_solving(spec):
+            reason = out_of_reach(spec)
+            if reason:
+                return f"{self.name} can't play here. {reason}"
+        return ""
 
     def needs_solving(self, spec: Spec) -> bool:
         """Whether it can't bid until the game is solved."""
@@ -53,28 +56,34 @@ class Roster:
     """
 
     def __init__(self, against: Iterable[str] = ()) -> None:
-        given = {source_of(name): name for name in map(agent_name, against)}
-        own = [source for source in given if source not in KNOWN]
-        self.entries = [
-            Opponent(f"own-{number}", source, load(given[source]), "Your agents", name, "Your own agent.")
-            for number, (source, name) in enumerate(zip(own, seat_names(own), strict=True), start=1)
-        ]
+        typed_names = {source_of(name): name for name in map(agent_name, against)}  # by source
+        users_sources = [source for source in typed_names if source not in KNOWN]
+
+        self.entries: list[Opponent] = []
+        for source, name in zip(users_sources, seat_names(users_sources), strict=True):
+            number = len(self.entries) + 1
+            agent = load(typed_names[source])
+            self.entries.append(Opponent(f"own-{number}", source, agent, "Your agents", name, "Your own agent."))
         for entry in self.entries:
-            if not entry.needs_solving(spec := rules_of([entry.agent], {})):
+            spec = rules_of([entry.agent], {})
+            if not entry.needs_solving(spec):
                 prepared(entry.agent, spec)
+
         agents = BUILT_IN | LATER_BUILT_IN
-        self.entries += [
-            Opponent(id_, id_, agents[id_], group, name, about) for id_, (name, group, about) in KNOWN.items()
-        ]
+        for source, known in KNOWN.items():
+            self.entries.append(Opponent(source, source, agents[source], known.group, known.name, known.about))
+
         self._by_source = {entry.source: entry for entry in self.entries}
-        self.given = [self._by_source[source] for source in given]
-        self.first_rules = replace(rules_of([entry.agent for entry in self.given[:1]], {}), objective="win")
+        self.given = [self._by_source[source] for source in typed_names]
+        first_agents = [self.given[0].agent] if self.given else []
+        self.first_rules = replace(rules_of(first_agents, {}), objective="win")
 
     def defaults(self, spec: Spec, watch: bool = False) -> list[str]:
         """The ids that the menu suggests for the agents' seats: the given agents first, where they fit."""
         fitting = [entry.id for entry in self.given if not entry.refusal(spec)]
         suggested = [*fitting, *default_opponents(spec), "expert" if has_expert(spec) else "random"]
-        return suggested[: spec.players - (not watch)]
+        seats = spec.players if watch else spec.players - 1
+        return suggested[:seats]
 
     def sources(self, ids: Sequence[str], spec: Spec) -> tuple[str, ...]:
         """The opponents that a request picked, as a save names them."""
@@ -88,8 +97,9 @@ class Roster:
 
     def ids(self, sources: Sequence[str]) -> list[str] | None:
         """The ids of a save's opponents, if all are on offer."""
-        entries = [self._by_source[source] for source in sources if source in self._by_source]
-        return [entry.id for entry in entries] if len(entries) == len(sources) else None
+        if any(source not in self._by_source for source in sources):
+            return None
+        return [self._by_source[source].id for source in sources]
 
     def obstacle(self, sources: Sequence[str], spec: Spec) -> str:
         """Why a save's opponents can't sit down here; empty if they can. Nothing is loaded for a save."""
@@ -105,7 +115,8 @@ class Roster:
 
     def awaiting_a_solve(self, sources: Sequence[str], spec: Spec) -> list[str]:
         """Those of a save's opponents that can't bid until the game is solved."""
-        return [each for each in sources if each in self._by_source and self._by_source[each].needs_solving(spec)]
+        on_offer = [self._by_source[source] for source in sources if source in self._by_source]
+        return [entry.source for entry in on_offer if entry.needs_solving(spec)]
 
     def agents(self, sources: Sequence[str], spec: Spec) -> list[Agent]:
         """A save's opponents, ready to play."""

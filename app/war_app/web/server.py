@@ -42,12 +42,15 @@ def create_app(against: Sequence[str] = (), host: str = "127.0.0.1") -> FastAPI:
     """The table's application, which offers the built-in agents and those named in `against`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which no browser runs.
     app = FastAPI(openapi_url=None, dependencies=[Depends(require_json)])
-    room, router = Room(Roster(against), _log), APIRouter(prefix="/api")
+    room = Room(Roster(against), _log)
+
+    router = APIRouter(prefix="/api")
     for part in (choosing, playing, coaching, records):
         part.add_routes(router, room)
     app.include_router(router)
     app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), methods=["GET", "HEAD"])
     app.mount("/static", StaticFiles(directory=_STATIC))
+
     for kind in (WarError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(_flagging_news, room=room)
@@ -60,16 +63,24 @@ def serve(against: Sequence[str], host: str, port: int, open_browser: bool) -> N
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         app = create_app(against, host)
         _get_ready()
-        name = _ANY_ADDRESS.get(host, host)
-        url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
+
+        url = _url_of(host, port=listener.getsockname()[1])
         if not is_loopback(host):
             _log(f"Listening on {host}: anyone who can reach this port can play your games and reset your statistics.")
         print(f"The table is at {url} (Ctrl-C stops it).", flush=True)
         if open_browser and _has_a_desktop():
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
         # uvicorn's own log_config would close every logging handler in the process.
         config = uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=3)
         uvicorn.Server(config).run([listener])
+
+
+def _url_of(host: str, port: int) -> str:
+    name = _ANY_ADDRESS.get(host, host)
+    if ":" in name:  # IPv6
+        name = f"[{name}]"
+    return f"http://{name}:{port}/"
 
 
 def _flagging_news(app: ASGIApp, room: Room) -> ASGIApp:
@@ -93,7 +104,11 @@ def _explain(_: Request, error: Exception) -> Response:
         return refusal(422, f"The request's {place:.80} is wrong: {first['msg']}.")
     if isinstance(error, HTTPException):
         return refusal(error.status_code, f"{error.detail}.")
-    return refusal({NoSuchGameError: 404, StorageError: 503}.get(type(error), 400), str(error))
+    if isinstance(error, NoSuchGameError):
+        return refusal(404, str(error))
+    if isinstance(error, StorageError):
+        return refusal(503, str(error))
+    return refusal(400, str(error))
 
 
 def _log(message: str) -> None:
@@ -136,5 +151,5 @@ def _get_ready() -> None:
 
 def _has_a_desktop() -> bool:
     """Whether a person started this where a window can open. Elsewhere a text browser would take the terminal."""
-    windows = sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
-    return windows and sys.stdout.isatty()
+    has_windows = sys.platform in ("win32", "darwin") or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
+    return has_windows and sys.stdout.isatty()

@@ -11,6 +11,7 @@ from war_app.play.saves import NoSuchGameError, Save
 from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
+from war_app.web.roster import Opponent
 from war_env import Spec
 from war_env.bidding.agent import spec_of
 
@@ -25,11 +26,19 @@ def add_routes(router: APIRouter, room: Room) -> None:
         """The unfinished games, the rules and agents to suggest, and news, which is told once."""
         with room.saves.lock:
             saves = [save for save in room.saves.newest_first() if not save.finished]
-            games = {"saves": _listed(room, saves, watched=False), "watched": _listed(room, saves, watched=True)}
-            daily = asdict(statistics.daily(room.saves.database))
-            notices, room.notices = room.notices, []
-        suggested = {"rules": room.roster.first_rules.options, "given": [entry.name for entry in room.roster.given]}
-        return games | suggested | {"notices": notices, "daily": daily}
+            played = _listed(room, [save for save in saves if not save.setup.watch])
+            watched = _listed(room, [save for save in saves if save.setup.watch])
+            daily = statistics.daily(room.saves.database)
+            notices = room.notices
+            room.notices = []
+        return {
+            "saves": played,
+            "watched": watched,
+            "rules": room.roster.first_rules.options,
+            "given": [entry.name for entry in room.roster.given],
+            "notices": notices,
+            "daily": asdict(daily),
+        }
 
     @router.get("/opponents")
     def opponents(
@@ -45,30 +54,44 @@ def add_routes(router: APIRouter, room: Room) -> None:
     ) -> Payload:
         """Every opponent, whether it can play these rules, and whom to suggest.
 
-        `seated` has ids by seat, separated by commas. The answer's has the suggestion for each that is left empty
-        or can't play.
+        `seated` has ids by seat, separated by commas. The answer repeats it, with the suggested opponent in each
+        seat that was left empty or whose agent can't play.
         """
         spec = Spec.of(game, players=players, cards=cards, ties=ties, prize_order=prize_order, hidden_bids=hidden_bids)
-        entries = [
-            {name: getattr(entry, name) for name in ("id", "group", "name", "about")}
-            | {"refusal": entry.refusal(spec), "rules": own.options if (own := spec_of(entry.agent)) else None}
-            for entry in room.roster.entries
-        ]
+        entries = [_described(opponent, spec) for opponent in room.roster.entries]
         fitting = {entry["id"] for entry in entries if not entry["refusal"]}
+
         defaults = room.roster.defaults(spec, watch)
-        asked = dict(enumerate(seated.split(",")))
-        lineup = [asked[seat] if asked.get(seat) in fitting else default for seat, default in enumerate(defaults)]
+        lineup = list(defaults)
+        for seat, asked in enumerate(seated.split(",")[: len(lineup)]):
+            if asked in fitting:
+                lineup[seat] = asked
         caution = alike_note(spec, room.roster.sources(lineup, spec))
         return {"rules": spec.options, "opponents": entries, "defaults": defaults, "seated": lineup, "caution": caution}
 
 
-def _listed(room: Room, unfinished: list[Save], watched: bool) -> list[Payload]:
+def _described(opponent: Opponent, spec: Spec) -> Payload:
+    its_spec = spec_of(opponent.agent)
+    return {
+        "id": opponent.id,
+        "group": opponent.group,
+        "name": opponent.name,
+        "about": opponent.about,
+        "refusal": opponent.refusal(spec),
+        "rules": its_spec.options if its_spec else None,
+    }
+
+
+def _listed(room: Room, unfinished: list[Save]) -> list[Payload]:
     """Every half-played game, and the latest untouched deals."""
-    lines, untouched = [], 0
-    for save in (save for save in unfinished if save.setup.watch == watched):
-        untouched += not save.begun
-        if save.begun or untouched <= _UNTOUCHED_LISTED:
-            with suppress(NoSuchGameError):
-                game = room.saves.open(save.id)
-                lines.append(payloads.summary(save.id, game) | room.seating(game) | {"begun": save.begun})
+    lines = []
+    untouched = 0
+    for save in unfinished:
+        if not save.begun:
+            untouched += 1
+            if untouched > _UNTOUCHED_LISTED:
+                continue
+        with suppress(NoSuchGameError):
+            game = room.saves.open(save.id)
+            lines.append({**payloads.summary(save.id, game), **room.seating(game), "begun": save.begun})
     return lines

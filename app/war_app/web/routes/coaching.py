@@ -1,7 +1,6 @@
 """The coach's routes. Each answers with the progress of its solve, until that is done."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 
 from fastapi import APIRouter
 
@@ -25,7 +24,8 @@ def add_routes(router: APIRouter, room: Room) -> None:
     """Add these routes."""
 
     def opened(game_id: str, over: bool) -> BiddingGame:
-        if not isinstance(game := room.saves.open(game_id), BiddingGame):
+        game = room.saves.open(game_id)
+        if not isinstance(game, BiddingGame):
             raise WarError("Classic War has no choices, so it has no coach.")
         if game.view.over != over:
             raise WarError("The review comes after the game." if over else "The game is over. See its review.")
@@ -35,18 +35,23 @@ def add_routes(router: APIRouter, room: Room) -> None:
         spec = opened(game_id, over).spec
         if reason := coach.no_coach(spec):
             raise WarError(f"There is no coach here. {reason}")
-        if solve := (rules := coach.rules_to_solve(spec)) and room.solver.solve(rules):
+
+        solve = None
+        if rules := coach.rules_to_solve(spec):
+            solve = room.solver.solve(rules)
             solve.ended.wait(_PATIENCE_SECONDS)
+
         with room.saves.lock:
             game = opened(game_id, over)
             if solve and solve.values is None:
                 return {"turn": game.turn, "solving": solve.progress}
-            return {"turn": game.turn, "solving": None} | job(game, solve.values if solve else None)
+            solved = solve.values if solve else None
+            return {"turn": game.turn, "solving": None, **job(game, solved)}
 
     @router.get("/games/{game_id}/advice")
     def advice(game_id: str) -> Payload:
         """The advice on the open round."""
-        return coached(game_id, lambda game, solved: _told(coach.advise(game.positions[-1], solved)), over=False)
+        return coached(game_id, _advice_on_open_round, over=False)
 
     @router.get("/games/{game_id}/review")
     def reviewed(game_id: str) -> Payload:
@@ -59,23 +64,28 @@ def add_routes(router: APIRouter, room: Room) -> None:
     def rounds(game_id: str) -> Payload:
         """The table before each round of a finished game, and once there is any, the `advice` for it."""
         game = opened(game_id, over=True)
-        positions = {"positions": [payloads.position(view) for view in game.whole_views[:-1]], "advice": None}
-        return positions | ({"solving": None} if coach.no_coach(game.spec) else coached(game_id, _advice, over=True))
+        positions = [payloads.position(view) for view in game.whole_views[:-1]]
+        payload = {"positions": positions, "advice": None, "solving": None}
+        if coach.no_coach(game.spec):
+            return payload
+        return payload | coached(game_id, _advice_on_every_round, over=True)
 
 
 def _review(game: BiddingGame, solved: Solved | None) -> Payload:
     if not isinstance(solved, ValueTable):
         raise WarError("A review needs the game's solution, which doesn't fit in this machine's memory.")
     rounds = review(game, solved)
-    told = [asdict(played) | {"luck": played.luck, "is_never_bid": played.is_never_bid} for played in rounds]
-    return {"rounds": told, "lesson": lesson(rounds)}
+    return {"rounds": [payloads.round_review(played) for played in rounds], "lesson": lesson(rounds)}
 
 
-def _told(advice: coach.Advice) -> Payload:
-    return asdict(advice) | {"is_decided": advice.is_decided}
+def _advice_on_open_round(game: BiddingGame, solved: Solved | None) -> Payload:
+    return payloads.advice(coach.advise(game.positions[-1], solved))
 
 
-def _advice(game: BiddingGame, solved: Solved | None) -> Payload:
+def _advice_on_every_round(game: BiddingGame, solved: Solved | None) -> Payload:
     """For each round, the advice for every seat."""
-    seats = range(game.spec.players)
-    return {"advice": [[_told(coach.advise(from_seat(p, seat), solved)) for seat in seats] for p in game.positions]}
+    by_round = []
+    for position in game.positions:
+        by_seat = [coach.advise(from_seat(position, seat), solved) for seat in range(game.spec.players)]
+        by_round.append([payloads.advice(advice) for advice in by_seat])
+    return {"advice": by_round}

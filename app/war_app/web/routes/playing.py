@@ -63,11 +63,14 @@ def add_routes(router: APIRouter, room: Room) -> None:
     def deal(request: NewGame) -> Payload | Response:
         """Deal a game. A half-played one at that table is replaced, unless `replace` is false; a Daily is continued."""
         setup = _setup_for(request, room)
-        may_erase = not setup.day if request.replace is None else request.replace
+        may_erase = request.replace
+        if may_erase is None:
+            may_erase = setup.day is None
         try:
             return room.game(room.saves.deal(setup, may_erase or setup.watch))
         except UnfinishedError as error:
-            return room.game(error.game_id) if setup.day else refusal(409, str(error), game=room.game(error.game_id))
+            unfinished = room.game(error.game_id)
+            return unfinished if setup.day else refusal(409, str(error), game=unfinished)
 
     @router.get("/games/{game_id}")
     def game(game_id: str) -> Payload:
@@ -87,39 +90,54 @@ def add_routes(router: APIRouter, room: Room) -> None:
         choice = _choice_in(request, game)
         if room.solving(game) is not None:
             return refusal(409, "Your opponent is still solving the game.", game=room.game(game_id))
+
         agents = room.agents(game)
+        choices = repeat(choice) if request.to_the_end else [choice]
         try:
-            room.saves.play(game_id, request.turn, repeat(choice) if request.to_the_end else [choice], agents)
+            room.saves.play(game_id, request.turn, choices, agents)
         except StaleMoveError as error:
             return refusal(409, str(error), game=room.game(game_id))
         except (StorageError, NoSuchGameError):
             raise
         except WarError as error:
-            if not (isinstance(game, BiddingGame) and game.spec.hidden_bids and choice in game.view.hands[YOU]):
-                raise
-            room.log(str(error))  # An agent's failure can name its cards.
-            raise WarError("An opponent failed to bid. The server's terminal says why.") from None
+            # If the human's bid was sound, an agent failed, and its error could name its hidden cards.
+            if isinstance(game, BiddingGame) and game.spec.hidden_bids and choice in game.view.hands[YOU]:
+                room.log(str(error))
+                raise WarError("An opponent failed to bid. The server's terminal says why.") from None
+            raise
         return JSONResponse(room.game(game_id))  # FastAPI's own encoder would take milliseconds over it.
 
     @router.post("/games/{game_id}/replays")
     def replay(game_id: str, request: NewReplay) -> Payload:
         """Deal a finished game again. The replay doesn't count in the statistics."""
         setup = room.saves.open(game_id).setup
-        if setup.spec and (obstacle := room.roster.obstacle(setup.opponents, setup.spec)):
+        obstacle = room.roster.obstacle(setup.opponents, setup.spec) if setup.spec else ""
+        if obstacle:
             raise WarError(obstacle)
         return room.game(room.saves.deal_again(game_id, request.turn))
 
 
 def _setup_for(request: NewGame, room: Room) -> Setup:
-    classic, given = one_of("game", request.game, ENV_NAMES) == "classic", request.model_dump(exclude_none=True)
-    for name in sorted(given.keys() & ({"opponents", "watch", *_HOUSE_RULES} if classic else {"mode"})):
-        raise WarError(f"{name} doesn't apply to {request.game}. Leave it out.")
-    if classic:
+    is_classic = one_of("game", request.game, ENV_NAMES) == "classic"
+    given = request.model_dump(exclude_none=True)
+    inapplicable = {"opponents", "watch", *_HOUSE_RULES} if is_classic else {"mode"}
+    if misplaced := given.keys() & inapplicable:
+        raise WarError(f"{min(misplaced)} doesn't apply to {request.game}. Leave it out.")
+    if is_classic:
         return Setup.classic(given.get("mode", "classic"))
+
     watch = bool(request.watch)
-    players = 2 if request.opponents is None else len(request.opponents) + (not watch)
-    spec = Spec.of(request.game, players=players, **{name: given[name] for name in given.keys() & _HOUSE_RULES})
+    if request.opponents is None:
+        players = 2
+    elif watch:
+        players = len(request.opponents)
+    else:
+        players = len(request.opponents) + 1
+    house_rules = {name: value for name, value in given.items() if name in _HOUSE_RULES}
+    spec = Spec.of(request.game, players=players, **house_rules)
     sources = room.roster.sources(request.opponents or room.roster.defaults(spec, watch), spec)
+
+    # Prepare the agents and the engine now, so that the first move needn't wait. Solves run in the background.
     waiting = room.roster.awaiting_a_solve(sources, spec)
     room.roster.agents([source for source in sources if source not in waiting], spec)
     warm_up(spec)

@@ -33,9 +33,17 @@ def add_routes(router: APIRouter, room: Room) -> None:
     def past(offset: Annotated[int, Query(ge=0, le=MAX_GAMES)] = 0) -> Payload:
         """Some finished games, newest first, and the offset of the `next` ones."""
         games, total = statistics.past_games(database, offset, _GAMES_ON_A_PAGE)
-        ends = ({name: getattr(game, name) for name in ("standing", "outcome", "played_at")} for game in games)
-        lines = [payloads.heading(game.id, game.setup) | end for game, end in zip(games, ends, strict=True)]
-        return {"games": lines, "next": offset + _GAMES_ON_A_PAGE if offset + _GAMES_ON_A_PAGE < total else None}
+        lines = [
+            {
+                **payloads.heading(game.id, game.setup),
+                "standing": game.standing,
+                "outcome": game.outcome,
+                "played_at": game.played_at,
+            }
+            for game in games
+        ]
+        next_offset = offset + _GAMES_ON_A_PAGE
+        return {"games": lines, "next": next_offset if next_offset < total else None}
 
     @router.get("/memories")
     def notes() -> Payload:
