@@ -7,7 +7,7 @@ from open_spiel.python import policy as policies
 from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
 
 import war_agents
-from war_agents.loading.open_spiel import stand_in_bids
+from war_agents.loading.stand_in_bids import stand_in_bids
 from war_env import Spec, WarError
 from war_env.bidding.positions import takers_of
 

@@ -13,11 +13,13 @@ from war_env.bidding.positions import Positions, known_hands
 from war_env.bidding.rules import stake_ranks
 from war_env.bidding.spec import MAX_CARDS, packed
 
+# For each hand, the mask of its highest card.
 _TOP_CARD = np.array([(1 << hand.bit_length()) >> 1 for hand in range(1 << MAX_CARDS)], np.int32)
 
 
 @cache
 def _uniform_mixes(cards: int) -> Array:
+    """`(2**cards, cards)`: for each mask of cards, the uniform mix over them."""
     flags = to_flags(np.arange(1 << cards), cards)
     return np.asarray(flags / np.maximum(flags.sum(axis=1, keepdims=True), 1))
 
@@ -29,7 +31,8 @@ class Heuristic:
     name: str
     depends_on: str
     mixes: Callable[[Positions], Array] = field(compare=False)
-    thread_safe = is_repeatable = True
+    thread_safe = True
+    is_repeatable = True
 
     @property
     def fingerprint(self) -> str:
@@ -50,7 +53,8 @@ def _random(positions: Positions) -> Array:
 
 
 def _lowest(positions: Positions) -> Array:
-    return np.asarray(known_hands(positions)[:, 0] & -known_hands(positions)[:, 0])
+    hand = known_hands(positions)[:, 0]
+    return np.asarray(hand & -hand)
 
 
 def _highest(positions: Positions) -> Array:
@@ -58,7 +62,8 @@ def _highest(positions: Positions) -> Array:
 
 
 def _cheapest_above(positions: Positions, floor: Array, otherwise: Array) -> Array:
-    above = known_hands(positions)[:, 0] >> floor << floor
+    """The lowest card in hand that is higher than `floor`, or else the card in the mask `otherwise`."""
+    above = (known_hands(positions)[:, 0] >> floor) << floor
     return np.where(above, above & -above, otherwise)
 
 
@@ -70,14 +75,21 @@ def _one_up(positions: Positions) -> Array:
     return _cheapest_above(positions, positions.prize, _lowest(positions))
 
 
+def is_large_stake(positions: Positions) -> Array:
+    """Whether the stake is above the game's mean prize."""
+    return np.asarray(positions.stake * positions.spec.cards > positions.spec.total)
+
+
 def _hoard(positions: Positions) -> Array:
-    spec = positions.spec
-    return np.where(positions.stake * spec.cards > spec.total, _highest(positions), _lowest(positions))
+    return np.where(is_large_stake(positions), _highest(positions), _lowest(positions))
 
 
 def _stake(positions: Positions) -> Array:
-    spec, prize = positions.spec, positions.prize
-    mixes, lowest_cards = np.zeros((len(prize), spec.cards)), _lowest_cards(spec.cards)
+    """The uniform mixes over the cards whose rank in the hand is the stake's rank among the prizes left."""
+    spec = positions.spec
+    prize = positions.prize
+    lowest_cards = _lowest_cards(spec.cards)
+    mixes = np.zeros((len(prize), spec.cards))
     _mix_by_rank(packed(spec), lowest_cards, known_hands(positions), positions.deck, prize, positions.carry, mixes)
     return mixes
 
@@ -86,7 +98,9 @@ def _stake(positions: Positions) -> Array:
 def _lowest_cards(cards: int) -> Array:
     """`[hand, count]`: the mask of the hand's `count` lowest cards."""
     flags = to_flags(np.arange(1 << cards), cards)
-    is_among = flags[:, None] & (flags.cumsum(axis=1)[:, None] <= np.arange(cards + 1)[:, None])
+    held_up_to = flags.cumsum(axis=1)  # (hands, cards)
+    counts = np.arange(cards + 1)
+    is_among = flags[:, None] & (held_up_to[:, None] <= counts[:, None])  # (hands, counts, cards)
     return np.asarray(is_among @ (1 << np.arange(cards)), np.int16)
 
 
@@ -98,9 +112,9 @@ def _mix_by_rank(
         first, last = stake_ranks(spec[0], deck[row], prize[row] + carry[row])
         hand = np.uint64(hands[row, 0])
         picks = lowest_cards[hand, np.uint64(last + 1)] ^ lowest_cards[hand, np.uint64(first)]
-        share = 1 / size(picks)
+        probability = 1 / size(picks)
         while picks:
-            mixes[row, np.uint64(lowest(picks) - 1)] = share
+            mixes[row, np.uint64(lowest(picks) - 1)] = probability
             picks &= picks - 1
 
 

@@ -5,6 +5,7 @@ The first six were used to tune it, and the others only to measure it.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from war_agents.bots.heuristics import HEURISTICS
 from war_env import Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.agent import with_memory
+from war_env.bidding.bits import to_flags
 from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.history import bids_by_slot, prize_slots
+
+_TOWARD_THE_HIGHER = 0.25  # An aim that is raised by this is nearer to the higher of two cards around it.
 
 
 @dataclass(frozen=True)
@@ -53,98 +57,123 @@ def _cards(positions: Positions) -> Array:
     return np.arange(1, positions.spec.cards + 1)
 
 
-def _worth(positions: Positions) -> Array:
+def _prize_rank(positions: Positions) -> Array:
     """The prize's rank among all the game's prizes, from 1: its value in Tactic, and the rounds left in Blitz."""
     return prize_slots(positions) + 1
 
 
-def _least(positions: Positions, costs: Array) -> Array:
-    """The cards in hand whose cost is least."""
+def _rivals_cards(positions: Positions) -> Array:
+    """`(n,)`: the mask of the cards that any rival holds."""
+    return np.asarray(np.bitwise_or.reduce(positions.hands[:, 1:], axis=1))
+
+
+def _last_bids(positions: Positions) -> Array:
+    """`(n,)`: what the next seat bid for this prize in the last game."""
+    return np.take_along_axis(np.asarray(positions.memory), prize_slots(positions)[:, None], axis=1)[:, 0]
+
+
+def _distances(positions: Positions, aims: Array) -> Array:
+    """`(n, cards)`: how far each card is from the aim. Of two that are equally far, the higher counts as nearer."""
+    return np.asarray(np.abs(_cards(positions) - aims[:, None] - _TOWARD_THE_HIGHER))
+
+
+def _least_costly(positions: Positions, costs: Array) -> Array:
+    """`(n, cards)` bool: the cards in hand whose cost is least."""
     costs = np.where(positions.legal, costs, np.inf)
     return np.asarray(costs == costs.min(axis=1, keepdims=True))
 
 
 def _nearest(positions: Positions, aims: Array) -> Array:
-    """The card in hand that is nearest to the aim, and the higher of two."""
-    return _least(positions, np.abs(_cards(positions) - aims[:, None] - 0.25))
+    """The card in hand that is nearest to the aim."""
+    return _least_costly(positions, _distances(positions, aims))
 
 
-def _from(positions: Positions, aims: Array) -> Array:
+def _at_least(positions: Positions, aims: Array) -> Array:
     """The cheapest card in hand from the aim up; failing that, the lowest."""
-    return _least(positions, (_cards(positions) - aims[:, None]) % positions.spec.cards)
+    return _least_costly(positions, (_cards(positions) - aims[:, None]) % positions.spec.cards)
 
 
-def _with_slips(positions: Positions, habit: Array, share: float) -> Array:
-    return np.asarray((1 - share) * habit + share * HEURISTICS["random"](positions))
+def _with_slips(positions: Positions, habit: Array, slip_rate: float) -> Array:
+    return np.asarray((1 - slip_rate) * habit + slip_rate * HEURISTICS["random"](positions))
 
 
 def _in_bands(positions: Positions, bands: int) -> Array:
     """Any card from the prize's own band, or else from the nearest."""
     cards = positions.spec.cards
-    wanted = (_worth(positions) - 1) * bands // cards
-    return _least(positions, np.abs((_cards(positions) - 1) * bands // cards - wanted[:, None]))
+    prize_band = (_prize_rank(positions) - 1) * bands // cards
+    card_bands = (_cards(positions) - 1) * bands // cards
+    return _least_costly(positions, np.abs(card_bands - prize_band[:, None]))
 
 
 def _noisy_match(positions: Positions) -> Array:
-    return _with_slips(positions, _nearest(positions, _worth(positions)), 0.25)
+    return _with_slips(positions, _nearest(positions, _prize_rank(positions)), 0.25)
+
+
+def _two_up(positions: Positions) -> Array:
+    return _at_least(positions, _prize_rank(positions) + 2)
 
 
 def _save_the_best(positions: Positions) -> Array:
     """Keeps cards that no rival can beat for the highest stake left, and matches the prize with the rest."""
-    theirs = np.bitwise_or.reduce(positions.hands[:, 1:], axis=1)
-    is_unbeatable = theirs[:, None] >> _cards(positions) == 0
-    is_top = positions.stake >= (positions.face_down * positions.spec.prizes).max(axis=1)
-    distances = np.abs(_cards(positions) - _worth(positions)[:, None] - 0.25)
-    return _least(positions, distances + positions.spec.cards * (is_unbeatable != is_top[:, None]))
+    is_unbeatable = (_rivals_cards(positions)[:, None] >> _cards(positions)) == 0
+    is_top_stake = positions.stake >= (positions.face_down * positions.spec.prizes).max(axis=1)
+    penalties = np.where(is_unbeatable == is_top_stake[:, None], 0, positions.spec.cards)
+    return _least_costly(positions, _distances(positions, _prize_rank(positions)) + penalties)
 
 
 def _catch_up(positions: Positions) -> Array:
-    return _nearest(positions, _worth(positions) + np.select([positions.lead < 0, positions.lead > 0], [2, -1]))
+    """Aims two above the prize when behind, and one below it when ahead."""
+    shift = np.select([positions.lead < 0, positions.lead > 0], [2, -1])
+    return _nearest(positions, _prize_rank(positions) + shift)
+
+
+def _copy_last_game(positions: Positions) -> Array:
+    return _nearest(positions, _last_bids(positions))
 
 
 def _about_one_up(positions: Positions) -> Array:
-    return np.asarray(np.exp(-0.5 * (_cards(positions) - _worth(positions)[:, None] - 1) ** 2))
+    """A bell curve around the card that is one above the prize."""
+    offsets = _cards(positions) - _prize_rank(positions)[:, None] - 1
+    return np.asarray(np.exp(-0.5 * offsets**2))
 
 
 def _swapped_pairs(positions: Positions) -> Array:
     """Bids 2 for the 1 and 1 for the 2, 4 for the 3 and 3 for the 4, and so on."""
-    return _nearest(positions, (_worth(positions) - 1 ^ 1) + 1)
+    rank = _prize_rank(positions)
+    return _nearest(positions, np.where(rank % 2 == 1, rank + 1, rank - 1))
 
 
 def _noisy_carry(positions: Positions) -> Array:
-    return _with_slips(positions, _nearest(positions, _worth(positions) + positions.carry + 1), 0.15)
+    return _with_slips(positions, _nearest(positions, _prize_rank(positions) + positions.carry + 1), 0.15)
 
 
 def _just_enough(positions: Positions) -> Array:
     """For a stake of the mean prize or more, beats the rivals' second-highest card; for another, bids its lowest."""
-    theirs = np.bitwise_or.reduce(positions.hands[:, 1:], axis=1)
-    second = np.sort((theirs[:, None] >> _cards(positions) - 1 & 1) * _cards(positions))[:, -2]
-    return _from(positions, np.where(positions.stake * positions.spec.cards >= positions.spec.total, second + 1, 1))
+    is_held = to_flags(_rivals_cards(positions), positions.spec.cards)
+    second_highest = np.sort(np.where(is_held, _cards(positions), 0))[:, -2]
+    is_worth_it = positions.stake * positions.spec.cards >= positions.spec.total
+    return _at_least(positions, np.where(is_worth_it, second_highest + 1, 1))
 
 
-def _last_bids(positions: Positions) -> Array:
-    return np.take_along_axis(np.asarray(positions.memory), prize_slots(positions)[:, None], axis=1)[:, 0]
+def _beat_last_game(positions: Positions) -> Array:
+    return _at_least(positions, _last_bids(positions) + 1)
 
 
 POPULATION = {
     bot.name: bot
     for bot in (
         Bot("noisy-match", _noisy_match),
-        Bot("two-up", lambda positions: _from(positions, _worth(positions) + 2)),
-        Bot("three-bands", lambda positions: _in_bands(positions, 3)),
+        Bot("two-up", _two_up),
+        Bot("three-bands", partial(_in_bands, bands=3)),
         Bot("save-the-best", _save_the_best, reads_rivals_cards=True),
         Bot("catch-up", _catch_up),
-        BotWithMemory(
-            "copy-last-game", lambda positions: _nearest(positions, _last_bids(positions)), reads_rivals_cards=True
-        ),
+        BotWithMemory("copy-last-game", _copy_last_game, reads_rivals_cards=True),
         Bot("about-one-up", _about_one_up),
         Bot("swapped-pairs", _swapped_pairs),
-        Bot("two-bands", lambda positions: _in_bands(positions, 2)),
+        Bot("two-bands", partial(_in_bands, bands=2)),
         Bot("noisy-carry", _noisy_carry),
         Bot("just-enough", _just_enough, reads_rivals_cards=True),
-        BotWithMemory(
-            "beat-last-game", lambda positions: _from(positions, _last_bids(positions) + 1), reads_rivals_cards=True
-        ),
+        BotWithMemory("beat-last-game", _beat_last_game, reads_rivals_cards=True),
     )
 }
 

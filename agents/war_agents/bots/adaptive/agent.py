@@ -9,7 +9,7 @@ import numpy as np
 
 from war_agents.bots.adaptive.prediction import Predictor
 from war_agents.bots.adaptive.safe_bets import safe_bets
-from war_agents.bots.adaptive.several_rivals import departure, good_mixes, good_play
+from war_agents.bots.adaptive.several_rivals import good_mixes, good_play, mixes_against
 from war_agents.solvers.nash import Nash, equilibrium
 from war_agents.solvers.one_round.grouping import by_hand_size, remembering, without_repeats
 from war_agents.solvers.one_round.payoffs import payoffs
@@ -26,27 +26,36 @@ from war_env.bidding.positions import Positions, from_seat, hand_size, joined, p
 
 _ROWS_AT_ONCE = 512
 _RISK_BUDGET = "purse"  # its field in stored memories
-_TRUST, _TRUST_AMONG_SEVERAL = 0.05, 0.5  # the prior probability that a rival plays well
+# The prior probability that a rival plays well.
+_GOOD_PLAY_PRIOR_FOR_ONE_RIVAL = 0.05
+_GOOD_PLAY_PRIOR_FOR_SEVERAL = 0.5
 
 
-class _Game(NamedTuple):
-    """Games so far, as their rounds that had a choice, up to the present one."""
+class _History(NamedTuple):
+    """`n` games so far, as their rounds that had a choice, up to and including the present one."""
 
-    rounds: list[Positions]
-    seen: Positions  # all of those, round after round
-    bids: Array  # (seat, round, n), and 0 where still to come
-    ours: Array  # for each of `seen`, what we bid for that prize in the last game
+    rounds: list[Positions]  # `n` positions for each round
+    stacked: Positions  # all of those, round after round
+    bids: Array  # (players, rounds, n), and 0 where still to come
+    our_last_bids: Array  # for each of `stacked`, what we bid for that prize in the last game
 
     @classmethod
-    def of(cls, now: Positions) -> "_Game":
+    def of(cls, now: Positions) -> "_History":
         """The games that led to positions with one hand size."""
-        spec, (prizes, bids), played = now.spec, past_of(now), now.spec.cards - hand_size(now.hands)
-        rounds = [positions_after(spec, turn, prizes, bids) for turn in range(min(played, spec.cards - 1))]
-        rounds += [now] * (played < spec.cards - 1)
-        rounds = [replace_unchecked(each, past_prizes=None, past_bids=None, memory=None) for each in rounds]
-        seen = joined(rounds)
-        ours = np.asarray(now.memory)["last_bids"][np.tile(np.arange(len(now)), len(rounds)), prize_slots(seen)]
-        return cls(rounds, seen, np.ascontiguousarray(bids[:, : len(rounds)].T), ours)
+        spec = now.spec
+        prizes, bids = past_of(now)
+        played = spec.cards - hand_size(now.hands)
+        rounds_with_choice = spec.cards - 1
+
+        rounds = [positions_after(spec, turn, prizes, bids) for turn in range(min(played, rounds_with_choice))]
+        if played < rounds_with_choice:
+            rounds.append(now)
+        rounds = [replace_unchecked(positions, past_prizes=None, past_bids=None, memory=None) for positions in rounds]
+
+        stacked = joined(rounds)
+        game_of_row = np.tile(np.arange(len(now)), len(rounds))
+        our_last_bids = np.asarray(now.memory)["last_bids"][game_of_row, prize_slots(stacked)]
+        return cls(rounds, stacked, np.ascontiguousarray(bids[:, : len(rounds)].T), our_last_bids)
 
 
 @dataclass(frozen=True)
@@ -73,14 +82,17 @@ class Adaptive:
     def __call__(self, positions: Positions) -> Array:
         mixes = positions.legal.astype(np.float64)
         for rows, group in self._groups(positions):
-            if hand_size(group.hands) > 1:
-                memories, game = np.array(group.memory), _Game.of(group)
-                if group.spec.players == 2:
-                    by_rank = self._bets(game, memories)
-                else:
-                    predictions = _read_rivals(game, memories)
-                    by_rank = departure(game.rounds[-1], predictions, _predictor(group.spec).doubt(memories["rivals"]))
-                mixes[rows] = mixes_by_card(group, by_rank)
+            if hand_size(group.hands) <= 1:
+                continue
+            memories = np.array(group.memory)
+            history = _History.of(group)
+            if group.spec.players == 2:
+                by_rank = self._follow_and_bet(history, memories)
+            else:
+                predictions = _follow_several_rivals(history, memories)
+                chances_of_habits = _predictor(group.spec).chance_of_a_habit(memories["rivals"])
+                by_rank = mixes_against(history.rounds[-1], predictions, chances_of_habits)
+            mixes[rows] = mixes_by_card(group, by_rank)
         return mixes
 
     def remember(self, games: Positions) -> Array:
@@ -96,69 +108,107 @@ class Adaptive:
 
     def habits_in(self, spec: Spec, memories: Array) -> list[list[str]]:
         """The same, for memories from between two games."""
-        return [list(map(_predictor(spec).noticed, rivals)) for rivals in memories["rivals"]]
+        predictor = _predictor(spec)
+        return [[predictor.noticed(record) for record in rivals] for rivals in memories["rivals"]]
 
     def _memories_at(self, positions: Positions) -> Array:
+        """The memories, brought up to date with this game's rounds so far."""
         memories = np.empty(len(positions), _initial_memory(positions.spec).dtype)
         for rows, group in self._groups(positions):
-            follow = self._bets if group.spec.players == 2 else _read_rivals
-            follow(_Game.of(group), followed := np.array(group.memory))
-            _predictor(group.spec).restart_tallies(np.asarray(group.memory)["rivals"], followed["rivals"])
-            memories[rows] = followed
+            before = np.asarray(group.memory)
+            after = before.copy()
+            if group.spec.players == 2:
+                self._follow_and_bet(_History.of(group), after)
+            else:
+                _follow_several_rivals(_History.of(group), after)
+            _predictor(group.spec).restart_tallies(before["rivals"], after["rivals"])
+            memories[rows] = after
         return memories
 
     def _groups(self, positions: Positions) -> Iterator[tuple[Array, Positions]]:
+        """The rows and the positions of batches with one hand size, each with its memories."""
         require_open_bids(positions.spec, self.name)
         for _, rows, group in by_hand_size(positions, np.ones(len(positions), np.bool_), _ROWS_AT_ONCE):
             yield rows, with_memory(self, group)
 
-    def _bets(self, game: _Game, memories: Array) -> Array:
+    def _follow_and_bet(self, history: _History, memories: Array) -> Array:
         """With two players, the mixes by rank in the last of the rounds. `memories` follow the game, in place."""
-        spec, theirs = game.seen.spec, from_seat(game.seen, 1)
-        games, perfect = zip(*(_round(from_seat(each, 1)) for each in game.rounds), strict=True)
-        good = mixes_by_card(theirs, np.concatenate(perfect))
-        predictions = _predictor(spec).read(memories["rivals"][:, 0], theirs, good, game.ours, game.bids[1])
-        by_rank = mixes_by_rank(theirs, predictions.reshape(len(theirs), -1)).reshape(predictions.shape)
+        solved_rounds = [_solved_round(from_seat(positions, 1)) for positions in history.rounds]
+        matrices_by_round, perfect_by_round = zip(*solved_rounds, strict=True)
+
+        # Predict the rival's bid in each round from its bids before that round.
+        theirs = from_seat(history.stacked, 1)
+        their_bids = history.bids[1]
+        perfect = mixes_by_card(theirs, np.concatenate(perfect_by_round))
+        records = memories["rivals"][:, 0]
+        by_card = _predictor(theirs.spec).read(records, theirs, perfect, history.our_last_bids, their_bids)
+        predictions = mixes_by_rank(theirs, by_card.reshape(len(theirs), -1)).reshape(by_card.shape)
+
+        # Make each round's bet, and settle it against the bid that the rival then made.
         memories[_RISK_BUDGET] += self.budget
-        for positions, matrices, prediction, bid in zip(game.rounds, games, by_rank, game.bids[1], strict=True):
-            mixes, left = safe_bets(matrices, prediction[:, : matrices.shape[2]], memories[_RISK_BUDGET])
-            ranks = np.bitwise_count(positions.hands[:, 1] & (1 << bid.astype(np.int32) >> 1) - 1) * (bid > 0)
-            memories[_RISK_BUDGET] = np.where(bid > 0, left[np.arange(len(left)), ranks], memories[_RISK_BUDGET])
+        for turn, matrices in enumerate(matrices_by_round):
+            size = matrices.shape[2]
+            mixes, budgets_left = safe_bets(matrices, predictions[turn, :, :size], memories[_RISK_BUDGET])
+            rows = np.flatnonzero(their_bids[turn])  # The present round's bids are still to come.
+            ranks = _ranks_of(their_bids[turn, rows], history.rounds[turn].hands[rows, 1])
+            memories[_RISK_BUDGET][rows] = budgets_left[rows, ranks]
         return mixes
 
 
-def _read_rivals(game: _Game, memories: Array) -> list[Array]:
+def _ranks_of(cards: Array, hands: Array) -> Array:
+    """Each card's rank in its hand, from 0."""
+    lower_cards = (1 << (cards.astype(np.int32) - 1)) - 1
+    return np.asarray(np.bitwise_count(hands & lower_cards))
+
+
+def _follow_several_rivals(history: _History, memories: Array) -> list[Array]:
     """With more seats, each rival's predicted cards in the last of the rounds. `memories` follow the game, in place."""
-    spec, latest = game.seen.spec, []
-    # Asked about all the rivals together, good play solves each round once.
+    spec = history.stacked.spec
     rivals = range(1, spec.players)
-    by_round = (good_mixes(joined([from_seat(each, seat) for seat in rivals]))[0] for each in game.rounds)
-    good = np.hstack([mixes.reshape(len(rivals), -1, spec.cards) for mixes in by_round])
+
+    # Asked about all the rivals together, good play solves each round once.
+    by_round = []
+    for positions in history.rounds:
+        [mixes] = good_mixes(joined([from_seat(positions, seat) for seat in rivals]))
+        by_round.append(mixes.reshape(len(rivals), -1, spec.cards))
+    good = np.hstack(by_round)  # (rivals, rounds * n, cards)
+
+    latest = []
     for seat in rivals:
-        theirs, records = from_seat(game.seen, seat), memories["rivals"][:, seat - 1]
-        latest.append(_predictor(spec).read(records, theirs, good[seat - 1], game.ours, game.bids[seat])[-1])
+        theirs = from_seat(history.stacked, seat)
+        records = memories["rivals"][:, seat - 1]
+        predictions = _predictor(spec).read(records, theirs, good[seat - 1], history.our_last_bids, history.bids[seat])
+        latest.append(predictions[-1])
     return latest
 
 
 @remembering
-def _round(theirs: Positions) -> tuple[Array, Array]:
+def _solved_round(theirs: Positions) -> tuple[Array, Array]:
     """From the rival's positions: our matrix games, and the `(n, cards)` mixes by rank that `nash` would bid there."""
-    (distinct, copies), values = without_repeats(theirs), partial(settled_or, estimate=equilibrium(theirs.spec))
-    matrices, perfect = payoffs(distinct, values), np.zeros((len(distinct), theirs.spec.cards))
-    perfect[:, : matrices.shape[1]] = chosen_mixes(distinct, matrices, Nash.optimism)
-    return np.ascontiguousarray(-matrices.swapaxes(1, 2)[copies]), perfect[copies]
+    distinct, copies = without_repeats(theirs)
+    values = partial(settled_or, estimate=equilibrium(theirs.spec))
+    their_matrices = payoffs(distinct, values)
+
+    perfect = np.zeros((len(distinct), theirs.spec.cards))
+    perfect[:, : their_matrices.shape[1]] = chosen_mixes(distinct, their_matrices, Nash.optimism)
+    our_matrices = -their_matrices.swapaxes(1, 2)[copies]
+    return np.ascontiguousarray(our_matrices), perfect[copies]
 
 
 @lru_cache(maxsize=8)
 def _predictor(spec: Spec) -> Predictor:
-    return Predictor(spec, _TRUST if spec.players == 2 else _TRUST_AMONG_SEVERAL)
+    return Predictor(spec, _GOOD_PLAY_PRIOR_FOR_ONE_RIVAL if spec.players == 2 else _GOOD_PLAY_PRIOR_FOR_SEVERAL)
 
 
 @lru_cache(maxsize=8)
 def _initial_memory(spec: Spec) -> Array:
     blank = _predictor(spec).blank
-    memory = np.zeros(
-        (), [(_RISK_BUDGET, float), ("last_bids", int, spec.cards), ("rivals", blank.dtype, (spec.players - 1,))]
-    )
-    memory["last_bids"], memory["rivals"] = np.arange(1, spec.cards + 1), blank
+    fields = [
+        (_RISK_BUDGET, float),
+        ("last_bids", int, spec.cards),
+        ("rivals", blank.dtype, (spec.players - 1,)),
+    ]
+    memory = np.zeros((), fields)
+    memory["last_bids"] = np.arange(1, spec.cards + 1)
+    memory["rivals"] = blank
     return memory

@@ -3,16 +3,27 @@
 A counting hypothesis bids a card in proportion to its weight among the cards in hand (Luce's choice model). A weight
 has a gamma prior, and its estimate is `(strength + times chosen) / (strength + exposure)`. Exposure grows only while
 the card could have been bid, so a habit isn't doubted when its card is spent.
+
+The hypotheses are numbered: first each known agent at each rate of slips, starting with good play, and then the
+counting ones. A *factor* is one habit within one counting hypothesis. It has a table of its own among the counts, with
+a *cell* for each situation and distance.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from war_agents.bots.adaptive import habits
-from war_agents.bots.adaptive.habits import GOOD_PLAY, HABITS, KNOWN
+from war_agents.bots.adaptive.habits import (
+    COUNTING,
+    GOOD_PLAY,
+    HABITS,
+    KNOWN,
+    SLIP_PRIORS,
+    SLIP_RATES,
+    WITH_EQUAL_PRIZES,
+)
 from war_agents.bots.heuristics import HEURISTICS
 from war_env import Positions, Spec
 from war_env._util.arrays import Array, Arrays
@@ -20,24 +31,41 @@ from war_env._util.compiling import jitable, kernel
 from war_env.bidding.bits import size
 
 _SWITCHING = 0.002  # the chance, in each round, that a rival takes up another way of playing
-_KEPT = 0.97  # the share of the counts that outlives a game
-_SURE = 0.9
-_CHOSEN, _OFFERED, _KEPT_CHOSEN, _EXPOSURE = range(4)
+_FADING = 0.97  # the fraction of the counts that outlives a game
+_SURE = 0.9  # the probability of a habit from which one is named
+# A cell's four counts. The first two are tallies, which only describe a habit. The others fade, and give the weights.
+_CHOSEN, _OFFERED, _FADED_CHOSEN, _EXPOSURE = range(4)
+_TALLIES = slice(_CHOSEN, _FADED_CHOSEN)
+_FADED = slice(_FADED_CHOSEN, None)
+# What places a position in a habit's table.
+_SITUATION, _ANCHOR = range(2)
+
+
+class _Sighting(NamedTuple):
+    """A habit in words, with the bids that kept to it and those that could have."""
+
+    words: str
+    times: float
+    chances: float
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """Predicts rivals in one game. `trust` is the prior probability of good play, the hypothesis that has no habits."""
+    """Predicts rivals under one set of rules.
+
+    Attributes:
+        good_play_prior: The prior probability that a rival plays well, and so has no habits.
+    """
 
     spec: Spec
-    trust: float
+    good_play_prior: float
 
     @cached_property
     def blank(self) -> Array:
         """One rival's record before its first bid."""
-        cells = self._factors["start"][-1] + self._width * self._situations[-1]
+        cells = self._width * sum(self._situations)
         fields = [
-            ("beliefs", np.float64, len(self._priors)),
+            ("beliefs", np.float64, len(self._priors)),  # each hypothesis's probability
             ("hits", np.float64, len(KNOWN)),  # the bids that each known agent might have made
             ("bids", np.float64),
             ("counts", np.float32, (cells, 4)),
@@ -46,157 +74,228 @@ class Predictor:
         record["beliefs"] = self._priors
         return record
 
-    def read(self, records: Array, seen: Positions, good_play: Array, ours: Array, bids: Array) -> Array:
+    def read(self, records: Array, seen: Positions, good_play: Array, our_last_bids: Array, bids: Array) -> Array:
         """`(rounds, n, cards)`: the prediction in each round. Each bid then updates the `n` records, in place.
 
         Args:
             records: Like `blank`.
             seen: The positions from the rival's seat, round after round.
             good_play: For each of them, the mix by card that good play would bid.
-            ours: For each of them, what we bid for that prize in the last game.
+            our_last_bids: For each of them, what we bid for that prize in the last game.
             bids: `(rounds, n)`: the rival's cards, and 0 for one that is still to come.
         """
-        guesses = np.stack([good_play if name == GOOD_PLAY else HEURISTICS[name](seen) for name in KNOWN], 1)
-        marks = np.empty((len(seen), len(HABITS), 2), np.int64)
+        cards = self.spec.cards
+        by_agent = [good_play if name == GOOD_PLAY else HEURISTICS[name](seen) for name in KNOWN]
+        known_mixes = np.stack(by_agent, axis=1)  # (rounds * n, known agents, cards)
+        places = np.empty((len(seen), len(HABITS), 2), np.int64)
         for index, habit in enumerate(HABITS.values()):
-            marks[:, index, 0], marks[:, index, 1] = habit.situation(seen), habit.anchor(seen, ours)
-        predictions, cards = np.zeros((*bids.shape, self.spec.cards)), self.spec.cards
-        model = self._priors, np.array(habits.SLIPS)[:, 0].copy(), self._factors, _SWITCHING
-        scratch = np.empty((len(self._priors), cards)), np.empty((len(self._factors), cards), np.int64)
-        _read_each(model, records, (seen.hands, guesses, marks, bids.copy()), scratch, predictions)
+            places[:, index, _SITUATION] = habit.situation(seen)
+            places[:, index, _ANCHOR] = habit.anchor(seen, our_last_bids)
+
+        model = (self._priors, np.array(SLIP_RATES), self._factors, _SWITCHING)
+        evidence = (seen.hands, known_mixes, places, bids.copy())
+        mixes = np.empty((len(self._priors), cards))
+        cells = np.empty((len(self._factors), cards), np.int64)
+        predictions = np.zeros((*bids.shape, cards))
+        _predict_and_update(model, records, evidence, mixes, cells, predictions)
         return predictions
 
-    def doubt(self, records: Array) -> Array:
+    def chance_of_a_habit(self, records: Array) -> Array:
         """The probability that each rival is something other than good play."""
-        return np.asarray(1 - records["beliefs"][..., : len(habits.SLIPS)].sum(axis=-1))
+        good_play = records["beliefs"][..., : len(SLIP_RATES)].sum(axis=-1)
+        return np.asarray(1 - good_play)
 
     def after_a_game(self, records: Array) -> None:
         """Let old counts fade, so that a new habit can replace them."""
-        records["counts"][..., _KEPT_CHOSEN:] *= _KEPT
+        records["counts"][..., _FADED] *= _FADING
 
     def restart_tallies(self, before: Array, records: Array) -> None:
         """Where this game has shown another habit than the records `before` it, count only this game's bids for it."""
         for old, record in zip(before.flat, records.flat, strict=True):
-            if self._habit(old)[0] != self._habit(record)[0]:
+            if self._clearest_habit(old).words != self._clearest_habit(record).words:
                 record["hits"] -= old["hits"]
                 record["bids"] -= old["bids"]
-                record["counts"][:, :_KEPT_CHOSEN] -= old["counts"][:, :_KEPT_CHOSEN]
+                record["counts"][:, _TALLIES] -= old["counts"][:, _TALLIES]
 
     def noticed(self, record: Array) -> str:
         """The clearest habit in one rival's record, with how often it has held; empty if there is none."""
-        words, times, chances = self._habit(record)
-        times, chances = (round(10 * times / chances), 10) if chances > 10 else (round(times), round(chances))
-        return words and f"{words}, {times} time{'s' * (times != 1)} in {chances}"
+        words, times, chances = self._clearest_habit(record)
+        if not words:
+            return ""
+        if chances > 10:
+            times = 10 * times / chances
+            chances = 10
+        noun = "time" if round(times) == 1 else "times"
+        return f"{words}, {round(times)} {noun} in {round(chances)}"
 
-    def _habit(self, record: Array) -> tuple[str, float, float]:
-        """Its words, the bids that kept to it, and those that could have."""
-        beliefs, slips = record["beliefs"], len(habits.SLIPS)
-        known, counting = beliefs[: slips * len(KNOWN)].reshape(-1, slips).sum(axis=1), beliefs[slips * len(KNOWN) :]
-        reworded = habits.WITH_EQUAL_PRIZES if len(set(self.spec.prizes)) == 1 else {}
-        phrases = [reworded.get(name, words) for name, (_, words) in KNOWN.items()]
-        if known[[bool(words) for words in phrases]].sum() + counting.sum() < _SURE:
-            return "", 0, 0
-        if known.max() >= counting.max():
-            return phrases[known.argmax()], record["hits"][known.argmax()], float(record["bids"])
-        found = []
-        for index in np.flatnonzero(self._factors["hypothesis"] == counting.argmax()):
-            factor, cells = self._factors[index], self._situations[index] * self._width
-            chosen, offered = record["counts"][factor["start"] :][:cells, :_KEPT_CHOSEN].T
-            clarity = chosen / (offered + 2)
-            situation, column = divmod(cell := int(clarity.argmax()), self._width)
-            words = list(HABITS.values())[factor["habit"]].words(self.spec, situation, column - self.spec.cards)
-            found.append((clarity[cell], words, chosen[cell], offered[cell]))
-        return max(found)[1:]
+    def _clearest_habit(self, record: Array) -> _Sighting:
+        first_counting = len(KNOWN) * len(SLIP_RATES)
+        known_beliefs = record["beliefs"][:first_counting].reshape(len(KNOWN), -1).sum(axis=1)
+        counting_beliefs = record["beliefs"][first_counting:]
+
+        has_habit = [bool(words) for words in self._known_words]
+        if known_beliefs[has_habit].sum() + counting_beliefs.sum() < _SURE:
+            return _Sighting("", 0, 0)
+        if known_beliefs.max() >= counting_beliefs.max():
+            agent = known_beliefs.argmax()
+            return _Sighting(self._known_words[agent], record["hits"][agent], float(record["bids"]))
+
+        factors = np.flatnonzero(self._factors["hypothesis"] == counting_beliefs.argmax())
+        _, sighting = max(self._clearest_cell(record["counts"], index) for index in factors)
+        return sighting
+
+    def _clearest_cell(self, counts: Array, factor_index: int) -> tuple[float, _Sighting]:
+        """In one factor's table: how reliably the clearest cell was chosen, and what that cell means."""
+        factor = self._factors[factor_index]
+        end = factor["start"] + self._situations[factor_index] * self._width
+        table = counts[factor["start"] : end]
+        clarity = table[:, _CHOSEN] / (table[:, _OFFERED] + 2)  # The 2 favours cells that were seen often.
+
+        cell = int(clarity.argmax())
+        situation, column = divmod(cell, self._width)
+        habit = list(HABITS.values())[factor["habit"]]
+        words = habit.words(self.spec, situation, column - self.spec.cards)
+        return clarity[cell], _Sighting(words, table[cell, _CHOSEN], table[cell, _OFFERED])
+
+    @cached_property
+    def _known_words(self) -> list[str]:
+        """What a rival does that plays like each known agent."""
+        words = {name: its_words for name, (_, its_words) in KNOWN.items()}
+        if len(set(self.spec.prizes)) == 1:
+            words.update(WITH_EQUAL_PRIZES)
+        return list(words.values())
 
     @property
     def _width(self) -> int:
+        """The cells for one situation: one for each distance from `-cards` to `cards`."""
         return 2 * self.spec.cards + 1
 
     @cached_property
     def _priors(self) -> Array:
-        known = np.outer([weight for weight, _ in KNOWN.values()], np.array(habits.SLIPS)[:, 1])
-        others = np.append(known[1:], [weight for weight, _ in habits.COUNTING])
-        return np.append(self.trust * known[0] / known[0].sum(), (1 - self.trust) * others / others.sum())
+        """Each hypothesis's prior probability."""
+        known = np.outer([weight for weight, _ in KNOWN.values()], SLIP_PRIORS)
+        good_play = known[0]
+        others = np.append(known[1:], [hypothesis.prior for hypothesis in COUNTING])
+        return np.append(
+            self.good_play_prior * good_play / good_play.sum(),
+            (1 - self.good_play_prior) * others / others.sum(),
+        )
 
     @cached_property
     def _situations(self) -> list[int]:
-        return [HABITS[name].situations(self.spec.cards) for _, factors in habits.COUNTING for name in factors]
+        """How many situations each factor has."""
+        return [HABITS[name].situations(self.spec.cards) for hypothesis in COUNTING for name in hypothesis.strengths]
 
     @cached_property
     def _factors(self) -> Array:
-        """A row for each habit of each counting hypothesis, with the first of its cells."""
-        rows = [
-            (hypothesis, list(HABITS).index(name), HABITS[name].by_rank, strength, 0)
-            for hypothesis, (_, factors) in enumerate(habits.COUNTING)
-            for name, strength in factors.items()
-        ]
-        factors = np.array(
-            rows, [("hypothesis", int), ("habit", int), ("by_rank", int), ("strength", float), ("start", int)]
-        )
-        factors["start"][1:] = self._width * np.cumsum(self._situations)[:-1]
-        return factors
+        """A record for each factor. Its `start` is the first of its cells."""
+        rows = []
+        for number, hypothesis in enumerate(COUNTING):
+            for name, strength in hypothesis.strengths.items():
+                start = self._width * sum(self._situations[: len(rows)])
+                rows.append((number, list(HABITS).index(name), HABITS[name].by_rank, strength, start))
+        fields = [("hypothesis", int), ("habit", int), ("by_rank", int), ("strength", float), ("start", int)]
+        return np.array(rows, fields)
 
 
 @jitable
 def _weight(counts: Array, cell: int, strength: float) -> float:
-    return float((strength + counts[cell, _KEPT_CHOSEN]) / (strength + counts[cell, _EXPOSURE]))
+    return float((strength + counts[cell, _FADED_CHOSEN]) / (strength + counts[cell, _EXPOSURE]))
 
 
 @kernel
-def _read_each(model: Any, records: Array, seen: Arrays, scratch: Arrays, predictions: Array) -> None:
-    (priors, slips, factors, switching), (hands, guesses, marks, bids), (mixes, cells) = model, seen, scratch
-    (rounds, count, cards), counting = predictions.shape, guesses.shape[1] * len(slips)
-    for row in range(count):
-        beliefs, counts = records[row]["beliefs"], records[row]["counts"][:]  # A slice has one type for any size.
+def _predict_and_update(
+    model: Any, records: Array, evidence: Arrays, mixes: Array, cells: Array, predictions: Array
+) -> None:
+    """Follow each game round by round. `mixes` and `cells` are room for `_hypotheses_mixes` to write in."""
+    priors, slip_rates, factors, switching = model
+    hands, known_mixes, places, bids = evidence
+    rounds, games, cards = predictions.shape
+    known_agents = known_mixes.shape[1]
+    first_counting = known_agents * len(slip_rates)
+
+    for game in range(games):
+        beliefs = records[game]["beliefs"]
+        counts = records[game]["counts"][:]  # A slice has one type for any size.
         for turn in range(rounds):
-            at, bid = turn * count + row, bids[turn, row] - 1
-            _hypotheses_mixes(slips, factors, counts, hands[at, 0], guesses[at], marks[at], mixes, cells)
+            row = turn * games + game
+            hand = hands[row, 0]
+
+            # The prediction is the mean of the hypotheses' mixes, weighted by the beliefs.
+            _hypotheses_mixes(slip_rates, factors, counts, hand, known_mixes[row], places[row], mixes, cells)
             for hypothesis in range(len(priors)):
                 for card in range(cards):
-                    predictions[turn, row, card] += beliefs[hypothesis] * mixes[hypothesis, card]
+                    predictions[turn, game, card] += beliefs[hypothesis] * mixes[hypothesis, card]
+
+            bid = bids[turn, game] - 1
             if bid < 0:
                 continue
+
+            # Bayes' rule, with a small chance that the rival now starts afresh.
             for hypothesis in range(len(priors)):
-                posterior = beliefs[hypothesis] * mixes[hypothesis, bid] / predictions[turn, row, bid]
+                posterior = beliefs[hypothesis] * mixes[hypothesis, bid] / predictions[turn, game, bid]
                 beliefs[hypothesis] = (1 - switching) * posterior + switching * priors[hypothesis]
-            records[row]["bids"] += 1
-            for known in range(guesses.shape[1]):
-                records[row]["hits"][known] += guesses[at, known, bid] > 0
+
+            records[game]["bids"] += 1
+            for agent in range(known_agents):
+                if known_mixes[row, agent, bid] > 0:
+                    records[game]["hits"][agent] += 1
+
+            # In each factor's table, every card in hand was on offer, and the bid was chosen.
             for index in range(len(factors)):
+                factor = factors[index]
                 for card in range(cards):
-                    if hands[at, 0] >> card & 1:
-                        cell, factor = cells[index, card], factors[index]
+                    if (hand >> card) & 1:
+                        cell = cells[index, card]
                         weight = _weight(counts, cell, factor.strength)
-                        counts[cell, _EXPOSURE] += mixes[counting + factor.hypothesis, card] / weight
+                        counts[cell, _EXPOSURE] += mixes[first_counting + factor.hypothesis, card] / weight
                         counts[cell, _OFFERED] += 1
                 counts[cells[index, bid], _CHOSEN] += 1
-                counts[cells[index, bid], _KEPT_CHOSEN] += 1
+                counts[cells[index, bid], _FADED_CHOSEN] += 1
 
 
 @kernel
 def _hypotheses_mixes(
-    slips: Array, factors: Array, counts: Array, hand: int, guesses: Array, marks: Array, mixes: Array, cells: Array
+    slip_rates: Array,
+    factors: Array,
+    counts: Array,
+    hand: int,
+    known_mixes: Array,
+    places: Array,
+    mixes: Array,
+    cells: Array,
 ) -> None:
-    """Write each hypothesis's mix in one position, and the cell of each card in each factor's table."""
-    (known, cards), held = guesses.shape, size(hand)
-    counting = known * len(slips)
+    """For one position, write the `(hypotheses, cards)` mixes, and the `(factors, cards)` cell of each card in hand."""
+    known_agents, cards = known_mixes.shape
+    first_counting = known_agents * len(slip_rates)
+    hand_size = size(hand)
+
     for hypothesis in range(len(mixes)):
         for card in range(cards):
-            mixes[hypothesis, card] = hand >> card & 1
-    for agent in range(known):
-        for level in range(len(slips)):
-            hypothesis, slip = agent * len(slips) + level, slips[level]
+            mixes[hypothesis, card] = (hand >> card) & 1
+
+    # A known agent bids from its own mix, but for its slips.
+    for agent in range(known_agents):
+        for level in range(len(slip_rates)):
+            hypothesis = agent * len(slip_rates) + level
+            slip_rate = slip_rates[level]
             for card in range(cards):
-                mixes[hypothesis, card] *= (1 - slip) * guesses[agent, card] + slip / held
+                mixes[hypothesis, card] *= (1 - slip_rate) * known_mixes[agent, card] + slip_rate / hand_size
+
+    # A counting hypothesis bids in proportion to the product of its factors' weights.
     for index in range(len(factors)):
-        factor, rank = factors[index], 0
-        middle = factor.start + marks[factor.habit, 0] * (2 * cards + 1) + cards
+        factor = factors[index]
+        anchors_cell = factor.start + places[factor.habit, _SITUATION] * (2 * cards + 1) + cards
+        rank = 0
         for card in range(cards):
-            if hand >> card & 1:
-                distance = (rank if factor.by_rank else card + 1) - marks[factor.habit, 1]
-                cells[index, card], rank = middle + max(distance, -cards), rank + 1
-                mixes[counting + factor.hypothesis, card] *= _weight(counts, cells[index, card], factor.strength)
-    for hypothesis in range(counting, len(mixes)):
+            if (hand >> card) & 1:
+                value = rank if factor.by_rank else card + 1
+                distance = value - places[factor.habit, _ANCHOR]
+                cell = anchors_cell + max(distance, -cards)
+                cells[index, card] = cell
+                mixes[first_counting + factor.hypothesis, card] *= _weight(counts, cell, factor.strength)
+                rank += 1
+    for hypothesis in range(first_counting, len(mixes)):
         total = 0.0
         for card in range(cards):
             total += mixes[hypothesis, card]

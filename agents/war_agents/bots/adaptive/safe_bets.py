@@ -12,12 +12,12 @@ from war_env._util.arrays import Array
 from war_env._util.compiling import kernel
 from war_env.bidding.spec import MAX_CARDS
 
-_STAKED = np.array([0.0, 0.3, 0.7, 1.0])  # the shares of the risk budget that are tried
+_FRACTIONS_RISKED = np.array([0.0, 0.3, 0.7, 1.0])  # of the risk budget. A bet is tried for each.
 # What is added to the budget under the logarithm, by hand size. An empty budget is no ruin, since a rival's blunder
 # refills it; and late in a game there are few bets left to save it for.
 _CUSHIONS = 100 / np.arange(1, MAX_CARDS + 1) ** 4
 _ROUNDING = 1e-6  # of stored values. Within it, two mixes are equally safe.
-_PENALTY = 1e4
+_PENALTY = 1e4  # the price of falling below a floor, in `_bet`
 
 
 def safe_bets(matrices: Array, predictions: Array, risk_budgets: Array) -> tuple[Array, Array]:
@@ -28,43 +28,55 @@ def safe_bets(matrices: Array, predictions: Array, risk_budgets: Array) -> tuple
         predictions: `(n, size)`: the chance of each of the rival's ranks.
         risk_budgets: `(n,)`: how far below the round's value a mix's worst case may lie.
     """
-    (values, equilibria), rows = matrix_game.solve_all(matrices), np.arange(len(risk_budgets))
-    gains, floors = np.einsum("nij,nj->ni", matrices, predictions), values[:, None] - risk_budgets[:, None] * _STAKED
-    mixes = np.repeat(equilibria[:, None], len(_STAKED), axis=1)
+    count, size, _ = matrices.shape
+    values, equilibria = matrix_game.solve_all(matrices)
+    gains = np.einsum("nij,nj->ni", matrices, predictions)  # what each own rank gets against the prediction
+
+    # The best mix at each level of risk.
+    floors = values[:, None] - risk_budgets[:, None] * _FRACTIONS_RISKED  # (n, levels)
+    mixes = np.repeat(equilibria[:, None], len(_FRACTIONS_RISKED), axis=1)  # (n, levels, size)
     _bet_each(matrices, gains, floors - _ROUNDING, matrix_game.workspace(), mixes)
-    left = np.maximum(np.einsum("nsi,nij->nsj", mixes, matrices) + (risk_budgets - values)[:, None, None], 0)
-    best = np.einsum("nsj,nj->ns", np.log(_CUSHIONS[matrices.shape[1] - 1] + left), predictions).argmax(axis=1)
-    return mixes[rows, best], left[rows, best]
+
+    # Of those, the one with the greatest expected logarithm of the budget.
+    earnings = np.einsum("nsi,nij->nsj", mixes, matrices)  # (n, levels, the rival's ranks)
+    budgets_left = np.maximum(earnings + (risk_budgets - values)[:, None, None], 0)
+    utilities = np.log(_CUSHIONS[size - 1] + budgets_left)
+    best = np.einsum("nsj,nj->ns", utilities, predictions).argmax(axis=1)
+    rows = np.arange(count)
+    return mixes[rows, best], budgets_left[rows, best]
 
 
 @kernel
 def _bet_each(matrices: Array, gains: Array, floors: Array, work: Array, mixes: Array) -> None:
     for row in range(len(mixes)):
-        for share in range(mixes.shape[1]):
-            _bet(matrices[row], gains[row], floors[row, share], work, mixes[row, share])
+        for level in range(mixes.shape[1]):
+            _bet(matrices[row], gains[row], floors[row, level], work, mixes[row, level])
 
 
 @kernel
 def _bet(matrix: Array, gains: Array, floor: float, work: Array, mix: Array) -> None:
     """Replace the equilibrium in `mix` by the mix of greatest gain whose worst case is not below `floor`.
 
-    That linear programme is a matrix game in which the rival may leave the gain as it is, or add a large multiple of
-    what one of its bids leaves above the floor.
+    That linear programme is solved as a matrix game. Its last column pays the gain. Each other column stands for one
+    of the rival's bids, and pays the gain plus a large multiple of what that bid leaves above the floor. So a mix that
+    keeps the floor is worth its gain, and any other is worth much less.
     """
     size = len(mix)
     for rank in range(size):
         work[rank, size] = gains[rank]
-        for other in range(size):
-            work[rank, other] = gains[rank] + _PENALTY * (matrix[rank, other] - floor)
+        for their_rank in range(size):
+            work[rank, their_rank] = gains[rank] + _PENALTY * (matrix[rank, their_rank] - floor)
     matrix_game.solve(work, size, size + 1)
+
     # The guarantee mustn't rest on the penalty. A mix that is below the floor moves back toward the equilibrium.
     step = 1.0
-    for other in range(size):
-        bold = safe = 0.0
+    for their_rank in range(size):
+        bet_payoff = 0.0
+        safe_payoff = 0.0
         for rank in range(size):
-            bold += work[MIX, rank] * matrix[rank, other]
-            safe += mix[rank] * matrix[rank, other]
-        if bold < floor - _ROUNDING / 10:
-            step = min(step, max(safe - floor, 0.0) / (safe - bold))
+            bet_payoff += work[MIX, rank] * matrix[rank, their_rank]
+            safe_payoff += mix[rank] * matrix[rank, their_rank]
+        if bet_payoff < floor - _ROUNDING / 10:
+            step = min(step, max(safe_payoff - floor, 0.0) / (safe_payoff - bet_payoff))
     for rank in range(size):
         mix[rank] += step * (work[MIX, rank] - mix[rank])

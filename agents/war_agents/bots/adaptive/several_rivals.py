@@ -17,10 +17,11 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.spec import MAX_PLAYERS, Spec
 
-_UNSURE, _SURE = 0.8, 0.98  # the doubts about a rival between which it goes over from good play to its own reply
-_ESTIMATES = 2
+# As the chance that some rival has a habit grows between these, it goes over from good play to its own best bid.
+_UNSURE, _SURE = 0.8, 0.98
+_ESTIMATES = 2  # of each bid's value, which are averaged
 # The same draws serve every position, so that the agent is a function.
-_LUCK = np.random.default_rng(0).random((_ESTIMATES, 1, DRAWS, MAX_PLAYERS))
+_NOISE = np.random.default_rng(0).random((_ESTIMATES, 1, DRAWS, MAX_PLAYERS))
 
 
 def good_play(spec: Spec) -> Agent:
@@ -40,29 +41,50 @@ def good_mixes(positions: Positions) -> tuple[Array]:
     return (good_play(positions.spec)(positions),)
 
 
-def departure(positions: Positions, predictions: list[Array], doubts: Array) -> Array:
-    """`(n, size)`: the mixes by rank, given each rival's predicted cards and the chance that it isn't playing well."""
+def mixes_against(positions: Positions, predictions: list[Array], chances_of_habits: Array) -> Array:
+    """`(n, size)`: the mixes by rank.
+
+    Args:
+        positions: With one hand size.
+        predictions: For each rival, its `(n, cards)` predicted mixes by card.
+        chances_of_habits: `(n, rivals)`: the chance that each isn't playing well.
+    """
     size = hand_size(positions.hands)
-    mixes = mixes_by_rank(positions, *good_mixes(positions))[:, :size]
-    sureness = np.interp(doubts.max(axis=1), (_UNSURE, _SURE), (0, 1))
-    if len(rows := np.flatnonzero(sureness)):
-        rivals = [mixes_by_rank(from_seat(positions, seat), each)[:, :size] for seat, each in enumerate(predictions, 1)]
-        values = bid_values(positions[rows], np.stack([mixes, *rivals], axis=1)[rows])
-        mixes[rows] += sureness[rows, None] * (np.eye(size)[values.argmax(axis=1)] - mixes[rows])
+    [good] = good_mixes(positions)
+    mixes = mixes_by_rank(positions, good)[:, :size]
+    best_bid_weights = np.interp(chances_of_habits.max(axis=1), (_UNSURE, _SURE), (0, 1))
+    rows = np.flatnonzero(best_bid_weights)
+    if len(rows) == 0:
+        return mixes
+
+    by_seat = [mixes]
+    for seat, prediction in enumerate(predictions, start=1):
+        by_seat.append(mixes_by_rank(from_seat(positions, seat), prediction)[:, :size])
+    values = _bid_values(positions[rows], np.stack(by_seat, axis=1)[rows])
+    best_bids = np.eye(size)[values.argmax(axis=1)]
+    mixes[rows] += best_bid_weights[rows, None] * (best_bids - mixes[rows])
     return mixes
 
 
-def bid_values(positions: Positions, mixes: Array) -> Array:
+def _bid_values(positions: Positions, mixes: Array) -> Array:
     """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if good play follows."""
-    if not (network := network_for(spec := positions.spec)):
+    spec = positions.spec
+    network = network_for(spec)
+    if network is None:
         return solution(spec).bid_values(positions, mixes)
-    judged = replace_unchecked(positions, spec=network.spec)
-    draws = (drawn_ranks(mixes, luck[..., : spec.players]) for luck in _LUCK)
-    return np.asarray(np.mean([sampled_bid_values(judged, each, network.critic) for each in draws], axis=0))
+
+    under_its_rules = replace_unchecked(positions, spec=network.spec)
+    estimates = []
+    for noise in _NOISE:
+        ranks = drawn_ranks(mixes, noise[..., : spec.players])
+        estimates.append(sampled_bid_values(under_its_rules, ranks, network.critic))
+    return np.asarray(np.mean(estimates, axis=0))
 
 
 @lru_cache(maxsize=16)
 def network_for(spec: Spec) -> ActorCritic | None:
     """The bundled network that stands for good play where a game with more seats is too large to solve."""
-    expert = expert_for(spec) if spec.players > 2 and has_expert(spec) else None
+    if spec.players == 2 or not has_expert(spec):
+        return None
+    expert = expert_for(spec)
     return expert if isinstance(expert, ActorCritic) else None
