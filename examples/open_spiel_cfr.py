@@ -13,10 +13,9 @@ policy = solver.average_policy()
 
 # The two players' parts differ, so each is an agent of its own. OpenSpiel reports their mean.
 agents = [war_agents.from_open_spiel(policy, player) for player in (0, 1)]
-figures = [war_agents.exploit(agent)["exploitability"] for agent in agents]
-print(
-    f"exploitability: {sum(figures) / 2:.6f} here, and {exploitability.exploitability(game, policy):.6f} in OpenSpiel"
-)
+ours = sum(war_agents.exploit(agent)["exploitability"] for agent in agents) / 2
+theirs = exploitability.exploitability(game, policy)
+print(f"exploitability: {ours:.6f} here, and {theirs:.6f} in OpenSpiel")
 
 match = war_agents.evaluate(agents[0], against="stake")["results"][0]
 print(f"score against stake: {match['score']:.3f}")

@@ -16,4 +16,5 @@ def near_the_stake(positions):
 if __name__ == "__main__":
     for match in war_agents.evaluate(near_the_stake, games=2000)["results"]:
         print(f"score against {match['opponent']}: {match['score']:.2f}")
-    print(f"exploitability with 6 cards: {war_agents.exploit(near_the_stake, cards=6)['exploitability']:.3f}")
+    result = war_agents.exploit(near_the_stake, cards=6)
+    print(f"exploitability with 6 cards: {result['exploitability']:.3f}")

@@ -6,7 +6,8 @@ from stable_baselines3 import PPO
 import war_agents  # This also registers the environments.
 
 env = gym.make("war_env/BlitzWar-v0", opponent="highest")
-model = PPO("MlpPolicy", env, n_steps=384, n_epochs=4, learning_rate=3e-3, seed=0).learn(6000)
+model = PPO("MlpPolicy", env, n_steps=384, n_epochs=4, learning_rate=3e-3, seed=0)
+model.learn(6000)
 model.save("model.zip")
 
 # SB3's own evaluate_policy takes the likeliest action. This samples, as good play here must.

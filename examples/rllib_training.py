@@ -22,11 +22,14 @@ class MaskedPolicy(TorchRLModule, ValueFunctionAPI):
 
     def setup(self):
         (size,) = self.observation_space["observation"].shape
-        self.actor, self.critic = network(size, self.action_space.n), network(size, 1)
+        self.actor = network(size, self.action_space.n)
+        self.critic = network(size, 1)
 
     def _forward(self, batch, **_):
         seen = batch[Columns.OBS]
-        return {Columns.ACTION_DIST_INPUTS: self.actor(seen["observation"]).masked_fill(seen["action_mask"] == 0, -1e8)}
+        logits = self.actor(seen["observation"])
+        is_spent = seen["action_mask"] == 0
+        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(is_spent, -1e8)}
 
     def compute_values(self, batch, embeddings=None):
         return self.critic(batch[Columns.OBS]["observation"]).squeeze(-1)
@@ -53,7 +56,8 @@ policy = ppo.get_module("shared")
 def trained(positions):
     """The module as a war-env agent."""
     seen = {"observation": torch.tensor(positions.observation()), "action_mask": torch.tensor(positions.legal)}
-    return policy.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS].softmax(-1).numpy()
+    logits = policy.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
+    return logits.softmax(-1).numpy()
 
 
 (match,) = war_agents.evaluate(trained, against="random", game="blitz")["results"]

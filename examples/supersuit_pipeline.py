@@ -11,7 +11,8 @@ import war_env
 env = war_env.parallel_env("blitz", flat=True)
 envs = supersuit.pettingzoo_env_to_vec_env_v1(env)
 envs = supersuit.concat_vec_envs_v1(envs, 8, num_cpus=0, base_class="stable_baselines3")
-model = PPO("MlpPolicy", envs, n_steps=48, batch_size=192, n_epochs=2).learn(6000)
+model = PPO("MlpPolicy", envs, n_steps=48, batch_size=192, n_epochs=2)
+model.learn(6000)
 
 (match,) = war_agents.evaluate(model, against="random", game="blitz")["results"]
 print(f"score against random: {match['score']:.2f}")

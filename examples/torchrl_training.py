@@ -15,7 +15,9 @@ check_env_specs(env)
 
 # TorchRL stacks the seats into one group, "player".
 OBSERVATION = ("player", "observation", "observation")
-size, cards = env.observation_spec[OBSERVATION].shape[-1], env.full_action_spec[env.action_key].n
+size = env.observation_spec[OBSERVATION].shape[-1]
+cards = env.full_action_spec[env.action_key].n
+
 network = MLP(size, cards, num_cells=[64, 64])
 actor = ProbabilisticActor(
     TensorDictModule(network, [OBSERVATION], [("player", "logits")]),
@@ -25,6 +27,7 @@ actor = ProbabilisticActor(
     return_log_prob=True,
 )
 critic = TensorDictModule(MLP(size, 1, num_cells=[64, 64]), [OBSERVATION], [("player", "state_value")])
+
 ppo = ClipPPOLoss(actor, critic, entropy_coeff=0.05)
 ppo.set_keys(
     action=env.action_key,
@@ -42,8 +45,9 @@ for _ in range(12):
         ppo.value_estimator(rounds, params=ppo.critic_network_params, target_params=ppo.target_critic_network_params)
     for _ in range(4):
         losses = ppo(rounds)
+        loss = losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
         optimizer.zero_grad()
-        (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
+        loss.backward()
         optimizer.step()
 
 
@@ -51,7 +55,8 @@ for _ in range(12):
 def trained(positions):
     """The network as a war-env agent."""
     logits = network(torch.from_numpy(positions.observation()))
-    return logits.masked_fill(torch.from_numpy(~positions.legal), -torch.inf).softmax(-1).numpy()
+    is_spent = torch.from_numpy(~positions.legal)
+    return logits.masked_fill(is_spent, -torch.inf).softmax(-1).numpy()
 
 
 (match,) = war_agents.evaluate(trained, against="random", game="blitz")["results"]

@@ -12,9 +12,11 @@ import war_env
 import war_training
 
 API_PAGE = Path(__file__).parents[1] / "docs/api.md"
+_PACKAGES = (war_env, war_agents, war_training)
+# Each package's functions come before its classes.
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name)
-    for package in (war_env, war_agents, war_training)
+    for package in _PACKAGES
     for name in sorted(package.__all__, key=lambda name: (name[0].isupper(), name))
 }
 _START = """<!-- `make api` writes this page from the docstrings. Edit those. -->
@@ -31,23 +33,30 @@ _WIDTH = 80  # of a signature on one line
 
 def page() -> str:
     """The whole page."""
-    packages: dict[str, list[str]] = {}
-    for name in PUBLIC:
-        packages.setdefault(name.partition(".")[0], []).append(name)
     contents = ["| package | names |", "|---|---|"]
-    for package, names in packages.items():
-        links = (f"[`{name.partition('.')[2]}`](#{name})" for name in names)
-        contents.append(f"| `{package}` | {', '.join(links)} |")
-    parts = [_START, "\n".join(contents)]
-    for package, names in packages.items():
-        parts += [f"## {package}", *(part for name in names for part in _entry(name))]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    entries = []
+    for package in _PACKAGES:
+        names = [name for name in PUBLIC if name.startswith(f"{package.__name__}.")]
+        links = [f"[`{_without_package(name)}`](#{name})" for name in names]
+        contents.append(f"| `{package.__name__}` | {', '.join(links)} |")
+        entries.append(f"## {package.__name__}")
+        for name in names:
+            entries += _entry(name)
+
+    parts = [_START, "\n".join(contents), *entries]
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _without_package(name: str) -> str:
+    return name.partition(".")[2]
 
 
 def _entry(name: str) -> Iterator[str]:
-    thing, short = PUBLIC[name], name.partition(".")[2]
+    thing = PUBLIC[name]
+    short = _without_package(name)
     (node,) = ast.parse(textwrap.dedent(inspect.getsource(thing))).body
     assert isinstance(node, ast.FunctionDef | ast.ClassDef)
+
     yield f'<a id="{name}"></a>\n\n### `{short}`'
     yield _signature(name, node) if isinstance(node, ast.FunctionDef) else _constructor(name, node)
     yield _prose(node)
@@ -60,13 +69,8 @@ def _entry(name: str) -> Iterator[str]:
 
 def _members(owner: str, node: ast.ClassDef) -> Iterator[str]:
     """A table of the properties, and then each method and inner class."""
-    public = [
-        member
-        for member in node.body
-        if isinstance(member, ast.FunctionDef | ast.ClassDef)
-        and (member.name[0] != "_" or member.name == "__call__")
-        and not (ast.get_docstring(member) or "").startswith("Internal:")
-    ]
+    members = [member for member in node.body if isinstance(member, ast.FunctionDef | ast.ClassDef)]
+    public = [member for member in members if _is_public(member)]
     properties = [member for member in public if {"property", "cached_property"} & _decorators(member)]
     if properties:
         yield _table("property", [(member.name, _prose(member)) for member in properties])
@@ -76,6 +80,12 @@ def _members(owner: str, node: ast.ClassDef) -> Iterator[str]:
             if isinstance(member, ast.FunctionDef):
                 yield _signature(member.name, member)
             yield _prose(member)
+
+
+def _is_public(member: ast.FunctionDef | ast.ClassDef) -> bool:
+    if member.name.startswith("_") and member.name != "__call__":
+        return False
+    return not (ast.get_docstring(member) or "").startswith("Internal:")
 
 
 def _decorators(node: ast.FunctionDef | ast.ClassDef) -> set[str]:
@@ -88,28 +98,42 @@ def _constructor(name: str, node: ast.ClassDef) -> str:
         if isinstance(member, ast.FunctionDef) and member.name == "__init__":
             return _call(name, _parameters(member))
     fields = [ast.unparse(member) for member in node.body if isinstance(member, ast.AnnAssign)]
-    return _call(name, [field for field in fields if field[0] != "_"]) if fields else ""
+    if not fields:
+        return ""
+    return _call(name, [field for field in fields if not field.startswith("_")])
 
 
 def _signature(name: str, node: ast.FunctionDef) -> str:
-    marks = "".join(f"@{mark}\n" for mark in _SHOWN_DECORATORS if mark in _decorators(node))
-    return _call(marks + name, _parameters(node), f" -> {ast.unparse(node.returns)}" if node.returns else "")
+    decorators = "".join(f"@{decorator}\n" for decorator in _SHOWN_DECORATORS if decorator in _decorators(node))
+    result = f" -> {ast.unparse(node.returns)}" if node.returns else ""
+    return _call(decorators + name, _parameters(node), result)
 
 
 def _parameters(node: ast.FunctionDef) -> list[str]:
     """Each parameter as the source writes it, without `self` and `cls`."""
 
     def shown(argument: ast.arg, default: ast.expr | None = None) -> str:
-        return ast.unparse(argument) + (f" = {ast.unparse(default)}" if default else "")
+        if default is None:
+            return ast.unparse(argument)
+        return f"{ast.unparse(argument)} = {ast.unparse(default)}"
 
-    given, placed = node.args, [*node.args.posonlyargs, *node.args.args]
-    texts = list(map(shown, placed, [None] * (len(placed) - len(given.defaults)) + [*given.defaults]))
-    if given.posonlyargs:
-        texts.insert(len(given.posonlyargs), "/")
-    if given.vararg or given.kwonlyargs:
-        texts.append("*" + (shown(given.vararg) if given.vararg else ""))
-    texts += map(shown, given.kwonlyargs, given.kw_defaults)
-    texts += [f"**{shown(given.kwarg)}"] if given.kwarg else []
+    arguments = node.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    required = len(positional) - len(arguments.defaults)
+    texts = [shown(argument) for argument in positional[:required]]
+    for argument, default in zip(positional[required:], arguments.defaults, strict=True):
+        texts.append(shown(argument, default))
+    if arguments.posonlyargs:
+        texts.insert(len(arguments.posonlyargs), "/")
+
+    if arguments.vararg:
+        texts.append(f"*{shown(arguments.vararg)}")
+    elif arguments.kwonlyargs:
+        texts.append("*")
+    for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+        texts.append(shown(argument, default))
+    if arguments.kwarg:
+        texts.append(f"**{shown(arguments.kwarg)}")
     return [text for text in texts if text not in ("self", "cls")]
 
 
@@ -126,15 +150,18 @@ def _prose(node: ast.FunctionDef | ast.ClassDef) -> str:
     return text.replace("```python", "```py").strip()  # The tests run every `python` block, and these are fragments.
 
 
-def _section(found: re.Match[str]) -> str:
-    title, body = found[1], textwrap.dedent(found[2]).strip()
+def _section(section: re.Match[str]) -> str:
+    title = section[1]
+    body = textwrap.dedent(section[2]).strip()
     if title in ("Returns", "Example"):
         gap = "\n\n" if body.startswith("```") else " "
         return f"**{title}:**{gap}{body}\n\n"
+
     entries = [entry.split(": ", 1) for entry in re.split(r"\n(?=\S)", body)]
     if title == "Raises":
         return "".join(f"**Raises** `{error}`: {' '.join(when.split())}\n\n" for error, when in entries)
-    return _table({"Args": "argument", "Attributes": "attribute"}[title], [(n, text) for n, text in entries]) + "\n\n"
+    heading = "argument" if title == "Args" else "attribute"
+    return _table(heading, [(name, meaning) for name, meaning in entries]) + "\n\n"
 
 
 def _table(heading: str, rows: list[tuple[str, str]]) -> str:

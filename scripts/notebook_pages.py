@@ -19,17 +19,23 @@ class _NotebookPage(File):
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     """Replace each notebook by its page, and add its pictures and a copy to download."""
-    for notebook in [file for file in files if file.src_uri.endswith(".ipynb") and file.inclusion.is_included()]:
+    notebooks = [file for file in files if file.src_uri.endswith(".ipynb") and file.inclusion.is_included()]
+    for notebook in notebooks:
         path = PurePosixPath(notebook.src_uri)
         attached = {f"{path.stem}/{path.name}": notebook.content_bytes}
-        parts = [part for cell in json.loads(notebook.content_bytes)["cells"] for part in _parts(cell, path, attached)]
+        parts = []
+        for cell in json.loads(notebook.content_bytes)["cells"]:
+            parts += _parts(cell, path, attached)
+        parts.append(f"[Download this notebook]({path.stem}/{path.name})")
+
         page = _NotebookPage(notebook.src_uri, None, config.site_dir, config.use_directory_urls)
-        page.content_string = "\n\n".join([*parts, f"[Download this notebook]({path.stem}/{path.name})"])
+        page.content_string = "\n\n".join(parts)
         files.remove(notebook)
         files.append(page)
         for name, content in attached.items():
-            files.append(file := File(str(path.parent / name), None, config.site_dir, config.use_directory_urls))
+            file = File(str(path.parent / name), None, config.site_dir, config.use_directory_urls)
             file.content_bytes = content
+            files.append(file)
     return files
 
 
@@ -39,7 +45,8 @@ def _parts(cell: dict[str, Any], path: PurePosixPath, attached: dict[str, bytes]
     yield f"```python\n{source}\n```" if cell["cell_type"] == "code" else source
     for number, output in enumerate(cell.get("outputs", ())):
         if picture := output.get("data", {}).get("image/png"):
-            attached[name := f"{path.stem}/{cell['id']}-{number}.png"] = base64.b64decode("".join(picture))
+            name = f"{path.stem}/{cell['id']}-{number}.png"
+            attached[name] = base64.b64decode("".join(picture))
             yield f"![The picture that the code above draws]({name})"
         elif text := output.get("text"):
             yield f'```text title="Output"\n{"".join(text).rstrip()}\n```'

@@ -16,7 +16,9 @@ def run(notebook: NotebookNode, folder: Path) -> None:
     """Run every cell in `folder`, and leave the results in `notebook`. A cell that fails raises."""
     client = NotebookClient(notebook, timeout=_SECONDS_FOR_A_CELL, record_timing=False, coalesce_streams=True)
     # With a backend of the caller's choice, matplotlib would put no pictures into the notebook.
-    client.execute(cwd=folder, env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"})
+    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    client.execute(cwd=folder, env=environment)
+
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         if cell.cell_type == "code":

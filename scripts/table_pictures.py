@@ -20,19 +20,23 @@ from war_app.play.setup import Setup
 from war_env import Spec
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
-DESKTOP, LOW, PHONE, GAP = (1280, 740), (1280, 620), (375, 667), 16
+DESKTOP = {"width": 1280, "height": 740}
+LOW_DESKTOP = {"width": 1280, "height": 620}
+PHONE = {"width": 375, "height": 667}
+GAP = 16  # pixels between two phones
 
 
 def played(setup, moves):
     """The id of a saved game after these moves."""
     saves = Saves(print)
-    saves.play(game_id := saves.deal(setup), 0, moves, list(map(war_agents.load, setup.opponents)))
+    game_id = saves.deal(setup)
+    opponents = [war_agents.load(name) for name in setup.opponents]
+    saves.play(game_id, 0, moves, opponents)
     return game_id
 
 
-def photograph(browser, address, size, coach=False):
+def photograph(browser, address, viewport, coach=False):
     """The table at this address, once it is still."""
-    viewport = dict(zip(("width", "height"), size, strict=True))
     page = browser.new_page(viewport=viewport, device_scale_factor=1.25, reduced_motion="reduce")
     page.goto(address)
     page.wait_for_selector("#felt .table")
@@ -43,25 +47,31 @@ def photograph(browser, address, size, coach=False):
     return Image.open(io.BytesIO(page.screenshot()))
 
 
+def side_by_side(pictures):
+    """One picture of several that are equal in size."""
+    width, height = pictures[0].size
+    row = Image.new("RGB", (len(pictures) * (width + GAP) - GAP, height), "white")
+    for place, picture in enumerate(pictures):
+        row.paste(picture, (place * (width + GAP), 0))
+    return row
+
+
 def take_all(browser, url):
     """Write the three pictures."""
     eight = Spec.of(players=8)
-    duel, crowd, daily, watched = (
-        f"{url}#{played(*game)}"
-        for game in (
-            (Setup(Spec.of(), ("expert",), seed=5), [9, 1, 8, 3]),
-            (Setup(eight, default_opponents(eight), seed=1), [5, 9, 2]),
-            (Setup.classic("daily", None), repeat(1)),
-            (Setup(Spec.of(), ("expert", "adaptive"), seed=1, watch=True), [None] * 3),
-        )
-    )
-    photograph(browser, duel, DESKTOP, coach=True).save(IMAGES / "table.png")
-    photograph(browser, watched, LOW).save(IMAGES / "table-watch.png")
-    phones = [photograph(browser, address, PHONE, coach=address == duel) for address in (duel, crowd, daily)]
-    row = Image.new("RGB", (len(phones) * (phones[0].width + GAP) - GAP, phones[0].height), "white")
-    for place, phone in enumerate(phones):
-        row.paste(phone, (place * (phone.width + GAP), 0))
-    row.save(IMAGES / "table-phone.png")
+    duel = played(Setup(Spec.of(), ("expert",), seed=5), [9, 1, 8, 3])
+    crowd = played(Setup(eight, default_opponents(eight), seed=1), [5, 9, 2])
+    daily = played(Setup.classic("daily"), repeat(1))
+    watched = played(Setup(Spec.of(), ("expert", "adaptive"), seed=1, watch=True), [None] * 3)
+
+    photograph(browser, f"{url}#{duel}", DESKTOP, coach=True).save(IMAGES / "table.png")
+    photograph(browser, f"{url}#{watched}", LOW_DESKTOP).save(IMAGES / "table-watch.png")
+    phones = [
+        photograph(browser, f"{url}#{duel}", PHONE, coach=True),
+        photograph(browser, f"{url}#{crowd}", PHONE),
+        photograph(browser, f"{url}#{daily}", PHONE),
+    ]
+    side_by_side(phones).save(IMAGES / "table-phone.png")
 
 
 if __name__ == "__main__":
@@ -71,6 +81,7 @@ if __name__ == "__main__":
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 url = re.search(r"http://\S+/", server.stdout.readline())[0]
-                take_all(playwright.chromium.launch(executable_path=shutil.which("chromium")), url)
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                take_all(browser, url)
             finally:
                 server.terminate()
