@@ -140,7 +140,7 @@ class Predictor:
             agent = known_beliefs.argmax()
             return _Sighting(self._known_words[agent], record["hits"][agent], float(record["bids"]))
 
-        factors = np.flatnonzero(self._factors["hypothesis"] == counting_beliefs.argmax())
+        factors = np.flatnonzero(self._factors["hypothesis"] == counting_beliefs.argmax()).tolist()
         _, sighting = max(self._clearest_cell(record["counts"], index) for index in factors)
         return sighting
 
@@ -190,10 +190,12 @@ class Predictor:
     def _factors(self) -> Array:
         """A record for each factor. Its `start` is the first of its cells."""
         rows = []
+        start = 0
         for number, hypothesis in enumerate(COUNTING):
             for name, strength in hypothesis.strengths.items():
-                start = self._width * sum(self._situations[: len(rows)])
-                rows.append((number, list(HABITS).index(name), HABITS[name].by_rank, strength, start))
+                habit = HABITS[name]
+                rows.append((number, list(HABITS).index(name), habit.by_rank, strength, start))
+                start += self._width * habit.situations(self.spec.cards)
         fields = [("hypothesis", int), ("habit", int), ("by_rank", int), ("strength", float), ("start", int)]
         return np.array(rows, fields)
 

@@ -65,9 +65,9 @@ def add_routes(router: APIRouter, room: Room) -> None:
         """The table before each round of a finished game, and once there is any, the `advice` for it."""
         game = opened(game_id, over=True)
         positions = [payloads.position(view) for view in game.whole_views[:-1]]
-        payload = {"positions": positions, "advice": None, "solving": None}
+        payload: Payload = {"positions": positions, "advice": None}
         if coach.no_coach(game.spec):
-            return payload
+            return payload | {"solving": None}
         return payload | coached(game_id, _advice_on_every_round, over=True)
 
 
