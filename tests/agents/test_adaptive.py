@@ -157,9 +157,9 @@ def test_mistakes_are_explained(name, rules, message):
         war_agents.evaluate(name, "random", games=2, **rules)
 
 
-def test_a_run_that_has_its_name_comes_first(tmp_path, monkeypatch):
+def test_beside_a_run_that_has_its_name_the_name_is_ours_and_the_path_is_the_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "adaptive").mkdir()
-    assert war_agents.load("adaptive").budget == 0.02
     shutil.copy(Path(__file__).parents[1] / "samples/order-v1.safetensors", "adaptive/agent.safetensors")
-    assert not hasattr(war_agents.load("adaptive"), "budget") and war_agents.load("Adaptive:0.1").budget == 0.1
+    assert war_agents.load("adaptive").budget == 0.02 and war_agents.load("Adaptive:0.1").budget == 0.1
+    assert war_agents.load("./adaptive").spec.cards == 5
