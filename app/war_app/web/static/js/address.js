@@ -3,13 +3,16 @@
 /** The `id` in the address, and the `turn` if it has a round. */
 export function place() {
   const [, id, round] = location.hash.match(/^#(\w+)(?:\/([1-9]\d*))?$/) ?? [];
-  return { id, turn: round && round - 1 };
+  return { id, turn: round ? Number(round) - 1 : undefined };
 }
 
 /** Another game or view is a step that Back undoes. Another round is not, nor is a correction of the address. */
 export function setPlace({ id, turn }, { isCorrection = false } = {}) {
   const here = place();
   const isSameView = here.id === id && (here.turn == null) === (turn == null);
-  const hash = id ? `#${id}${turn == null ? "" : `/${turn + 1}`}` : "";
-  history[isCorrection || isSameView ? "replaceState" : "pushState"](null, "", location.pathname + location.search + hash);
+
+  let address = location.pathname + location.search;
+  if (id) address += turn == null ? `#${id}` : `#${id}/${turn + 1}`;
+  if (isCorrection || isSameView) history.replaceState(null, "", address);
+  else history.pushState(null, "", address);
 }

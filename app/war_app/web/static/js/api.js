@@ -12,22 +12,40 @@ class Refusal extends Error {
   /** `status` is 0 if the server can't be reached. `game` comes with a move out of turn, or a deal over a game. */
   constructor(message, status, game) {
     super(message);
-    Object.assign(this, { status, game });
+    this.status = status;
+    this.game = game;
   }
 }
 
-async function call(method, path, body) {
-  const sent = body && { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const timer = setTimeout(() => showWaiting(slowCalls.add(timer).size), SLOW_MILLISECONDS);
-  const response = await fetch(`/api/${path}`, { method, ...sent }).catch(() => null);
+/** The response and its JSON, or null for what didn't come. A slow call shows the sign of waiting. */
+async function send(method, path, body) {
+  const options = { method };
+  if (body) {
+    options.headers = { "Content-Type": "application/json" };
+    options.body = JSON.stringify(body);
+  }
+
+  const timer = setTimeout(() => {
+    slowCalls.add(timer);
+    showWaiting(true);
+  }, SLOW_MILLISECONDS);
+  const response = await fetch(`/api/${path}`, options).catch(() => null);
   const answer = await response?.json().catch(() => null);
   clearTimeout(timer);
   slowCalls.delete(timer);
-  showWaiting(slowCalls.size);
-  if (!response) throw new Refusal("The server isn’t answering. Your game is saved: start “war serve” again, and play on.", 0);
+  showWaiting(slowCalls.size > 0);
+  return { response, answer };
+}
+
+async function call(method, path, body) {
+  const { response, answer } = await send(method, path, body);
+  if (!response)
+    throw new Refusal("The server isn’t answering. Your game is saved: start “war serve” again, and play on.", 0);
+
   withdraw("offline");
   answer?.notices?.forEach((notice) => notify(notice));
   if (response.headers.has("war-notices") && path !== "menu") await api.menu().catch(() => {});
+
   if (response.ok && answer) return answer;
   throw new Refusal(answer?.error ?? "The server failed. Its terminal says why.", response.status, answer?.game);
 }

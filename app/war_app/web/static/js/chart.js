@@ -8,8 +8,15 @@ const MARGIN = { left: 42, right: 14, top: 12, bottom: 26 };
 /** The expected result, round by round. A red stem shows where it would stand without that bid's cost. */
 export function chanceChart(rounds) {
   const plot = el("div.plot", { "--height": `${HEIGHT}px` });
-  new ResizeObserver(() => plot.clientWidth && fill(plot, chancePlot(rounds, plot.clientWidth))).observe(plot);
-  const key = el("figcaption", el("span.key-chance", "Expected result: a win is 100%, a draw 50%"), el("span.key-cost", "What your bid cost"));
+  const redraw = () => {
+    if (plot.clientWidth > 0) fill(plot, chancePlot(rounds, plot.clientWidth));
+  };
+  new ResizeObserver(redraw).observe(plot);
+  const key = el(
+    "figcaption",
+    el("span.key-chance", "Expected result: a win is 100%, a draw 50%"),
+    el("span.key-cost", "What your bid cost"),
+  );
   return el("figure.chart", plot, key);
 }
 
@@ -18,6 +25,7 @@ function chancePlot(rounds, width) {
   const x = (round) => MARGIN.left + ((width - MARGIN.left - MARGIN.right) * round) / rounds.length;
   const y = (chance) => MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - chance);
   const line = chances.map((chance, round) => `${x(round)},${y(chance)}`).join(" ");
+
   const grid = [0, 0.5, 1].flatMap((chance) => [
     svg("line", { class: "grid", x1: x(0), x2: x(rounds.length), y1: y(chance), y2: y(chance) }),
     svg("text", { x: x(0) - 8, y: y(chance) + 4, "text-anchor": "end" }, percent(chance)),
@@ -29,6 +37,7 @@ function chancePlot(rounds, width) {
     svg("circle", { cx: x(round), cy: y(chance), r: 3.5 }, svg("title", {}, percent(chance))),
     svg("text", { x: x(round), y: HEIGHT - 6, "text-anchor": "middle" }, round || "deal"),
   ]);
+
   const label = `Your expected result, from the deal to the end: ${chances.map(percent).join(", ")}.`;
   return svg(
     "svg",
@@ -43,9 +52,11 @@ function chancePlot(rounds, width) {
 
 /** Classic War's two piles, battle by battle: yours from below, and your rival's from above. */
 export function pileChart(piles) {
-  const [battles, cards] = [piles.length - 1, 2 * piles[0]];
+  const battles = piles.length - 1;
+  const cards = 2 * piles[0];
   const line = piles.map((size, battle) => `${battle},${cards - size}`).join(" ");
-  const [most, fewest] = [Math.max, Math.min].map((pick) => piles.reduce((one, two) => pick(one, two)));
+  const most = piles.reduce((one, other) => Math.max(one, other));
+  const fewest = piles.reduce((one, other) => Math.min(one, other));
   const label = `The piles, battle by battle. You held between ${fewest} and ${most} cards.`;
   return el(
     "figure.piles",
@@ -58,6 +69,11 @@ export function pileChart(piles) {
     ),
     el("span.theirs", "Rival’s pile"),
     el("span.yours", "Your pile"),
-    el("figcaption", el("span", "The deal"), el("span", `You held ${fewest} to ${most}`), el("span", `Battle ${battles.toLocaleString("en")}`)),
+    el(
+      "figcaption",
+      el("span", "The deal"),
+      el("span", `You held ${fewest} to ${most}`),
+      el("span", `Battle ${battles.toLocaleString("en")}`),
+    ),
   );
 }

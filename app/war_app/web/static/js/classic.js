@@ -12,10 +12,41 @@ import { dailyLine, dateOf } from "./wording.js";
 
 const KINDS = ["own", "rival"];
 const MOVES = { f: {}, y: { guess: "you" }, n: { guess: "rival" }, e: { to_the_end: true } };
-const [STEP_MILLISECONDS, SHORTEST_STEP] = [360, 90];
+const STEP_MILLISECONDS = 360;
+const SHORTEST_STEP = 90; // At a quicker pace, battles aren't laid card by card.
 
 /** The pairs as they were laid: each war puts a face-down pair, `null`, before the next face-up one. */
-const pairsLaid = (battle) => battle.shown.flatMap((pair, place) => (place ? [null, pair] : [pair]));
+function pairsLaid(battle) {
+  const [first, ...wars] = battle.shown;
+  return [first, ...wars.flatMap((pair) => [null, pair])];
+}
+
+/** The title bar's account of how far the game has come. */
+function stageLine({ turn, limit }) {
+  if (turn === 0) return "The deal";
+  const battle = `Battle ${turn.toLocaleString("en")}`;
+  if (!limit) return battle;
+  // A small screen has no room for a long limit, which few games reach.
+  return [battle, el(limit > 999 ? "span.optional" : "span", ` of ${limit.toLocaleString("en")}`)];
+}
+
+function dateLine({ date, counts }) {
+  const caveat = counts ? "" : ". Only the first go counts, so this one doesn’t";
+  return el("span", `The deal of ${dateOf(date)}${caveat}`);
+}
+
+function storyOf({ battles, ending }) {
+  const last = battles.at(-1);
+  if (!last) return "Flip to begin. The higher card takes the battle.";
+  const story = last.story.replace(ending, "").trim();
+  if (last.right == null) return story;
+  return last.right ? `${story} Good guess!` : `${story} Wrong guess.`;
+}
+
+function guessMark(isRight) {
+  if (isRight) return el("span.good", decoration(el("span", "✓")), unseen("Guessed right."));
+  return el("span.bad", decoration(el("span", "✗")), unseen("Guessed wrong."));
+}
 
 export class ClassicTable {
   #plates = [el("div.owner"), el("div.owner")];
@@ -32,7 +63,10 @@ export class ClassicTable {
   constructor(sitting) {
     this.sitting = sitting;
     this.autoplay = new Autoplay(sitting, "battle", 1, () => this.#drawTally());
-    const sides = KINDS.map((kind, seat) => el(`div.side.${kind}`, this.#plates[seat], this.#piles[seat], this.#lanes[seat]));
+    const sides = KINDS.map((kind, seat) =>
+      el(`div.side.${kind}`, this.#plates[seat], this.#piles[seat], this.#lanes[seat]),
+    );
+    const field = el("div.field", sides[1], this.#balance, sides[0]);
     const controls = el(
       "div.controls",
       this.#tally,
@@ -40,27 +74,27 @@ export class ClassicTable {
       el("div.buttons", this.autoplay.node, this.#control("Skip to the end", "e")),
     );
     // The result stands at the top, far from where the player has been pressing Flip.
-    const node = el("div.table.classic", this.#house, this.#ending, el("div.field", sides[1], this.#balance, sides[0]), this.#story, this.#chart, controls);
-    this.layout = { node, arrangements: [{ shape: "wide" }, { shape: "tall" }], growth: { "--air": 3, "--centre": 2.1 } };
-    setUpRecord("Recent battles", [["F", "flip"], ["Y N", "guess and flip"], ["A", "autoplay"], ["E", "to the end"]]);
+    const node = el("div.table.classic", this.#house, this.#ending, field, this.#story, this.#chart, controls);
+    this.layout = {
+      node,
+      arrangements: [{ shape: "wide" }, { shape: "tall" }],
+      growth: { "--air": 3, "--centre": 2.1 },
+    };
+    setUpRecord("Recent battles", [
+      ["F", "flip"],
+      ["Y N", "guess and flip"],
+      ["A", "autoplay"],
+      ["E", "to the end"],
+    ]);
   }
 
   draw(game) {
-    const last = game.battles.at(-1);
-    // A small screen has no room for a long limit, which few games reach.
-    const limit = game.turn && game.limit && el(game.limit > 999 ? "span.optional" : "span", ` of ${game.limit.toLocaleString("en")}`);
-    fill(byId("stage"), game.turn ? `Battle ${game.turn.toLocaleString("en")}` : "The deal", limit || null);
-    fill(this.#house, game.date && el("span", `The deal of ${dateOf(game.date)}${game.counts ? "" : ". Only the first go counts, so this one doesn’t"}`));
+    fill(byId("stage"), stageLine(game));
+    fill(this.#house, game.date && dateLine(game));
     this.layout.node.classList.toggle("over", Boolean(game.outcome));
     this.#drawPiles(game);
-    // Where a side ran out in a war, the last cards are equal, and neither took the battle.
-    const isDecided = last && new Set(last.shown.at(-1)).size > 1;
-    this.#lanes.forEach((lane, seat) => {
-      fill(lane, last ? pairsLaid(last).map((pair) => card(pair?.[seat], KINDS[seat])) : emptyPlace());
-      lane.className = !isDecided ? "lane" : last.taker === seat ? "lane took" : "lane beaten";
-    });
-    const guessed = last?.right == null ? "" : last.right ? " Good guess!" : " Wrong guess.";
-    fill(this.#story, last ? last.story.replace(game.ending, "").trim() + guessed : "Flip to begin. The higher card takes the battle.");
+    this.#drawLanes(game.battles.at(-1));
+    fill(this.#story, storyOf(game));
     this.#drawTally();
     this.#drawRecord(game);
     if (game.outcome) this.#drawEnding(game);
@@ -77,7 +111,9 @@ export class ClassicTable {
       fill(lane);
     }
     for (const pair of pairsLaid(next.battles.at(-1))) {
-      this.#lanes.map((lane, seat) => lane.appendChild(card(pair?.[seat], KINDS[seat], { down: true }))).forEach(turnUp);
+      const cards = KINDS.map((kind, seat) => card(pair?.[seat], kind, { down: true }));
+      this.#lanes.forEach((lane, seat) => lane.append(cards[seat]));
+      cards.forEach(turnUp);
       await beat(step);
       if (pair && pair[0] === pair[1]) {
         fill(this.#story, el("strong.war", "War!"));
@@ -89,8 +125,9 @@ export class ClassicTable {
   /** The last battle, for screen readers. */
   news() {
     const { battles, outcome } = this.sitting.game;
-    const cards = battles.at(-1).shown.map(([own, other]) => `${own} against ${other}`).join(", war, ");
-    return (!this.autoplay.running || outcome) && `${cards}. ${this.#story.textContent}`;
+    if (this.autoplay.running && !outcome) return "";
+    const pairs = battles.at(-1).shown.map(([yours, theirs]) => `${yours} against ${theirs}`);
+    return `${pairs.join(", war, ")}. ${this.#story.textContent}`;
   }
 
   describe() {
@@ -118,7 +155,12 @@ export class ClassicTable {
 
   /** The cards are fixed, so this loses nothing but guesses. A player who makes those is asked first. */
   async #skipToTheEnd() {
-    const question = { title: "Skip to the end?", text: "You can make no more guesses in this game.", no: "Play on", yes: "Skip" };
+    const question = {
+      title: "Skip to the end?",
+      text: "You can make no more guesses in this game.",
+      no: "Play on",
+      yes: "Skip",
+    };
     if (!this.sitting.game.guesses.made || (await confirm(question))) this.sitting.play(MOVES.e);
   }
 
@@ -134,10 +176,21 @@ export class ClassicTable {
 
   #drawEnding(game) {
     const { guesses, summary, daily, turn } = game;
-    const facts = [plural(turn, "battle"), plural(summary.wars, "war"), guesses.made && `${guesses.right} of ${guesses.made} guesses right`];
-    const lines = [game.ending, el("p.key", facts.filter(Boolean).join(" · ")), daily && el("p.note", dailyLine(daily))];
+    const facts = [plural(turn, "battle"), plural(summary.wars, "war")];
+    if (guesses.made) facts.push(`${guesses.right} of ${guesses.made} guesses right`);
+    const lines = [game.ending, el("p.key", facts.join(" · ")), daily && el("p.note", dailyLine(daily))];
     fill(this.#ending, result(game, lines, { "Play again": () => this.sitting.host.dealAgain(game) }));
     fill(this.#chart, pileChart(summary.piles));
+  }
+
+  #drawLanes(battle) {
+    // Where a side ran out in a war, the last cards are equal, and neither took the battle.
+    const isDecided = battle && new Set(battle.shown.at(-1)).size > 1;
+    this.#lanes.forEach((lane, seat) => {
+      fill(lane, battle ? pairsLaid(battle).map((pair) => card(pair?.[seat], KINDS[seat])) : emptyPlace());
+      lane.className = "lane";
+      if (isDecided) lane.classList.add(battle.taker === seat ? "took" : "beaten");
+    });
   }
 
   #drawPiles({ names, standing, winners }) {
@@ -151,14 +204,17 @@ export class ClassicTable {
 
   #drawRecord(game) {
     const lines = game.battles.map(({ number, shown, taker, right }) => {
-      const chips = shown.at(-1).map((face, seat) => el(`span.chip.${seat === taker ? "took" : "beaten"}`, unseen(`${game.names[seat]} `), face));
+      const chips = shown.at(-1).map((face, seat) => {
+        const fate = seat === taker ? "took" : "beaten";
+        return el(`span.chip.${fate}`, unseen(`${game.names[seat]} `), face);
+      });
       const wars = shown.length - 1;
       return el(
         taker === 0 ? "li.line.yours" : "li.line",
         { value: number },
         decoration(el("span.number", number)),
         el("span.chips", chips, wars > 0 && el("span.tag", wars > 1 ? `${wars} wars` : "war")),
-        right != null && el(right ? "span.good" : "span.bad", decoration(el("span", right ? "✓" : "✗")), unseen(right ? "Guessed right." : "Guessed wrong.")),
+        right != null && guessMark(right),
         el("span.taken", game.names[taker] ?? "Nobody"),
       );
     });

@@ -27,11 +27,15 @@ export function confirm({ title, text, no, yes }) {
   const answer = (value) => () => dialog.close(value);
   fill(byId("confirm-title"), title);
   fill(byId("confirm-text"), text);
-  fill(byId("confirm-buttons"), button(no, answer("no"), ".primary", { autofocus: true }), button(yes, answer("yes"), ".danger"));
+  const noButton = button(no, answer("no"), ".primary", { autofocus: true });
+  const yesButton = button(yes, answer("yes"), ".danger");
+  fill(byId("confirm-buttons"), noButton, yesButton);
+
   dialog.returnValue = "";
   show(dialog);
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue ? dialog.returnValue === "yes" : null), { once: true });
+    const onClose = () => resolve(dialog.returnValue ? dialog.returnValue === "yes" : null);
+    dialog.addEventListener("close", onClose, { once: true });
   });
 }
 

@@ -2,6 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
+/** Children may be nested in arrays. False, null and empty text are left out, so `condition && child` works. */
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function dress(node, attributes, children) {
@@ -19,7 +20,15 @@ export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
-  return dress(node, children[0]?.constructor === Object ? children.shift() : {}, children);
+  const hasAttributes = children[0]?.constructor === Object;
+  const attributes = hasAttributes ? children.shift() : {};
+  return dress(node, attributes, children);
+}
+
+/** The end of a selector, with the classes that apply: `classesIf({ won: true, lost: false })` is `".won"`. */
+export function classesIf(conditions) {
+  const names = Object.keys(conditions).filter((name) => conditions[name]);
+  return names.map((name) => `.${name}`).join("");
 }
 
 export function svg(tag, attributes, ...children) {
@@ -43,23 +52,31 @@ export function announce(text) {
   byId("announcer").textContent = text;
 }
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
 
 /** A cost, with a decimal while it is small. One that is there at all never reads as 0. */
-export const finePercent = (share) => `${share < 0.0005 ? "<0.1" : (100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+export function finePercent(fraction) {
+  if (fraction < 0.0005) return "<0.1%";
+  const decimals = fraction < 0.0995 ? 1 : 0;
+  return `${(100 * fraction).toFixed(decimals)}%`;
+}
 
 /** A message from the server, which puts commands between backticks. */
-export const prose = (text) => el("span", text.split("`").map((part, place) => (place % 2 ? el("code", part) : part)));
+export function prose(text) {
+  const parts = text.split("`").map((part, place) => (place % 2 === 1 ? el("code", part) : part));
+  return el("span", parts);
+}
 
 export const upTo = (count) => Array.from({ length: count }, (_, place) => place + 1);
 
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export function progressBar(label, share) {
-  return el("label.progress", `${label} ${percent(share)}`, el("progress", { value: share }));
+export function progressBar(label, fraction) {
+  return el("label.progress", `${label} ${percent(fraction)}`, el("progress", { value: fraction }));
 }
 
 export function dataTable(label, headers, rows) {
-  const head = el("thead", el("tr", headers.map((header) => el("th", { scope: "col" }, header))));
-  return el("div.scrolls", { tabindex: 0, role: "region", "aria-label": label }, el("table", head, el("tbody", rows)));
+  const headerCells = headers.map((header) => el("th", { scope: "col" }, header));
+  const table = el("table", el("thead", el("tr", headerCells)), el("tbody", rows));
+  return el("div.scrolls", { tabindex: 0, role: "region", "aria-label": label }, table);
 }

@@ -9,41 +9,56 @@ const ENDS_TYPING = ["enter", "escape", "backspace"];
 const RARE = 0.005;
 export const NO_COST = 1e-5; // The solver's rounding is below this.
 
+/** A cost as it stands on a card, where there is no room for the percent sign. */
+function costLabel(cost) {
+  const figure = finePercent(cost).replace("%", "");
+  return figure.startsWith("<") ? figure : `−${figure}`;
+}
+
+function mixClasses(option, highestProbability) {
+  if (!option || option.share < RARE) return "share";
+  return option.share === highestProbability ? "share most" : "share some";
+}
+
 export class Hand {
   #typing = null;
-  #cursor = -1;
+  #lastChosen = -1; // its place in the hand
 
   /** `bid` is called with the value of each card that is chosen. */
   constructor(count, bid) {
     this.bid = bid;
-    this.cards = upTo(count).map((value) =>
-      button([card(value, "own"), el("span.share"), el("span.cost")], () => this.#choose(value), ".hand-card", { "aria-label": `Bid ${value}` }),
-    );
+    this.cards = upTo(count).map((value) => {
+      const parts = [card(value, "own"), el("span.share"), el("span.cost")];
+      return button(parts, () => this.#choose(value), ".hand-card", { "aria-label": `Bid ${value}` });
+    });
     this.node = el("div.hand", { role: "group", tabindex: -1, "aria-label": "Your hand" }, this.cards);
   }
 
   /** The cards `chosen` are lifted. A card that can't be bid gives its focus to the hand, where Enter bids nothing. */
   draw(held, { chosen = [], locked = false } = {}) {
-    this.cards.forEach((each, place) => {
-      const [isSpent, isChosen] = [!held.includes(place + 1), chosen.includes(place + 1)];
-      if ((isSpent || isChosen || locked) && each === document.activeElement) this.node.focus({ preventScroll: true });
-      each.classList.toggle("spent", isSpent);
-      each.classList.toggle("chosen", isChosen && !isSpent);
-      each.disabled = isSpent || isChosen || locked;
+    this.cards.forEach((cardButton, place) => {
+      const isSpent = !held.includes(place + 1);
+      const isChosen = chosen.includes(place + 1);
+      const isDisabled = isSpent || isChosen || locked;
+      if (isDisabled && cardButton === document.activeElement) this.node.focus({ preventScroll: true });
+      cardButton.classList.toggle("spent", isSpent);
+      cardButton.classList.toggle("chosen", isChosen && !isSpent);
+      cardButton.disabled = isDisabled;
     });
   }
 
   /** In a decided game the coach's mix means nothing, so it is left out. */
   showAdvice(advice) {
-    const options = (!advice?.is_decided && advice?.options) || [];
-    const most = Math.max(...options.map(({ share }) => share));
-    this.cards.forEach((each, place) => {
-      const option = options.find(({ card: value }) => value === place + 1);
-      const [, share, cost] = each.children;
-      fill(share, option && percent(option.share));
-      fill(cost, option?.cost > NO_COST && `−${finePercent(option.cost).slice(0, -1)}`.replace("−<", "<"));
-      share.className = !option || option.share < RARE ? "share" : option.share === most ? "share most" : "share some";
-      each.setAttribute("aria-description", option ? `The coach bids it ${share.textContent} of the time. ${cost.textContent}` : "");
+    const options = advice?.options && !advice.is_decided ? advice.options : [];
+    const highestProbability = Math.max(...options.map((option) => option.share));
+    this.cards.forEach((cardButton, place) => {
+      const option = options.find((candidate) => candidate.card === place + 1);
+      const [, howOften, cost] = cardButton.children;
+      fill(howOften, option && percent(option.share));
+      fill(cost, option?.cost > NO_COST && costLabel(option.cost));
+      howOften.className = mixClasses(option, highestProbability);
+      const spoken = option ? `The coach bids it ${howOften.textContent} of the time. ${cost.textContent}` : "";
+      cardButton.setAttribute("aria-description", spoken);
     });
   }
 
@@ -54,8 +69,10 @@ export class Hand {
     if (afterOne && isDigit) this.#choose(10 + Number(key));
     else if (afterOne && key === "enter") this.#choose(1);
     else if (key === "1" && this.cards.length >= 10) this.#startTyping();
-    else if (isDigit) this.#choose(Number(key) || 10);
-    else if (key === "arrowleft" || key === "arrowright") this.#moveFocus(key === "arrowright" ? 1 : -1);
+    else if (key === "0") this.#choose(10);
+    else if (isDigit) this.#choose(Number(key));
+    else if (key === "arrowleft") this.#moveFocus(-1);
+    else if (key === "arrowright") this.#moveFocus(1);
     else return afterOne;
     return true;
   }
@@ -66,7 +83,7 @@ export class Hand {
 
   #choose(value) {
     this.#stopTyping();
-    this.#cursor = Math.min(value, this.cards.length) - 1;
+    this.#lastChosen = Math.min(value, this.cards.length) - 1;
     this.bid(value);
   }
 
@@ -84,10 +101,18 @@ export class Hand {
     return wasTyping;
   }
 
+  /** Focuses the next card that can be bid, going round the ends. `step` is 1 or -1. */
   #moveFocus(step) {
-    const focused = this.cards.indexOf(document.activeElement);
-    const from = focused >= 0 ? focused : this.#cursor >= 0 ? this.#cursor : Math.min(-step, 0);
-    const inTurn = this.cards.map((_, places) => this.cards.at((from + step * (places + 1)) % this.cards.length));
-    inTurn.find((each) => !each.disabled)?.focus();
+    let from = this.cards.indexOf(document.activeElement);
+    if (from < 0) from = this.#lastChosen;
+    if (from < 0) from = step > 0 ? -1 : 0; // so that the first step lands on an end
+
+    for (const distance of upTo(this.cards.length)) {
+      const next = this.cards.at((from + step * distance) % this.cards.length);
+      if (!next.disabled) {
+        next.focus();
+        return;
+      }
+    }
   }
 }

@@ -27,7 +27,9 @@ export async function guard(node) {
 function guardWhatAppears(changes) {
   for (const { type, target, addedNodes } of changes) {
     if (type === "attributes" && target instanceof HTMLDialogElement) guard(target.open ? target : document.body);
-    for (const node of addedNodes) if (node.matches?.("button, :has(button)")) guard(node);
+    for (const node of addedNodes) {
+      if (node.matches?.("button, :has(button)")) guard(node);
+    }
   }
 }
 
@@ -65,14 +67,28 @@ function keyDown(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
   if (PRESSING_KEYS.includes(key) && event.repeat) return event.preventDefault();
-  if (document.querySelector("dialog[open]") || (event.repeat && !key.startsWith("arrow"))) return;
-  if (key.startsWith("arrow") && event.target.matches("input")) return;
-  if (onKey(key)) return event.preventDefault();
-  if (key === " " && document.querySelector("#felt[aria-busy=true]")) return event.preventDefault(), hurry();
-  if ([...PRESSING_KEYS, "escape"].includes(key) && !event.target.matches("button")) hurry();
+  if (document.querySelector("dialog[open]")) return;
+  const isArrow = key.startsWith("arrow");
+  if (event.repeat && !isArrow) return;
+  if (isArrow && event.target.matches("input")) return;
+
+  if (onKey(key)) {
+    event.preventDefault();
+  } else if (key === " " && document.querySelector("#felt[aria-busy=true]")) {
+    event.preventDefault();
+    hurry();
+  } else if ([...PRESSING_KEYS, "escape"].includes(key) && !event.target.matches("button")) {
+    hurry();
+  }
 }
 
-new MutationObserver(guardWhatAppears).observe(document.body, { subtree: true, childList: true, attributeFilter: ["open"] });
-document.addEventListener("pointerdown", (event) => (beganOutside = isOutsideDialog(event)));
+new MutationObserver(guardWhatAppears).observe(document.body, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["open"],
+});
+document.addEventListener("pointerdown", (event) => {
+  beganOutside = isOutsideDialog(event);
+});
 document.addEventListener("click", click);
 document.addEventListener("keydown", keyDown);

@@ -15,7 +15,7 @@ import { Sitting } from "./sitting.js";
 import { openStatistics } from "./statistics.js";
 import { StudyingTable } from "./studying.js";
 import { WatchingTable } from "./watching.js";
-import { aboutGame, scoreLine, stageOf } from "./wording.js";
+import { aboutUnfinished } from "./wording.js";
 
 const felt = byId("felt");
 const welcome = felt.firstElementChild;
@@ -28,7 +28,8 @@ function clearTable(title) {
   sitting = null;
   keepFitted(null);
   felt.setAttribute("aria-busy", false);
-  byId("title").textContent = document.title = title;
+  document.title = title;
+  byId("title").textContent = title;
 }
 
 function showWelcome() {
@@ -38,12 +39,18 @@ function showWelcome() {
   fill(felt, welcome);
 }
 
+function tableFor(game) {
+  if (game.rules.game === "classic") return ClassicTable;
+  return game.watch ? WatchingTable : PlayingTable;
+}
+
 /** Puts `game` on the table as it stands; or, with a `turn`, as it stood then. */
 async function sitDown(game, { turn, isCorrection } = {}) {
   const isStudied = turn != null && game.outcome && game.rules.game !== "classic";
   const rounds = isStudied && (await api.rounds(game.id));
-  const Table = isStudied ? StudyingTable : game.rules.game === "classic" ? ClassicTable : game.watch ? WatchingTable : PlayingTable;
+  const Table = isStudied ? StudyingTable : tableFor(game);
   const shownTurn = isStudied ? Math.min(turn, game.turn - 1) : undefined;
+
   clearTable(game.title);
   setPlace({ id: game.id, turn: shownTurn }, { isCorrection });
   withdraw("refusal");
@@ -57,10 +64,17 @@ async function sitDown(game, { turn, isCorrection } = {}) {
 }
 
 /** One change of game at a time: a second press meanwhile asks for the same thing. */
-const oneAtATime = (job) => (...given) =>
-  (changing ??= job(...given)
-    .catch(complain)
-    .finally(() => (changing = null)));
+function oneAtATime(job) {
+  return (...given) => {
+    if (changing) return changing;
+    changing = job(...given)
+      .catch(complain)
+      .finally(() => {
+        changing = null;
+      });
+    return changing;
+  };
+}
 
 async function deal(request) {
   try {
@@ -68,9 +82,10 @@ async function deal(request) {
   } catch (error) {
     const { game } = error;
     if (!game) throw error;
-    const text = `${game.title}, ${[...aboutGame(game), stageOf(game), scoreLine(game)].join(" · ")}. A new deal at this table erases it.`;
+    const text = `${game.title}, ${aboutUnfinished(game)}. A new deal at this table erases it.`;
     const erase = await confirm({ title: "You have a game here", text, no: "Continue it", yes: "Erase it and deal" });
-    if (erase != null) await sitDown(erase ? await api.deal({ ...request, replace: true }) : game);
+    if (erase === true) await sitDown(await api.deal({ ...request, replace: true }));
+    else if (erase === false) await sitDown(game);
   }
 }
 
@@ -84,7 +99,9 @@ const host = {
   refresh: () => sitting?.catchUp(),
 
   /** Clears the table if the game `id`, which is no longer saved, is on it. */
-  forget: (id) => sitting?.game.id === id && showWelcome(),
+  forget(id) {
+    if (sitting?.game.id === id) showWelcome();
+  },
 
   lose(id) {
     host.forget(id);
@@ -98,12 +115,19 @@ function openLog() {
   showDialog("log");
 }
 
+/** For each dialog's key: the id of its button, and what opens it. */
 const DIALOGS = {
-  m: ["open-menu", openMenu],
-  r: ["open-rules", () => openRules(sitting?.game.rules)],
-  s: ["open-statistics", () => openStatistics(host)],
-  l: ["open-log", openLog],
+  m: { id: "open-menu", open: openMenu },
+  r: { id: "open-rules", open: () => openRules(sitting?.game.rules) },
+  s: { id: "open-statistics", open: () => openStatistics(host) },
+  l: { id: "open-log", open: openLog },
 };
+
+function pressKey(key) {
+  if (!Object.hasOwn(DIALOGS, key)) return Boolean(sitting?.table.press(key));
+  DIALOGS[key].open();
+  return true;
+}
 
 /** Shows the game that the address names, or else the one called `fallback`, or else the menu. */
 const followAddress = oneAtATime(async (fallback) => {
@@ -117,19 +141,28 @@ const followAddress = oneAtATime(async (fallback) => {
 async function start() {
   const menu = await api.menu();
   const newAgents = startFrom(menu);
-  const last = place().id ? null : (menu.saves.find(({ begun }) => begun) ?? menu.saves[0]);
-  if (last?.obstacle) notify(`Your saved game of ${last.title} is kept, but can’t go on here. ${last.obstacle}`, "refusal");
+
+  const latestSave = menu.saves.find(({ begun }) => begun) ?? menu.saves[0];
+  const last = place().id ? null : latestSave;
+  if (last?.obstacle)
+    notify(`Your saved game of ${last.title} is kept, but can’t go on here. ${last.obstacle}`, "refusal");
   await followAddress(last && !last.obstacle ? last.id : undefined);
+
   const unseated = sitting ? newAgents.filter((name) => !sitting.game.names.includes(name)) : [];
   if (unseated.length) notify(`The menu now offers ${unseated.join(", ")}.`, "offer");
 }
 
-for (const [id, open] of Object.values(DIALOGS)) onPress(byId(id), open);
+for (const { id, open } of Object.values(DIALOGS)) onPress(byId(id), open);
 onPress(byId("welcome"), openMenu);
-onTableKey((key) => (Object.hasOwn(DIALOGS, key) ? (DIALOGS[key][1](), true) : Boolean(sitting?.table.press(key))));
-byId("log").addEventListener("close", () => byId("log").open || byId("keys").before(byId("record")));
+onTableKey(pressKey);
+byId("log").addEventListener("close", () => {
+  if (!byId("log").open) byId("keys").before(byId("record"));
+});
 document.addEventListener("dialogopen", () => sitting?.table.pause?.());
-document.addEventListener("visibilitychange", () => (document.hidden ? sitting?.table.pause?.() : sitting?.catchUp()));
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) sitting?.table.pause?.();
+  else sitting?.catchUp();
+});
 window.addEventListener("focus", () => sitting?.catchUp());
 window.addEventListener("popstate", async () => {
   const wanted = place();

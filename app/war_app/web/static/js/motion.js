@@ -9,7 +9,10 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 /** A pause within an animation. Reduced motion leaves it out, and `hurry` cuts it short. */
 export function beat(milliseconds) {
   if (hurried || reducedMotion.matches) return Promise.resolve();
-  return new Promise((resolve) => setTimeout((wake = resolve), milliseconds));
+  return new Promise((resolve) => {
+    wake = resolve;
+    setTimeout(resolve, milliseconds);
+  });
 }
 
 /** Skips the pauses from now on; or with `false`, brings them back. */

@@ -24,7 +24,8 @@ export function showWaiting(isWaiting) {
 
 /** A modal dialog makes the rest of the page inert, so both follow it. */
 export function placeNotices() {
-  const header = document.querySelector("#confirm[open] > header") ?? document.querySelector("dialog[open] > header") ?? byId("top");
+  const header =
+    document.querySelector("#confirm[open] > header") ?? document.querySelector("dialog[open] > header") ?? byId("top");
   if (header.nextElementSibling !== byId("notices")) header.after(byId("notices"));
   header.firstElementChild.append(byId("waiting"));
 }

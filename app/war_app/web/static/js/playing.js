@@ -8,6 +8,7 @@ import { guard } from "./input.js";
 import { hurry } from "./motion.js";
 import { drawRecord, setUpRecord } from "./record.js";
 import { openReview } from "./review.js";
+import { isHeldUp } from "./sitting.js";
 
 const STEP_MILLISECONDS = 380;
 
@@ -15,21 +16,26 @@ export class PlayingTable {
   constructor(sitting) {
     const { game } = sitting;
     this.sitting = sitting;
-    this.board = this.layout = new Board(game);
+    this.board = new Board(game);
+    this.layout = this.board;
     this.hand = new Hand(game.rules.cards, (value) => this.#bid(value));
     this.coach = new Coach(this.hand, this.board);
     this.board.node.append(el("div.near", this.board.you, this.coach.text, this.coach.button), this.hand.node);
-    setUpRecord("Rounds so far", [[`1–${game.rules.cards}`, "bid"], ["← →", "choose"], ["Space", "skip"], ["C", "coach"]]);
+    setUpRecord("Rounds so far", [
+      [`1–${game.rules.cards}`, "bid"],
+      ["← →", "choose"],
+      ["Space", "skip"],
+      ["C", "coach"],
+    ]);
   }
 
   draw(game, { fresh } = {}) {
     const { host } = this.sitting;
-    const actions = {
-      "Play again": () => host.dealAgain(game),
-      Review: this.#hasReview() && (() => this.#review()),
-      "Step through": () => host.open(game, 0),
-      "Same deal": () => host.replay(game, 0),
-    };
+    const actions = { "Play again": () => host.dealAgain(game) };
+    if (this.#hasReview()) actions["Review"] = () => this.#review();
+    actions["Step through"] = () => host.open(game, 0);
+    actions["Same deal"] = () => host.replay(game, 0);
+
     this.board.drawGame(game, { fresh, actions });
     drawRecord(game, (turn) => host.open(game, turn));
     this.markWaiting();
@@ -38,7 +44,8 @@ export class PlayingTable {
 
   markWaiting() {
     const { game, waiting } = this.sitting;
-    this.hand.draw(game.hands[0], { chosen: waiting.map(({ bid }) => bid), locked: game.solving != null || Boolean(game.obstacle) });
+    const chosen = waiting.map(({ bid }) => bid);
+    this.hand.draw(game.hands[0], { chosen, locked: isHeldUp(game) });
   }
 
   reveal(next) {
@@ -47,15 +54,16 @@ export class PlayingTable {
     return this.board.reveal(next, STEP_MILLISECONDS);
   }
 
-  /** The hand is new to each prize. */
+  /** Guards the hand against input that was meant for the last prize. */
   settle() {
-    return this.sitting.game.outcome || guard(this.hand.node);
+    if (!this.sitting.game.outcome) return guard(this.hand.node);
   }
 
   /** The last card, which leaves no choice. */
   forcedMove() {
-    const { hands, solving, obstacle } = this.sitting.game;
-    return hands[0].length === 1 && solving == null && !obstacle && { bid: hands[0][0] };
+    const { game } = this.sitting;
+    const [hand] = game.hands;
+    return hand.length === 1 && !isHeldUp(game) ? { bid: hand[0] } : null;
   }
 
   news = () => this.board.news();
@@ -68,7 +76,10 @@ export class PlayingTable {
   /** Handles a key, and says whether it was one of this table's. */
   press(key) {
     const { game, host } = this.sitting;
-    if (this.sitting.isBusy && /^\d$/.test(key)) return hurry(), true;
+    if (this.sitting.isBusy && /^\d$/.test(key)) {
+      hurry();
+      return true;
+    }
     if (!game.outcome && this.hand.press(key)) return true;
     if (key !== "c") return this.board.press(key);
     if (!game.outcome) this.coach.toggle();
@@ -99,8 +110,11 @@ export class PlayingTable {
   /** A bid counts only for a prize that is in view. One that comes sooner just skips the reveal. */
   #bid(value) {
     const { game, isBusy } = this.sitting;
-    if (isBusy || game.solving != null || game.obstacle) return hurry();
-    if (game.hands[0].includes(value)) return void this.sitting.play({ bid: value });
+    if (isBusy || isHeldUp(game)) return hurry();
+    if (game.hands[0].includes(value)) {
+      this.sitting.play({ bid: value });
+      return;
+    }
     const reason = value > game.rules.cards ? `There is no ${value}.` : `The ${value} is spent.`;
     this.board.tell(reason);
     announce(reason);

@@ -9,16 +9,26 @@ import { button } from "./input.js";
 import { sleep } from "./motion.js";
 import { complain } from "./notices.js";
 
-let opened = 0;
+let latestOpening = 0; // An answer for any earlier one is dropped.
 
-const signed = (share) => (Math.abs(share) < NO_COST ? "0%" : `${share < 0 ? "−" : "+"}${Math.max(Math.abs(100 * share), 0.1).toFixed(1)}%`);
-const tone = (share) => (share >= NO_COST ? "good" : share <= -NO_COST ? "bad" : "nil");
-const favourite = ({ options }) => options.reduce((best, option) => (option.share > best.share ? option : best));
+/** A change in the expected result. One that is there at all never reads as 0. */
+function signed(change) {
+  if (Math.abs(change) < NO_COST) return "0%";
+  const sign = change < 0 ? "−" : "+";
+  const size = Math.max(Math.abs(100 * change), 0.1);
+  return `${sign}${size.toFixed(1)}%`;
+}
+
+function tone(change) {
+  if (Math.abs(change) < NO_COST) return "nil";
+  return change > 0 ? "good" : "bad";
+}
 
 /** `study` is called with the round that the player wants to see on the table. */
 export async function openReview(game, study) {
-  const opening = ++opened;
-  const wanted = () => opening === opened && byId("review").open;
+  latestOpening++;
+  const opening = latestOpening;
+  const wanted = () => opening === latestOpening && byId("review").open;
   fill(byId("review-body"));
   showDialog("review");
   try {
@@ -34,29 +44,41 @@ export async function openReview(game, study) {
   }
 }
 
-function review(rounds, lesson, study) {
-  const total = (part) => rounds.reduce((sum, round) => sum + round[part], 0);
-  const figure = (label, share) => el("div", el("dt", label), el(`dd.${tone(share)}`, signed(share)));
-  const change = (share) => el(`td.${tone(share)}`, signed(share));
-  const rows = rounds.map((round, place) =>
-    el(
-      "tr",
-      el("th", { scope: "row" }, button(place + 1, () => study(place), ".round", { "aria-label": `Show round ${place + 1}` })),
-      el("td.optional", round.stake),
-      el("td", round.is_never_bid ? el("mark", `${round.bids[0]}*`) : round.bids[0], ` v ${round.bids[1]}`),
-      el("td.optional", round.is_decided ? "–" : `${favourite(round).card} (${percent(favourite(round).share)})`),
-      round.is_decided ? el("td.nil", "decided") : change(-round.cost),
-      change(round.gift),
-      change(round.luck),
-      el("td", percent(round.after)),
-    ),
+function roundRow(round, turn, study) {
+  const changeCell = (change) => el(`td.${tone(change)}`, signed(change));
+  const show = button(turn + 1, () => study(turn), ".round", { "aria-label": `Show round ${turn + 1}` });
+  const [yours, theirs] = round.bids;
+  const likeliest = round.options.reduce((best, option) => (option.share > best.share ? option : best));
+  return el(
+    "tr",
+    el("th", { scope: "row" }, show),
+    el("td.optional", round.stake),
+    el("td", round.is_never_bid ? el("mark", `${yours}*`) : yours, ` v ${theirs}`),
+    el("td.optional", round.is_decided ? "–" : `${likeliest.card} (${percent(likeliest.share)})`),
+    round.is_decided ? el("td.nil", "decided") : changeCell(-round.cost),
+    changeCell(round.gift),
+    changeCell(round.luck),
+    el("td", percent(round.after)),
   );
+}
+
+function review(rounds, lesson, study) {
   const headers = ["Round", "Stake", "Bids", "Coach’s likeliest", "Your bid", "Their bid", "Luck", "Expected"];
+  const rows = rounds.map((round, turn) => roundRow(round, turn, study));
   const table = dataTable("Each round", headers, rows);
   for (const place of [1, 3]) table.querySelectorAll("thead th")[place].classList.add("optional");
+
+  const total = (part) => rounds.reduce((sum, round) => sum + round[part], 0);
+  const figure = (label, change) => el("div", el("dt", label), el(`dd.${tone(change)}`, signed(change)));
+  const paragraphs = lesson.map((line) => el("p", line));
   return [
-    el("div.lesson", lesson.map((line) => el("p", line))),
-    el("dl.figures", figure("Your bids", -total("cost")), figure("Their bids", total("gift")), figure("Luck", total("luck"))),
+    el("div.lesson", paragraphs),
+    el(
+      "dl.figures",
+      figure("Your bids", -total("cost")),
+      figure("Their bids", total("gift")),
+      figure("Luck", total("luck")),
+    ),
     chanceChart(rounds),
     table,
     el(

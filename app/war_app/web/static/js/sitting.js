@@ -8,6 +8,9 @@ import { complain, withdraw } from "./notices.js";
 
 const BEFORE_A_FORCED_MOVE = 700; // milliseconds
 
+/** Whether an opponent can't bid: it is still solving the game, or can't sit down at this server. */
+export const isHeldUp = (game) => game.solving != null || Boolean(game.obstacle);
+
 export class Sitting {
   /** The moves that are still to be answered. The first is under way. */
   waiting = [];
@@ -17,7 +20,8 @@ export class Sitting {
 
   /** `tableFor` builds the table that draws this sitting. `host` deals, resumes and forgets games: see main.js. */
   constructor(game, tableFor, host) {
-    Object.assign(this, { game, host });
+    this.game = game;
+    this.host = host;
     this.table = tableFor(this);
   }
 
@@ -44,7 +48,8 @@ export class Sitting {
     this.waiting.push(choice);
     this.table.markWaiting?.();
     hurry(Boolean(this.#playing));
-    return (this.#playing ??= this.#playAll());
+    this.#playing ??= this.#playAll();
+    return this.#playing;
   }
 
   /** Shows any fact about this game that has changed: by another tab, a dialog, a lost reply or an opponent's solve. */
@@ -61,7 +66,8 @@ export class Sitting {
     } catch (error) {
       if (this.#left) return;
       this.#fail(error);
-      if (error.status === 0 && asked.solving != null) this.#polling = setTimeout(() => this.catchUp(), 5 * POLL_MILLISECONDS);
+      if (error.status === 0 && asked.solving != null)
+        this.#polling = setTimeout(() => this.catchUp(), 5 * POLL_MILLISECONDS);
     }
   }
 
@@ -98,12 +104,17 @@ export class Sitting {
     this.waiting = next.outcome ? [] : this.waiting.slice(1);
     await this.table.reveal(next);
     if (this.#left) return;
+
     this.table.draw(next, { fresh: true });
     const news = this.table.news();
     if (news) announce(`${news} ${this.table.describe()}`);
     if (next.outcome && !openDialog()) this.table.focus();
+
     hurry(this.waiting.length > 1);
-    if (this.table.forcedMove?.()) await beat(BEFORE_A_FORCED_MOVE).then(() => this.#left || hurry(false));
+    if (this.table.forcedMove?.()) {
+      await beat(BEFORE_A_FORCED_MOVE);
+      if (!this.#left) hurry(false);
+    }
     const forced = !this.#left && !this.waiting.length && this.table.forcedMove?.();
     if (forced) this.waiting.push(forced);
     else await this.table.settle?.();

@@ -9,6 +9,19 @@ import { aboutGame, dateOf, scoreLine, seatLine } from "./wording.js";
 
 const OUTCOMES = { win: "Won", draw: "Drew", lose: "Lost" };
 
+const ASK_TO_FORGET = {
+  title: "Make them forget?",
+  text: "Your opponents will start afresh at every table.",
+  no: "Keep their memory",
+  yes: "Forget",
+};
+const ASK_TO_RESET = {
+  title: "Reset your statistics?",
+  text: "This erases every result, every past game and your Daily streak.",
+  no: "Keep them",
+  yes: "Reset",
+};
+
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 const section = (title, ...body) => el("section", el("h3", title), body);
 
@@ -23,6 +36,7 @@ async function draw(host) {
   const answers = await Promise.all([api.statistics(), api.memories(), api.pastGames(0)]).catch(complain);
   if (!answers) return;
   const [{ records }, { memories }, past] = answers;
+
   const erase = (question, request) => async () => {
     if (!(await confirm(question))) return;
     await request().catch(complain);
@@ -30,30 +44,51 @@ async function draw(host) {
     draw(host);
     host.refresh();
   };
-  const forget = { title: "Make them forget?", text: "Your opponents will start afresh at every table.", no: "Keep their memory", yes: "Forget" };
-  const reset = { title: "Reset your statistics?", text: "This erases every result, every past game and your Daily streak.", no: "Keep them", yes: "Reset" };
-  fill(
-    byId("statistics-body"),
-    records.length ? results(records) : el("p.hint", "No finished games yet. Games here and in “war play” both count."),
-    memories.length > 0 && section("What opponents remember", el("ul.saves", memories.map(memoryLine)), button("Make them forget", erase(forget, api.forget))),
-    past.games.length > 0 && section("Past games", el("ul.saves", { id: "past-games" }, pastLines(past, host))),
-    records.length + past.games.length > 0 && el("div.buttons", button("Reset statistics", erase(reset, api.resetStatistics), ".quiet")),
-  );
+
+  const parts = [];
+  if (records.length > 0) parts.push(results(records));
+  else parts.push(el("p.hint", "No finished games yet. Games here and in “war play” both count."));
+  if (memories.length > 0) {
+    const forget = button("Make them forget", erase(ASK_TO_FORGET, api.forget));
+    parts.push(section("What opponents remember", el("ul.saves", memories.map(memoryLine)), forget));
+  }
+  if (past.games.length > 0) {
+    parts.push(section("Past games", el("ul.saves", { id: "past-games" }, pastLines(past, host))));
+  }
+  if (records.length > 0 || past.games.length > 0) {
+    parts.push(el("div.buttons", button("Reset statistics", erase(ASK_TO_RESET, api.resetStatistics), ".quiet")));
+  }
+  fill(byId("statistics-body"), parts);
 }
 
 function results(records) {
   const total = (part) => records.reduce((sum, record) => sum + record[part], 0);
   const figure = (label, value) => el("div", el("dt", label), el("dd", value));
+  const won = percent(total("wins") / total("games"));
   const guesses = total("guesses") ? percent(total("right_guesses") / total("guesses")) : "–";
+  const figures = el(
+    "dl.figures",
+    figure("Games", total("games")),
+    figure("Won", won),
+    figure("Right guesses", guesses),
+  );
+
   const table = dataTable("Your results", ["Table", "Won", "Drawn", "Lost"], records.map(row));
   table.classList.add("results");
-  return [el("dl.figures", figure("Games", total("games")), figure("Won", percent(total("wins") / total("games"))), figure("Right guesses", guesses)), table];
+  return [figures, table];
 }
 
-function row({ game, mode, opponents, wins, draws, losses, right_guesses: right, guesses }) {
-  const detail = game === "classic" ? guesses > 0 && `${right} of ${guesses} guesses right` : `against ${opponents.join(", ")}`;
-  const name = el("th", { scope: "row" }, el("b", `${capitalised(game === "classic" ? mode : game)} War`), game !== "classic" && ` · ${mode}`, el("span.hint", detail));
-  return el("tr", name, el("td", wins), el("td", draws), el("td", losses));
+function tableName({ game, mode, opponents, right_guesses: right, guesses }) {
+  if (game === "classic") {
+    const detail = guesses > 0 ? `${right} of ${guesses} guesses right` : "";
+    return [el("b", `${capitalised(mode)} War`), el("span.hint", detail)];
+  }
+  return [el("b", `${capitalised(game)} War`), ` · ${mode}`, el("span.hint", `against ${opponents.join(", ")}`)];
+}
+
+function row(record) {
+  const name = el("th", { scope: "row" }, tableName(record));
+  return el("tr", name, el("td", record.wins), el("td", record.draws), el("td", record.losses));
 }
 
 function memoryLine({ title, variant, story, names }) {

@@ -22,30 +22,54 @@ export class StudyingTable {
   /** `rounds` is the server's first answer about the game's rounds. A watched game has no seat to advise or play on. */
   constructor(sitting, rounds, turn) {
     const { game, host } = sitting;
-    Object.assign(this, { sitting, rounds, turn });
-    this.board = this.layout = new Board(game);
+    this.sitting = sitting;
+    this.rounds = rounds;
+    this.turn = turn;
+    this.board = new Board(game);
+    this.layout = this.board;
     this.hand = new Hand(game.rules.cards, () => {});
-    this.playOn = button("Play on", () => host.replay(game, this.turn), ".primary", { title: "Play on from this round" });
-    const controls = el("div.buttons", this.#back, this.#on, !game.watch && this.playOn, button("Done", () => host.open(game)));
+
+    this.playOn = button("Play on", () => host.replay(game, this.turn), ".primary", {
+      title: "Play on from this round",
+    });
+    const controls = el(
+      "div.buttons",
+      this.#back,
+      this.#on,
+      !game.watch && this.playOn,
+      button("Done", () => host.open(game)),
+    );
     this.board.node.classList.add("coached", "studied");
     this.board.node.querySelector(".middle").append(this.#costs);
-    this.board.node.append(...(game.watch ? [controls] : [el("div.near", this.board.you, this.#advice, controls), this.hand.node]));
+    if (game.watch) this.board.node.append(controls);
+    else this.board.node.append(el("div.near", this.board.you, this.#advice, controls), this.hand.node);
+
     setUpRecord("Rounds", [["← →", "step"]]);
-    drawRecord(game, (wanted) => (closeDialogs(), this.#go(wanted)));
+    drawRecord(game, (wanted) => {
+      closeDialogs();
+      this.#go(wanted);
+    });
     this.#awaitTheCoach().catch(complain);
   }
 
   draw() {
     const { game } = this.sitting;
-    const [position, round, advice] = [this.rounds.positions[this.turn], game.rounds[this.turn], this.rounds.advice?.[this.turn]];
+    const position = this.rounds.positions[this.turn];
+    const round = game.rounds[this.turn];
+    const advice = this.rounds.advice?.[this.turn]; // for each seat
+
     fill(byId("stage"), `Round ${this.turn + 1} of ${game.rules.cards}`);
     this.board.drawPosition(position);
     this.board.drawBids(round, "Bids");
     this.board.tell(round.story);
     this.hand.draw(position.hands[0], { chosen: [round.bids[0]], locked: true });
+
     this.hand.showAdvice(advice?.[0]);
-    fill(this.#advice, advice ? adviceLines(advice[0]) : game.no_coach ? noCoach(game) : progressBar("The coach is solving the game:", this.rounds.solving));
+    if (advice) fill(this.#advice, adviceLines(advice[0]));
+    else if (game.no_coach) fill(this.#advice, noCoach(game));
+    else fill(this.#advice, progressBar("The coach is solving the game:", this.rounds.solving));
     fill(this.#costs, advice?.[0].chance != null && costLine(advice, round.bids, game));
+
     this.#back.setAttribute("aria-disabled", this.turn === 0);
     this.#on.setAttribute("aria-disabled", this.turn === game.turn - 1);
     this.playOn.disabled = this.turn === game.turn - 1; // The last round has no choice.
@@ -63,8 +87,9 @@ export class StudyingTable {
   /** Handles a key, and says whether it was one of this table's. */
   press(key) {
     const step = { arrowleft: -1, arrowright: 1 }[key];
-    if (step) this.#go(this.turn + step);
-    return Boolean(step) || this.board.press(key);
+    if (!step) return this.board.press(key);
+    this.#go(this.turn + step);
+    return true;
   }
 
   leave() {
@@ -89,9 +114,12 @@ export class StudyingTable {
 }
 
 function costLine(advice, bids, { names, watch }) {
-  const costs = advice.flatMap(({ options }, seat) => {
+  const sentences = [];
+  advice.forEach(({ options }, seat) => {
     const { cost } = options.find(({ card }) => card === bids[seat]);
-    return cost > NO_COST ? `${seat || watch ? `${names[seat]}’s` : "Your"} bid cost ${finePercent(cost)}.` : [];
+    const whose = seat === 0 && !watch ? "Your" : `${names[seat]}’s`;
+    if (cost > NO_COST) sentences.push(`${whose} bid cost ${finePercent(cost)}.`);
   });
-  return costs.join(" ") || (advice.every((each) => each.is_decided) ? "" : "No bid here cost anything.");
+  if (sentences.length > 0) return sentences.join(" ");
+  return advice.every((forSeat) => forSeat.is_decided) ? "" : "No bid here cost anything.";
 }

@@ -5,6 +5,7 @@ import { Board } from "./board.js";
 import { el } from "./dom.js";
 import { button } from "./input.js";
 import { drawRecord, setUpRecord } from "./record.js";
+import { isHeldUp } from "./sitting.js";
 
 const STEP_MILLISECONDS = 380;
 
@@ -13,26 +14,37 @@ export class WatchingTable {
 
   constructor(sitting) {
     this.sitting = sitting;
-    this.board = this.layout = new Board(sitting.game);
+    this.board = new Board(sitting.game);
+    this.layout = this.board;
     this.board.growth = { "--air": 3, "--pips": 2, "--centre": 2.1 };
     this.autoplay = new Autoplay(sitting, "round", 0.25);
     const key = el("p.key", "Under each card: how often it is bid now, in percent.");
     this.board.node.append(el("div.controls", key, el("div.buttons", this.#step, this.autoplay.node)));
-    setUpRecord("Rounds so far", [["F", "step"], ["A", "autoplay"], ["+ −", "pace"]]);
+    setUpRecord("Rounds so far", [
+      ["F", "step"],
+      ["A", "autoplay"],
+      ["+ −", "pace"],
+    ]);
   }
 
   draw(game, { fresh } = {}) {
     const { host } = this.sitting;
-    this.board.drawGame(game, { fresh, actions: { "Watch another": () => host.dealAgain(game), "Step through": () => host.open(game, 0) } });
+    const actions = { "Watch another": () => host.dealAgain(game), "Step through": () => host.open(game, 0) };
+    this.board.drawGame(game, { fresh, actions });
     drawRecord(game, (turn) => host.open(game, turn));
-    this.#step.disabled = this.autoplay.disabled = game.solving != null || Boolean(game.obstacle);
+    this.#step.disabled = isHeldUp(game);
+    this.autoplay.disabled = isHeldUp(game);
   }
 
   reveal = (next) => this.board.reveal(next, this.autoplay.step(STEP_MILLISECONDS));
-  news = () => (!this.autoplay.running || this.sitting.game.outcome) && this.board.news();
   describe = () => this.board.describe();
   pause = () => this.autoplay.stop();
   leave = () => this.autoplay.stop();
+
+  news() {
+    if (this.autoplay.running && !this.sitting.game.outcome) return "";
+    return this.board.news();
+  }
 
   focus() {
     (this.board.node.querySelector(".result h2") ?? this.#step).focus({ preventScroll: true });
