@@ -64,7 +64,7 @@ def test_a_link_from_another_site_opens_the_page_which_cannot_be_framed(client):
 def test_the_page_fetches_nothing_from_elsewhere_and_never_writes_markup(client):
     assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
     for file in filter(lambda path: path.is_file(), server._STATIC.rglob("*")):
-        text = client.get(f"/static/{file.relative_to(server._STATIC).as_posix()}").text
+        text = client.get(f"/static/{file.relative_to(server._STATIC).as_posix()}").raise_for_status().text
         assert set(re.findall(r"https?://[^\s\"']+", text)) <= {"http://www.w3.org/2000/svg"}, file
         assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write", text), file
 

@@ -112,7 +112,9 @@ def test_seats_are_told_apart_on_a_phone(visit, site, saved_game, run_folder):
     run = run_folder.rename(run_folder.with_name("tactic-20261225-143012"))
     site.start(str(run))
     tab = visit(saved_game(against=(str(run),)), phone=True)
-    for ending in tab.page.get_by_text("143012", exact=True).all():
+    endings = tab.page.get_by_text("143012", exact=True)
+    expect(endings).to_have_count(2)  # at its seat, and under its bid
+    for ending in endings.all():
         expect(ending).to_be_in_viewport(ratio=0.99)
     tab.open(saved_game(against=("stake",) * 7))
     expect(tab.page.locator(".seats .name")).to_have_text([f"Medium {number}" for number in range(1, 8)])
