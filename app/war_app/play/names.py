@@ -1,6 +1,7 @@
 """What opponents are called: in saves, and at the table in both the browser and the terminal."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from os.path import exists
 from typing import NamedTuple
@@ -17,7 +18,8 @@ class Known(NamedTuple):
 
 
 _EXTENSION = r"(?<=.)\.(safetensors|zip)$"
-_LADDER, _HABITS = "Easy to perfect", "Creatures of habit"
+_LADDER = "Easy to perfect"
+_HABITS = "Creatures of habit"
 KNOWN = {
     "random": Known("Easy", _LADDER, "Bids any card, at random."),
     "stake": Known("Medium", _LADDER, "Bids high for high stakes and low for low ones."),
@@ -34,8 +36,10 @@ KNOWN = {
 
 def agent_name(typed: str) -> str:
     """The name that `war_agents.load` knows, for one that may be the table's, such as Easy."""
-    sources = {known.name.lower(): source for source, known in KNOWN.items()}
-    return sources.get(typed.lower(), typed) if parse(typed).kind == "unknown" else typed
+    if parse(typed).kind != "unknown":
+        return typed
+    by_table_name = {known.name.lower(): source for source, known in KNOWN.items()}
+    return by_table_name.get(typed.lower(), typed)
 
 
 def source_of(name: str) -> str:
@@ -43,33 +47,70 @@ def source_of(name: str) -> str:
     return str(parse(name))
 
 
+def path_as_name(path: str) -> str:
+    """`path` as an agent's name. It gets `./` in front if it would otherwise mean a built-in agent."""
+    return f"./{path}" if _means_a_built_in(path) else path
+
+
+def short_name(source: str) -> str:
+    """An agent's name without the folders above it. A user's file never gets a built-in agent's name."""
+    name = parse(source)
+    if name.kind != "trained":
+        return name.short
+    counters = "counter:" * name.counters
+    return counters + path_as_name(name.short.removeprefix(counters))
+
+
 def seat_names(sources: Sequence[str]) -> list[str]:
     """The opponents' names at the table, with a number after each that occurs more than once."""
-    short = {source: _short(source) for source in sources}
-    names = [_with_folder(each) if list(short.values()).count(short[each]) > 1 else short[each] for each in sources]
-    return [
-        f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 or name == "You" else name
-        for seat, name in enumerate(names)
-    ]
+    short = {source: _table_name(source) for source in sources}
+    agents_called = Counter(short.values())
+    names = [_with_folder(source) if agents_called[short[source]] > 1 else short[source] for source in sources]
+
+    numbered = []
+    for seat, name in enumerate(names):
+        if names.count(name) > 1 or name == "You":
+            number = names[: seat + 1].count(name)
+            numbered.append(f"{name} {number}")
+        else:
+            numbered.append(name)
+    return numbered
 
 
-def _short(source: str) -> str:
-    return KNOWN[source].name if source in KNOWN else re.sub(_EXTENSION, "", parse(source).short)
+def _table_name(source: str) -> str:
+    if source in KNOWN:
+        return KNOWN[source].name
+    short = short_name(source)
+    without_extension = re.sub(_EXTENSION, "", short)
+    if _means_a_built_in(without_extension.removeprefix("counter:" * parse(source).counters)):
+        return short
+    return without_extension
 
 
 def _with_folder(source: str) -> str:
     """The name of one of several agents whose files are called alike."""
-    above = home.parent.name if (home := parse(source).home) else ""
-    return f"{above}/" * bool(above) + _short(source)
+    home = parse(source).home
+    if home and home.parent.name:
+        return f"{home.parent.name}/{re.sub(_EXTENSION, '', parse(source).short)}"
+    return _table_name(source)
+
+
+def _means_a_built_in(text: str) -> bool:
+    without_budget = text.partition(":")[0]
+    return parse(without_budget).kind == "built-in"
 
 
 def listed(names: Sequence[str]) -> str:
     """Names in a sentence, as in "A, B and C"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def gone_note(sources: Sequence[str]) -> str:
     """What to say of a save whose agent's file has gone; empty if none has."""
-    gone = (name.path for name in map(parse, sources) if name.file and not exists(name.file))
-    path = next(gone, None)
-    return f"Its agent's file, {path}, has gone. Put it back to go on with that game." if path else ""
+    for source in sources:
+        name = parse(source)
+        if name.file and not exists(name.file):
+            return f"Its agent's file, {name.path}, has gone. Put it back to go on with that game."
+    return ""
