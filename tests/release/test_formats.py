@@ -21,7 +21,7 @@ from reader.agents import ActorCritic, Table, Value, read_agent
 from reader.files import read_table, read_tensors
 from reader.games import Game, Rules, mask, replayed
 from war_agents.networks import tensor_file
-from war_agents.networks.refining import inputs_by_seat, judged_shares, with_sorted_seats
+from war_agents.networks.refining import inputs_by_seat, judged_payoffs, with_sorted_seats
 from war_agents.solvers.one_round.ranks import rank_combinations
 from war_env.bidding.positions import hand_size
 from war_env.bidding.rules import return_range
@@ -72,8 +72,8 @@ def assert_alike(theirs, agent, games=12):
 def refined_payoffs(agent, position):
     """The first seat's, as the agent has them: by each seat's rank."""
     (ordered, (places,)), size, players = with_sorted_seats(position), hand_size(position.hands), agent.spec.players
-    terms = agent.solved(ordered, inputs_by_seat(ordered))[2]
-    judge = terms.shares if terms else partial(judged_shares, agent.critic.by_seat, ordered)
+    terms = agent.refine(ordered, inputs_by_seat(ordered))[2]
+    judge = terms.scaled_payoffs if terms else partial(judged_payoffs, agent.critic.by_seat, ordered)
     shares, (least, most) = judge(rank_combinations(players, size)[None]), return_range(agent.spec)
     return least + (most - least) * shares[0, :, places[0]].reshape([size] * players).transpose(places)
 

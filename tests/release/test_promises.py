@@ -1,13 +1,31 @@
-"""Whatever a release offered to programs is still there, unchanged. Later releases only add."""
+"""Whatever a release offered to programs is still there, unchanged, but for the breaks that the changelog lists."""
 
 import json
+import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from interface import PARTS
 
-RELEASES = sorted((Path(__file__).parents[1] / "samples").glob("interface-*.json"))
+ROOT = Path(__file__).parents[2]
+RELEASES = sorted((ROOT / "tests/samples").glob("interface-*.json"))
+CHANGELOG = (ROOT / "CHANGELOG.md").read_text("utf-8")
+WHAT_BREAKS = "".join(re.findall(r"^### What breaks\n(.*?)^#", CHANGELOG, re.DOTALL | re.MULTILINE))
+# By part: each difference from a release, with the words by which the changelog lists it.
+LISTED_BREAKS = {
+    "signatures": {
+        "war_agents.evaluate games default was 10000, and is None": "`games` defaults to `None`",
+        "war_agents.tournament games default was 10000, and is None": "`games` defaults to `None`",
+    },
+    "commands": {
+        "eval --games default was 10000, and is None": "`games` defaults to `None`",
+        "tournament --games default was 10000, and is None": "`games` defaults to `None`",
+        "solve has lost --seed": "`war solve --seed`",
+        "simulate has lost --game": "`war simulate --game`",
+    },
+}
 
 
 def breaks(released, today, path=""):
@@ -31,9 +49,18 @@ def is_required(facts):
 def test_every_release_still_works(part, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     today = PARTS[part]()
-    assert len(RELEASES) >= 2 and today
+    assert len(RELEASES) >= 3 and today
+    found = set()
     for release in RELEASES:
-        assert breaks(json.loads(release.read_text()).get(part, {}), today) == [], release.name
+        found.update(breaks(json.loads(release.read_text()).get(part, {}), today))
+    listed = LISTED_BREAKS.get(part, {})
+    assert found == set(listed)
+    assert [words for words in listed.values() if words not in WHAT_BREAKS] == []
+
+
+def test_the_changelog_starts_with_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert re.search(r"^## (.+)", CHANGELOG, re.MULTILINE)[1] == version
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,11 @@ class AgentName:
 
     @property
     def short(self) -> str:
-        """The name without the folders above it."""
-        return self._with(self.home.name or self.source) if self.home else str(self)
+        """The name without the folders above it. A user's file never gets a built-in agent's name."""
+        if not self.home:
+            return str(self)
+        last_part = self.home.name or self.source
+        return self._with(path_as_name(last_part) if self.kind == "trained" else last_part)
 
     @property
     def home(self) -> Path | None:
@@ -124,6 +127,17 @@ def parse(given: str | os.PathLike[str], folder: Path = Path()) -> AgentName:
     if name.counters > MAX_COUNTERS:
         raise WarError(f"{_COUNTER} may stand {MAX_COUNTERS} times in a name, not {name.counters}. Remove some.")
     return name
+
+
+def looks_built_in(text: str) -> bool:
+    """Whether `text` is spelled like a built-in name, with or without a budget."""
+    return _as_a_word(text.partition(":")[0]) in _OUR_NAMES
+
+
+def path_as_name(path: str | os.PathLike[str]) -> str:
+    """`path` as an agent's name. It gets `./` in front if it could mean a built-in agent."""
+    text = os.fspath(path)
+    return f"./{text}" if looks_built_in(text) else text
 
 
 def sb3_statistics_file(model: Path) -> Path | None:

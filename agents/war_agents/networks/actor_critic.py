@@ -16,7 +16,7 @@ from war_agents.networks.refining import (
     MOST_REFINED_CELLS,
     ExactAtTheEnd,
     inputs_by_seat,
-    judged_shares,
+    judged_payoffs,
     refined,
     with_sorted_seats,
 )
@@ -89,7 +89,7 @@ class ActorCritic(StoredAgent):
         """Whether it refines its policy's mixes with so many cards in hand."""
         return bool(self.payoff_network) and size**self.spec.players <= MOST_REFINED_CELLS
 
-    def solved(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
+    def refine(self, positions: Positions, inputs: Array) -> tuple[Array, Array, PayoffTerms | None]:
         """Refine rounds whose seats are sorted, from their `inputs_by_seat`.
 
         Returns:
@@ -97,7 +97,7 @@ class ActorCritic(StoredAgent):
             was asked.
         """
         size = hand_size(positions.hands)
-        by_critic = partial(judged_shares, self.critic.by_seat, positions)
+        by_critic = partial(judged_payoffs, self.critic.by_seat, positions)
         if size <= EXACT_CARDS:
             mixes, values = refined(positions, by_critic)
             return mixes, values, None
@@ -106,7 +106,7 @@ class ActorCritic(StoredAgent):
         by_policy = softmax(logits).reshape(-1, self.spec.players, size)
         if self.payoff_network and size > self.solved_cards:
             terms = PayoffTerms.of(self.payoff_network, positions, inputs)
-            mixes, values = refined(positions, terms.shares, by_policy)
+            mixes, values = refined(positions, terms.scaled_payoffs, by_policy)
             return mixes, values, terms
 
         mixes, values = refined(positions, by_critic, by_policy)
@@ -135,7 +135,7 @@ class ActorCritic(StoredAgent):
                 self._refined_mixes.clear()
             rows = missing[start : start + _REFINED_AT_ONCE]
             part = rounds[np.array(rows)]
-            solved, _, _ = self.solved(part, inputs_by_seat(part))
+            solved, _, _ = self.refine(part, inputs_by_seat(part))
             for row, mix in zip(rows, solved, strict=True):
                 mixes[row] = mix
                 self._refined_mixes[keys[row]] = mix

@@ -88,7 +88,7 @@ class PayoffTerms:
         factors[:, 0] *= can_still_win(positions)[:, None]  # One bidder's 0 is enough, in a product.
         return cls(positions, factors)
 
-    def shares(self, ranks: Array, rows: slice = slice(None)) -> Array:
+    def scaled_payoffs(self, ranks: Array, rows: slice = slice(None)) -> Array:
         """`(rows, combinations, players)` scaled payoffs, for `(rows or 1, combinations, players)` ranks."""
         spec = self.positions.spec
         cards = cards_by_rank(spec.cards)[self.positions.hands[rows]] + 1
@@ -98,7 +98,7 @@ class PayoffTerms:
         _multiply(packed(spec), seats, cards, self.factors[rows], ranks, scratch, out)
         return out
 
-    def used_by(self, ranks: Array) -> tuple[Array, Array]:
+    def terms_of(self, ranks: Array) -> tuple[Array, Array]:
         """What the payoffs of `(n, combinations, players)` ranks are made of.
 
         Returns:

@@ -24,7 +24,9 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import return_range
 
-ScaledPayoffs = Callable[[Array, slice], Array]  # from combinations of ranks and some rows, as `PayoffTerms.shares`
+ScaledPayoffs = Callable[
+    [Array, slice], Array
+]  # from combinations of ranks and some rows, as `PayoffTerms.scaled_payoffs`
 
 MOST_REFINED_CELLS = 10_000  # combinations of bids in a round
 EXACT_CARDS = 2  # Such a round is solved from uniform mixes. That gives its value sooner than a critic, and exactly.
@@ -56,10 +58,10 @@ def inputs_by_seat(positions: Positions) -> Array:
     return np.stack([encode(from_seat(positions, seat)) for seat in range(positions.spec.players)], axis=1)
 
 
-def judged_shares(
+def judged_payoffs(
     by_seat: Callable[[Standings], Array], positions: Positions, ranks: Array, rows: slice = slice(None)
 ) -> Array:
-    """Scaled payoffs like those of `PayoffTerms.shares`, where `by_seat` values the standings that follow."""
+    """Scaled payoffs like those of `PayoffTerms.scaled_payoffs`, where `by_seat` values the standings that follow."""
     part = positions[rows]
     following = after_ranks(part, ranks)[0]
     rewards = rewards_by_seat(part, following)
@@ -112,7 +114,7 @@ class ExactAtTheEnd(Critic):
         undecided = np.flatnonzero(np.isnan(values[:, 0]))
         if len(undecided):
             positions, places = with_sorted_seats(with_each_prize(standings[undecided]))
-            _, scaled = refined(positions, partial(judged_shares, self.by_seat, positions))
+            _, scaled = refined(positions, partial(judged_payoffs, self.by_seat, positions))
             by_prize = np.take_along_axis(scaled, places, axis=1).reshape(len(undecided), -1, spec.players)
             least, most = return_range(spec)
             values[undecided] = least + (most - least) * by_prize.mean(axis=1)

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from war_agents.responses.fitting import fitted_response
 from war_agents.responses.sizing import default_budget
 from war_agents.solvers.agent_checks import DrawsItsCardError, draws_its_card
-from war_agents.solvers.best_response import exact_response, is_a_duel
+from war_agents.solvers.best_response import exact_response, has_two_seat_table
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.hidden_bids.response import HiddenResponse
-from war_agents.solvers.lookahead import LookaheadResponse, does_as_well
+from war_agents.solvers.lookahead import LookaheadResponse, lookahead_suffices
 from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.nash import ByRules, agent_for
 from war_agents.solvers.response import ExactResponse, Response
@@ -61,7 +61,7 @@ def is_approximate(agent: Agent, spec: Spec) -> bool:
 def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0) -> Agent:
     """The best response that is in reach. With two seats, a table is slower to make, and may cost `for_a_table`."""
     target = agent_for(prepared(target, spec), spec)
-    exact: ExactResponse | None = WalkedResponse(target, spec) if is_a_duel(target, spec) else None
+    exact: ExactResponse | None = WalkedResponse(target, spec) if has_two_seat_table(target, spec) else None
     if exact is None or exact.cost > for_a_table:
         exact = exact_response(target, spec)
     if exact:
@@ -93,6 +93,6 @@ def approximate_response(
 ) -> Response:
     """The fitted response, or else the lookahead where that does as well and nothing asks for the other."""
     draws = draws_its_card(target, spec)
-    if not (fitted or budget or draws) and does_as_well(target, spec, seed):
+    if not (fitted or budget or draws) and lookahead_suffices(target, spec, seed):
         return LookaheadResponse(target, spec)
     return fitted_response(target, spec, draws, budget or default_budget(spec, draws, quick), seed)

@@ -14,7 +14,7 @@ def exact_response(agent: Agent, spec: Spec, most: Cost = Cost.MINUTES) -> Exact
     response: ExactResponse
     if spec.hidden_bids:
         response = HiddenResponse(agent, spec)
-    elif is_a_duel(agent, spec):
+    elif has_two_seat_table(agent, spec):
         response = TwoSeatResponse(agent, spec)
     else:
         response = WalkedResponse(agent, spec)
@@ -30,6 +30,6 @@ def exact_exploitability(agent: Agent, spec: Spec, most: Cost) -> float | None:
     return response.gain
 
 
-def is_a_duel(agent: Agent, spec: Spec) -> bool:
+def has_two_seat_table(agent: Agent, spec: Spec) -> bool:
     """Whether there are two seats, and a position tells all that matters."""
     return spec.players == 2 and not spec.hidden_bids and dependency_of(agent) != "history"

@@ -71,7 +71,7 @@ def can_look_ahead(spec: Spec) -> bool:
     return spec.players == 2 and not spec.hidden_bids
 
 
-def does_as_well(agent: Agent, spec: Spec, seed: int) -> bool:
+def lookahead_suffices(agent: Agent, spec: Spec, seed: int) -> bool:
     """Whether a fitted response would find no more than the lookahead.
 
     That is so if it searches the whole game, or wins nearly all of some trial games. It is also so if the agent gives

@@ -76,9 +76,7 @@ def train(
 
 
 def _show_run(result: Result) -> None:
-    from war_app.play.names import path_as_name
-
-    name = path_as_name(result["run"])
+    name = result["run"]
     run = shlex.quote(name)
     metrics = result["metrics"]
     say(f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}", "bold")

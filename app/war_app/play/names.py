@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from os.path import exists
 from typing import NamedTuple
 
-from war_agents.loading.names import parse
+from war_agents.loading.names import looks_built_in, parse
 
 
 class Known(NamedTuple):
@@ -47,20 +47,6 @@ def source_of(name: str) -> str:
     return str(parse(name))
 
 
-def path_as_name(path: str) -> str:
-    """`path` as an agent's name. It gets `./` in front if it would otherwise mean a built-in agent."""
-    return f"./{path}" if _means_a_built_in(path) else path
-
-
-def short_name(source: str) -> str:
-    """An agent's name without the folders above it. A user's file never gets a built-in agent's name."""
-    name = parse(source)
-    if name.kind != "trained":
-        return name.short
-    counters = "counter:" * name.counters
-    return counters + path_as_name(name.short.removeprefix(counters))
-
-
 def seat_names(sources: Sequence[str]) -> list[str]:
     """The opponents' names at the table, with a number after each that occurs more than once."""
     short = {source: _table_name(source) for source in sources}
@@ -80,9 +66,9 @@ def seat_names(sources: Sequence[str]) -> list[str]:
 def _table_name(source: str) -> str:
     if source in KNOWN:
         return KNOWN[source].name
-    short = short_name(source)
+    short = parse(source).short
     without_extension = re.sub(_EXTENSION, "", short)
-    if _means_a_built_in(without_extension.removeprefix("counter:" * parse(source).counters)):
+    if looks_built_in(without_extension.removeprefix("counter:" * parse(source).counters)):
         return short
     return without_extension
 
@@ -93,11 +79,6 @@ def _with_folder(source: str) -> str:
     if home and home.parent.name:
         return f"{home.parent.name}/{re.sub(_EXTENSION, '', parse(source).short)}"
     return _table_name(source)
-
-
-def _means_a_built_in(text: str) -> bool:
-    without_budget = text.partition(":")[0]
-    return parse(without_budget).kind == "built-in"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from war_agents.bots.adaptive.agent import Adaptive
 from war_agents.bots.adaptive.several_rivals import network_for
 from war_agents.loading.agents import load, rules_of
-from war_agents.loading.names import BUILT_IN, LATER_BUILT_IN
+from war_agents.loading.names import BUILT_IN, parse
 from war_agents.networks.expert import has_expert
 from war_agents.solvers.nash import Nash
-from war_app.play.names import KNOWN, agent_name, gone_note, seat_names, short_name, source_of
+from war_app.play.names import KNOWN, agent_name, gone_note, seat_names, source_of
 from war_app.play.opponents import default_opponents
 from war_app.play.solver import out_of_reach
 from war_env import Spec
@@ -69,9 +69,8 @@ class Roster:
             if not entry.needs_solving(spec):
                 prepared(entry.agent, spec)
 
-        agents = BUILT_IN
         for source, known in KNOWN.items():
-            self.entries.append(Opponent(source, source, agents[source], known.group, known.name, known.about))
+            self.entries.append(Opponent(source, source, BUILT_IN[source], known.group, known.name, known.about))
 
         self._by_source = {entry.source: entry for entry in self.entries}
         self.given = [self._by_source[source] for source in typed_names]
@@ -106,7 +105,7 @@ class Roster:
         for source in sources:
             if source not in self._by_source:
                 return gone_note([source]) or (
-                    f"This server wasn't started with {short_name(source)}. Restart it with "
+                    f"This server wasn't started with {parse(source).short}. Restart it with "
                     f"`war serve --against {source}`, or go on in `war play`."
                 )
             if refusal := self._by_source[source].refusal(spec):

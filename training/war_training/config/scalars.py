@@ -68,6 +68,6 @@ def word(value: Any) -> Any:
 WHOLE = BeforeValidator(whole)
 REAL = BeforeValidator(real)
 WORD = BeforeValidator(word)
-Share = Annotated[float, Field(ge=0, le=1), REAL]
+Proportion = Annotated[float, Field(ge=0, le=1), REAL]
 Weight = Annotated[float, Field(ge=0, le=1e9), REAL]
 Rate = Annotated[float, Field(gt=0, le=1), REAL]

@@ -25,7 +25,7 @@ from war_agents.networks.network import Network
 from war_agents.networks.payoff_network import output_size
 from war_env import Agent, BiddingBatch, WarError
 from war_training.config.keys import CommonKeys, Layers
-from war_training.config.scalars import WHOLE, Rate, Share
+from war_training.config.scalars import WHOLE, Proportion, Rate
 from war_training.learners.base import Learner, PackedLearner
 from war_training.learners.nash_policy_examples import Examples, SelfPlay
 from war_training.learners.nash_policy_hidden import HiddenSelfPlay, critic_size
@@ -59,15 +59,15 @@ class NashPolicyLearner(PackedLearner):
         """The widths of a network that predicts each round's payoffs. With one, the agent solves earlier rounds too."""
         learning_rate: Rate = 4e-3
         """The peak step size. It falls linearly to 0."""
-        barrier: Share = 0.005
+        barrier: Proportion = 0.005
         """The weight of the sum of a mix's logarithms, a bonus that keeps every bid in play."""
-        final_barrier: Share = 0.001
+        final_barrier: Proportion = 0.001
         """The same at the end."""
-        pull: Share = 0.1
+        pull: Proportion = 0.1
         """The weight of the KL divergence from the average policy."""
         average_rate: Rate = 0.01
         """How far the average moves toward the policy in each gradient step."""
-        exploration: Share = 0.1
+        exploration: Proportion = 0.1
         """The share of random bids in the games that supply the positions."""
 
     @classmethod

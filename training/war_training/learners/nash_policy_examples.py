@@ -10,7 +10,7 @@ from war_agents.networks.actor_critic import ActorCritic
 from war_agents.networks.actor_critic_inputs import encode
 from war_agents.networks.critic import distinct_standings, reward_unit
 from war_agents.networks.network import Network, softmax
-from war_agents.networks.refining import EXACT_CARDS, inputs_by_seat, judged_shares, with_sorted_seats
+from war_agents.networks.refining import EXACT_CARDS, inputs_by_seat, judged_payoffs, with_sorted_seats
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.one_round.ranks import cards_by_rank
 from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
@@ -104,16 +104,16 @@ class SelfPlay:
         kept = _thinned(copy_of)
         rounds = distinct[kept]
         inputs = inputs_by_seat(rounds)
-        mixes, values, terms = self.agent.solved(rounds, inputs)
+        mixes, values, terms = self.agent.refine(rounds, inputs)
 
         if terms:
             noise = self.rng.random((len(rounds), _COMBINATIONS, players), np.float32)
             with_random_bids = mixes + _RANDOM_BIDS * (1 / mixes.shape[2] - mixes)
             ranks = drawn_ranks(with_random_bids, noise)
-            payoffs = judged_shares(self.agent.critic.by_seat, rounds, ranks)
+            payoffs = judged_payoffs(self.agent.critic.by_seat, rounds, ranks)
             # The values come from the payoff network, and the critic needn't learn that one's errors.
-            values += (payoffs - terms.shares(ranks)).mean(axis=1)
-            indices, can_win = terms.used_by(ranks)
+            values += (payoffs - terms.scaled_payoffs(ranks)).mean(axis=1)
+            indices, can_win = terms.terms_of(ranks)
             targets = np.where(can_win, payoffs, np.nan).astype(np.float32)
             self._by_round["payoffs"].append((inputs, indices, targets))
         self._teach_policy(inputs.reshape(-1, inputs.shape[2]), mixes)

@@ -15,7 +15,7 @@ from war_agents.networks import actor_critic_inputs, hidden_policy
 from war_agents.networks.critic import reward_unit
 from war_agents.networks.network import Network, softmax
 from war_agents.networks.payoff_network import PayoffTerms
-from war_agents.networks.refining import EXACT_CARDS, inputs_by_seat, judged_shares
+from war_agents.networks.refining import EXACT_CARDS, inputs_by_seat, judged_payoffs
 from war_agents.solvers.one_round.payoffs import bid_values_by_seat
 from war_agents.solvers.one_round.ranks import cards_by_rank, rank_combinations
 from war_agents.solvers.one_round.sampled_payoffs import drawn_ranks
@@ -48,7 +48,7 @@ class _Round(NamedTuple):
     bid_values: Array  # by the critic, as shares of the range of returns
     ranks: Array  # `(n, seat)`: the bids that were made
     expected: Array  # `(n, seat)`: the shares that the critic gave those
-    lesson: tuple[Array, ...]  # the critic's inputs, and what `PayoffTerms.used_by` gives; none where it wasn't asked
+    lesson: tuple[Array, ...]  # the critic's inputs, and what `PayoffTerms.terms_of` gives; none where it wasn't asked
 
 
 @dataclass
@@ -88,10 +88,10 @@ class HiddenSelfPlay:
             own, rival = inputs[..., : _OWN_BLOCKS * spec.cards], inputs[:, ::-1, : _RIVALS_BLOCKS * spec.cards]
             seen = np.concatenate([inputs_by_seat(positions), own, rival], axis=2)
             terms = PayoffTerms.of(self.critic, positions, seen)
-            shares, lesson = terms.shares(rank_combinations(2, size)[None]), (seen, *terms.used_by(ranks))
+            shares, lesson = terms.scaled_payoffs(rank_combinations(2, size)[None]), (seen, *terms.terms_of(ranks))
         else:
             endings = partial(ending_values, seats=2)
-            shares = judged_shares(endings, positions, rank_combinations(2, size)[None])
+            shares = judged_payoffs(endings, positions, rank_combinations(2, size)[None])
         expected = shares.reshape(-1, size, size, 2)[np.arange(len(rows)), *ranks[:, 0].T]
         bid_values = bid_values_by_seat(shares, mixes)
         return _Round(rows, shown.lead, inputs, cards, mixes, average, bid_values, ranks[:, 0], expected, lesson)

@@ -27,7 +27,7 @@ from war_env._util.rng import derived_seed
 from war_env._util.threads import thread_count
 from war_env.bidding.players import each_round, in_seats
 from war_training.config.keys import CommonKeys
-from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share
+from war_training.config.scalars import REAL, WHOLE, WORD, Proportion, Rate
 from war_training.learners.base import Learner, PackedLearner, checkpoints_passed
 
 _MOST_STEPS_AT_ONCE = 64
@@ -64,7 +64,7 @@ class NashValueLearner(PackedLearner):
         """The error that is minimised. `absolute` is squared below 0.01, so that it stays smooth."""
         centre: bool = False
         """Take each step as if every layer's inputs had a mean of 0, which learns faster."""
-        optimism: Share = 0.002
+        optimism: Proportion = 0.002
         """Roughly the most value that the agent gives up in a round to do better against weak play."""
 
     @classmethod

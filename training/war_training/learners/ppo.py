@@ -10,7 +10,7 @@ from war_agents.networks.policy import PolicyAgent
 from war_env import Agent
 from war_env._util.limits import MAX_TRAINING_ENVS
 from war_training.config.keys import CommonKeys
-from war_training.config.scalars import REAL, WHOLE, WORD, Rate, Share, Weight
+from war_training.config.scalars import REAL, WHOLE, WORD, Proportion, Rate, Weight
 from war_training.learners.base import Learner, PackedLearner
 
 
@@ -33,7 +33,7 @@ class PpoLearner(PackedLearner):
         """SOAP's steps cost more than Adam's, and achieve far more."""
         learning_rate: Rate = 1e-3
         """The step size at the start."""
-        final_learning_rate: Share | None = None
+        final_learning_rate: Proportion | None = None
         """Its value at the end, reached linearly. By default it stays as it is."""
         momentum: Annotated[float, Field(ge=0, le=0.999), REAL] = 0.9
         """The optimiser's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
@@ -43,7 +43,7 @@ class PpoLearner(PackedLearner):
         """Its value at the end, reached linearly. By default it stays as it is."""
         clip_range: Rate = 0.2
         """PPO's clipping of the probability ratio."""
-        gae_lambda: Share = 0.9
+        gae_lambda: Proportion = 0.9
         """The lambda of generalised advantage estimation. Rewards are never discounted."""
         normalize_advantage: bool = False
         """Whether to standardise advantages in each minibatch, which weakens the entropy bonus."""

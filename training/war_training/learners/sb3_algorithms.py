@@ -20,7 +20,7 @@ from war_env._util.arrays import Array
 from war_env._util.limits import MAX_STEPS, MAX_TRAINING_ENVS
 from war_env._util.machine import memory
 from war_training.config.keys import CommonKeys, Layers
-from war_training.config.scalars import REAL, WHOLE, Rate, Share, Weight, real
+from war_training.config.scalars import REAL, WHOLE, Proportion, Rate, Weight, real
 from war_training.learners.base import Learner, PackedLearner
 
 _LINEAR = "lin_"  # RL Zoo's mark for a value that falls linearly to 0
@@ -57,7 +57,7 @@ _CHECKS: dict[str, Any] = {
     **dict.fromkeys(("buffer_size", "target_update_interval"), Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]),
     **dict.fromkeys(("n_steps", "batch_size", "n_epochs", "train_freq", "sub_sampling_factor"), Count),
     **dict.fromkeys(("cg_max_steps", "line_search_max_iter", "n_critic_updates"), Count),
-    **dict.fromkeys(("gamma", "gae_lambda", "exploration_initial_eps", "exploration_final_eps"), Share),
+    **dict.fromkeys(("gamma", "gae_lambda", "exploration_initial_eps", "exploration_final_eps"), Proportion),
     **dict.fromkeys(("tau", "exploration_fraction", "rms_prop_eps", "line_search_shrinking_factor"), Rate),
     **dict.fromkeys(("ent_coef", "vf_coef", "max_grad_norm", "cg_damping"), Weight),
     **dict.fromkeys(("clip_range", "clip_range_vf"), Clipping),

@@ -16,7 +16,7 @@ from war_env._util.arrays import Array
 from war_env._util.limits import MAX_STEPS
 from war_env.bidding.spec import MAX_CARDS
 from war_training.config.keys import CommonKeys
-from war_training.config.scalars import WHOLE, Share, Weight
+from war_training.config.scalars import WHOLE, Proportion, Weight
 from war_training.learners.base import Learner
 from war_training.learners.ppo import PpoLearner
 
@@ -30,9 +30,9 @@ class SelfPlayLearner(PpoLearner):
     class Settings(Learner.Settings):
         """PPO against itself, a league of its past versions, and `opponents`."""
 
-        league_share: Share = 0.0
+        league_share: Proportion = 0.0
         """The share of the envs that face past versions."""
-        opponent_share: Share = 0.0
+        opponent_share: Proportion = 0.0
         """The share of the envs that face `opponents`. The rest play the learner itself."""
         opponent_warm_up: Annotated[int, Field(ge=0, le=MAX_CARDS), WHOLE] = 0
         """The first rounds, in which only games against the learner itself teach it: others can't be told apart yet."""

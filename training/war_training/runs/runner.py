@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from war_agents.loading.names import path_as_name
 from war_agents.networks.agent_file import AGENT_FILE, save_agent
 from war_agents.networks.run_agents import kept_file
 from war_agents.stored_agent import StoredAgent
@@ -64,7 +65,7 @@ def train(
         for error in files_in_use:
             progress.note(f"The agent is saved, but one file is out of date. {error} Repeat the command with --resume.")
     return {
-        "run": str(folder),
+        "run": path_as_name(folder),
         "agent": str(folder / AGENT_FILE),
         "rules": checked.game.spec.options,
         "steps": int(rows[-1]["steps"]),

@@ -11,7 +11,7 @@ from war_agents.bots.adaptive.prediction import Predictor
 from war_agents.bots.adaptive.safe_bets import safe_bets
 from war_agents.bots.adaptive.several_rivals import good_mixes, good_play, mixes_against
 from war_agents.solvers.nash import Nash, equilibrium
-from war_agents.solvers.one_round.grouping import by_hand_size, remembering, without_repeats
+from war_agents.solvers.one_round.grouping import by_hand_size, cached_by_position, without_repeats
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import mixes_by_card, mixes_by_rank
 from war_agents.solvers.one_round.standings import settled_or
@@ -182,7 +182,7 @@ def _follow_several_rivals(history: _History, memories: Array) -> list[Array]:
     return latest
 
 
-@remembering
+@cached_by_position
 def _solved_round(theirs: Positions) -> tuple[Array, Array]:
     """From the rival's positions: our matrix games, and the `(n, cards)` mixes by rank that `nash` would bid there."""
     distinct, copies = without_repeats(theirs)

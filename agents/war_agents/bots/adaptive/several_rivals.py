@@ -8,7 +8,7 @@ from war_agents.networks.actor_critic import ActorCritic
 from war_agents.networks.expert import expert_for, has_expert
 from war_agents.solvers.more_seats.solution import solution
 from war_agents.solvers.nash import Nash
-from war_agents.solvers.one_round.grouping import remembering
+from war_agents.solvers.one_round.grouping import cached_by_position
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.one_round.sampled_payoffs import DRAWS, drawn_ranks, sampled_bid_values
 from war_env import Agent, WarError
@@ -35,7 +35,7 @@ def good_play(spec: Spec) -> Agent:
     return Nash()
 
 
-@remembering
+@cached_by_position
 def good_mixes(positions: Positions) -> tuple[Array]:
     """What good play bids."""
     return (good_play(positions.spec)(positions),)

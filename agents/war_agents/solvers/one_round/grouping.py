@@ -82,7 +82,7 @@ def without_repeats(positions: Positions, history: bool = False) -> tuple[Positi
     return positions[first_rows[:distinct]], indices
 
 
-def remembering(function: ByRow) -> ByRow:
+def cached_by_position(function: ByRow) -> ByRow:
     """`function`, which must depend on each row's position alone, with a cache for batches no longer than a game."""
 
     @lru_cache(maxsize=_POSITIONS_KEPT)
