@@ -4,6 +4,7 @@ import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import war_agents
@@ -78,7 +79,7 @@ WRAPPERS = [in_a_function, made_for_each_move, on_our_threads, on_its_own_thread
 def test_a_default_sends_some_hundreds_and_says_how_many(job, capsys):
     model = Model()
     job(from_text(model))
-    assert 400 < model.prompts <= 450 and f"sends {model.prompts} prompts" in capsys.readouterr().err
+    assert 400 < model.prompts <= 450 and f"sends up to {model.prompts} prompts" in capsys.readouterr().err
 
 
 def test_other_agents_keep_their_default():
@@ -90,6 +91,7 @@ def test_other_agents_keep_their_default():
 @pytest.mark.parametrize(
     ("job", "fix"),
     [
+        (lambda agent: evaluate(agent, "random", exact=True), "--games"),
         (lambda agent: exploit(agent, cards=4), "--budget and --games"),
         (lambda agent: exploit(agent, cards=5, quick=True, games=10), "--budget and --games"),
         (lambda agent: exploit(agent, cards=5, budget=10), "--budget and --games"),
@@ -109,6 +111,20 @@ def test_a_match_of_no_size_is_refused_if_a_function_hides_the_player(make):
     with pytest.raises(WarError, match="--games"):
         evaluate(make(model))
     assert model.prompts == 0
+
+
+def test_so_it_is_if_it_asks_for_one_position_at_a_time():
+    model = Model()
+    player = from_text(model)
+    with pytest.raises(WarError, match="--games"):
+        evaluate(lambda positions: np.concatenate([player(positions[[row]]) for row in range(len(positions))]))
+    assert model.prompts == 0
+
+
+def test_a_mixture_gets_as_many_games_as_fit():
+    model = Model()
+    (match,) = evaluate(mixture([from_text(model), "random"]), "random", cards=5)["results"]
+    assert match["games"] > 10 and model.prompts <= 450
 
 
 def test_a_series_that_does_not_fit_is_refused():
@@ -179,6 +195,7 @@ def test_an_entrant_in_its_own_process_is_metered_too(tmp_path):
         (tmp_path / f"{name}.py").write_text(code)
     assert tournament([tmp_path, "match"], 10, cards=4)["invalid_replies"] == [60, 60, 0]
 
-    (tmp_path / "plain.py").unlink()
-    (forfeit,) = tournament([tmp_path, "match", "random"], cards=4)["forfeits"]
-    assert "wrapped.py" in forfeit["agent"] and "--games" in forfeit["reason"]
+    with pytest.raises(WarError, match=r"is a player of text.*--games"):
+        tournament([tmp_path, "match"], cards=4)
+    (tmp_path / "wrapped.py").unlink()
+    assert tournament([tmp_path, "match"], cards=4)["invalid_replies"] == [450, 0]

@@ -74,8 +74,8 @@ def test_an_experts_mix_does_not_depend_on_its_batch(rules):
 def test_a_round_is_solved_once_for_all_its_seats_and_the_memory_is_bounded(monkeypatch):
     agent, positions, asked = war_agents.load(SAMPLE), list(rounds(200, cards=5, players=3))[2], []
     seats = [from_seat(positions, seat) for seat in range(3)]
-    afresh, solve = [replace(agent)(seat) for seat in seats], agent.solved
-    monkeypatch.setattr(agent, "solved", lambda part, inputs: asked.append(len(part)) or solve(part, inputs))
+    afresh, solve = [replace(agent)(seat) for seat in seats], agent.refine
+    monkeypatch.setattr(agent, "refine", lambda part, inputs: asked.append(len(part)) or solve(part, inputs))
     np.testing.assert_array_equal([agent(seat) for seat in seats], afresh)
     assert len(asked) == 1
     monkeypatch.setattr(actor_critic, "_ROUNDS_KEPT", 10)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import war_agents
+from war_app.cli.output import Terminated
 from war_env import WarError
 
 FLAKY = """import war_agents
@@ -56,6 +57,13 @@ def test_ctrl_c_keeps_it_too(fails_at, tmp_path):
         war_agents.evaluate(f"{tmp_path}/flaky.py:agent", "match,random", 10, cards=4, record=tmp_path / "g.jsonl")
     assert [match["opponent"] for match in stop.value.finished["results"]] == ["match"]
     assert war_agents.replay(tmp_path / "g.jsonl")["games"] == 10
+
+
+def test_so_does_sigterm(fails_at, cli, monkeypatch):
+    monkeypatch.setattr(Terminated, "has_come", True)
+    fails_at(7, "__import__('war_app.cli.output').cli.output.Terminated")
+    ending = cli(*MATCHES)
+    assert ending.returncode == 143 and "Against nash" in ending.stdout
 
 
 def test_a_tournament_keeps_its_finished_tables(fails_at, cli, tmp_path):

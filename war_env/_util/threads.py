@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -64,7 +65,7 @@ def over_rows(function: Callable[..., None], rows: int, *arguments: Any) -> None
 
 
 def in_order(function: Callable[[T], R], jobs: Iterable[T], *, threaded: bool = True) -> Iterator[R]:
-    """Like `map`, on every core, with only a few jobs in memory at once.
+    """Like `map`, on every core and in the caller's context, with only a few jobs in memory at once.
 
     BLAS gets one thread meanwhile, so that its threads and ours don't fight and its sums keep one order.
     """
@@ -76,7 +77,7 @@ def in_order(function: Callable[[T], R], jobs: Iterable[T], *, threaded: bool = 
     with _blas().limit(limits=1), ThreadPoolExecutor(threads, thread_name_prefix="war-jobs") as pool:
         try:
             for job in jobs:
-                waiting.append(pool.submit(function, job))
+                waiting.append(pool.submit(copy_context().run, function, job))
                 if len(waiting) > 2 * threads:
                     yield waiting.popleft().result()
             while waiting:

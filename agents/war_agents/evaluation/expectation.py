@@ -16,6 +16,7 @@ from war_agents.solvers.more_seats.graph import StandingGraph
 from war_agents.solvers.more_seats.keys import Detail
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.sequences import deals_of
+from war_agents.text.metering import Meter, most_prompts
 from war_env import Agent, BiddingBatch, Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
@@ -44,10 +45,14 @@ class _Histories(NamedTuple):
 
 
 def require_reach(agents: Sequence[Agent], spec: Spec) -> None:
-    """Refuse a match that has too many histories."""
-    if GameTree(spec).cost < Cost.OUT_OF_REACH or _can_merge(agents, spec):
+    """Refuse a match that has too many histories. Say how many prompts it may take, if any."""
+    tree = GameTree(spec)
+    if tree.cost < Cost.OUT_OF_REACH or _can_merge(agents, spec):
+        if any(most_prompts(agent, spec) for agent in agents):
+            progress.note(f"This sends a prompt or two for each of up to {tree.positions:,} positions.")
         return
-    count = _estimated_histories(agents, spec)
+    with Meter(0, "Leave out --exact and give --games, or try fewer --cards.").running():
+        count = _estimated_histories(agents, spec)
     if cost_of(0, histories=count) == Cost.OUT_OF_REACH:
         raise WarError(
             f"No exact result is in reach for {name_of(agents[0])} in {spec}: this match has about {count:.0e} "

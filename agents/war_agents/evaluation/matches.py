@@ -90,7 +90,7 @@ def evaluate(
                 require_reach(lineup, spec)
             work_a_match = spec.cards - 1
         else:
-            games = games_to_play(games, series, lineups, spec)
+            games = games_to_play(games, series, lineups, spec, meter)
             work_a_match = games
 
         results: list[dict[str, Any]] = []

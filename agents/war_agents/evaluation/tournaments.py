@@ -59,12 +59,12 @@ def tournament(
     given = entrants_of(agents, time_limit)
     _require_few_lineups(sum(map(can_play, given)), rules_of([], rules).players)
 
-    with seeded_globals(seed), meter_for(games).running(), Entrants(given, time_limit, seed) as entrants:
+    with seeded_globals(seed), meter_for(games).running() as meter, Entrants(given, time_limit, seed) as entrants:
         spec = entrants.load(rules)
         _require_enough(entrants, spec)
         _require_few_lineups(len(entrants.seats), spec.players)
         lineups = combinations([seat.agent for seat in entrants.seats.values()], spec.players)
-        tables = _Tables(entrants, spec, games_to_play(games, series, lineups, spec), seed, series)
+        tables = _Tables(entrants, spec, games_to_play(games, series, lineups, spec, meter), seed, series)
         with keeping_finished(lambda: tables.result() if tables.tallies() else None):
             tables.play()
             originals = tables.originals()

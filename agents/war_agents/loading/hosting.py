@@ -13,7 +13,6 @@ from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import AgentName
 from war_agents.loading.seating import seated
 from war_agents.text import metering
-from war_agents.text.job_size import GIVE_THE_GAMES
 from war_env import BiddingBatch, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env._util.processes import Child, ChildEndedError
@@ -53,14 +52,17 @@ class Hosted:
         declared = self._request(_load, str(self._name))
         self.spec = Spec.of(**declared["rules"]) if declared["rules"] else None
         self.depends_on = declared["depends_on"]
-        self.sends_prompts = declared["sends_prompts"]
         if declared["has_memory"]:
             self.initial_memory = cache(partial(self._request, _initial_memory))
             self.remember = partial(self._request, _remember)
 
     def prepare(self, spec: Spec) -> None:
         """Make the agent ready for these rules."""
-        self._request(_prepare, spec)
+        self._most_prompts: int = self._request(_prepare, spec)
+
+    def most_prompts(self, spec: Spec) -> int:
+        """The most that it is known to send in a game, once it is ready for these rules."""
+        return self._most_prompts
 
     def new_match(self, spec: Spec) -> "Hosted":
         """Have a class built afresh."""
@@ -106,13 +108,19 @@ class Hosted:
 
 
 def _metered(function: Callable[[Any], Any], argument: Any, limit: float) -> Any:
-    _entrant["meter"] = metering.Meter(limit, GIVE_THE_GAMES)
-    with _entrant["meter"].running():
-        return function(argument)
+    meter = _entrant["meter"] = metering.Meter(limit)
+    try:
+        with meter.running():
+            return function(argument)
+    except metering.TooManyPromptsError:
+        if not meter.refused:
+            raise
+        return None  # The limit is the whole job's, so this is no forfeit. The readings take the parent past it too.
 
 
 def _readings() -> tuple[int, int]:
-    return _entrant["meter"].prompts, _entrant["meter"].invalid_replies
+    meter = _entrant["meter"]
+    return meter.prompts + meter.refused, meter.invalid_replies
 
 
 def _start(seed: int) -> None:
@@ -133,12 +141,11 @@ def _load(name: str) -> dict[str, Any]:
         "rules": spec.options if spec else None,
         "depends_on": dependency_of(agent),
         "has_memory": has_memory(agent),
-        "sends_prompts": metering.is_a_player_of_text(agent),
     }
 
 
-def _prepare(spec: Spec) -> None:
-    prepared(_entrant["agent"], spec)
+def _prepare(spec: Spec) -> int:
+    return metering.most_prompts(prepared(_entrant["agent"], spec), spec)
 
 
 def _new_match(spec: Spec) -> None:

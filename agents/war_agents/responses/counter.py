@@ -21,7 +21,7 @@ from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
 
-_GIVE_A_BUDGET = "Give the games that its best response trains on, as in war_agents.best_response(agent, budget=100)."
+_GIVE_A_BUDGET = "In Python, give its best response's games of training: war_agents.best_response(agent, budget=100)."
 
 
 class BestResponseAgent(ByRules):

@@ -10,7 +10,7 @@ from war_agents.solvers.one_round.payoffs import after_bids
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.one_round.standings import Values, settled_or
 from war_agents.solvers.one_round.value_agent import ValueAgent, equilibrium_mixes, optimism_of, values_of
-from war_agents.text.metering import is_a_player_of_text
+from war_agents.text.metering import most_prompts
 from war_env import BiddingBatch, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, ask, dependency_of, name_of
@@ -50,7 +50,7 @@ def draws_its_card(agent: Agent, spec: Spec, games: int = _GAMES_AT_A_GLANCE) ->
     """Whether its answers for the same positions keep changing. One that changed once has a state instead."""
     if is_repeatable(agent):
         return False
-    if games == _GAMES_AT_A_GLANCE and is_a_player_of_text(agent):
+    if games == _GAMES_AT_A_GLANCE and most_prompts(agent, spec):
         games = _GAMES_OF_TEXT
     samples = list(sample_positions(spec, dependency_of(agent) == "history", games))
 

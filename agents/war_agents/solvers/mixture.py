@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from war_agents.solvers.agent_checks import draws_its_card, is_repeatable
-from war_agents.text.metering import is_a_player_of_text
+from war_agents.text.metering import most_prompts
 from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import ask, dependency_of, has_memory, is_thread_safe, name_of, prepared, require_own_rules
@@ -33,7 +33,6 @@ class Mixture:
         self.members = list(members)
         self.weights = weights
         self.spec = spec
-        self.sends_prompts = any(map(is_a_player_of_text, members))
         self.thread_safe = all(map(is_thread_safe, members))
         self._ready: set[Spec] = set()
 
@@ -41,6 +40,11 @@ class Mixture:
     def is_repeatable(self) -> bool:
         """Whether it needs no checks before an exact figure."""
         return all(map(is_repeatable, self.members))
+
+    def most_prompts(self, spec: Spec) -> int:
+        """Those of its members, which it asks again about each past round in every later one."""
+        once = sum(most_prompts(member, spec) for member in self.members)
+        return once * (spec.cards + 2) // 2
 
     def prepare(self, spec: Spec) -> None:
         """Make every member ready, and refuse one that hides its mix."""

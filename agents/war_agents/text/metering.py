@@ -10,14 +10,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from war_env import Agent, Positions, WarError
+from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import name_of
 
 PROMPTS_BY_DEFAULT = 450  # Each invalid answer is asked for once more, so a job with no size stays below 1,000.
 
 _meters: ContextVar[tuple["Meter", ...]] = ContextVar("prompt_meters")
-_in_any_thread: list[tuple["Meter", ...]] = []  # A new thread has no context, and reports to the latest of these.
+_in_any_thread: list[
+    tuple["Meter", ...]
+] = []  # A user's own thread has no context, and reports to the latest of these.
 
 
 class PastTheLimit(BaseException):
@@ -38,6 +40,7 @@ class Meter:
         remembers: Whether a prompt that has had one answer twice is not sent again. Exact figures repeat many.
         prompts: The moves that they were asked for. A second try isn't counted.
         invalid_replies: The moves for which they got no legal bid.
+        refused: The prompts that would have taken it past its limit.
         bids: If it remembers, the bids so far, by player and prompt.
     """
 
@@ -46,6 +49,7 @@ class Meter:
     remembers: bool = False
     prompts: int = 0
     invalid_replies: int = 0
+    refused: int = 0
     bids: dict[tuple[object, str], list[int]] = field(default_factory=dict)
 
     @contextmanager
@@ -85,6 +89,7 @@ def count_prompts(name: str, count: int) -> None:
     meters = running_meters()
     for meter in reversed(meters):
         if meter.prompts + count > meter.limit:
+            meter.refused = count
             raise PastTheLimit(meter, name)
     for meter in meters:
         meter.prompts += count
@@ -96,9 +101,10 @@ def count_invalid_replies(count: int) -> None:
         meter.invalid_replies += count
 
 
-def is_a_player_of_text(agent: Agent) -> bool:
-    """Whether it is known to send prompts. One inside a user's function isn't, until it does."""
-    return getattr(agent, "sends_prompts", False) is True
+def most_prompts(agent: Agent, spec: Spec) -> int:
+    """The most that it is known to send in a game. A player of text inside a user's function isn't known."""
+    declared = getattr(agent, "most_prompts", None)
+    return declared(spec) if declared else 0
 
 
 class Metered:

@@ -7,7 +7,7 @@ import numpy as np
 from war_agents.text import metering
 from war_agents.text.replies import parse_bid
 from war_agents.text.wording import asked_again, prompts
-from war_env import Agent, Positions, WarError
+from war_env import Agent, Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import name_of
@@ -40,12 +40,15 @@ class TextPlayer:
     """See `from_text`."""
 
     depends_on = "history"
-    sends_prompts = True
 
     def __init__(self, reply: Reply) -> None:
         self.reply = reply
         self.name = name_of(reply)  # type: ignore[arg-type]
         self.invalid_replies = 0
+
+    def most_prompts(self, spec: Spec) -> int:
+        """The moves of a game that have a choice."""
+        return spec.cards - 1
 
     def __call__(self, positions: Positions) -> Array:
         legal = positions.legal

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
-from war_app.cli.output import Result, game_name, print_columns, report, say, span
+from war_app.cli.output import Result, game_name, print_columns, print_result, report, say, span
 
 Series = Annotated[int, Option(help="Games in a row in which agents with a memory keep it.")]
 _DEFAULT_GAMES = "Default: 10,000, or a few for a player of text."
@@ -50,7 +50,7 @@ def _report_what_is_finished(job: Callable[[], Result], as_json: bool, show: Cal
     except BaseException as error:
         if finished := getattr(error, "finished", None):
             print("The job stopped early. These are the matches that it finished.", file=sys.stderr)
-            report(lambda: finished, as_json, show)
+            print_result(finished, as_json, show)
         raise
 
 

@@ -25,6 +25,11 @@ def report(job: Callable[[], Result], as_json: bool, show: Callable[[Result], No
         result = job()
     if Terminated.has_come:
         raise Terminated
+    print_result(result, as_json, show)
+
+
+def print_result(result: Result, as_json: bool, show: Callable[[Result], None]) -> None:
+    """Print it as JSON, or else with `show`."""
     if as_json:
         print(json.dumps(result))
     else:

@@ -77,7 +77,8 @@ def _with_folder(source: str) -> str:
     """The name of one of several agents whose files are called alike."""
     home = parse(source).home
     if home and home.parent.name:
-        return f"{home.parent.name}/{re.sub(_EXTENSION, '', parse(source).short)}"
+        short = parse(source).short.replace("./", "")  # The folder's name already shows that it is a path.
+        return f"{home.parent.name}/{re.sub(_EXTENSION, '', short)}"
     return _table_name(source)
 
 

@@ -13,6 +13,7 @@ from war_agents.networks.run_agents import BEST, kept_file, kept_steps
 from war_agents.solvers.best_response import exact_exploitability, exact_response
 from war_agents.solvers.costs import Cost
 from war_agents.stored_agent import StoredAgent
+from war_agents.text.metering import Meter
 from war_env import Agent, BiddingBatch, WarError
 from war_env._util import progress
 from war_env._util.files import write_atomically
@@ -24,6 +25,7 @@ from war_training.runs.metrics import Row
 _GAMES_AGAINST_RANDOM = 500
 _GAMES_AGAINST_OPPONENTS = 2000
 _CHEAP_CARDS = 7
+_NO_PROMPTS = "Measure against it with `war eval` and --games."
 
 
 def affordable_cost(agent: StoredAgent, config: Config) -> Cost | None:
@@ -50,7 +52,7 @@ def measured(agent: StoredAgent, config: Config, opponents: Sequence[tuple[Agent
     failures = []
     for name, measure in measures.items():
         try:
-            with progress.silenced():
+            with progress.silenced(), Meter(0, _NO_PROMPTS).running():
                 row[name] = measure()
         except (WarError, MemoryError) as error:
             failures.append(f"{name} is left empty: {str(error) or 'memory ran out.'}")

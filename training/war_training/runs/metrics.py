@@ -24,6 +24,7 @@ _SHOWN = {
     "score_vs_random": "vs random {:.2f}",
     "score_vs_opponents": "vs opponents {:.2f}",
     "exploitability": "exploitability {:.3f}",
+    "invalid_replies": "{:,.0f} invalid replies",
 }
 
 

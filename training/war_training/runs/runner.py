@@ -10,6 +10,7 @@ from war_agents.loading.names import path_as_name
 from war_agents.networks.agent_file import AGENT_FILE, save_agent
 from war_agents.networks.run_agents import kept_file
 from war_agents.stored_agent import StoredAgent
+from war_agents.text.metering import Meter
 from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
@@ -137,14 +138,17 @@ def _train_to_the_next_checkpoint(
     """Returns the steps, the times and the learner's latest metrics."""
     passed = checkpoints_passed(config, learner.steps)
     metrics: Row = {}
-    with learner.timed() as times:
+    with learner.timed() as times, Meter().running() as meter:
         while checkpoints_passed(config, learner.steps) == passed:
             steps_before = learner.steps
             with progress.silenced():
                 metrics = learner.advance()
             show_progress(learner.steps - steps_before, in_brief(last_row | metrics))
     total_times = {column: round(last_row.get(column, 0) + seconds, 3) for column, seconds in times.items()}
-    return {"steps": learner.steps, **total_times, **metrics}
+    row = {"steps": learner.steps, **total_times, **metrics}
+    if meter.prompts:
+        row["invalid_replies"] = last_row.get("invalid_replies", 0) + meter.invalid_replies
+    return row
 
 
 def _publish(

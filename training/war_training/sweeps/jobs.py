@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from war_agents.evaluation.matches import evaluate
 from war_agents.loading.agents import source_files
 from war_agents.loading.names import parse
 from war_agents.networks.agent_file import AGENT_FILE
+from war_agents.text.metering import Meter
 from war_env import WarError
 from war_env._util.files import read_json, write_atomically
 from war_training.config.model import Config
@@ -26,11 +28,12 @@ _CURRENT_BOUNDS = ("fitted", "lookahead")  # A stored lower bound from any other
 
 
 class Measured(NamedTuple):
-    """A run's measure. An exploitability has the `method` that `exploit` gave."""
+    """A run's measure. An exploitability has `exploit`'s `method`, and a score its opponents' `invalid_replies`."""
 
     value: float
     exact: bool
     method: str | None = None
+    invalid_replies: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Job:
     folder: str
     config: dict[str, Any]
     measure: dict[str, Any] | None  # name, against (a list of line-ups), games, quick, seed and perhaps budget
+    has_its_games: bool = False  # whether the user gave them, as a measure against a player of text needs
 
     def run(self) -> None:
         """Do whatever of the job is missing."""
@@ -49,7 +53,8 @@ class Job:
             train(self.config, self.folder, resume=True, quiet=True)
         if self.measure and not self.measured():
             opponents = self.opponent_digests()
-            self.store_measure(_measure(self.folder, **self.measure), opponents)
+            with Meter(math.inf if self.has_its_games else 0, "Give its size with measure.games.").running():
+                self.store_measure(_measure(self.folder, **self.measure), opponents)
 
     def is_done(self) -> bool:
         """Whether nothing is missing."""
@@ -66,7 +71,9 @@ class Job:
         if not (has_a_result and answers_the_request):
             return None
 
-        measured = Measured(float(stored["value"]), stored["exact"], stored.get("method"))
+        measured = Measured(
+            float(stored["value"]), stored["exact"], stored.get("method"), stored.get("invalid_replies", 0)
+        )
         is_bound = self.measure and self.measure["name"] == "exploitability" and not measured.exact
         if is_bound and measured.method not in _CURRENT_BOUNDS:
             return None
@@ -114,6 +121,7 @@ def _digest(files: Iterable[Traversable]) -> str:
 def _measure(agent: str, name: str, against: list[list[str]], games: int, seed: int, **method: Any) -> Measured:
     if name == "score":
         matches = evaluate(agent, against or None, games, seed)["results"]
-        return Measured(fmean(match["score"] for match in matches), exact=False)
+        invalid_replies = sum(match["opponents_invalid_replies"] for match in matches)
+        return Measured(fmean(match["score"] for match in matches), exact=False, invalid_replies=invalid_replies)
     result = exploit(agent, games=games, seed=seed, **method)
     return Measured(result["exploitability"], result["exact"], result["method"])

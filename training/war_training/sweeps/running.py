@@ -164,6 +164,7 @@ class _State:
             "error": error,
             "value": measured.value if measured else None,
             "exact": measured.exact if measured else None,
+            "invalid_replies": measured.invalid_replies if measured else None,
         }
 
     def _setting_summary(self, setting: Setting, runs: Sequence[_Summary]) -> _Summary:
@@ -193,7 +194,11 @@ class _State:
         folder = self.folder.absolute() / setting.name
         config = setting.config.resolved()
         seeds = self.plan.sweep.seeds
-        return [Job(str(folder / f"seed-{seed}"), config | {"seed": seed}, self.measure) for seed in seeds]
+        measure = self.plan.sweep.measure
+        has_its_games = measure is not None and "games" in measure.model_fields_set
+        return [
+            Job(str(folder / f"seed-{seed}"), config | {"seed": seed}, self.measure, has_its_games) for seed in seeds
+        ]
 
     def _finish(self, settings: Sequence[Setting], pool: _Pool) -> bool:
         """Do the missing runs of `settings`. Returns whether there were any."""
@@ -280,4 +285,7 @@ def _outcome(job: Job, error: str | None) -> str:
     if not job.measure:
         return "done"
     measured = job.measured()
-    return f"{job.measure['name']} {measured.value:.4f}" if measured else "done"
+    if not measured:
+        return "done"
+    figure = f"{job.measure['name']} {measured.value:.4f}"
+    return f"{figure}, with {measured.invalid_replies:,} invalid replies" if measured.invalid_replies else figure

@@ -128,7 +128,7 @@ def _moved(job: Job, folder: Path, local_names: Mapping[str, str]) -> Job:
     if measure:
         line_ups = [[local(name) for name in line_up] for line_up in measure["against"]]
         measure = measure | {"against": line_ups}
-    return Job(str(folder), config, measure)
+    return Job(str(folder), config, measure, job.has_its_games)
 
 
 def _contents(folder: Path) -> dict[str, bytes]:
