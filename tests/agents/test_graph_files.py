@@ -115,7 +115,26 @@ def constants(**values):
 SOFTMAX = "z = MatMul(x, w)  p = Softmax(z)"
 HAND = "pick = Constant<value = int64[4] {0, 1, 2, 3}>()  hand = Gather<axis = 1>(x, pick)"
 LAST_AXIS = "last = Constant<value = int64[1] {1}>()"
+AXES = f"{LAST_AXIS}  first = Constant<value = int64[1] {{0}}>()  third = Constant<value = int64[1] {{2}}>()"
+# Two heads of logits `(n, 2, cards)`, their softmaxes, and a gate `(n, 2)` between them.
+EXPERTS = f"""z = MatMul(x, w)  {HAND}  {AXES}  one = Unsqueeze(z, last)  other = Neg(one)
+    heads = Concat<axis = 1>(one, other)  experts = Softmax(heads)  two = Slice(z, first, third, last)
+    gate = Softmax(two)  column = Unsqueeze(gate, third)  row = Unsqueeze(gate, last)"""
+MIXED = "parts = Mul(column, {})  mixed = ReduceSum<keepdims = 0>(parts, last)"
 PROBABILITIES = {
+    "mixed and masked": f"{EXPERTS}  {MIXED.format('experts')}  y = Mul(mixed, hand)",
+    "mixed and smoothed": f"{EXPERTS}  {MIXED.format('experts')}  {constants(least=1e-5)}  y = Add(mixed, least)",
+    "mixed by bmm": f"{EXPERTS}  m = MatMul(row, experts)  p = Squeeze(m, last)  y = Mul(p, hand)",
+    "mixed by einsum": f'{EXPERTS}  p = Einsum<equation = "be,bec->bc">(gate, experts)  y = Mul(p, hand)',
+    "behind a sigmoid gate": f"{SOFTMAX}  s = Sigmoid(z)  y = Mul(s, p)",
+    "one head": f"{EXPERTS}  i = Constant<value = int64 {{0}}>()  p = Gather<axis = 1>(experts, i)  y = Mul(p, hand)",
+    "sliced": f"z = MatMul(x, w)  {AXES}  wide = Concat<axis = 1>(z, x)  p = Softmax(wide)  end = Shape<start = 1>(z)"
+    "  y = Slice(p, first, end, last)",
+    "per cent": f"{SOFTMAX}  {constants(hundred=100)}  y = Mul(p, hundred)",
+    "half precision, gathered": f"{SOFTMAX}  {HAND}  h = Cast<to = 10>(p)  f = Cast<to = 1>(h)"
+    "  y = Gather<axis = 1>(f, pick)",
+    "by a reciprocal": f"z = MatMul(x, w)  {HAND}  {LAST_AXIS}  e = Exp(z)  s = ReduceSum(e, last)  r = Reciprocal(s)"
+    "  p = Mul(e, r)  y = Mul(p, hand)",
     "masked": f"{SOFTMAX}  {HAND}  y = Mul(p, hand)",
     "masked by a low number": f"{SOFTMAX}  {HAND}  {constants(low=-1e9)}  m = Cast<to = 9>(hand)  y = Where(m, p, low)",
     "smoothed": f"{SOFTMAX}  {constants(least=1e-5)}  y = Add(p, least)",
@@ -129,6 +148,12 @@ PROBABILITIES = {
     "from logarithms": f"z = MatMul(x, w)  {HAND}  l = LogSoftmax(z)  p = Exp(l)  y = Mul(p, hand)",
 }
 LOGITS = {
+    "gated heads": f"{EXPERTS}  {MIXED.format('heads')}  y = Identity(mixed)",
+    "gated heads above 0": f"{EXPERTS}  above = Relu(heads)  {MIXED.format('above')}  y = Add(mixed, hand)",
+    "attention": f"{EXPERTS}  m = MatMul(row, heads)  s = Squeeze(m, last)  y = Relu(s)",
+    "a layer after a softmax": "p = Softmax(x)  z = MatMul(p, w)  y = Relu(z)",
+    "log of a mixture": f"{EXPERTS}  {MIXED.format('experts')}  y = Log(mixed)",
+    "per card held": f"z = MatMul(x, w)  {HAND}  {LAST_AXIS}  r = Relu(z)  s = ReduceSum(hand, last)  y = Div(r, s)",
     "linear": "y = MatMul(x, w)",
     "relu": "z = MatMul(x, w)  y = Relu(z)",
     "sigmoid": "z = MatMul(x, w)  y = Sigmoid(z)",
