@@ -202,6 +202,13 @@ def test_a_path_survives_each_encoding_that_can_hold_it(name, encodings, tmp_pat
         assert Plan(tmp_path / "sweep.yaml", {}, None).sweep.base[0].config == f"{name}.yaml"
 
 
+@pytest.mark.parametrize("encoding", [*UNICODE, "utf-32", "cp1252"])
+@pytest.mark.parametrize("padding", ["\x1a", "\0" * 3, "\0" * 64, "\0" * 100], ids=len)
+def test_a_short_config_may_end_in_padding(encoding, padding, read):
+    for text in ("steps: 100000", "game: blitz\r\nsteps: 100000\r\nseed: 1\r\n", "steps: 100000 # Zoë"):
+        assert read((text + padding).encode(encoding)).steps == 100_000
+
+
 def test_a_binary_file_is_refused(read, unbroken):
     with pytest.raises(WarError, match=r"my\.yaml is not a text file"):
         read((unbroken() / "agent.safetensors").read_bytes())

@@ -109,7 +109,7 @@ def read_document(path: Path) -> Document:
         raise WarError(f"{path} is larger than a config may be, {MAX_CONFIG_BYTES:,} bytes. Is it the right file?")
 
     document = Document(str(path), path.absolute().parent)
-    data = parse(decoded(content, str(path)), str(path), document.places)
+    data = parse(decoded(content), str(path), document.places)
     if not isinstance(data, dict):
         raise WarError(f"{path} holds no keys. A config has lines such as `steps: 100000`; start from a preset.")
     document.data = data

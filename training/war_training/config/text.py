@@ -10,11 +10,11 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from war_env import WarError
-from war_env._util.limits import MAX_CONFIG_BYTES
 from war_env._util.typed_text import PLAIN
 
 # A few words are too little to tell 8-bit code pages apart. Reading them all as cp1252 does comments no harm.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_PADDING = "\x1a\0"  # Some programs end a file with these.
 _CONTROL_CODES = dict.fromkeys(range(0x80, 0xA0), "\ufffd")  # YAML refuses these even in a comment.
 _INDENT = re.compile(r" {1,8}(?=[^\s#])")
 _FENCE = re.compile(r"\s*```\w*\s*")  # comes along when a config is copied from Markdown
@@ -34,12 +34,12 @@ _PIECE = re.compile(
 )
 
 
-def decoded(content: bytes, source: str) -> str:
-    """The text of the file `source`, in any of the encodings that editors and shells write."""
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_CONFIG_BYTES)["encoding"]
-    if encoding is None:
-        raise not_text(source)
-    return content.decode(encoding, errors="replace")
+def decoded(content: bytes) -> str:
+    """The text of a file, in any of the encodings that editors and shells write. YAML refuses what is no text."""
+    # The padding is only left unexamined, since the zeros of a last character in UTF-16 or UTF-32 look just like it.
+    unpadded_length = len(content.rstrip(_PADDING.encode()))
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=max(unpadded_length, 1))["encoding"]
+    return content.decode(encoding or "cp1252", errors="replace")
 
 
 def not_text(source: str) -> WarError:
@@ -49,7 +49,7 @@ def not_text(source: str) -> WarError:
 
 def tidied(text: str) -> str:
     """`text` with plain line ends, indents and punctuation. Inside a scalar, such as a path, typography is kept."""
-    text = text.rstrip("\x1a\0").translate(_CONTROL_CODES)
+    text = text.rstrip(_PADDING).translate(_CONTROL_CODES)
     lines = [_PIECE.sub(_plain_piece, line) for line in re.split(r"\r\n?|\n", text)]
 
     # A tab is one level: as deep as the least indent that is made of spaces.
