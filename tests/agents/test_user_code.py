@@ -82,16 +82,60 @@ def test_a_file_keeps_its_helper_while_it_loads_another_agent(write):
 @pytest.mark.parametrize("is_imported", [True, False])
 def test_the_caller_and_an_agent_never_get_each_others_helper(is_imported, write, tmp_path, monkeypatch):
     write({"lib/helper.py": "NAME = 'lowest'", "a/helper.py": "NAME = 'stake'"})
-    write({"a/m.py": AT_THE_TOP.format("helper"), "a/late.py": LATE})
+    write({"a/m.py": AT_THE_TOP.format("helper")})
     monkeypatch.syspath_prepend(tmp_path / "lib")
     if is_imported:
         importlib.import_module("helper")
 
-    assert war_agents.load("a/m.py:agent").name == "stake"
+    for _ in range(2):
+        assert war_agents.load("a/m.py:agent").name == "stake"
+        assert pickle.loads(b"chelper\nNAME\n.") == "lowest"
+
+
+@pytest.mark.parametrize("stays_on_the_path", [True, False])
+@pytest.mark.parametrize("code", ["agent = lambda positions: 0", AT_THE_TOP.format("helper")], ids=["unused", "used"])
+def test_the_callers_helper_stays_imported(code, stays_on_the_path, write, tmp_path, monkeypatch):
+    write({"lib/helper.py": "NAME = 'lowest'\nclass Kept: pass", "a/helper.py": "NAME = 'stake'", "a/m.py": code})
+    write({"b/m.py": AT_THE_TOP.format("helper")})
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    helper = importlib.import_module("helper")
+    if not stays_on_the_path:
+        sys.path.remove(str(tmp_path / "lib"))
+
+    war_agents.load("a/m.py:agent")
+    assert war_agents.load("b/m.py:agent").name == "lowest"  # It has none of its own.
+    assert importlib.import_module("helper") is helper
+    assert type(pickle.loads(pickle.dumps(helper.Kept()))) is helper.Kept
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a/m.py": LATE},
+        {"a/m.py": "from parts.play import agent", "a/parts/play.py": LATE},
+        {"a/m.py": LATE.replace("import helper", "import model as helper"), "a/model.py": "from helper import NAME"},
+    ],
+    ids=["in the file", "in a neighbour", "through a neighbour"],
+)
+def test_a_late_import_of_the_callers_name_is_refused_at_once(files, is_imported, write, tmp_path, monkeypatch):
+    write({"lib/helper.py": "NAME = 'lowest'", "a/helper.py": "NAME = 'stake'", **files})
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    if is_imported:
+        importlib.import_module("helper")
+
+    for _ in range(2):
+        with pytest.raises(WarError, match=BOTH_FILES.format("a", "lib")):
+            war_agents.load("a/m.py:agent")
+    assert importlib.import_module("helper").NAME == "lowest"
+
+
+def test_a_late_pickle_does_not_import_the_callers_helper(write, tmp_path, monkeypatch):
+    write({"lib/helper.py": "", "a/helper.py": "", "a/model.pkl": "chelper\nname\n."})
+    write({"a/m.py": UNPICKLES + "late = lambda positions: unpickled()(positions)"})
+    monkeypatch.syspath_prepend(tmp_path / "lib")
     with pytest.raises(WarError, match=BOTH_FILES.format("a", "lib")):
-        war_agents.evaluate("a/late.py:agent", "match", 10, cards=4)
-    with pytest.raises(WarError, match=BOTH_FILES.format("a", "lib")):
-        pickle.loads(b"chelper\nNAME\n.")
+        war_agents.evaluate("a/m.py:late", "match", 10, cards=4)
 
 
 def test_a_neighbour_replaces_no_installed_module_and_a_data_folder_hides_none(write, tmp_path, monkeypatch):

@@ -1,8 +1,8 @@
 """Letting a user's file import the modules beside it, and never another's module of the same name.
 
 Python keeps one module under each name. A name is *contested* if an agent's folder and any other folder both have a
-module of it. While an agent's file loads, such a name means the module beside that file. At any other time it is kept
-out of `sys.modules`, so that an import of it reaches `_Finder`, which refuses it.
+module of it. While an agent's file loads, such a name means the module beside that file. At any other time it means the
+calling program's. If only agents have it, it is kept out of `sys.modules`, so that `_Finder` can refuse its import.
 """
 
 import sys
@@ -12,9 +12,11 @@ from contextlib import contextmanager
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 
+from war_agents.loading.late_imports import late_imports
 from war_env import WarError
 
 _NEVER_CONTESTED = ("__", "war_env", "war_agents", "war_training", "war_app")  # how those names start
@@ -38,7 +40,7 @@ def importing_from(folder: Path) -> Iterator[None]:
 
     _loading.append(folder)
     try:
-        _set_contested_modules_aside()
+        _swap_contested_modules()
         yield
     finally:
         _loading.pop()
@@ -46,11 +48,12 @@ def importing_from(folder: Path) -> Iterator[None]:
         added = set(_search_path()) - searched_before
         _agents_folders.update(added)
         for name, home in _contested_modules().items():
-            if home != folder and home not in added:
+            if home != folder and home not in added and added & _candidates(name).keys():
                 _refusals[folder] = f"{_clash(name)} Rename one of them, and start Python again."
-        _set_contested_modules_aside()
+        _swap_contested_modules()
     if folder in _refusals:
         raise WarError(_refusals[folder])
+    _refuse_late_imports(folder)
 
 
 class _Finder:
@@ -61,29 +64,55 @@ class _Finder:
         candidates = _candidates(name) if path is None else {}
         if not candidates:
             return None
-        if _loading and _loading[-1] in candidates:
-            spec = candidates[_loading[-1]]
-        elif len(candidates) == 1:
-            [spec] = candidates.values()
-        else:
-            raise WarError(
-                f"{_clash(name)} Rename one of them, or import and unpickle it only at the top of an agent's file "
-                "that lies beside it."
-            )
+        owner = _owner(name)
+        if owner is None or (owner not in _agents_folders and _is_asked_by_a_rival(name)):
+            raise _ambiguous(name)
+        spec = candidates[owner]
         if spec.submodule_search_locations:  # A package without __init__.py would go on to look along sys.path.
             spec.submodule_search_locations = list(spec.submodule_search_locations)
         return spec
 
 
-def _set_contested_modules_aside() -> None:
-    """Take them out of `sys.modules`, but for those beside the file that is loading."""
-    homes = _contested_modules()
+def _owner(name: str) -> Path | None:
+    """The folder whose module `name` means at the moment, if any."""
+    folders = list(_candidates(name))
+    if _loading and _loading[-1] in folders:
+        return _loading[-1]
+    return folders[0] if len(folders) == 1 else _programs_folder(name)
+
+
+def _programs_folder(name: str) -> Path | None:
+    """Where the calling program has a module of this name, if an agent has one too."""
+    return next((folder for folder in _candidates(name) if folder not in _agents_folders), None)
+
+
+def _is_asked_by_a_rival(name: str) -> bool:
+    """Whether the import comes from an agent that has a module of this name itself."""
+    running = {Path(frame.f_code.co_filename).parent for frame, _ in walk_stack(None)}
+    return bool(running & _agents_folders & _candidates(name).keys())
+
+
+def _refuse_late_imports(folder: Path) -> None:
+    """Once the program's module is in `sys.modules`, an import of it never reaches `_Finder`. So read the code."""
+    names = {entry.stem for entry in folder.iterdir() if entry.stem.isidentifier()}
+    programs_names = {name for name in names if _programs_folder(name) and folder in _candidates(name)}
+    if not programs_names:
+        return
+    modules = [*sys.modules.values(), *_set_aside[folder].values()]
+    if clashes := programs_names & late_imports(folder, modules):
+        raise _ambiguous(min(clashes))
+
+
+def _swap_contested_modules() -> None:
+    """Leave only its owner's module under each contested name in `sys.modules`."""
+    displaced = {name: home for name, home in _contested_modules().items() if home != _owner(name)}
     for name in list(sys.modules):
-        package = name.partition(".")[0]
-        if package in homes:
-            _set_aside[homes[package]][name] = sys.modules.pop(name)
-    if _loading:
-        sys.modules.update(_set_aside.pop(_loading[-1], {}))
+        if home := displaced.get(_package_of(name)):
+            _set_aside[home][name] = sys.modules.pop(name)
+
+    for home, modules in _set_aside.items():
+        for name in [name for name in modules if _owner(_package_of(name)) == home]:
+            sys.modules[name] = modules.pop(name)
 
 
 def _contested_modules() -> dict[str, Path]:
@@ -92,7 +121,7 @@ def _contested_modules() -> dict[str, Path]:
     for name in list(sys.modules):
         if "." in name or len(_candidates(name)) < 2:
             continue
-        if spec := _imported_spec(name):
+        if spec := getattr(sys.modules[name], "__spec__", None):
             homes[name] = _place_of(spec).parent
     return homes
 
@@ -104,13 +133,22 @@ def _candidates(name: str) -> dict[Path, ModuleSpec]:
     if not PathFinder.find_spec(name, [str(folder) for folder in _agents_folders]):
         return {}
 
-    in_folders = [PathFinder.find_spec(name, [str(folder)]) for folder in [*_search_path(), *_agents_folders]]
-    specs = [spec for spec in [_imported_spec(name), *in_folders] if spec]
+    programs = [modules.get(name) for home, modules in _set_aside.items() if home not in _agents_folders]
+    imported = [getattr(module, "__spec__", None) for module in [sys.modules.get(name), *programs]]
+    beside_agents = [PathFinder.find_spec(name, [str(folder)]) for folder in _agents_folders]
+    specs = [spec for spec in [*imported, PathFinder.find_spec(name), *beside_agents] if spec]
     if any(spec.origin for spec in specs):  # As in Python, a plain folder gives way to a real module.
         specs = [spec for spec in specs if spec.origin]
     if _is_installed(specs[0]):
         return {}
     return {_place_of(spec).parent: spec for spec in specs if not _is_installed(spec)}
+
+
+def _ambiguous(name: str) -> WarError:
+    return WarError(
+        f"{_clash(name)} Rename one of them, or import and unpickle it only at the top of an agent's file that lies "
+        "beside it, and not inside a function."
+    )
 
 
 def _clash(name: str) -> str:
@@ -122,8 +160,8 @@ def _search_path() -> list[Path]:
     return [Path(entry).resolve() for entry in sys.path]
 
 
-def _imported_spec(name: str) -> ModuleSpec | None:
-    return getattr(sys.modules.get(name), "__spec__", None)
+def _package_of(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def _is_installed(spec: ModuleSpec) -> bool:
