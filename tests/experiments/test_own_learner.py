@@ -335,11 +335,18 @@ def with_totals(first, step, restoring="pass"):
     return edit
 
 
-def test_a_learner_that_could_not_resume_hears_so_at_its_first_checkpoint_and_loses_nothing(learner):
+def test_a_learner_is_built_once_although_its_arrays_change(learner):
+    first = "np.zeros(0); log = open('built', 'a'); log.write('once'); log.close()"
+    train(
+        learner(with_totals(first, "np.append(self.totals, 1)", "self.totals = np.ones(self.steps)")), "run", quiet=True
+    )
+    assert Path("built").read_text() == "once"
+
+
+def test_a_learner_that_cannot_restore_is_refused_when_it_resumes_and_loses_nothing(learner):
     config = learner(with_totals("np.array([0, 0])", "self.totals + 0.25"))
-    with pytest.raises(WarError, match=r"after 1 steps is saved.*mine\.py, line 30: .*totals was packed as float64"):
-        train(config, "run", quiet=True)
-    with pytest.raises(WarError, match="totals was packed as float64"):
+    train(config | {"steps": 2}, "run", quiet=True)
+    with pytest.raises(WarError, match=r"mine\.py, line 30: .*totals was packed as float64"):
         train(config, "run", resume=True, quiet=True)
     train(learner(with_totals("np.zeros(2)", "self.totals + 0.25")), "run", resume=True, quiet=True)
     assert read_checkpoint(Path("run")).state["totals.value"].tolist() == [2.5, 2.5]

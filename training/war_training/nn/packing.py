@@ -64,21 +64,6 @@ def restore_state(name: str, part: Any, arrays: Mapping[str, Array]) -> None:
         _require_layouts(packed, name, part)
 
 
-def packed_layouts(arrays: Mapping[str, Array]) -> dict[str, str]:
-    """The dtype and shape of each array that `pack` put among `arrays`, by its path.
-
-    An optimiser's are left out. It makes them at its first step, and takes back any that it is given.
-    """
-    parts = [name.removesuffix(f".{_TREE}") for name in arrays if name.endswith(f".{_TREE}")]
-    layouts: dict[str, str] = {}
-    for part in parts:
-        state = _stored_state(under(part, arrays))
-        is_optimizer = isinstance(state, dict) and "param_groups" in state
-        if not is_optimizer:
-            layouts.update(_layouts(state, part))
-    return layouts
-
-
 def _state_of(part: Any) -> Any:
     return part.state_dict() if hasattr(part, "state_dict") else {"value": part}
 

@@ -17,7 +17,7 @@ from war_env import Agent, WarError
 from war_env._util.arrays import Array
 from war_training.config.model import Config
 from war_training.learners.registry import SHIPPED, learner_class, place_in_source
-from war_training.nn.packing import is_storable, packed_layouts
+from war_training.nn.packing import is_storable
 from war_training.nn.torch_state import is_out_of_memory, reseed
 from war_training.runs import clock
 from war_training.runs.metrics import RUNNER_COLUMNS, Row
@@ -37,7 +37,6 @@ class CheckedLearner:
             self.learner = self._class(config)
         if not hasattr(self.learner, "settings"):
             raise self._fault("__init__", "must call super().__init__(config) first")
-        self._restorable: dict[str, str] = {}  # the layouts of packed arrays that a new learner is known to take
 
     @property
     def steps(self) -> int:
@@ -100,28 +99,6 @@ class CheckedLearner:
         self.learner.steps = steps
         with self._calling("restore"):
             self.learner.restore(state)
-
-    def note_restorable(self, state: Mapping[str, Array]) -> None:
-        """Note that a new learner takes `state`, since it saved that itself or has just restored it."""
-        if self._config.learner not in SHIPPED:
-            self._restorable = packed_layouts(state)
-
-    def require_restorable(self, state: Mapping[str, Array]) -> None:
-        """Refuse a user's learner that couldn't resume from `state`, while it has lost nothing by that.
-
-        `unpack` fills the arrays of a new learner, so one whose dtype or shape has changed may not fit. But `restore`
-        may make room for it, and only trying shows that. Building a learner may be costly, so it is tried only then.
-        """
-        if self._config.learner in SHIPPED or packed_layouts(state) == self._restorable:
-            return
-        try:
-            CheckedLearner(self._config).restore(self.steps, state)
-        except WarError as error:
-            raise WarError(
-                f"The checkpoint after {self.steps:,} steps is saved, but a new learner can't restore it. Mend the "
-                f"learner, and go on with --resume. {error}"
-            ) from error
-        self.note_restorable(state)
 
     def start_from(self, init: str) -> None:
         """Give it the weights of the agent `init`."""

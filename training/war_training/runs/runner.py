@@ -93,7 +93,7 @@ def _train(config: Config, folder: Path, resume: bool, callback: Callback | None
                 learner.start_from(config.init)
             # What would fail at the first checkpoint fails now, before anything is written.
             affordable_cost(learner.export(), config)
-            learner.note_restorable(learner.save())
+            learner.save()
         with run_folder.claimed(folder, config, resume) as checkpoint:
             return _train_to_the_budget(learner, config, folder, checkpoint, on_row)
 
@@ -107,7 +107,6 @@ def _train_to_the_budget(
     if checkpoint:
         rows = checkpoint.rows
         learner.restore(checkpoint.steps, checkpoint.state)
-        learner.note_restorable(checkpoint.state)
         files_in_use = _publish(folder, learner.export(), config, rows)
     log = tensorboard_log.start(folder, rows)
 
@@ -126,8 +125,6 @@ def _train_to_the_budget(
             tensorboard_log.append(log, row)
             _announce(row, failures, config)
             on_row(row)
-            if learner.steps < config.steps:
-                learner.require_restorable(state)
     return rows, files_in_use
 
 
