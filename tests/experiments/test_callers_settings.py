@@ -78,6 +78,27 @@ def test_what_a_callback_sets_does_not_reach_the_learner(tiny, unbroken, tmp_pat
     assert modes() == before and war_agents.load(tmp_path).fingerprint == war_agents.load(reference).fingerprint
 
 
+@pytest.mark.parametrize("setting", [torch.enable_grad, SETTINGS["default device"], SETTINGS["device block"]])
+@pytest.mark.parametrize("device", ["meta", "cpu"])
+def test_what_a_learner_sets_lasts_for_the_run_and_no_longer(setting, device):
+    def chosen():
+        algorithms = torch.get_float32_matmul_precision(), torch.are_deterministic_algorithms_enabled()
+        return torch.get_default_device().type, torch.ones(1).device.type, *algorithms
+
+    usual = chosen()
+    with setting():
+        callers = chosen()
+        with isolated(1) as callers_settings:
+            torch.set_default_device(device)
+            torch.set_float32_matmul_precision("high")
+            torch.use_deterministic_algorithms(True)
+            with callers_settings():
+                assert chosen() == callers
+            assert chosen() == (device, device, "high", True)
+        assert chosen() == callers
+    assert chosen() == usual
+
+
 @pytest.mark.parametrize("setting", [torch.enable_grad, SETTINGS["autocast"]])
 def test_a_learners_own_autocast_sees_its_latest_weights(setting):
     with setting(), isolated(1):

@@ -142,6 +142,10 @@ def test_the_time_includes_work_that_is_still_queued_on_the_device(monkeypatch):
         (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"), "Training ran out of memory"),
         (RuntimeError("UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"), "Training ran out of memory"),
         (ValueError("RESOURCE_EXHAUSTED: Out of memory allocating 8 bytes."), "Training ran out of memory"),
+        (KeyError("out_of_memory_count"), "advance failed with KeyError"),
+        (IndexError("index 12 is out of memory bounds"), "advance failed with IndexError"),
+        (RuntimeError("the replay buffer is out of memory slots"), "advance failed with RuntimeError"),
+        (ValueError("invalid buffer size: -1"), "advance failed with ValueError"),
         (RuntimeError("CUDA error: an illegal memory access was encountered"), "advance failed with RuntimeError"),
     ],
 )

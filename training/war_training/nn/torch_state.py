@@ -8,16 +8,29 @@ from dataclasses import dataclass, field
 
 import torch
 from threadpoolctl import ThreadpoolController
+from torch.overrides import _get_current_function_mode_stack, _pop_mode, _push_mode
 
 from war_env import WarError
 from war_env._util.rng import derived_seed, seed_globals, seeded_globals
 
 _AUTOCAST_DEVICES = ("cpu", "cuda", "mps", "xpu")
 _OMP_PAUSE_SOFT = 1
-# In the words of the GPUs' allocators and of XLA, then of the CPU's, of cuBLAS and cuDNN, and of Metal.
-_OUT_OF_MEMORY = re.compile(
-    r"out.of.(device.|host.)?memory|DefaultCPUAllocator|bad_alloc|STATUS_ALLOC_FAILED|Invalid buffer size",
-    re.IGNORECASE,
+_ALLOCATORS_PHRASES = (
+    "DefaultCPUAllocator: ",
+    "std::bad_alloc",
+    "CUDA out of memory",
+    "CUDA error: out of memory",
+    "CUDA driver error: out of memory",
+    "CUDA_ERROR_OUT_OF_MEMORY",
+    "_STATUS_ALLOC_FAILED",  # cuBLAS and cuDNN
+    "HIP out of memory",
+    "HIP error: out of memory",
+    "MPS backend out of memory",
+    "Invalid buffer size: ",  # Metal
+    "XPU out of memory",
+    "_OUT_OF_DEVICE_MEMORY",  # Intel's runtime
+    "_OUT_OF_HOST_MEMORY",
+    "RESOURCE_EXHAUSTED: ",  # XLA
 )
 
 
@@ -56,14 +69,72 @@ class Modes:
             torch.set_default_dtype(self.dtype)
             stack.enter_context(torch.inference_mode(self.inference))
             stack.enter_context(torch.set_grad_enabled(self.grad))
+            stack.enter_context(_default_device_kept())
             if self.device != before.device:  # Even "cpu" as a default device slows every call of torch.
                 stack.enter_context(self.device)
+            stack.callback(torch.set_default_device, None)
             for kind in _AUTOCAST_DEVICES:
                 dtype = self.autocast.get(kind)
                 if dtype != before.autocast.get(kind):
                     # Only the outermost autocast clears its cache, so a learner's own would compute on stale weights.
                     stack.enter_context(torch.autocast(kind, dtype, enabled=dtype is not None, cache_enabled=False))
             yield
+
+
+@contextmanager
+def _default_device_kept() -> Iterator[None]:
+    """Undo a `set_default_device` in the block, which would end an earlier one and any `with torch.device(...)`.
+
+    torch keeps both on its stack of function modes, and has no public way to tell them apart or to put them back.
+    """
+    record = torch._GLOBAL_DEVICE_CONTEXT  # noqa: SLF001
+    default_before = getattr(record, "device_context", None)
+    modes_before = _get_current_function_mode_stack()
+    record.device_context = None
+    try:
+        yield
+    finally:
+        record.device_context = default_before
+        if _get_current_function_mode_stack() != modes_before:
+            while _get_current_function_mode_stack():
+                _pop_mode()
+            for mode in modes_before:
+                _push_mode(mode)
+
+
+@dataclass(frozen=True)
+class _Algorithms:
+    """Which of its algorithms torch may choose, in the whole process."""
+
+    matmul_precision: str | None
+    deterministic: bool
+    warn_only: bool
+
+    @classmethod
+    def current(cls) -> "_Algorithms":
+        try:
+            precision = torch.get_float32_matmul_precision()
+        except RuntimeError:  # It was set for single backends, so there is no one value.
+            precision = None
+        deterministic = torch.are_deterministic_algorithms_enabled()
+        return cls(precision, deterministic, torch.is_deterministic_algorithms_warn_only_enabled())
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        before = _Algorithms.current()
+        try:
+            self.choose()
+            yield
+        finally:
+            before.choose()
+
+    def choose(self) -> None:
+        """Set only what differs, since these calls also overwrite the settings of backends and of the compiler."""
+        now = _Algorithms.current()
+        if self.matmul_precision and now.matmul_precision not in (self.matmul_precision, None):
+            torch.set_float32_matmul_precision(self.matmul_precision)
+        if (now.deterministic, now.warn_only) != (self.deterministic, self.warn_only):
+            torch.use_deterministic_algorithms(self.deterministic, warn_only=self.warn_only)
 
 
 @contextmanager
@@ -79,6 +150,7 @@ def isolated(threads: int, device: str = "cpu") -> Iterator[Callable[[], Abstrac
     openmp = libraries.select(prefix="libgomp" if threads > 1 else [])
 
     callers_modes = Modes.current()
+    callers_algorithms = _Algorithms.current()
     callers_threads = torch.get_num_threads()
     callers_blas = blas.info()
     caller_flushes = _flushes_denormals()
@@ -87,6 +159,7 @@ def isolated(threads: int, device: str = "cpu") -> Iterator[Callable[[], Abstrac
     def callers_settings() -> Iterator[None]:
         with (
             callers_modes.applied(),
+            callers_algorithms.applied(),
             blas.limit(limits=callers_blas),
             _threads(callers_threads),
             _denormals(caller_flushes, openmp),
@@ -96,6 +169,7 @@ def isolated(threads: int, device: str = "cpu") -> Iterator[Callable[[], Abstrac
     with (
         _lack_of_memory_explained(),
         Modes().applied(),
+        callers_algorithms.applied(),
         _own_generators(device),
         blas.limit(limits=1),
         _threads(threads),
@@ -174,9 +248,11 @@ def require_device(name: str) -> None:
 
 def is_out_of_memory(error: Exception) -> bool:
     """Whether memory ran out. torch has a class of error for that only on some devices."""
-    if isinstance(error, WarError):
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return True
+    if isinstance(error, WarError) or not isinstance(error, RuntimeError | ValueError):  # XLA raises either.
         return False
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+    return any(phrase in str(error) for phrase in _ALLOCATORS_PHRASES)
 
 
 def reseed(seed: int, *path: int, device: str = "cpu") -> None:
