@@ -227,6 +227,23 @@ def test_what_cannot_be_saved_is_refused_with_the_cause(last, cause, capfd):
     assert all(line.startswith("Please wait") for line in "".join(capfd.readouterr()).splitlines())
 
 
+class OwnAutocast(nn.Linear):
+    only_in_training = False
+
+    def forward(self, x):
+        with torch.autocast("cpu", enabled=self.training or not self.only_in_training):
+            return super().forward(x).sin()
+
+
+@pytest.mark.slow
+def test_a_modules_own_autocast_is_named_with_a_fix_that_works():
+    module = OwnAutocast(SIZE, 4)
+    with pytest.raises(WarError, match=r"OwnAutocast turns on torch\.autocast.*enabled=self\.training"):
+        as_agent(module, SPEC)
+    module.only_in_training = True
+    np.testing.assert_allclose(as_agent(module, SPEC)(probes(SPEC)), mixes_of(module.eval(), probes(SPEC)), atol=1e-6)
+
+
 class Masked(nn.Linear):
     def forward(self, x):
         return super().forward(x).softmax(-1) * x[:, :4]

@@ -82,3 +82,18 @@ class _InFloat32(TorchFunctionMode):
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = function(*args, **(kwargs or {}))
         return result.float() if isinstance(result, torch.Tensor) and result.dtype in self._dtypes else result
+
+
+def uses_autocast(module: nn.Module, inputs: torch.Tensor) -> bool:
+    """Whether the module computes anything under the CPU's autocast, given these inputs."""
+    with torch.no_grad(), _AutocastWatch() as watch:
+        module(inputs)
+    return bool(watch.was_on)
+
+
+class _AutocastWatch(TorchFunctionMode):
+    was_on = False
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.was_on |= torch.is_autocast_enabled("cpu")
+        return function(*args, **(kwargs or {}))

@@ -17,7 +17,7 @@ from war_agents.networks.graph import Graph, GraphError, are_close, batches_of, 
 from war_env import WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
-from war_training.nn.frozen import frozen_copy, unwrapped, usual_precision
+from war_training.nn.frozen import frozen_copy, unwrapped, uses_autocast, usual_precision
 
 _OPSET = 20
 _EXAMPLE_ROWS = 3
@@ -169,6 +169,10 @@ def _checked_graph(model: Any, module: nn.Module, probes: Array, expected: Array
         if not (are_close(graph(probes), expected) and all(agrees_on_batches)):
             raise GraphError("its graph gives other outputs, as when a module keeps a state from call to call")
     except GraphError as error:
+        if uses_autocast(module, torch.tensor(probes)):
+            fault = "turns on torch.autocast in its forward, and an agent file computes in float32"
+            advice = "Give that autocast enabled=self.training, or put it around your calls of the module."
+            raise _refusal(module, fault, advice=advice) from None
         raise _refusal(module, f"was exported, but {error}") from None
     return graph
 
