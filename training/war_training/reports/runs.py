@@ -123,9 +123,13 @@ def _add_run(by_seed: dict[int, Run], run: Run, notes: list[str]) -> None:
         by_seed[seed] = run
         return
 
-    kept, dropped = by_seed[seed], run
-    if len(dropped.rows) > len(kept.rows):
-        kept, dropped = dropped, kept
+    earlier = by_seed[seed]
+    if len(run.rows) > len(earlier.rows):
+        kept = run
+        dropped = earlier
+    else:
+        kept = earlier
+        dropped = run
     by_seed[seed] = kept
     notes.append(f"{dropped.folder} is left out: it repeats {kept.folder}, with the same seed.")
 

@@ -17,8 +17,10 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.spec import MAX_PLAYERS, Spec
 
-# As the chance that some rival has a habit grows between these, it goes over from good play to its own best bid.
-_UNSURE, _SURE = 0.8, 0.98
+# The agent blends good play with its best bid against its predictions. The best bid's weight rises in a line from 0 to
+# 1, between these two chances that a rival has a habit.
+_CHANCE_TO_START_EXPLOITING = 0.8
+_CHANCE_TO_EXPLOIT_FULLY = 0.98
 _ESTIMATES = 2  # of each bid's value, which are averaged
 # The same draws serve every position, so that the agent is a function.
 _NOISE = np.random.default_rng(0).random((_ESTIMATES, 1, DRAWS, MAX_PLAYERS))
@@ -52,7 +54,8 @@ def mixes_against(positions: Positions, predictions: list[Array], chances_of_hab
     size = hand_size(positions.hands)
     [good] = good_mixes(positions)
     mixes = mixes_by_rank(positions, good)[:, :size]
-    best_bid_weights = np.interp(chances_of_habits.max(axis=1), (_UNSURE, _SURE), (0, 1))
+    highest_chances = chances_of_habits.max(axis=1)
+    best_bid_weights = np.interp(highest_chances, (_CHANCE_TO_START_EXPLOITING, _CHANCE_TO_EXPLOIT_FULLY), (0, 1))
     rows = np.flatnonzero(best_bid_weights)
     if len(rows) == 0:
         return mixes
