@@ -114,7 +114,7 @@ class FunctionalGame:
         slots = [0] * (max(self.spec.prizes) + 1)  # by value: the mask of the slots that hold it
         for slot, value in enumerate(self.spec.prizes):
             slots[value] |= 1 << slot
-        equal = deck & library.look_up(slots, prize)
+        equal = deck & library.look_up(tuple(slots), prize)
         return deck - (equal & ~(equal >> 1))
 
     def is_over(self, state: State) -> Tensor:

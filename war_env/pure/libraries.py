@@ -1,7 +1,7 @@
 """The little that the array API standard leaves to each library. JAX and torch are never loaded here."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 import array_api_compat as compat
@@ -9,6 +9,9 @@ import numpy as np
 
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError
+
+# Nothing is ever dropped, since a CUDA graph goes on reading the memory of the constants that it captured.
+_TORCH_CONSTANTS: dict[Hashable, Any] = {}
 
 
 class Library(NamedTuple):
@@ -21,18 +24,28 @@ class Library(NamedTuple):
         """`values` as an array of the library's usual type."""
         return self.xp.asarray(values, device=self.device)
 
+    def constant(self, values: Hashable, dtype: Any) -> Any:
+        """A number, or nested tuples of numbers, as an array that the caller must never change.
+
+        torch makes it once for each device, because a CUDA graph can't hold a copy from the host. Other libraries
+        make it afresh: what JAX makes during a trace belongs to that trace, and is compiled into it.
+        """
+        if self.xp.__name__ == "array_api_compat.torch":
+            return _torch_constant(values, dtype, self.device)
+        return self.xp.asarray(values, dtype=dtype, device=self.device)
+
     def float_type(self) -> Any:
         """float64 where that is the library's default, and otherwise float32: a default of 16 bits is too coarse."""
-        is_double = self.array(0.0).dtype == self.xp.float64
+        is_double = self.xp.empty(0, device=self.device).dtype == self.xp.float64
         return self.xp.float64 if is_double else self.xp.float32
 
     def arange(self, length: int) -> Any:
         """The int32 numbers from 0 up to `length`."""
         return self.xp.arange(length, dtype=self.xp.int32, device=self.device)
 
-    def look_up(self, table: Sequence[int], indices: Any) -> Any:
+    def look_up(self, table: tuple[int, ...], indices: Any) -> Any:
         """The int32 entries of `table`, at `indices` of any shape."""
-        entries = self.xp.asarray(table, dtype=self.xp.int32, device=self.device)
+        entries = self.constant(table, self.xp.int32)
         flat = self.xp.take(entries, self.xp.reshape(indices, (-1,)))
         return self.xp.reshape(flat, indices.shape)
 
@@ -80,6 +93,20 @@ def uniform(rng: Any, shape: tuple[int, ...]) -> Any:
         return sys.modules["jax"].random.uniform(rng, shape, np.float32)
     except (TypeError, ValueError) as error:
         raise WarError(f"rng must be one JAX key, such as jax.random.key(0): {error}") from None
+
+
+def _torch_constant(values: Hashable, dtype: Any, device: Any) -> Any:
+    torch = sys.modules["torch"]
+    # A tracer's tensors, such as fake ones, can't mix with real ones, so it neither takes a constant nor leaves one.
+    if torch.compiler.is_compiling() or type(torch.empty(0)) is not torch.Tensor:
+        return torch.tensor(values, dtype=dtype, device=device)
+
+    key = (values, dtype, device)
+    if key not in _TORCH_CONSTANTS:
+        # It outlives this call, so it must belong neither to inference mode nor to a transform of `torch.func`.
+        with torch.inference_mode(False):
+            _TORCH_CONSTANTS[key] = torch.func.debug_unwrap(torch.tensor(values, dtype=dtype, device=device))
+    return _TORCH_CONSTANTS[key]
 
 
 def _library(name: str, array: Any) -> Library:

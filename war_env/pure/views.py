@@ -52,7 +52,7 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
 
     # Joining bytes and scaling them once is three times as fast as joining floats.
     numbers = xp.concat([xp.astype(field, xp.int8, copy=False) for field, _ in fields], axis=-1)
-    scale = xp.asarray([1 / unit for _, units in fields for unit in units], dtype=xp.float32, device=library.device)
+    scale = library.constant(tuple([1 / unit for _, units in fields for unit in units]), xp.float32)
     shape = (*games, spec.players, observation_size(spec, history))
     return xp.reshape(xp.astype(numbers, xp.float32) * scale, shape), held
 
