@@ -228,6 +228,16 @@ def test_a_deal_is_an_order_even_where_the_random_numbers_are_equal(monkeypatch)
     assert sorted(war_env.functional(cards=5).deal(None)) == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("game", ["tactic", "blitz"])
+@pytest.mark.parametrize("order", war_env.bidding.spec.PRIZE_ORDERS)
+def test_a_deal_follows_the_prize_order_or_else_the_ranks_of_the_noise(game, order):
+    game = war_env.functional(game, cards=13, prize_order=order)
+    ranks = np.random.default_rng(0).random((9, 13)).argsort().argsort()
+    expected = np.array(game.spec.prizes, np.int32)[ranks]
+    expected[:] = war_env.bidding.spec.fixed_order(game.spec) or expected
+    np.testing.assert_array_equal(game.deal(np.random.default_rng(0), 9), expected, strict=True)
+
+
 def test_an_agent_is_asked_about_a_state_s_positions():
     game = war_env.functional(cards=5)
     assert war_agents.load("match")(game.positions(game.start([4, 1, 2, 3, 5]), 1)).tolist() == [[0, 0, 0, 1, 0]]
@@ -296,6 +306,19 @@ def test_shapes_and_types_are_checked_under_jit_too(jax):
     for message, call in refused.items():
         with pytest.raises(WarError, match=message):
             call()
+
+
+def test_actions_and_prizes_may_be_lists_of_traced_numbers(jax):
+    def play(three, one):
+        state = GAME.start([[three, one, 2]] * 2)
+        return GAME.step(state, [[one, 0], (np.int32(1), three - 1)])[0].scores
+
+    assert jax.jit(play)(3, 1).tolist() == [[3, 0], [0, 3]]
+    assert torch.vmap(play)(torch.tensor([3]), torch.tensor([1])).tolist() == [[[3, 0], [0, 3]]]
+    with pytest.raises(WarError, match="lists of equal lengths"):
+        jax.jit(GAME.step)(STATE, [[0, 1], [0], [0, 1], [0, 1]])
+    with pytest.raises(WarError, match="whole numbers, not float32"):
+        jax.jit(GAME.step)(STATE, [[0, 1.5]] * 4)
 
 
 @pytest.mark.parametrize("action", [-1, -31, 3, 31, 32, 33, 2**31 - 1])

@@ -37,6 +37,15 @@ def test_after_a_first_call_nothing_comes_from_the_host(rules, count, device):
     assert {result.device.type for result in results} == {device}
 
 
+@on_both_devices
+def test_a_list_of_tensors_is_stacked_on_their_device(device):
+    game = war_env.functional(cards=3)
+    state = game.start(torch.tensor([3, 1, 2], device=device))
+    action = torch.tensor(1, device=device)
+    with nothing_from_the_host():
+        assert game.step(state, [action, action + 1])[1].device.type == device
+
+
 UNCAPTURABLE = {
     "tensor": ("host data", lambda x: torch.tensor([1.0], device=x.device)),
     "asarray": ("host data", lambda x: torch.asarray(0.0, device=x.device)),
@@ -51,7 +60,10 @@ UNCAPTURABLE = {
     "tolist": ("reads a value", lambda x: x.tolist()),
     "cpu": ("reads a value", lambda x: x.cpu()),
     "equal": ("reads a value", lambda x: torch.equal(x, x)),
-    "a distribution's checks": ("reads a value", lambda x: torch.distributions.Categorical(logits=x)),
+    "a distribution's checks": (
+        "reads a value",
+        lambda x: torch.distributions.Categorical(logits=x, validate_args=True),
+    ),
     "a mask": ("shape", lambda x: x[x > 0]),
     "a put by a mask": ("shape", lambda x: x.__setitem__(x > 0, x)),
     "nonzero": ("shape", lambda x: x.nonzero()),

@@ -4,6 +4,7 @@ Nothing here branches on an array's value or changes an array, so JAX and torch 
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from war_env._util.errors import WarError, switch, unknown, whole_number
 from war_env._util.limits import MAX_ENVS
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions
-from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec, fixed_order
+from war_env.bidding.spec import RULE_OPTIONS, Spec, checked_spec
 from war_env.pure import views
-from war_env.pure.libraries import Library, library_of, uniform
+from war_env.pure.libraries import library_of, uniform
 from war_env.pure.sampling import sample_states
 from war_env.pure.state import State, Tensor, checked_actions, checked_prizes, checked_state
 
@@ -39,19 +40,16 @@ class FunctionalGame:
         """The games before their first round, from `(..., cards)` prizes in their order, in that library and device."""
         library, prizes = checked_prizes(self.spec, prizes)
         xp = library.xp
-        games = prizes.shape[:-1]
         players = self.spec.players
         cards = self.spec.cards
 
-        def full(value: int, dtype: Any, *axes: int) -> Tensor:
-            return xp.full((*games, *axes), value, dtype=dtype, device=library.device)
-
         prize = xp.astype(prizes[..., 0], xp.int32)
+        full = partial(library.full, prize)
         everything = (1 << cards) - 1
         return State(
             hands=full(everything, xp.int32, players),
             scores=full(0, xp.int32, players),
-            deck=self._turn_up(library, full(everything, xp.int32), prize),
+            deck=self._turn_up(full(everything, xp.int32), prize),
             prize=prize,
             carry=full(0, xp.int32),
             played=full(0, xp.int32),
@@ -69,8 +67,8 @@ class FunctionalGame:
         library, actions = checked_actions(self.spec, state, actions)
         spec = self.spec
         xp = library.xp
-        rounds = library.arange(spec.cards)
-        seats = library.arange(spec.players)
+        rounds = library.arange(spec.cards, actions.ndim)
+        seats = library.arange(spec.players, actions.ndim)
         real = library.float_type()
 
         # Each seat spends the card that it chose, or its lowest if that one is gone. An empty hand bids 0.
@@ -78,7 +76,7 @@ class FunctionalGame:
         lowest = state.hands & -state.hands
         spent = xp.where(chosen > 0, chosen, lowest)
         hands = state.hands - spent
-        bids = xp.count_nonzero(spent[..., None] >> rounds, axis=-1)
+        bids = library.bit_length(spent, spec.cards)
 
         # Equal bids cancel, and the highest that stands alone takes the stake. If ties discard, only the top bid can.
         is_alone = xp.count_nonzero(bids[..., :, None] == bids[..., None, :], axis=-1) == 1
@@ -92,8 +90,9 @@ class FunctionalGame:
         # A stake that nobody took carries over, unless ties discard or no round is left. The next prize is turned up.
         played = xp.where(state.played < spec.cards, state.played + 1, state.played)
         carry = xp.where((taker < 0) & (played < spec.cards) & (spec.ties == "carry"), stake, 0)
-        prize = xp.sum(xp.where(rounds == played[..., None], state.prizes, 0), axis=-1, dtype=xp.int32)
-        deck = self._turn_up(library, state.deck, prize)
+        is_next = rounds == played[..., None]
+        prize = xp.sum(xp.astype(is_next, xp.int8) * state.prizes, axis=-1, dtype=xp.int32)
+        deck = self._turn_up(state.deck, prize)
 
         # With `points`, each round pays its gains. With `win`, the last one shares 1 among those with most points.
         if spec.objective == "points":
@@ -109,13 +108,11 @@ class FunctionalGame:
         takers = xp.where(is_now, xp.astype(taker, xp.int8)[..., None], state.takers)
         return State(hands, scores, deck, prize, carry, played, state.prizes, past_bids, takers), rewards
 
-    def _turn_up(self, library: Library, deck: Tensor, prize: Tensor) -> Tensor:
-        """`deck` without `prize`. Of equal prizes, the last one leaves, so a deck shows only their number."""
-        slots = [0] * (max(self.spec.prizes) + 1)  # by value: the mask of the slots that hold it
-        for slot, value in enumerate(self.spec.prizes):
-            slots[value] |= 1 << slot
-        equal = deck & library.look_up(tuple(slots), prize)
-        return deck - (equal & ~(equal >> 1))
+    def _turn_up(self, deck: Tensor, prize: Tensor) -> Tensor:
+        """`deck` without `prize`. Of Blitz's equal prizes, the last one leaves, so a deck shows only their number."""
+        if self.spec.game == "blitz":
+            return deck & (deck >> 1)
+        return deck & ~((1 << prize) >> 1)
 
     def is_over(self, state: State) -> Tensor:
         """`(...)` bool: whether the last round has been played."""
@@ -132,13 +129,19 @@ class FunctionalGame:
         noise = uniform(rng, (*games, self.spec.cards))
         library = library_of({"rng": noise})
         xp = library.xp
-        rounds = library.arange(self.spec.cards)
-        if order := fixed_order(self.spec):
-            return library.look_up(order, xp.zeros_like(noise, dtype=xp.int32) + rounds)
+        rounds = library.arange(self.spec.cards, noise.ndim)
+        zeros = 0 * xp.astype(noise, xp.int32)  # spread over JAX's devices as the keys are
+        if self.spec.game == "blitz":
+            return zeros + 1
+        if self.spec.prize_order == "ascending":
+            return zeros + 1 + rounds
+        if self.spec.prize_order == "descending":
+            return zeros + self.spec.cards - rounds
+
         # The ranks of the noise are a shuffle. Counting them is several times as fast as XLA's sort.
         this, other = noise[..., :, None], noise[..., None, :]
-        is_above = (this > other) | ((this == other) & (rounds[:, None] > rounds))
-        return library.look_up(self.spec.prizes, xp.count_nonzero(is_above, axis=-1))
+        is_above = (this > other) | ((this == other) & (rounds[..., :, None] > rounds[..., None, :]))
+        return xp.astype(xp.count_nonzero(is_above, axis=-1), xp.int32) + 1
 
     @property
     def observation_size(self) -> int:

@@ -39,15 +39,28 @@ class Library(NamedTuple):
         is_double = self.xp.empty(0, device=self.device).dtype == self.xp.float64
         return self.xp.float64 if is_double else self.xp.float32
 
-    def arange(self, length: int) -> Any:
-        """The int32 numbers from 0 up to `length`."""
-        return self.xp.arange(length, dtype=self.xp.int32, device=self.device)
+    def arange(self, length: int, ndim: int = 1) -> Any:
+        """The int32 numbers from 0 up to `length`, along the last of `ndim` axes, since JAX may refuse to add any."""
+        numbers = self.xp.arange(length, dtype=self.xp.int32, device=self.device)
+        return numbers[(None,) * (ndim - 1) + (...,)]
 
-    def look_up(self, table: tuple[int, ...], indices: Any) -> Any:
-        """The int32 entries of `table`, at `indices` of any shape."""
-        entries = self.constant(table, self.xp.int32)
-        flat = self.xp.take(entries, self.xp.reshape(indices, (-1,)))
-        return self.xp.reshape(flat, indices.shape)
+    def full(self, games: Any, value: int, dtype: Any, *axes: int) -> Any:
+        """`value`, in the shape of the integers `games` followed by `axes`, and on the same devices."""
+        xp = self.xp
+        shape = (*games.shape, *axes)
+        if xp.__name__ != "jax.numpy":
+            return xp.full(shape, value, dtype=dtype, device=self.device)
+        # Only what is computed from `games` is sharded as they are, under `vmap` too.
+        values = xp.astype(0 * games + value, dtype)
+        return xp.broadcast_to(values[(...,) + (None,) * len(axes)], shape)
+
+    def bit_length(self, masks: Any, bits: int) -> Any:
+        """Like `int.bit_length`, for masks with at most one of `bits` bits set, in each library's fastest way."""
+        xp = self.xp
+        if xp.__name__ == "jax.numpy":
+            return xp.count_nonzero(masks[..., None] >> self.arange(bits, masks.ndim + 1), axis=-1)
+        powers = xp.astype(xp.where(masks > 0, 2 * masks, 1), xp.float32)
+        return xp.astype(xp.round(xp.log2(powers)), xp.int32)
 
 
 def library_of(arrays: Mapping[str, Any]) -> Library:
@@ -89,10 +102,13 @@ def uniform(rng: Any, shape: tuple[int, ...]) -> Any:
             "rng must be a JAX key, a torch.Generator or a NumPy Generator, such as np.random.default_rng(0), not "
             f"{rng!r:.80}."
         )
+    jax = sys.modules["jax"]
     try:
-        return sys.modules["jax"].random.uniform(rng, shape, np.float32)
+        noise = jax.random.uniform(rng, shape, np.float32)
     except (TypeError, ValueError) as error:
         raise WarError(f"rng must be one JAX key, such as jax.random.key(0): {error}") from None
+    # Without a barrier, XLA may fuse the generator into what reads the noise, and take a minute to compile for a GPU.
+    return jax.lax.optimization_barrier(noise)
 
 
 def _torch_constant(values: Hashable, dtype: Any, device: Any) -> Any:

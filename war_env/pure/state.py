@@ -1,5 +1,6 @@
 """The state of games that are played by pure functions, and the checks on the arrays that users pass to those."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -120,11 +121,37 @@ def checked_actions(spec: Spec, state: State, given: Any) -> tuple[Library, Tens
 
 
 def _whole_numbers(name: str, given: Any, library: Library | None) -> Tensor:
-    """`given`, if it is an array of integers. Lists become an array of `library`, or else of NumPy."""
+    """`given`, if it is an array of integers, or lists that make one."""
     if isinstance(given, list | tuple):
-        given = as_array(name, given)
-        if library is not None and given.dtype.kind in "iu":
-            given = library.array(given)
+        given = _from_lists(name, given, library)
     if not library_of({name: given}).xp.isdtype(given.dtype, "integral"):
         raise WarError(f"{name} must be whole numbers, not {given.dtype}. Give an array of integers.")
     return given
+
+
+def _from_lists(name: str, lists: Sequence[Any], library: Library | None) -> Tensor:
+    """An array of `library`, or else of NumPy. Items that are traced, or on a GPU, are stacked in their own library."""
+    unreadable = list(_unreadable_items(lists))
+    if not unreadable:
+        array = as_array(name, lists)
+        return library.array(array) if library is not None and array.dtype.kind in "iu" else array
+
+    library = library_of({name: unreadable[0]})
+    try:
+        return _stacked(library, lists)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise WarError(f"{name} must be an array, or lists of equal lengths: {error}") from None
+
+
+def _unreadable_items(lists: Sequence[Any]) -> Iterator[Tensor]:
+    for item in lists:
+        if isinstance(item, list | tuple):
+            yield from _unreadable_items(item)
+        elif not isinstance(item, int) and host_values(item) is None:
+            yield item
+
+
+def _stacked(library: Library, given: Any) -> Tensor:
+    if isinstance(given, list | tuple):
+        return library.xp.stack([_stacked(library, item) for item in given])
+    return library.array(given)

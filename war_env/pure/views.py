@@ -23,14 +23,15 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
     top_prize = max(spec.prizes)
 
     def flags(masks: Tensor) -> Tensor:
-        return xp.astype((masks[..., None] >> library.arange(cards)) & 1, xp.int8)
+        return xp.astype((masks[..., None] >> library.arange(cards, masks.ndim + 1)) & 1, xp.int8)
 
     held = flags(state.hands)
     deck = flags(state.deck)
     prize = flags((1 << state.prize) >> 1)
     stake = (state.prize + state.carry)[..., None]
     carry = state.carry[..., None]
-    past_prizes = xp.where(library.arange(cards) < state.played[..., None], state.prizes, 0)
+    is_past = library.arange(cards, state.prizes.ndim) < state.played[..., None]
+    past_prizes = xp.where(is_past, state.prizes, 0)
 
     fields = []  # whole numbers, each with what its entries are divided by
     for seat in range(spec.players):
@@ -38,7 +39,7 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
         for other in table:
             hand = held[..., other, :]
             is_hidden = spec.hidden_bids and other != seat
-            fields.append((xp.zeros_like(hand) if is_hidden else hand, [1] * cards))
+            fields.append((0 * hand if is_hidden else hand, [1] * cards))
         fields += [(deck, [1] * cards), (prize, [1] * cards), (stake, [spec.total]), (carry, [spec.total])]
         fields += [(state.scores[..., other : other + 1], [spec.total]) for other in table]
         if spec.hidden_bids:
@@ -53,8 +54,9 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
     # Joining bytes and scaling them once is three times as fast as joining floats.
     numbers = xp.concat([xp.astype(field, xp.int8, copy=False) for field, _ in fields], axis=-1)
     scale = library.constant(tuple([1 / unit for _, units in fields for unit in units]), xp.float32)
-    shape = (*games, spec.players, observation_size(spec, history))
-    return xp.reshape(xp.astype(numbers, xp.float32) * scale, shape), held
+    observations = xp.astype(numbers, xp.float32)
+    observations *= xp.broadcast_to(scale, observations.shape)
+    return xp.reshape(observations, (*games, spec.players, observation_size(spec, history))), held
 
 
 def positions(spec: Spec, state: State, seat: int) -> Positions:
