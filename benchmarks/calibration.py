@@ -2,7 +2,8 @@
 
 Each case is the largest game in which that agent's figure is exact. All of them take an hour or more, and words such as
 `hidden` or `3` choose some.
-The nearly perfect agents for hidden bids are trained into runs/calibration.
+The nearly perfect agents for hidden bids are files, so that the cases stay the same. Release 34ca081 trained them by
+its preset goofspiel-5: for 8 million steps, or with two seats for 50 million, with two layers of 128.
 """
 
 import sys
@@ -13,11 +14,11 @@ from pathlib import Path
 import numpy as np
 
 import war_agents
-import war_training
 from recording import report
 
 SEED = 7  # The response's settings were tuned on another.
 AGENTS = ("weak", "nearly perfect", "history", "sampling")
+_KEPT = Path(__file__).with_name("agents")
 _NASH = war_agents.load("nash")
 
 
@@ -59,10 +60,7 @@ def case(seats, bids, kind):
         return "random" if kind == "weak" else sampler, rules
     if bids == "open":
         return "expert" if seats == 2 else trembling, rules
-    overrides = {"steps": 8_000_000} if seats > 2 else {"steps": 50_000_000, "network.layers": [128, 128]}
-    overrides |= {"checkpoints": 10, "best": "score", "game.players": seats, "game.cards": rules["cards"]}
-    run = war_training.train("goofspiel-5", f"runs/calibration/{seats}", overrides=overrides, resume=True)["run"]
-    return Path(run, "agent.safetensors"), rules
+    return _KEPT / f"calibration-{seats}.safetensors", rules
 
 
 @cache
