@@ -42,6 +42,11 @@ TINY["self-play"] = TINY["ppo"] | {
         "average_steps": 300,
     },
 }
+TINY["hidden"] = TINY["nash-policy"] | {
+    "game": {"name": "blitz", "cards": 4, "hidden_bids": True},
+    "steps": 640,
+    "nash_policy": TINY["nash-policy"]["nash_policy"] | {"optimizer": "muon"},
+}
 REPLAYING = {
     "buffer_size": 300,
     "learning_starts": 100,

@@ -121,7 +121,7 @@ def test_a_killed_run_resumes_to_the_same_agent(learner, file, number, tiny, unb
     assert_same_run(tmp_path / "run", unbroken(learner))
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", [*LEARNERS, "hidden"])
 def test_resuming_changes_nothing_and_unpickles_nothing(learner, tiny, unbroken, tmp_path, monkeypatch):
     reference = unbroken(learner)
 

@@ -320,9 +320,13 @@ def test_a_bound_from_another_method_is_taken_again(earlier, configured, trained
     assert [sweep(config, tmp_path / "out")["runs"] for _ in range(2)] == [[first]] * 2 and len(trained_here) == 2
 
 
+def scored(score):
+    return {"results": [{"score": score, "invalid_replies": 0, "opponents_invalid_replies": 0}]}
+
+
 def test_an_interval_over_seeds_stays_within_the_range_of_a_score(configured, trained_here, tmp_path, monkeypatch):
     scores = iter([0.6, 0.9])
-    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: {"results": [{"score": next(scores)}]})
+    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: scored(next(scores)))
     (setting,) = sweep(configured(seeds=2, measure="score"), tmp_path / "out")["settings"]
     assert setting["value"] == 0.75 and setting["interval"] == [0, 1]
 
@@ -353,7 +357,7 @@ def test_a_search_relies_on_none_of_optunas_changing_defaults(configured, monkey
 )
 def test_a_best_setting_is_named_only_on_evidence(scores, verdict, configured, trained_here, cli, monkeypatch):
     seeds, given = len(scores) // 2, iter(scores)
-    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: {"results": [{"score": next(given)}]})
+    monkeypatch.setattr("war_training.sweeps.jobs.evaluate", lambda *_: scored(next(given)))
     printed = cli(
         "sweep", configured(seeds=seeds, measure="score", grid={"ppo.epochs": [1, 2]}, set={"steps": 1})
     ).stdout

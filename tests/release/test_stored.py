@@ -11,6 +11,7 @@ import stored
 import war_agents
 import war_training
 from war_env import WarError
+from war_training.learners.on_the_loop import LoopLearner
 from war_training.runs.checked_learner import CheckedLearner
 from war_training.runs.metrics import read_metrics
 from war_training.runs.run_folder import read_checkpoint
@@ -50,8 +51,23 @@ def test_a_learner_takes_back_all_of_a_stored_checkpoint(run):
     saved = learner.save()
     names = [name for name in checkpoint.state if not name.endswith(".json")]
     assert names
-    for name in names:
-        np.testing.assert_array_equal(saved[name], checkpoint.state[name], name)
+    if not isinstance(learner.learner, LoopLearner) or "critic.tree.json" in checkpoint.state:
+        for name in names:
+            np.testing.assert_array_equal(saved[name], checkpoint.state[name], name)
+        return
+
+    # Before format 3, these learners had another layout. Their optimiser starts afresh, as does a hidden game's critic.
+    weights = [checkpoint.state[name] for name in names if not name.startswith(("optimizer", "soap", "payoffs"))]
+    for old in weights:
+        assert any(starts_with(new, old) or starts_with(new, old.T) for new in saved.values())
+
+
+def starts_with(new, old):
+    """Whether `new` is `old`, or that with columns of zeros after it."""
+    if new.ndim != old.ndim or new.shape[:-1] != old.shape[:-1]:
+        return False
+    width = old.shape[-1]
+    return np.array_equal(new[..., :width], old) and not new[..., width:].any()
 
 
 @each_half_run

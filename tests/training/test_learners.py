@@ -84,10 +84,9 @@ def test_self_play_becomes_hard_to_exploit(tmp_path):
 
 def test_the_warm_up_leaves_out_only_early_bids_against_opponents():
     changes = {"self_play.opponent_share": 0.2, "self_play.opponent_warm_up": 2}
-    learner = make_learner(war_training.load_config(CONFIGS["self-play"], changes))
-    learner.advance()
-    left_out = learner.model.rollout_buffer.advantages.reshape(50, 6) == 0
-    assert np.argwhere(left_out).tolist() == [[env, turn] for env in range(20, 30) for turn in range(2)]
+    loop = make_learner(war_training.load_config(CONFIGS["self-play"], changes)).loop
+    left_out = loop.play().teaches.T == 0
+    assert left_out.nonzero().tolist() == [[env, turn] for env in range(20, 30) for turn in range(2)]
 
 
 @pytest.mark.slow
@@ -148,7 +147,9 @@ def test_nash_policy_resumes_and_starts_from_its_agent_in_each_form(changes):
     first.advance()
     resumed.steps = first.steps
     resumed.restore(first.save())
-    assert resumed.advance() == first.advance()
+    with torch.random.fork_rng():  # The runner would seed torch before each advance.
+        metrics = resumed.advance()
+    assert metrics == first.advance()
     np.testing.assert_equal(resumed.save(), first.save())
     started.start_from(first.export())
     np.testing.assert_equal(started.export().parts(), first.export().parts())
@@ -304,7 +305,7 @@ def test_the_exploiter_finds_a_weakness_at_a_table_of_three():
 def test_shares_that_add_up_to_one_train(league, opponents):
     shares = {"self_play.league_share": league, "self_play.opponent_share": opponents}
     learner = make_learner(war_training.load_config(CONFIGS["self-play"], shares))
-    assert learner.env.facing_opponents == slice(0, 50) and learner.advance()["entropy"] > 0
+    assert learner.loop.recipe.own_tables == 0 and learner.advance()["entropy"] > 0
     with pytest.raises(war_env.WarError, match="leaves nothing to learn"):
         war_training.load_config(CONFIGS["self-play"], shares | {"self_play.opponent_warm_up": 5})
 

@@ -81,9 +81,8 @@ def _unknown_key(model: type[BaseModel], location: KeyPath, path: KeyPath) -> st
     """What to write in place of the key at `location`, which `model` doesn't have."""
     key = _dotted(*path, *location)
     name = str(location[-1])
-    for known in _keys_of(model):
-        if known.rpartition(".")[2] == name:
-            return f"the key {key!r} is in the wrong section. Did you mean {_dotted(*path, known)!r}?"
+    if places := [repr(_dotted(*path, known)) for known in _keys_of(model) if known.rpartition(".")[2] == name]:
+        return f"the key {key!r} is in the wrong section. Did you mean {' or '.join(places)}?"
 
     if path in ((), ("sb3",)) and name in _FOR_EVERY_LEARNER:
         return f"Unknown key {key!r}. {_FOR_EVERY_LEARNER[name]}"

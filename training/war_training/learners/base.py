@@ -49,6 +49,7 @@ class Learner(ABC):
     # A config chooses one of ours by its `name`, and keeps its settings under `section`. Users' are under `options`.
     name: ClassVar[str] = ""
     section: ClassVar[str] = "options"
+    other_sections: ClassVar[tuple[str, ...]] = ()  # of other learners, which it reads too
     reads_opponents: ClassVar[bool] = True
     can_grow_its_budget: ClassVar[bool] = True
     needs_open_bids: ClassVar[bool] = False

@@ -29,8 +29,8 @@ class PpoLearner(PackedLearner):
         """Gradient steps in each pass over a rollout."""
         epochs: Annotated[int, Field(ge=1, le=100), WHOLE] = 2
         """Passes over each rollout."""
-        optimizer: Annotated[Literal["adam", "soap"], WORD] = "adam"
-        """SOAP's steps cost more than Adam's, and achieve far more."""
+        optimizer: Annotated[Literal["adam", "soap", "muon"], WORD] = "adam"
+        """SOAP's and Muon's steps cost more than Adam's, and achieve far more. Muon suits a GPU."""
         learning_rate: Rate = 1e-3
         """The step size at the start."""
         final_learning_rate: Proportion | None = None
@@ -48,29 +48,24 @@ class PpoLearner(PackedLearner):
         normalize_advantage: bool = False
         """Whether to standardise advantages in each minibatch, which weakens the entropy bonus."""
 
-    def __init__(
-        self, config: CommonKeys, pool: list[tuple[Agent, float]] | None = None, self_play: float = 0.0
-    ) -> None:
+    def __init__(self, config: CommonKeys, pool: list[tuple[Agent, float]] | None = None) -> None:
         import torch
         from sb3_contrib import MaskablePPO
         from stable_baselines3.common.logger import Logger
 
-        from war_training.nn.optimisers import Soap
+        from war_training.nn.optimisers import OPTIMIZERS
         from war_training.nn.torch_state import reseed
         from war_training.sb3.internals import LeanPolicy
         from war_training.sb3.policies import actor_of
         from war_training.sb3.vec_env import WarVecEnv
 
         super().__init__(config)
-        ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
-        self.ppo = ppo  # A subclass has its own section in `self.settings`.
-        self.callback: Any = None
+        ppo = self.settings
         self.env = WarVecEnv(
             self.spec,
             ppo.envs,
             pool or self.opponents,
             inputs=config.network.inputs,
-            self_play=self_play,
             illegal="raise",
         )
         self.rollout = ppo.envs * self.spec.cards  # the steps of one advance
@@ -83,30 +78,31 @@ class PpoLearner(PackedLearner):
             batch_size=_minibatch_size(self.rollout, ppo.minibatches),
             n_epochs=ppo.epochs,
             gamma=1.0,
-            ent_coef=1.0,  # LeanPolicy gives `regulariser` in place of the entropy.
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
             policy_kwargs={
                 "net_arch": config.network.layers,
                 "activation_fn": partial(torch.nn.ReLU, inplace=True),
-                "optimizer_class": Soap if ppo.optimizer == "soap" else torch.optim.Adam,
+                "optimizer_class": OPTIMIZERS[ppo.optimizer],
                 "optimizer_kwargs": {"betas": (ppo.momentum, 0.99)},
             },
             device=self.device,
         )
         self.model.set_logger(Logger(None, []))
-        self.model.policy.regulariser = self.regulariser  # type: ignore[assignment]
         self.actor = actor_of(self.model.policy)
 
     def advance(self) -> dict[str, float]:
         """One rollout, and the updates on it."""
         model = self.model
-        learning_rate = self._scheduled(self.ppo.learning_rate, self.ppo.final_learning_rate)
+        ppo = self.settings
+        done = self.steps / self.config.steps
+        learning_rate = scheduled(ppo.learning_rate, ppo.final_learning_rate, done)
         self.env.seed(self.seed)
         # SB3's own schedules restart with every call of `learn`, so they are set from here.
         model.lr_schedule = lambda _: learning_rate
-        model.learn(self.rollout, self.callback, log_interval=None)  # type: ignore[arg-type]
+        model.ent_coef = scheduled(ppo.entropy, ppo.final_entropy, done)
+        model.learn(self.rollout, log_interval=None)  # type: ignore[arg-type]
         self.steps += self.rollout
 
         logged = model.logger.name_to_value
@@ -118,33 +114,25 @@ class PpoLearner(PackedLearner):
             "clip_fraction": float(logged["train/clip_fraction"]),
         }
 
-    def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
-        """What is added to PPO's objective for each sample: the entropy bonus. `log_probs` is `(actions, n)`."""
-        entropy = -(log_probs.exp() * log_probs).sum(dim=0)
-        return self._scheduled(self.ppo.entropy, self.ppo.final_entropy) * entropy
-
     def start_from(self, agent: Agent) -> None:
         """Take the agent's policy. The critic starts afresh."""
         self.load_weights(agent, self.actor)
 
     def export(self) -> PolicyAgent:
         """The policy as it stands."""
-        return self.agent_of(self.actor)
-
-    def agent_of(self, actor: Any) -> PolicyAgent:
-        """A frozen copy of `actor`, as an agent."""
         from war_training.nn.exporting import as_agent
 
-        return as_agent(actor, self.spec, self.config.network.inputs)
+        return as_agent(self.actor, self.spec, self.config.network.inputs)
 
     def _parts(self) -> dict[str, Any]:
         return {"policy": self.model.policy, "optimizer": self.model.policy.optimizer}
 
-    def _scheduled(self, first: float, last: float | None) -> float:
-        """The present value of a setting that moves linearly from `first` to `last`, if there is one."""
-        if last is None:
-            return first
-        return first + (last - first) * self.steps / self.config.steps
+
+def scheduled(first: float, last: float | None, done: float) -> float:
+    """A setting that moves linearly from `first` to `last`, if there is one, at this fraction of the run."""
+    if last is None:
+        return first
+    return first + (last - first) * done
 
 
 def _minibatch_size(rollout: int, minibatches: int) -> int:

@@ -32,12 +32,7 @@ def sections_of(name: str) -> list[str]:
     """The sections of a config that this learner reads, beside `game` and `network`. No user's code is run."""
     learner = SHIPPED.get(name, Learner)
     sections = ["opponents"] if learner.reads_opponents else []
-    # One that extends another of ours reads that one's section too, as self-play reads ppo's.
-    for base in reversed(learner.__mro__[1:]):
-        if issubclass(base, Learner) and base.name:
-            sections.append(base.section)
-    sections.append(learner.section)
-    return list(dict.fromkeys(sections))
+    return [*sections, *learner.other_sections, learner.section]
 
 
 def learner_class(name: str) -> type[Learner]:

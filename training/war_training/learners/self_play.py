@@ -1,4 +1,4 @@
-"""MaskablePPO against itself, a league of its past versions, and fixed opponents.
+"""PPO against itself, a league of its past versions, and fixed opponents, on the loop.
 
 Plain self-play circles around an equilibrium. A slowly moving average of the policy damps that in two ways:
 the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 2023), and it is what is saved.
@@ -6,10 +6,13 @@ the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 20
 
 import copy
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from war_agents.networks.network import Network
 from war_agents.networks.policy import PolicyAgent
 from war_env import Agent, WarError
 from war_env._util.arrays import Array
@@ -18,14 +21,18 @@ from war_env.bidding.spec import MAX_CARDS
 from war_training.config.keys import CommonKeys
 from war_training.config.scalars import WHOLE, Proportion, Weight
 from war_training.learners.base import Learner
-from war_training.learners.ppo import PpoLearner
+from war_training.learners.on_the_loop import LoopLearner
+from war_training.learners.ppo import PpoLearner, scheduled
+
+_NO_SHARE = 1e-9  # Seats that don't fill a table of the learner's own go to the league, even when it has no share.
 
 
-class SelfPlayLearner(PpoLearner):
+class SelfPlayLearner(LoopLearner):
     """PPO whose opponents are mostly itself."""
 
-    name, section = "self-play", "self_play"
-    seeks_equilibrium = True
+    name = "self-play"
+    section = "self_play"
+    other_sections = (PpoLearner.section,)
 
     class Settings(Learner.Settings):
         """PPO against itself, a league of its past versions, and `opponents`."""
@@ -44,6 +51,8 @@ class SelfPlayLearner(PpoLearner):
         """The weight of the KL divergence from the slowly moving copy of the policy."""
         average_steps: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
         """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
+        lookahead: bool = False
+        """Whether to value every bid of each position, by stepping the rules and asking the critic."""
 
         @model_validator(mode="after")
         def _shares_fit(self) -> Self:
@@ -54,68 +63,122 @@ class SelfPlayLearner(PpoLearner):
     @classmethod
     def check(cls, config: CommonKeys) -> None:
         """Refuse a warm-up that leaves no bid to learn from."""
-        own, spec = getattr(config, cls.section), config.game.spec
-        if own.opponent_warm_up >= spec.cards - 1 and own.league_share + own.opponent_share > 1 - 1e-9:
+        settings = getattr(config, cls.section)
+        never_plays_itself = settings.league_share + settings.opponent_share > 1 - 1e-9
+        if never_plays_itself and settings.opponent_warm_up >= config.game.spec.cards - 1:
             raise WarError(
                 "with no games against itself, self_play.opponent_warm_up leaves nothing to learn. Lower it."
             )
 
     def __init__(self, config: CommonKeys) -> None:
-        from war_training.sb3.internals import WarmUp
+        from war_training.loop.encoders import Encoder
+        from war_training.loop.loop import Loop, Recipe
+        from war_training.loop.seats import NetworkSeat, seat_for
+        from war_training.nn.torch_state import Modes
 
-        settings = getattr(config, self.section)
-        super().__init__(config, self_play=max(1 - settings.league_share - settings.opponent_share, 0))
-        self.callback = WarmUp(self.settings.opponent_warm_up, self.env.facing_opponents)
-        self.average = copy.deepcopy(self.actor).requires_grad_(False)
-        self.league = [self.agent_of(self.actor)]
+        super().__init__(config)
+        settings = self.settings
+        ppo = self.ppo = PpoLearner.Settings.model_validate(getattr(config, PpoLearner.section))
+        own_share = max(1 - settings.league_share - settings.opponent_share, 0)
+        recipe = Recipe(
+            envs=ppo.envs,
+            own_tables=int(ppo.envs * own_share) // self.spec.players,
+            layers=config.network.layers,
+            critic_layers=config.network.layers,
+            optimizer=ppo.optimizer,
+            momentum=ppo.momentum,
+            trace=ppo.gae_lambda,
+            lookahead=settings.lookahead,
+            warm_up=settings.opponent_warm_up,
+            epochs=ppo.epochs,
+            minibatches=ppo.minibatches,
+            clip_range=ppo.clip_range,
+            normalize_advantage=ppo.normalize_advantage,
+        )
+        self.loop = loop = Loop(Encoder(self.spec, config.network.inputs), recipe, self.device)
+
+        # The league has all its places from the start, since a CUDA graph can't gain any. The latest version is last.
+        self.league = [copy.deepcopy(loop.average) for _ in range(settings.league_size)]
+        self.versions = np.ones((), np.int64)  # how many of those places are filled
+        self.fixed_opponents = self.opponents if settings.opponent_share else []
+        loop.seat_rivals(
+            [seat_for(agent, self.spec, self.device, Modes()) for agent, _ in self.fixed_opponents]
+            + [NetworkSeat(version, loop.encoder) for version in self.league]
+        )
 
     def advance(self) -> dict[str, float]:
-        """One rollout, then the average and the league move on."""
-        settings, before = self.settings, self.steps
-        fixed = settings.opponent_share / sum(weight for _, weight in self.opponents)
-        # Seats that don't fill a table of the learner's own go to the league, even when it has no share.
-        past = max(settings.league_share, 1e-9) / len(self.league)
-        self.env.set_opponents(
-            [*((a, w * fixed) for a, w in self.opponents), *((agent, past) for agent in self.league)]
-        )
-        metrics = super().advance()
+        """One update, after which the league may gain a version."""
+        from war_training.loop.loop import Schedule
+
+        settings = self.settings
+        ppo = self.ppo
+        rollout = ppo.envs * self.spec.cards
+        done = self.steps / self.config.steps
         # Early on, the average looks back over a tenth of the run so far at most.
-        rate = self.rollout / max(min(settings.average_steps, self.steps / 10), self.rollout)
-        for slow, fast in zip(self.average.parameters(), self.actor.parameters(), strict=True):
-            slow.lerp_(fast.detach(), rate)
-        if self.steps // settings.league_every > before // settings.league_every:
-            self.league = [*self.league, self.agent_of(self.actor)][-settings.league_size :]
+        averaged_steps = min(settings.average_steps, (self.steps + rollout) / 10)
+        schedule = Schedule(
+            learning_rate=scheduled(ppo.learning_rate, ppo.final_learning_rate, done),
+            entropy=scheduled(ppo.entropy, ppo.final_entropy, done),
+            pull=settings.pull,
+            average_rate=rollout / max(averaged_steps, rollout),
+        )
+        metrics = self.loop.update(schedule, self._rival_chances())
+
+        if (self.steps + rollout) // settings.league_every > self.steps // settings.league_every:
+            for version, next_version in pairwise([*self.league, self.loop.policy]):
+                version.load_state_dict(next_version.state_dict())
+            self.versions[...] = min(self.versions + 1, settings.league_size)
+        self.steps += rollout
         return metrics
-
-    def regulariser(self, observations: Any, masks: Any, log_probs: Any) -> Any:
-        """The entropy bonus − pull × KL(policy ‖ average)."""
-        from war_training.sb3.internals import masked_log_probs
-
-        anchor = masked_log_probs(self.average(observations), masks)
-        divergence = (log_probs.exp() * (log_probs - anchor)).sum(dim=0)
-        return super().regulariser(observations, masks, log_probs) - self.settings.pull * divergence
-
-    def save(self) -> dict[str, Array]:
-        """PPO's state, the average and the league."""
-        league = {
-            f"league{n}.{key}": array for n, past in enumerate(self.league) for key, array in past.parts()[1].items()
-        }
-        return super().save() | self.pack(average=self.average) | league
-
-    def restore(self, state: Mapping[str, Array]) -> None:
-        from war_training.nn.packing import under
-
-        super().restore(state)
-        self.unpack(state, average=self.average)
-        saved = (under(f"league{place}", state) for place in range(self.settings.league_size))
-        settings = self.league[0].parts()[0]
-        self.league = [PolicyAgent.from_parts(self.spec, settings, tensors) for tensors in saved if tensors]
 
     def start_from(self, agent: Agent) -> None:
         """Take the agent as the policy, the average and the league."""
-        self.load_weights(agent, self.actor, self.average)
-        self.league = [self.agent_of(self.actor)]
+        super().start_from(agent)
+        self.load_weights(agent, self.league[-1])
 
     def export(self) -> PolicyAgent:
         """The average."""
-        return self.agent_of(self.average)
+        from war_training.nn.exporting import copy_of_relu_network
+
+        return PolicyAgent(self.spec, self.config.network.inputs, copy_of_relu_network(self.loop.average))
+
+    def _rival_chances(self) -> list[float]:
+        """Those of the fixed opponents, and then of the league's places."""
+        settings = self.settings
+        total = sum(weight for _, weight in self.fixed_opponents)
+        chances = [settings.opponent_share * weight / total for _, weight in self.fixed_opponents]
+        versions = int(self.versions)
+        chances += [0.0] * (settings.league_size - versions)
+        return chances + [max(settings.league_share, _NO_SHARE) / versions] * versions
+
+    def _parts(self) -> dict[str, Any]:
+        league = {f"league{place}": version for place, version in enumerate(self.league)}
+        return {**super()._parts(), **league, "versions": self.versions}
+
+    def _restore_format_2(self, state: Mapping[str, Array]) -> None:
+        """Such a checkpoint has the networks of Stable-Baselines3's policy, and the league as agents' tensors."""
+        import torch
+
+        from war_training.nn.exporting import load_network
+
+        def layers(body: str, head: str) -> list[dict[str, torch.Tensor]]:
+            hidden = [f"policy.mlp_extractor.{body}.{2 * depth}" for depth in range(len(self.config.network.layers))]
+            names = [*hidden, f"policy.{head}"]
+            return [{part: torch.tensor(state[f"{name}.{part}"]) for part in ("weight", "bias")} for name in names]
+
+        loop = self.loop
+        self.unpack(state, average=loop.average)
+        for layer, stored in zip(list(loop.policy)[::2], layers("policy_net", "action_net"), strict=True):
+            layer.load_state_dict(stored)
+
+        value_layers = layers("value_net", "value_net")
+        rivals_inputs = loop.critic.position.in_features - loop.encoder.size  # It didn't see those.
+        value_layers[0]["weight"] = torch.nn.functional.pad(value_layers[0]["weight"], (0, rivals_inputs))
+        for layer, stored in zip([loop.critic.position, *list(loop.critic.rest)[::2]], value_layers, strict=True):
+            layer.load_state_dict(stored)
+
+        places = [place for place in range(len(self.league)) if f"league{place}.policy.0.bias" in state]
+        self.versions[...] = len(places)
+        for version, place in zip(self.league[-len(places) :], places, strict=True):
+            network = Network.from_tensors(state, f"league{place}.policy", loop.encoder.size, self.spec.cards)
+            load_network(version, network)

@@ -83,7 +83,7 @@ def relu_network(*widths: int) -> nn.Sequential:
     """Linear layers of these widths, with a ReLU between each two. It starts by giving 0 for every input."""
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths[:-1]):
-        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+        layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
     last = nn.Linear(widths[-2], widths[-1])
     for parameter in last.parameters():
         nn.init.zeros_(parameter)

@@ -1,24 +1,33 @@
-"""Two ways to take better gradient steps.
+"""Three ways to take better gradient steps.
 
 SOAP (Vyas et al., 2024) is Adam, run in the eigenbases of each weight matrix's gradients. On the value networks'
 regression it reaches a much lower error than Adam in the same time.
+
+Muon (Jordan et al., 2024) steps along each hidden weight matrix's gradient with its singular values made about equal.
+It gains much as SOAP does, and since it needs no eigenvectors, a CUDA graph can hold it.
 
 Centring takes steps as if each layer's inputs had a mean of 0, for a network that stays a plain one. `W x + b` is
 `W (x - mean) + c`, with `c = b + W mean`. A step in `W` and `c` doesn't shift the mean output whenever the weights
 change, so it can be larger (LeCun et al., "Efficient BackProp", 1998).
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
 from torch import nn
 
+from war_env.bidding.spec import MAX_CARDS
+
 _EPSILON = 1e-12
 _LONGEST_STEP = 3  # along any one axis, in learning rates
 _STEPS_PER_BASIS = 40
 _EARLY_BASIS_STEPS = (1, 4, 12)
 _ROWS_FOR_A_MEAN = 256
+_NEWTON_SCHULZ_STEPS = 5
+_QUINTIC = (3.4445, -4.775, 2.0315)  # Jordan et al.'s coefficients of s, s³ and s⁵
+_ADAMS_SIZE = 0.2  # the usual root mean square of an entry of Adam's direction
 
 _State = dict[str, torch.Tensor]  # of one parameter
 
@@ -78,12 +87,12 @@ def _first_state(gradient: torch.Tensor) -> _State:
     return state
 
 
-def _adam_direction(gradient: torch.Tensor, state: _State, step: int, beta1: float, beta2: float) -> torch.Tensor:
+def _adam_direction(gradient: torch.Tensor, state: _State, step: Any, beta1: float, beta2: float) -> torch.Tensor:
     state["mean"].lerp_(gradient, 1 - beta1)
     state["square"].lerp_(gradient.square(), 1 - beta2)
-    bias_correction: float = (1 - beta2**step) ** 0.5 / (1 - beta1**step)
+    bias_correction = (1 - beta2**step) ** 0.5 / (1 - beta1**step)
     direction = bias_correction * state["mean"] / (state["square"].sqrt() + _EPSILON)
-    return direction.clamp_(-_LONGEST_STEP, _LONGEST_STEP)
+    return torch.clamp(direction, -_LONGEST_STEP, _LONGEST_STEP)
 
 
 def _renew_bases(state: _State) -> None:
@@ -99,6 +108,67 @@ def _renew_bases(state: _State) -> None:
     left, right = rotations
     state["mean"] = left.T @ state["mean"] @ right
     state["square"] = left.square().T @ state["square"] @ right.square()
+
+
+class Muon(torch.optim.Optimizer):
+    """Muon for the hidden layers' matrices, scaled to the size of Adam's steps, and Adam for the other parameters.
+
+    It reads no tensor's value, and `lr` may be a tensor.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[torch.nn.Parameter] | Iterable[dict[str, Any]],
+        lr: float,
+        betas: tuple[float, float] = (0.9, 0.99),
+    ) -> None:
+        super().__init__(parameters, {"lr": lr, "betas": betas})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        """Update every parameter that has a gradient."""
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    direction = _muon_direction(parameter.grad, self.state[parameter], *group["betas"])
+                    parameter.sub_(group["lr"] * direction)
+
+
+def _muon_direction(gradient: torch.Tensor, state: _State, beta1: float, beta2: float) -> torch.Tensor:
+    is_hidden_layer = gradient.ndim == 2 and len(gradient) > MAX_CARDS  # A last layer has an output for each card.
+    if not state:
+        state["mean"] = torch.zeros_like(gradient)
+        if not is_hidden_layer:
+            state["square"] = torch.zeros_like(gradient)
+            state["steps"] = gradient.new_zeros(())
+    if is_hidden_layer:
+        mean = state["mean"].lerp_(gradient, 1 - beta1)
+        return _orthogonalised(mean) * (_ADAMS_SIZE * math.sqrt(max(mean.shape)))
+    return _adam_direction(gradient, state, state["steps"].add_(1), beta1, beta2)
+
+
+def _orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
+    """`matrix` with its singular values near 1, by Newton and Schulz's iteration."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    a, b, c = _QUINTIC
+    x: torch.Tensor = matrix / (matrix.norm() + _EPSILON)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = x @ x.T
+        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        x = torch.addmm(x, polynomial, x, beta=a)
+    return x
+
+
+OPTIMIZERS: dict[str, Any] = {"adam": torch.optim.Adam, "soap": Soap, "muon": Muon}
+
+
+def optimizer_for(name: str, groups: list[dict[str, Any]], device: torch.device) -> torch.optim.Optimizer:
+    """One of `OPTIMIZERS`, whose groups' `lr` is still to be set. On a GPU, Adam is made ready for a CUDA graph."""
+    if name == "adam":
+        return torch.optim.Adam(groups, 0.0, fused=True, capturable=device.type == "cuda")
+    optimizer: torch.optim.Optimizer = OPTIMIZERS[name](groups, 0.0)
+    return optimizer
 
 
 def with_input_means(network: nn.Module, x: torch.Tensor) -> tuple[torch.Tensor, dict[nn.Linear, torch.Tensor]]:

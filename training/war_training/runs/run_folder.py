@@ -28,7 +28,7 @@ from war_training.learners.registry import SHIPPED, learner_class
 from war_training.runs.metrics import METRICS_FILE, Row, read_metrics
 
 RUN_FORMAT = 1
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 INFO_FILE = "run.json"
 _LOCK_FILE = ".lock"
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
