@@ -9,7 +9,7 @@ import war_agents
 from odd_agents import brooding, drawing, exactly, moody
 from war_agents import exploit
 from war_agents.responses.counter import approximate_response
-from war_agents.responses.fitting import is_rising
+from war_agents.responses.curves import Curve
 from war_env import BiddingBatch, Spec, WarError
 
 DESCENDING = {"hidden_bids": True, "prize_order": "descending"}
@@ -63,16 +63,24 @@ def test_a_response_gives_one_bid_for_one_position():
 
 
 def test_a_rise_is_told_from_noise():
+    def is_rising(returns):
+        return Curve([100] * len(returns), list(returns)).is_rising(1)
+
     rng = np.random.default_rng(0)
-    assert sum(is_rising(rng.normal(0.3, 0.3, 20_000)) for _ in range(200)) < 12
-    assert all(is_rising(rng.normal(np.linspace(0, 0.15, 20_000), 0.3)) for _ in range(20))
+    assert sum(is_rising(rng.normal(0.3, 0.03, 200)) for _ in range(200)) < 12
+    assert all(is_rising(rng.normal(np.linspace(0, 0.15, 200), 0.03)) for _ in range(20))
     assert is_rising(np.zeros(3))
 
 
 def test_the_command_says_when_the_budget_was_short(cli):
     flags = "exploit", "random", "--cards", 4, "--players", 3, "--fitted", "--budget", 100, "--games", 100
     shown, found = cli(*flags).stdout, json.loads(cli(*flags, "--json").stdout)
-    assert "a fitted best response got" in shown and "after 100 games of training. Try a larger --budget" in shown
+    assert (
+        "a fitted best response got" in shown
+        and "95% interval" not in shown
+        and "after 100 games of training. Try a larger --budget" in shown
+    )
+    assert "How its return grew" in shown and found["curve"][-1][0] == 100
     assert found["still_rising"] and found.keys() == exploit("random", cards=4).keys()
 
 
@@ -95,6 +103,9 @@ def test_the_counter_is_fitted_beyond_the_solvers(monkeypatch):
         ({"budget": 0}, "budget must be"),
         ({"budget": 10**12}, "budget must be"),
         ({"fitted": "no"}, "fitted must be"),
+        ({"device": "cuda"}, "Leave out --device"),
+        ({"device": 0, "hidden_bids": True}, "device must be"),
+        ({"device": "cuda:99", "hidden_bids": True}, "cuda:99 is not available"),
     ],
 )
 def test_refusals(options, message):
@@ -106,14 +117,48 @@ def test_refusals(options, message):
     ("agent", "options", "method"),
     [
         ("match", {"cards": 6}, "lookahead"),
-        ("nash", {"cards": 6}, "lookahead"),
-        ("nash", {"cards": 5, "objective": "points"}, "lookahead"),
         ("random", {"cards": 4}, "lookahead"),
-        ("random", {"cards": 5}, "fitted"),
-        ("match", {"cards": 5, "objective": "points"}, "fitted"),
         ("match", {"cards": 4, "fitted": True}, "fitted"),
         ("match", {"cards": 4, "players": 3}, "fitted"),
     ],
 )
-def test_the_lookahead_stays_where_it_does_as_well(agent, options, method, small_budget):
+def test_the_fit_is_skipped_only_where_nothing_can_do_better(agent, options, method, small_budget):
     assert exploit(agent, quick=True, games=50, **options)["method"] == method
+
+
+def grudging(positions):
+    """Perfect, unless its rival opened with the top card. Good play seldom does, so trial games never show it."""
+    is_offended = positions.past_bids[:, 0, 1] == positions.spec.cards
+    return np.where(is_offended[:, None], war_agents.load("lowest")(positions), war_agents.load("nash")(positions))
+
+
+grudging.depends_on = "history"
+
+
+@pytest.mark.slow
+def test_an_agent_that_seems_perfect_is_fitted_to_all_the_same():
+    found = exploit(grudging, cards=7, quick=True)
+    assert found["method"] == "fitted" and found["exploitability"] > 0.9
+
+
+def test_the_better_of_the_fit_and_the_lookahead_is_taken(small_budget, monkeypatch):
+    def chosen(returns):
+        monkeypatch.setattr("war_agents.responses.counter.trial_return", lambda each, *_: returns[type(each).__name__])
+        return exploit("random", cards=5, quick=True, games=10)["method"]
+
+    assert chosen({"FittedResponse": 0.5, "LookaheadResponse": 0.4}) == "fitted"
+    assert chosen({"FittedResponse": 0.4, "LookaheadResponse": 0.5}) == "lookahead"
+
+
+def test_a_bound_of_nothing_is_not_called_a_figure(cli):
+    shown = cli("exploit", "nash", "--cards", 4, "--quick", "--games", 100).stdout
+    assert "No weakness was found" in shown and "at least" not in shown
+
+
+@pytest.mark.parametrize("rules", [{"cards": 9}, {"cards": 7, "players": 3}])
+def test_a_response_for_hidden_bids_is_saved_and_never_mixes(rules, tmp_path):
+    response = war_agents.best_response("stake", budget=200, **rules, **DESCENDING)
+    war_agents.save(response, tmp_path / "response.safetensors")
+    positions = BiddingBatch(response.spec, 1, 0).positions(0)
+    mix = war_agents.load(tmp_path / "response.safetensors")(positions)
+    assert (mix == response(positions)).all() and mix.max() == 1

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from war_agents.loading.agents import AgentLike, label, load, rules_of
-from war_agents.responses.counter import responder
+from war_agents.responses.counter import checked_device, responder
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.mixture import Mixture
 from war_env import Agent, WarError
@@ -20,17 +20,20 @@ from war_env.bidding.agent import spec_of
 from war_env.bidding.mixes import without_rounding_errors
 
 
-def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0, **rules: Any) -> Agent:
+def best_response(
+    agent: AgentLike, *, budget: int | None = None, seed: int = 0, device: str = "cpu", **rules: Any
+) -> Agent:
     """The agent that wins most from copies of `agent`: exactly where `exploit` is exact, and else approximately.
 
     An exact one is a table of bids. It never asks `agent` again, and `save` writes it. The exception is a two-seat game
     with open bids beyond 7-card Tactic or 12-card Blitz, where such a table is out of reach. There it keeps asking
-    `agent`, as an approximate one does.
+    `agent`, as an approximate one with open bids does. With hidden bids, that is a network, which `save` writes too.
 
     Args:
         agent: Anything that `load` takes.
         budget: The games of training, where it is fitted. A player of text needs it, but for the smallest games.
         seed: Decides that training.
+        device: As for `exploit`.
         **rules: As for `evaluate`. The response brings them.
 
     Example:
@@ -43,7 +46,8 @@ def best_response(agent: AgentLike, *, budget: int | None = None, seed: int = 0,
     seed = checked_seed(seed)
     with seeded_globals(seed):
         target = load(agent)
-        return responder(target, rules_of([target], rules), Cost.MINUTES, budget, seed)
+        spec = rules_of([target], rules)
+        return responder(target, spec, Cost.MINUTES, budget, seed, checked_device(device, spec))
 
 
 def mixture(members: Mapping[Any, float] | Iterable[AgentLike]) -> Agent:

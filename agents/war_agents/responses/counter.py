@@ -3,24 +3,29 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
+from war_agents.responses.fitted import FittedResponse
 from war_agents.responses.fitting import fitted_response
-from war_agents.responses.sizing import default_budget
+from war_agents.responses.hidden import PolicyResponse, policy_response
+from war_agents.responses.sizing import default_budget, games_to_measure
 from war_agents.solvers.agent_checks import DrawsItsCardError, draws_its_card
 from war_agents.solvers.best_response import exact_response, has_two_seat_table
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.hidden_bids.response import HiddenResponse
-from war_agents.solvers.lookahead import LookaheadResponse, lookahead_suffices
+from war_agents.solvers.lookahead import LookaheadResponse, can_look_ahead, lookahead_suffices, trial_return
 from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.nash import ByRules, agent_for
-from war_agents.solvers.response import ExactResponse, Response
+from war_agents.solvers.response import ExactResponse
 from war_agents.solvers.response_table import ResponseTable
 from war_agents.text.metering import PROMPTS_BY_DEFAULT, Meter, TooManyPromptsError
-from war_env import Positions, Spec
+from war_env import Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
 
+ApproximateResponse = FittedResponse | LookaheadResponse | PolicyResponse
+_MEASURED_PER_TRIAL = 8  # games
 _GIVE_A_BUDGET = "In Python, give its best response's games of training: war_agents.best_response(agent, budget=100)."
 
 
@@ -58,7 +63,9 @@ def is_approximate(agent: Agent, spec: Spec) -> bool:
     return exact_response(agent_for(prepared(agent.target, spec), spec), spec) is None
 
 
-def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0) -> Agent:
+def responder(
+    target: Agent, spec: Spec, for_a_table: Cost, budget: int | None = None, seed: int = 0, device: str = "cpu"
+) -> Agent:
     """The best response that is in reach. With two seats, a table is slower to make, and may cost `for_a_table`."""
     target = agent_for(prepared(target, spec), spec)
     exact: ExactResponse | None = WalkedResponse(target, spec) if has_two_seat_table(target, spec) else None
@@ -69,7 +76,7 @@ def responder(target: Agent, spec: Spec, for_a_table: Cost, budget: int | None =
             exact.solve()
             return ResponseTable.of(exact) if isinstance(exact, WalkedResponse | HiddenResponse) else exact
     with Meter(math.inf if budget else 0, _GIVE_A_BUDGET).running():
-        return approximate_response(target, spec, budget=budget, seed=seed)
+        return approximate_response(target, spec, budget=budget, seed=seed, device=device)
 
 
 @contextmanager
@@ -89,10 +96,37 @@ def trying_exactly(response: ExactResponse, budget: int | None) -> Iterator[None
 
 
 def approximate_response(
-    target: Agent, spec: Spec, *, quick: bool = False, fitted: bool = False, budget: int | None = None, seed: int = 0
-) -> Response:
-    """The fitted response, or else the lookahead where that does as well and nothing asks for the other."""
+    target: Agent,
+    spec: Spec,
+    *,
+    quick: bool = False,
+    fitted: bool = False,
+    budget: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+) -> ApproximateResponse:
+    """The fitted response; or the lookahead, if that does better or can't be bettered, and `fitted` isn't asked for."""
+    if spec.hidden_bids:
+        return policy_response(target, spec, budget or default_budget(spec, False, quick, device), seed, device)
     draws = draws_its_card(target, spec)
     if not (fitted or budget or draws) and lookahead_suffices(target, spec, seed):
         return LookaheadResponse(target, spec)
-    return fitted_response(target, spec, draws, budget or default_budget(spec, draws, quick), seed)
+
+    response = fitted_response(target, spec, draws, budget or default_budget(spec, draws, quick), seed)
+    if fitted or budget or draws or not can_look_ahead(spec):
+        return response
+    # These games only choose. The bound is measured in others, so the luck of the choice doesn't raise it.
+    games = games_to_measure(spec, draws, quick) // _MEASURED_PER_TRIAL
+    candidates: list[FittedResponse | LookaheadResponse] = [response, LookaheadResponse(target, spec)]
+    with progress.waiting("comparing the responses"):
+        return max(candidates, key=lambda candidate: trial_return(candidate, games, seed))
+
+
+def checked_device(device: Any, spec: Spec) -> str:
+    """`device`, if a response to this game could train there. torch checks that the machine has it."""
+    if not isinstance(device, str):
+        raise WarError(f"device must be the name of one of torch's, such as cuda, not {device!r:.80}.")
+    name = device.strip().lower()
+    if name != "cpu" and not spec.hidden_bids:
+        raise WarError("With open bids, a response looks ahead with kernels that run on the CPU. Leave out --device.")
+    return name

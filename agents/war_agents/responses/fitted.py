@@ -1,8 +1,6 @@
-"""A best response on learned values, for any agent and game. `fitting.py` trains its networks.
+"""A best response on learned values, for any agent and any game with open bids. `fitting.py` trains its critic.
 
-With open bids it looks one round ahead against the agent's mixes, and a critic values the standings that follow. With
-hidden bids that critic sees everything, so it only teaches: a second network learns the mean of its bid values in each
-information state, and the response plays by those.
+It looks one round ahead against the agent's mixes, and the critic values the standings that follow.
 """
 
 from collections.abc import Sequence
@@ -13,7 +11,8 @@ import numpy as np
 
 from war_agents.networks.critic import certain_values, reward_unit
 from war_agents.networks.network import Network
-from war_agents.responses.fitted_inputs import critic_inputs, state_inputs
+from war_agents.responses.curves import Curve
+from war_agents.responses.fitted_inputs import critic_inputs
 from war_agents.solvers.one_round.grouping import without_repeats
 from war_agents.solvers.one_round.payoffs import after_bids, against_mixes, joint_chances
 from war_agents.solvers.one_round.ranks import asked_by_rank
@@ -27,10 +26,12 @@ from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size, joined, takers_of
 from war_env.bidding.rules import return_range
 
-_MOST_LISTED, _SAMPLES = 125, 12  # The rivals' bids are listed if they have so few combinations, and else sampled.
-_ASKS, _MOST_POOLED = 64, 8  # of an agent that draws its own card
+_MOST_LISTED = 125  # The rivals' bids are listed if they have so few combinations, and else sampled.
+_SAMPLES = 12
+_ASKS = 64  # of an agent that draws its own card
+_MOST_POOLED = 8  # equal positions, whose asks are added up
 _NEGLIGIBLE = 1e-4  # a chance of the rivals' bids
-_RARE = 1e-3  # a chance of the agent's, below which all bids are distrusted alike
+_RARE = 1e-3  # a chance of the agent's, below which the pull treats all bids alike
 _STANDINGS_AT_ONCE = 8192
 
 
@@ -67,9 +68,12 @@ class Critic:
 
     def listed(self, positions: Positions, rivals: Sequence[Array]) -> Array:
         """`(n, size)`: each rank's value against the rivals' mixes, over all combinations of their bids."""
-        (count, size), parts = rivals[0].shape, []
-        for start in range(0, count, step := max(_STANDINGS_AT_ONCE // size**positions.spec.players, 1)):
-            part, mixes = positions[start : start + step], [each[start : start + step] for each in rivals]
+        count, size = rivals[0].shape
+        step = max(_STANDINGS_AT_ONCE // size**positions.spec.players, 1)
+        parts = []
+        for start in range(0, count, step):
+            part = positions[start : start + step]
+            mixes = [rival[start : start + step] for rival in rivals]
             following, rewards = after_bids(part)
             wanted = np.tile(joint_chances(mixes) > _NEGLIGIBLE, size).ravel()
             parts.append(against_mixes(rewards + self.values(part, following, wanted).reshape(rewards.shape), mixes))
@@ -77,8 +81,10 @@ class Critic:
 
     def sampled(self, positions: Positions, rivals: Sequence[Array], luck: Array) -> Array:
         """An unbiased estimate of the same, from `(n or 1, DRAWS, players)` uniform numbers."""
-        draws, parts = drawn_ranks(np.stack([rivals[0], *rivals], axis=1), luck), []
-        for start in range(0, len(positions), step := _STANDINGS_AT_ONCE // 16):
+        draws = drawn_ranks(np.stack([rivals[0], *rivals], axis=1), luck)
+        step = _STANDINGS_AT_ONCE // 16
+        parts = []
+        for start in range(0, len(positions), step):
             part = positions[start : start + step]
             parts.append(sampled_bid_values(part, draws[start : start + step], partial(self.values, part)))
         return np.concatenate(parts)
@@ -89,21 +95,19 @@ class FittedResponse(Response):
     """Against copies of `agent`.
 
     Attributes:
-        state_values: With hidden bids, the network from an information state to each card's advantage.
         draws_its_card: Whether the agent has to be asked several times for its mix.
-        trust: How much it favours the bids that the agent would make in its place.
+        pull: How much it favours the bids that the agent would make in its place.
         budget: Its games of training.
-        is_rising: Whether its return was still rising when those ended.
+        curve: Its returns in training.
     """
 
     agent: Agent
     spec: Spec
     critic: Critic
-    state_values: Network | None
     draws_its_card: bool
-    trust: float = 0.0
-    budget: int = 0
-    is_rising: bool = False
+    pull: float
+    budget: int
+    curve: Curve
     at_once = 2048
 
     def __post_init__(self) -> None:
@@ -117,16 +121,14 @@ class FittedResponse(Response):
         return [np.asarray(sum(asked_by_rank(self.agent, seen) for _ in range(asks))) / asks for seen in seats]
 
     def bonuses(self, positions: Positions) -> Array:
-        """`(n, size)`: what that trust adds to the value of each rank, or one column of zeros."""
-        if not self.trust:
+        """`(n, size)`: what the pull adds to the value of each rank, or one column of zeros."""
+        if not self.pull:
             return np.zeros((len(positions), 1))
-        return np.asarray(self.trust * np.log(asked_by_rank(self.agent, positions) + _RARE))
+        return np.asarray(self.pull * np.log(asked_by_rank(self.agent, positions) + _RARE))
 
     def _values_of_round(self, positions: Positions) -> Array:
-        spec, size = self.spec, hand_size(positions.hands)
-        if self.state_values:
-            advantages = self.state_values(state_inputs(positions))
-            return np.asarray(advantages[positions.legal].reshape(-1, size) * reward_unit(spec))
+        spec = self.spec
+        size = hand_size(positions.hands)
         positions, copies = without_repeats(positions, history=dependency_of(self.agent) == "history")
         rivals = self.rivals_mixes([from_seat(positions, seat) for seat in range(1, spec.players)], _ASKS, len(copies))
         if size ** (spec.players - 1) <= _MOST_LISTED:
@@ -137,7 +139,7 @@ class FittedResponse(Response):
 
 
 def with_takers(positions: Positions) -> Positions:
-    """Positions that show every bid, with who took each round if they have a past, which is how a critic reads it."""
+    """The positions, with who took each round if they have a past, which is how a critic reads it."""
     if positions.past_bids is None:
         return positions
     return replace_unchecked(positions, past_takers=takers_of(positions.spec, positions.past_bids))
@@ -146,6 +148,7 @@ def with_takers(positions: Positions) -> Positions:
 @cache
 def _luck(spec: Spec) -> Array:
     """`(samples, 1, DRAWS, players)` evenly spread numbers. They are fixed, so that a position has one bid."""
-    rng, shape = np.random.default_rng(0), (DRAWS, spec.players)
+    rng = np.random.default_rng(0)
+    shape = (DRAWS, spec.players)
     strata = rng.permuted(np.tile(np.arange(_SAMPLES)[:, None, None], shape), axis=0)
     return np.asarray((strata + rng.random(strata.shape))[:, None] / _SAMPLES)

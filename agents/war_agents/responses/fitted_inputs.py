@@ -1,9 +1,9 @@
-"""What the networks of a fitted best response see. No file holds those networks, so this may change."""
+"""What the critic of the fitted best response for open bids sees. No file holds that critic, so this may change."""
 
 import numpy as np
 
 from war_agents.networks import actor_critic_inputs
-from war_agents.solvers.one_round.standings import Standings, deck_totals
+from war_agents.solvers.one_round.standings import Standings
 from war_env._util.arrays import Array, Arrays
 from war_env._util.compiling import kernel
 from war_env.bidding.bits import highest, size, spread, squeeze
@@ -13,7 +13,7 @@ from war_env.bidding.spec import Spec, packed
 
 def critic_size(spec: Spec, depends_on: str) -> int:
     """The number of a critic's inputs, against an agent that depends on so much."""
-    past = (3 * spec.players + 2) * spec.cards * (depends_on == "history")
+    past = (3 * spec.players + 2) * spec.cards if depends_on == "history" else 0
     return actor_critic_inputs.input_size(spec) + spec.players * (spec.cards + 1) + past + 1
 
 
@@ -22,7 +22,8 @@ def critic_inputs(standings: Standings, before: Positions, rows: Array, depends_
 
     They are those of `nash-policy`, and then all that the agent may depend on, by seat.
     """
-    spec, known = standings.spec, actor_critic_inputs.encode(standings)
+    spec = standings.spec
+    known = actor_critic_inputs.encode(standings)
     out = np.zeros((len(standings), critic_size(spec, depends_on)), np.float32)
     out[:, : known.shape[1]] = known
     _write_seats(packed(spec), int(depends_on == "order"), standings.hands, standings.scores, known.shape[1], out)
@@ -33,22 +34,12 @@ def critic_inputs(standings: Standings, before: Positions, rows: Array, depends_
     return out
 
 
-def state_inputs(positions: Positions) -> Array:
-    """An information state, with what makes its beliefs easy to learn: each own bid's round, and how it fared."""
-    spec, count, bids = positions.spec, len(positions), past_of(positions)[1][..., 0]
-    by_round = (bids[..., None] == np.arange(1, spec.cards + 1)).astype(np.float32)
-    takers = np.asarray(positions.past_takers)[:, None] == np.arange(-1, spec.players)[:, None]
-    left = deck_totals(spec.prizes)[positions.deck] + positions.stake
-    leads = (positions.scores[:, :1] - positions.scores[:, 1:]) / left[:, None]
-    parts = positions.observation(), by_round, takers.astype(np.float32) @ by_round, leads.clip(-1.2, 1.2)
-    return np.concatenate([part.reshape(count, -1) for part in parts], axis=1, dtype=np.float32)
-
-
 @kernel
 def _write_seats(spec: Array, by_order: int, hands: Array, scores: Array, start: int, outs: Array) -> None:
     rules = spec[0]
     for row in range(len(outs)):
-        anyone, at = 0, start
+        anyone = 0
+        at = start
         for seat in range(rules.players):
             anyone |= hands[row, seat]
         for seat in range(rules.players):
@@ -60,18 +51,25 @@ def _write_seats(spec: Array, by_order: int, hands: Array, scores: Array, start:
 @kernel
 def _write_past(spec: Array, before: Arrays, rows: Array, after: Arrays, start: int, outs: Array) -> None:
     """The prizes by round, and the last as a flag. Then each seat's bids likewise, and the rounds that it took."""
-    (hands, prize, prizes, bids, takers, scores), cards = before, spec[0].cards
+    hands, prize, prizes, bids, takers, scores = before
+    cards = spec[0].cards
+    scale = np.float32(1 / cards)
     for row in range(len(outs)):
-        out, old, at, share = outs[row], rows[row], start, np.float32(1 / cards)
+        out = outs[row]
+        old = rows[row]
+        at = start
         last = cards - size(hands[old, 0])
         for turn in range(last):
-            out[at + turn] = prizes[old, turn] * share
-        out[at + last], out[at + cards + prize[old] - 1] = prize[old] * share, 1
+            out[at + turn] = prizes[old, turn] * scale
+        out[at + last] = prize[old] * scale
+        out[at + cards + prize[old] - 1] = 1
         at += 2 * cards
         for seat in range(spec[0].players):
             for turn in range(last):
-                out[at + turn], out[at + 2 * cards + turn] = bids[old, turn, seat] * share, takers[old, turn] == seat
+                out[at + turn] = bids[old, turn, seat] * scale
+                out[at + 2 * cards + turn] = takers[old, turn] == seat
             bid = highest(hands[old, seat] ^ after[0][row, seat])
-            out[at + last], out[at + cards + bid - 1] = bid * share, 1
+            out[at + last] = bid * scale
+            out[at + cards + bid - 1] = 1
             out[at + 2 * cards + last] = after[1][row, seat] > scores[old, seat]
             at += 3 * cards

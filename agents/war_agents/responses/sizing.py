@@ -2,26 +2,42 @@
 
 from war_env import Spec
 
-# A game costs about as much as its seats times the square of its cards. These are so much of that work:
-_TRAINING, _MEASURING = 45_000_000, 12_000_000
-_HIDDEN_SAVING = 10  # With hidden bids, a trained response plays without looking ahead.
-_HIDDEN_TRAINING_SAVING, _HIDDEN_NEED = 2, 2.5  # Its games of training are cheaper too, and it needs more.
-_ENOUGH_PER_CARD_SQUARED, _ENOUGH_MEASURED = 3000, 200_000
-_QUICK_SAVING, _DRAWING_SAVING = 10, 8  # An agent that draws its own card is asked many times for each move.
+# A game costs about as much as its seats times the square of its cards. These are so much of that work. With hidden
+# bids a game is much cheaper, since the response is a plain policy.
+_TRAINING_WORK = {"open": 45_000_000, "hidden": 400_000_000}
+_MEASURING_WORK = {"open": 12_000_000, "hidden": 120_000_000}
+# A small game needs no more than these.
+_ENOUGH_PER_CARD_SQUARED = {"open": 3000, "hidden": 9000}
+_ENOUGH_MEASURED = 200_000
+
+_QUICK_SAVING = 10
+_DRAWING_SAVING = 8  # With open bids, an agent that draws its own card is asked many times for each move.
+_ACCELERATORS_GAIN = 16
 
 
-def default_budget(spec: Spec, draws_its_card: bool, quick: bool) -> int:
+def default_budget(spec: Spec, draws_its_card: bool, quick: bool, device: str = "cpu") -> int:
     """The games of training."""
-    work = _TRAINING * _HIDDEN_TRAINING_SAVING**spec.hidden_bids
-    enough = _ENOUGH_PER_CARD_SQUARED * spec.cards**2 * _HIDDEN_NEED**spec.hidden_bids
-    return _games(spec, work, enough, draws_its_card, quick)
+    bids = "hidden" if spec.hidden_bids else "open"
+    games = min(_TRAINING_WORK[bids] // _cost(spec), _ENOUGH_PER_CARD_SQUARED[bids] * spec.cards**2)
+    if device != "cpu":
+        games *= _ACCELERATORS_GAIN
+    return _reduced(games, spec, draws_its_card, quick)
 
 
 def games_to_measure(spec: Spec, draws_its_card: bool, quick: bool) -> int:
     """The fresh games whose mean return is the bound."""
-    return _games(spec, _MEASURING * _HIDDEN_SAVING**spec.hidden_bids, _ENOUGH_MEASURED, draws_its_card, quick)
+    work = _MEASURING_WORK["hidden" if spec.hidden_bids else "open"]
+    return _reduced(min(work // _cost(spec), _ENOUGH_MEASURED), spec, draws_its_card, quick)
 
 
-def _games(spec: Spec, work: float, enough: float, draws_its_card: bool, quick: bool) -> int:
-    games = min(work // (spec.players * spec.cards**2), enough)
-    return int(float(f"{games / _QUICK_SAVING**quick / _DRAWING_SAVING**draws_its_card:.2g}"))
+def _cost(spec: Spec) -> int:
+    return spec.players * spec.cards**2
+
+
+def _reduced(games: float, spec: Spec, draws_its_card: bool, quick: bool) -> int:
+    """With the savings that apply, and rounded to two digits."""
+    if quick:
+        games /= _QUICK_SAVING
+    if draws_its_card and not spec.hidden_bids:
+        games /= _DRAWING_SAVING
+    return int(float(f"{games:.2g}"))

@@ -6,7 +6,6 @@ import numpy as np
 
 from war_agents.solvers.nash import equilibrium, seconds_to_solve
 from war_agents.solvers.one_round.grouping import by_hand_size
-from war_agents.solvers.one_round.matrix_game import solve_all
 from war_agents.solvers.one_round.payoffs import SIGNS, after_bids, outcome, payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank, cards_by_rank
 from war_agents.solvers.one_round.standings import Standings, Values, ending_values, settled_or, with_each_prize
@@ -14,10 +13,9 @@ from war_agents.solvers.one_round.value_agent import ValueAgent, values_of
 from war_agents.solvers.response import Response
 from war_env import Agent, BiddingBatch, Spec
 from war_env._util.arrays import Array
-from war_env.bidding.agent import dependency_of
 from war_env.bidding.bits import to_flags
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.players import each_round, in_seats
+from war_env.bidding.players import in_seats, play_out
 from war_env.bidding.positions import Positions, from_seat, hand_size
 from war_env.bidding.rules import game_returns, prize_choices
 from war_env.bidding.spec import packed
@@ -26,7 +24,6 @@ _SEARCHED_CARDS = 4
 _LONGEST_SOLVE = 50  # seconds, for a solve that nobody asked for. 10-card Tactic just fits.
 _TRIAL_GAMES = 256
 _WINS_NEARLY_ALL = 0.98  # a mean return under `win`
-_SMALL_LOSS = 0.1  # over a game, in wins; or under `points`, in largest prizes
 
 
 class LookaheadResponse(Response):
@@ -72,34 +69,22 @@ def can_look_ahead(spec: Spec) -> bool:
 
 
 def lookahead_suffices(agent: Agent, spec: Spec, seed: int) -> bool:
-    """Whether a fitted response would find no more than the lookahead.
-
-    That is so if it searches the whole game, or wins nearly all of some trial games. It is also so if the agent gives
-    up little in them beside perfect play, since it is then right to assume good play after each round.
-    """
+    """Whether no response could find much more: it searches the whole game, or wins nearly all of some trial games."""
     if not can_look_ahead(spec):
         return False
     if spec.cards <= _SEARCHED_CARDS:
         return True
-
-    response = LookaheadResponse(agent, spec)
-    games = BiddingBatch(spec, _TRIAL_GAMES, seed, illegal="raise")
-    given_up = 0.0
-    for _ in each_round(games, in_seats([agent, response])):
-        positions = games.positions(0, history=dependency_of(agent) == "history")
-        matrices = payoffs(positions, response.values)
-        worst_cases = np.einsum("ni,nij->nj", asked_by_rank(agent, positions), matrices).min(axis=1)
-        values, _ = solve_all(matrices)
-        given_up += (values - worst_cases).mean()
-
     if spec.objective == "points":
-        small_loss = _SMALL_LOSS * max(spec.prizes)
-    else:
-        small_loss = _SMALL_LOSS
-        response_returns = game_returns(spec, games.scores, games.shares)[:, 1]
-        if response_returns.mean() >= _WINS_NEARLY_ALL:
-            return True
-    return bool(_is_solved_quickly(spec) and given_up <= small_loss)
+        return False
+    return trial_return(LookaheadResponse(agent, spec), _TRIAL_GAMES, seed) >= _WINS_NEARLY_ALL
+
+
+def trial_return(response: Response, games: int, seed: int) -> float:
+    """Its mean return in so many games against its target."""
+    spec = response.spec
+    batch = BiddingBatch(spec, games, seed, illegal="raise")
+    play_out(batch, in_seats([response.agent, response]))
+    return float(game_returns(spec, batch.scores, batch.shares)[:, 1].mean())
 
 
 def good_play_values(agent: Agent, spec: Spec) -> Values:

@@ -9,10 +9,11 @@ from typer import Option
 
 from war_app.cli.matches import show_invalid_replies
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
-from war_app.cli.output import Result, game_name, print_columns, report, say, span
+from war_app.cli.output import Result, game_name, print_columns, report, say
 
 _POSITION = "One position"
 _CARDS_SHOWN = 4  # of a mix
+_NEARLY_ALL = 0.9  # a bound under `win` that leaves little room above it
 _APPROXIMATIONS = {
     "fitted": "a fitted best response",
     "lookahead": "an approximate best response",
@@ -105,13 +106,14 @@ def exploit(
     ppo: Annotated[bool, Option("--ppo", help="Settle for the lower bound of a PPO exploiter.")] = False,
     steps: Annotated[int | None, Option(help="That exploiter's budget.")] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
+    device: Annotated[str, Option(help="Where a fitted response for hidden bids trains, such as cuda.")] = "cpu",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's exploitability: what a best response wins from it. It is exact wherever possible."""
     import war_agents
 
-    method: dict[str, Any] = {"exact": exact, "quick": quick, "fitted": fitted, "ppo": ppo}
+    method: dict[str, Any] = {"exact": exact, "quick": quick, "fitted": fitted, "ppo": ppo, "device": device}
     job = partial(war_agents.exploit, agent, budget=budget, steps=steps, games=games, seed=seed, **method, **rules)
     report(job, as_json, _show_exploitability)
 
@@ -131,12 +133,8 @@ def _show_exploitability(result: Result) -> None:
     if result["exact"]:
         say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
     else:
-        say(f"Exploitability: at least {result['exploitability']:.3f} (95% interval {span(result['interval'])}).")
-        earned = f"got a mean return of {result['mean_return']:+.3f} in {result['games']:,} games"
-        say(f"This is a lower bound: {_APPROXIMATIONS[result['method']]} {earned}.")
+        _show_bound(result)
     show_invalid_replies(result["agent"], result["invalid_replies"])
-    if result["still_rising"]:
-        say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
     meaning = ": 0 is perfect play" if is_duel else " against copies of the agent: 0 is an equilibrium"
     scale = ", and 1 means losing every game" if result["rules"]["objective"] == "win" else ""
     say(f"Exploitability is a best response's expected return{meaning}{scale}.", "dim")
@@ -149,6 +147,34 @@ def _show_exploitability(result: Result) -> None:
         say(f"\nThe best response is itself an agent: counter:{result['agent']}", "dim")
     elif result["method"] != "ppo":
         say(f"\nThe agent counter:{result['agent']} is the response that this command finds by default.", "dim")
+
+
+def _show_bound(result: Result) -> None:
+    """The games' noise is given as ±, since an interval's upper end would read as a limit on the exploitability."""
+    response = _APPROXIMATIONS[result["method"]]
+    low, high = result["return_interval"]
+    earned = f"{result['mean_return']:+.3f} ±{(high - low) / 2:.3f} in {result['games']:,} fresh games"
+    if low > 0:
+        say(f"Exploitability: at least {result['exploitability']:.3f}. This is a lower bound: {response} got {earned}.")
+        won = result["response_wins"] / result["games"]
+        if result["rules"]["players"] == 2:
+            say(f"The agent loses {won:.0%} of its games to this response.")
+        else:
+            say(f"Among copies of the agent, this response wins {won:.0%} of its games outright.")
+        if result["rules"]["objective"] != "win" or result["exploitability"] < _NEARLY_ALL:
+            say("The true figure may be higher, and for a strong agent several times as high.")
+    else:
+        trained = f" with {result['budget']:,} games of training" if result["budget"] else ""
+        say(f"No weakness was found{trained}: {response} got {earned}. That doesn't show that there is none.")
+
+    if result["curve"]:
+        say("How its return grew, in its own games of training:")
+        games, returns = zip(*result["curve"], strict=True)
+        print_columns(
+            ["games", *(f"{count:,}" for count in games)], [["return", *(f"{mean:+.3f}" for mean in returns)]]
+        )
+    if result["still_rising"]:
+        say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
 
 
 def _taken_by(taker: int, is_duel: bool) -> str:
