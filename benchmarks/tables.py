@@ -153,13 +153,15 @@ def large_games(reader):
         "Tactic, 4 seats",
         "[13 hidden cards](goofspiel.md)",
     ]
-    rows = [*(f"expert in tactic players={players}" for players in (3, 4)), f"expert {_GOOFSPIEL.format(13)}"]
-    for label, name, own in (
-        ("The fitted response, with its default budget", "exploitability", rows),
-        ("The same with four times the budget", "longer_bounds", rows),
+    tactic = [f"expert in tactic players={players}" for players in (3, 4)]
+    hidden = f"expert {_GOOFSPIEL.format(13)}"
+    for label, name, rows in (
+        ("The fitted response, with its default budget", "exploitability", [*tactic, hidden]),
+        ("The same with four times the budget", "longer_bounds", [*tactic, hidden]),
         ("A full search of the last four rounds alone", "last_rounds", ["3", "4", ""]),
+        ("A stored response, fitted on a GPU with 24 million games", "stored_responses", ["", "", "expert"]),
     ):
-        yield [label, *(bound(name, row) if row else "" for row in own)]
+        yield [label, *(bound(name, row) if reader.has(name, row, "value") else "" for row in rows)]
 
 
 @table
@@ -178,7 +180,6 @@ def costs(reader):
     for players in (3, 4):
         row = f"tactic-expert-{players} in tactic players={players}"
         yield [f"Training `tactic-expert-{players}`", f"{_training(reader, row)} CPU min"]
-    yield ["Training `goofspiel-expert`", f"{_training(reader, f'goofspiel-expert {_GOOFSPIEL.format(13)}')} CPU min"]
     yield ["Training `tactic-3`", f"{_training(reader, 'tactic-3 in tactic players=3')} CPU min"]
     for name, cell, job, form, unit in (
         ("move_time", "ms_alone", "A single move of {}, in its slowest round", ".1f", "ms"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError
-from war_env.bidding.fields import replace_unchecked
+from war_env.bidding.fields import replace_unchecked, unchecked
 from war_env.bidding.observation import observation_size
 from war_env.bidding.positions import Positions, as_shown
 from war_env.bidding.spec import Spec
@@ -59,8 +59,11 @@ def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[
     return xp.reshape(observations, (*games, spec.players, observation_size(spec, history))), held
 
 
-def positions(spec: Spec, state: State, seat: int) -> Positions:
-    """The positions of `seat`, with the past rounds unless `state` was sampled from positions without them."""
+def positions(spec: Spec, state: State, seat: int, check: bool = True) -> Positions:
+    """The positions of `seat`, with the past rounds unless `state` was sampled from positions without them.
+
+    The kernels need them checked, unless the state is known to come from `start` and `step`: it may be hand-made.
+    """
     leading_axes = state.played.ndim
     fields = [_in_numpy(field) for field in state]
     games = State(*(field.reshape(-1, *field.shape[leading_axes:]) for field in fields))
@@ -72,17 +75,12 @@ def positions(spec: Spec, state: State, seat: int) -> Positions:
         past_prizes = games.prizes * is_past
         past_bids = games.bids[..., table]
 
-    # The constructor checks them for the kernels: a state may be hand-made, or come from prizes that were not checked.
-    whole = Positions(
-        spec=replace(spec, hidden_bids=False),
-        hands=games.hands[:, table],
-        scores=games.scores[:, table],
-        deck=games.deck,
-        prize=games.prize,
-        carry=games.carry,
-        past_prizes=past_prizes,
-        past_bids=past_bids,
-    )
+    present = games.hands[:, table], games.scores[:, table], games.deck, games.prize, games.carry
+    if check:
+        whole = Positions(replace(spec, hidden_bids=False), *present, past_prizes, past_bids)
+    else:  # Copies, in the one layout that the kernels are compiled for.
+        copies = [None if field is None else field.copy() for field in (*present, past_prizes, past_bids)]
+        whole = unchecked(Positions, spec, *copies)
     return as_shown(replace_unchecked(whole, spec=spec))
 
 
