@@ -64,7 +64,7 @@ def test_it_trains_resumes_exactly_and_plays_without_torch(kind, tmp_path, monke
     assert Path(resumed["agent"]).read_bytes() == (data := Path(whole["agent"]).read_bytes())
     assert b"any_networks" not in data
 
-    state = tensor_file.read(tmp_path / "whole/checkpoint.safetensors", 2).tensors
+    state = tensor_file.read(tmp_path / "whole/checkpoint.safetensors", 3).tensors
     war_training.Learner.unpack(state, magnet=(module := Tokens(kind, SIZE, 4)))
     played = json.loads(subprocess.check_output([sys.executable, "-c", WITHOUT_TORCH, whole["agent"]]))
     np.testing.assert_allclose(played, mixes_of(module, probes(SPEC)), atol=1e-5, rtol=0)
