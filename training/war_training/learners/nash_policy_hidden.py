@@ -10,7 +10,6 @@ from war_training.learners.nash_policy import NashPolicyLearner, barrier_at, fra
 from war_training.learners.on_the_loop import LoopLearner
 from war_training.loop.encoders import HIDDEN, Encoder
 from war_training.loop.loop import Loop, Recipe, Schedule
-from war_training.loop.seats import NetworkSeat
 from war_training.nn.exporting import copy_of_relu_network
 
 _TRACE = 0.7
@@ -27,7 +26,8 @@ class HiddenNashPolicyLearner(LoopLearner):
         super().__init__(config)
         settings = self.settings
         recipe = Recipe(
-            envs=settings.games,
+            envs=settings.games * self.spec.players,
+            own_tables=settings.games,
             layers=config.network.layers,
             critic_layers=settings.critic_layers,
             optimizer=settings.optimizer,
@@ -40,7 +40,6 @@ class HiddenNashPolicyLearner(LoopLearner):
             reward_unit=reward_unit(self.spec),
         )
         self.loop = Loop(Encoder(self.spec, HIDDEN), recipe, self.device)
-        self.loop.seat_rivals([NetworkSeat(self.loop.policy, self.loop.encoder)])
 
     def advance(self) -> dict[str, float]:
         """One batch of games, and a few gradient steps on it."""

@@ -119,7 +119,7 @@ class Loop:
 
         # A CUDA graph keeps reading the same tensors, so whatever changes between updates is copied into these.
         self._schedule = torch.zeros(len(Schedule._fields), device=device)
-        self._rival_chances = torch.zeros(0, device=device)
+        self._rival_chances = torch.ones(1, device=device)
         self._metrics = torch.zeros(len(METRICS), device=device)
         self._prizes = torch.tensor(fixed_order(spec) or spec.prizes, device=device)
         self._replayed = Replayed(self._update)
