@@ -1,7 +1,6 @@
-# The recipe of the bundled expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending).
-# It plays 180 million games, which takes days on a CPU. Train it with --set device=cuda.
+# Release 34ca081's expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending). It never meets a heuristic.
 seed: 0
-steps: 4_686_000_000
+steps: 150_000_000
 learner: nash-policy
 
 game:
@@ -11,18 +10,14 @@ game:
   hidden_bids: true
 
 network:
-  layers: [384, 384, 384]
+  layers: [192, 192]
 
 nash_policy:
-  games: 8192
+  games: 512
   minibatches: 1
-  critic_layers: [384, 384, 384]
-  optimizer: muon
+  critic_layers: [128, 128]
   learning_rate: 6e-3
-  entropy: 0.02
-  final_entropy: 0.002
-  barrier: 0.0003
+  barrier: 0.004
   final_barrier: 0.0003
-  pull: 0.1
-  average_rate: 0.002
-  exploration: 0.03
+  pull: 0.05
+  average_rate: 0.005
