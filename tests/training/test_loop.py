@@ -13,9 +13,9 @@ from war_agents.networks.hidden_policy import HiddenPolicy
 from war_agents.networks.policy import PolicyAgent
 from war_env import Spec
 from war_training.learners.self_play import SelfPlayLearner
-from war_training.loop.encoders import HIDDEN, Encoder
+from war_training.loop.encoders import HIDDEN, Encoder, Round
 from war_training.loop.loop import Loop, Recipe, Schedule, draw, traced_returns
-from war_training.loop.seats import HostSeat, NetworkSeat, Round, seat_for
+from war_training.loop.seats import HostSeat, NetworkSeat, seat_for
 from war_training.nn.exporting import copy_of_relu_network
 from war_training.nn.optimisers import Muon
 from war_training.nn.torch_state import Modes
@@ -56,9 +56,9 @@ def test_a_network_on_the_device_plays_as_its_agent_does_on_the_host(spec, input
     on_the_device = seat_for(agent, spec, CPU, Modes())
     assert isinstance(on_the_device, NetworkSeat)
     for _, now in some_rounds(spec):
-        for seat in range(spec.players):
-            on_the_host = HostSeat(agent, Modes()).mixes(now, slice(None), seat)
-            torch.testing.assert_close(on_the_device.mixes(now, slice(None), seat), on_the_host, atol=1e-5, rtol=0)
+        tables, seats = torch.cartesian_prod(torch.arange(20), torch.arange(spec.players)).T
+        on_the_host = HostSeat(agent, Modes()).mixes(now, tables, seats)
+        torch.testing.assert_close(on_the_device.mixes(now, tables, seats), on_the_host, atol=1e-5, rtol=0)
 
 
 def test_the_hidden_games_inputs_are_the_same_in_numpy_and_torch():

@@ -4,7 +4,7 @@ from war_env import Spec
 
 # A game costs about as much as its seats times the square of its cards. These are so much of that work. With hidden
 # bids a game is much cheaper, since the response is a plain policy.
-_TRAINING_WORK = {"open": 45_000_000, "hidden": 400_000_000}
+_TRAINING_WORK = {"open": 45_000_000, "hidden": 440_000_000}
 _MEASURING_WORK = {"open": 12_000_000, "hidden": 120_000_000}
 # A small game needs no more than these.
 _ENOUGH_PER_CARD_SQUARED = {"open": 3000, "hidden": 9000}

@@ -94,6 +94,7 @@ class SelfPlayLearner(LoopLearner):
             minibatches=ppo.minibatches,
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
+            starts_orthogonal=True,
         )
         self.loop = loop = Loop(Encoder(self.spec, config.network.inputs), recipe, self.device)
 
@@ -101,6 +102,8 @@ class SelfPlayLearner(LoopLearner):
         self.league = [copy.deepcopy(loop.average) for _ in range(settings.league_size)]
         self.versions = np.ones((), np.int64)  # how many of those places are filled
         self.fixed_opponents = self.opponents if settings.opponent_share else []
+        if not settings.pull:
+            loop.magnet = None
         loop.seat_rivals(
             [seat_for(agent, self.spec, self.device, Modes()) for agent, _ in self.fixed_opponents]
             + [NetworkSeat(version, loop.encoder) for version in self.league]

@@ -14,21 +14,33 @@ class Critic(nn.Module):
 
     The two kinds of input meet after the first layer. So the position, which is much the larger, passes through that
     layer once for all its bids.
+
+    With `bounds`, a tanh keeps the values between those two, so it needn't learn where they level off.
     """
 
-    def __init__(self, seen_size: int, outcome_size: int, layers: list[int]) -> None:
+    def __init__(
+        self, seen_size: int, outcome_size: int, layers: list[int], bounds: tuple[float, float] | None
+    ) -> None:
         super().__init__()
         self.position = nn.Linear(seen_size, layers[0])
         self.outcome = nn.Linear(outcome_size, layers[0], bias=False) if outcome_size else None
         self.rest = relu_network(*layers, 1)
+        self.bounds = bounds
 
     def forward(self, seen: Tensor, outcomes: Tensor) -> Tensor:
-        """`(n, bids)`, from `(n, seen size)` and `(n, bids, outcome size)`."""
+        """`(n, bids)` values, from `(n, seen size)` and `(n, bids, outcome size)`.
+
+        The gradient skips the tanh. So the squared error has the gradient of a cross-entropy, which never dies out.
+        """
         hidden = self.position(seen)[:, None]
         if self.outcome:
             hidden = self.outcome(outcomes).add_(hidden)
-        values: Tensor = self.rest(hidden.relu_())[..., 0]
-        return values
+        outputs: Tensor = self.rest(hidden.relu_())[..., 0]
+        if self.bounds is None:
+            return outputs
+        least, most = self.bounds
+        values = least + (most - least) * (outputs.tanh() + 1) / 2
+        return outputs + (values - outputs).detach()
 
 
 def outcome_size(spec: Spec) -> int:
@@ -64,14 +76,15 @@ def outcome_inputs(spec: Spec, after: State, turn: int, seats: Tensor) -> Tensor
     return torch.cat([part.float() for part in parts], dim=-1)
 
 
-def certain_values(spec: Spec, after: State, turn: int, seats: Tensor, estimates: Tensor) -> Tensor:
-    """`estimates`, with the true return where an env is sure to win alone, or sure not to win."""
+def settled_returns(spec: Spec, after: State, turn: int, seats: Tensor) -> Tensor:
+    """`(envs, bids)`: the return where an env is sure to win alone, or sure not to win, and NaN elsewhere."""
+    returns = torch.full_like(after.prize, torch.nan, dtype=torch.float32)
     if spec.objective == "points":
-        return estimates
+        return returns
     lead = _leads(after, seats[:, None]).amin(-1)
     left = _points_left(after, turn)
-    values = torch.where(lead > left, win_reward(spec.players, 1.0), estimates)
-    return torch.where(-lead > left, win_reward(spec.players, 0.0), values)
+    returns = returns.masked_fill(lead > left, win_reward(spec.players, 1.0))
+    return returns.masked_fill(-lead > left, win_reward(spec.players, 0.0))
 
 
 def _leads(state: State, seats: Tensor) -> Tensor:

@@ -2,18 +2,53 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from war_agents.networks import hidden_inputs
 from war_agents.networks.policy_inputs import INPUTS
-from war_env import FunctionalGame, Spec, State
-from war_env.bidding.positions import from_seat
-from war_env.pure.views import positions
+from war_env import FunctionalGame, Positions, Spec, State
+from war_env.bidding.positions import joined
+from war_env.pure import views
 
 HIDDEN = "hidden"  # the inputs of a `HiddenPolicy`. The others have their names in a config.
 _SPENT = -1e8  # the logit of a spent card
+
+
+class Round:
+    """The games before a bid. What several seats read of them is worked out once.
+
+    Attributes:
+        legal: `(tables, seats, cards)` bool: the cards in each hand.
+    """
+
+    def __init__(self, spec: Spec, state: State) -> None:
+        self.spec = spec
+        self.state = state
+        cards = torch.arange(spec.cards, dtype=torch.int32, device=state.hands.device)
+        self.legal = (state.hands[..., None] >> cards) & 1 == 1
+        self._inputs: dict[Encoder, Tensor] = {}
+        self._positions: Positions | None = None
+
+    def inputs(self, encoder: "Encoder") -> Tensor:
+        """`(tables, seats, size)`."""
+        if encoder not in self._inputs:
+            self._inputs[encoder] = encoder(self)
+        return self._inputs[encoder]
+
+    @property
+    def positions(self) -> Positions:
+        """On the host: the first seat's at every table, then the second seat's, and so on."""
+        if self._positions is None:
+            seats = range(self.spec.players)
+            self._positions = joined([views.positions(self.spec, self.state, seat, check=False) for seat in seats])
+        return self._positions
+
+
+def at_seats(values: Tensor, tables: Tensor, seats: Tensor) -> Tensor:
+    """`values[tables, seats]`, several times as fast on a CPU."""
+    rows = tables * values.shape[1] + seats
+    return values.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
 
 @dataclass(frozen=True)
@@ -35,8 +70,9 @@ class Encoder:
         """Whether it is an array function. The inputs `order` are a kernel, which runs on the host."""
         return self.name != "order"
 
-    def __call__(self, state: State) -> Tensor:
+    def __call__(self, now: Round) -> Tensor:
         """`(tables, seats, size)`."""
+        state = now.state
         if self.name == HIDDEN:
             inputs: Tensor = hidden_inputs.encode(self.spec, _both_seats(state))
             return inputs
@@ -46,9 +82,8 @@ class Encoder:
             observations: Tensor = game.observe(state)[0]
             return observations
 
-        first_seat = positions(self.spec, state, 0, check=False)
-        by_seat = [INPUTS[self.name].encode(from_seat(first_seat, seat)) for seat in range(self.spec.players)]
-        return torch.from_numpy(np.stack(by_seat, axis=1)).to(state.hands.device)
+        by_seat = torch.from_numpy(INPUTS[self.name].encode(now.positions)).unflatten(0, (self.spec.players, -1))
+        return by_seat.transpose(0, 1).contiguous().to(state.hands.device)
 
     def log_mixes(self, outputs: Tensor, legal: Tensor) -> Tensor:
         """`(n, cards)` log-probabilities, from a network's outputs and the cards in hand."""

@@ -24,10 +24,11 @@ from torch import Tensor, nn
 
 from war_env import FunctionalGame, State
 from war_env._util.threads import in_order
+from war_env.bidding.rules import return_range
 from war_env.bidding.spec import fixed_order
-from war_training.loop.critic import Critic, certain_values, outcome_inputs, outcome_size
-from war_training.loop.encoders import Encoder
-from war_training.loop.seats import NetworkSeat, Round, Seat
+from war_training.loop.critic import Critic, outcome_inputs, outcome_size, settled_returns
+from war_training.loop.encoders import Encoder, Round, at_seats
+from war_training.loop.seats import NetworkSeat, Seat
 from war_training.nn.cuda_graph import Replayed
 from war_training.nn.exporting import relu_network
 from war_training.nn.optimisers import optimizer_for
@@ -57,6 +58,7 @@ class Recipe:
     minibatches: int = 1
     clip_range: float = float("inf")
     normalize_advantage: bool = False
+    starts_orthogonal: bool = False  # as PPO usually does. With the lookahead, torch's smaller weights learn faster.
     magnet_floor: float = _TINY  # added to the magnet's probabilities
     reward_unit: float = 1.0
     two_batches: bool = False  # of `envs` each in every update, for two cores of a CPU
@@ -87,13 +89,14 @@ class Batch(NamedTuple):
     mean_value: Tensor  # Σ π(b) Q(b)
     reward: Tensor
     teaches: Tensor  # 1, or 0 in the warm-up
+    is_open: Tensor  # False once the lookahead has seen that the result is certain
 
 
 class Loop:
     """A policy, its slow average and a critic, with the games that they learn from.
 
     Attributes:
-        magnet: What the policy is pulled toward. At first it is the average.
+        magnet: What the policy is pulled toward: at first its average. None is uniform play.
     """
 
     def __init__(self, encoder: Encoder, recipe: Recipe, device: torch.device) -> None:
@@ -104,18 +107,21 @@ class Loop:
         self.recipe = recipe
         self.device = device
         self.tables = recipe.envs - recipe.own_tables * (spec.players - 1)
+        self._env_tables, self._env_seats = self._places()
 
         # With open bids, a seat's own inputs show all that its rivals' do.
         self.seats_seen = spec.players if spec.hidden_bids else 1
         outcomes = outcome_size(spec) if recipe.lookahead else 0
+        bounds = return_range(spec) if recipe.lookahead and spec.objective == "win" else None
         self.policy = relu_network(encoder.size, *recipe.layers, spec.cards).to(device)
-        self.critic = Critic(self.seats_seen * encoder.size, outcomes, recipe.critic_layers).to(device)
-        for network in (self.policy[:-1], self.critic.position, self.critic.rest[:-1]):
-            network.apply(_start_orthogonal)
+        self.critic = Critic(self.seats_seen * encoder.size, outcomes, recipe.critic_layers, bounds).to(device)
+        if recipe.starts_orthogonal:
+            for network in (self.policy[:-1], self.critic.position, self.critic.rest[:-1]):
+                network.apply(_start_orthogonal)
         self.average = copy.deepcopy(self.policy).requires_grad_(False)
 
         self.rivals: list[Seat] = []
-        self.magnet: Seat = NetworkSeat(self.average, encoder)
+        self.magnet: Seat | None = NetworkSeat(self.average, encoder)
 
         # A CUDA graph keeps reading the same tensors, so whatever changes between updates is copied into these.
         self._schedule = torch.zeros(len(Schedule._fields), device=device)
@@ -139,7 +145,7 @@ class Loop:
     @property
     def stays_on_device(self) -> bool:
         """Whether an update can be captured as a CUDA graph."""
-        parts: list[Encoder | Seat] = [self.encoder, self.magnet, *self.rivals]
+        parts: list[Encoder | Seat] = [self.encoder, *self._frozen_seats()]
         return self.recipe.optimizer != "soap" and all(part.stays_on_device for part in parts)
 
     def update(self, schedule: Schedule, rival_chances: Sequence[float] = (1.0,)) -> dict[str, float]:
@@ -157,9 +163,10 @@ class Loop:
 
     def _update(self) -> None:
         batches = self._side_by_side(self.play, self._generators())
+        lessons = [(batch, traced_returns(batch, self.recipe.trace)) for batch in batches]
         for rows in self._minibatches():
             self.optimizer.zero_grad()
-            metrics = self._side_by_side(partial(self._add_gradient, rows=rows), batches)
+            metrics = self._side_by_side(partial(self._add_gradient, rows=rows), lessons)
             self.optimizer.step()
 
         with torch.no_grad():
@@ -168,12 +175,13 @@ class Loop:
                 average.lerp_(current, average_rate)
             self._metrics.copy_(torch.stack(metrics).mean(0))
 
-    def _add_gradient(self, batch: Batch, rows: Tensor | slice) -> Tensor:
-        """Add the gradient of the loss on some `rows` of the batch's bids. Returns the `METRICS`."""
+    def _add_gradient(self, lesson: tuple[Batch, Tensor], rows: Tensor) -> Tensor:
+        """Add the gradient of the loss on some `rows` of a batch's bids and their returns. Returns the `METRICS`."""
         recipe = self.recipe
         _, entropy_weight, pull, barrier, _ = self._schedule
-        bids = Batch(*(field.flatten(0, 1)[rows] for field in batch))
-        returns = traced_returns(batch, recipe.trace).flatten()[rows]
+        batch, all_returns = lesson
+        bids = Batch(*(field.flatten(0, 1).index_select(0, rows) for field in batch))
+        returns = all_returns.flatten()[rows]
 
         log_mixes = self.encoder.log_mixes(self.policy(bids.seen[:, : self.encoder.size]), bids.legal)
         mixes = log_mixes.exp()
@@ -193,10 +201,12 @@ class Loop:
         regulariser = entropy_weight * entropy - pull * divergence + barrier * mixing
 
         gain = bids.teaches * (by_values + by_returns) + regulariser
-        value_loss = (self.critic(bids.seen, bids.outcome)[:, 0] - returns).square().mean()
-        (value_loss / 2 - gain.mean()).backward()
+        squared_error = (self.critic(bids.seen, bids.outcome)[:, 0] - returns).square()
+        loss = bids.is_open * (squared_error / 2 - gain)
+        loss.mean().backward()
 
         mean_return = batch.reward.sum(0).mean() * recipe.reward_unit
+        value_loss = (bids.is_open * squared_error).mean()
         approx_kl = (ratio - 1 - log_ratio).mean()
         clip_fraction = (ratio != clipped).float().mean()
         return torch.stack([mean_return, entropy.mean(), value_loss, approx_kl, clip_fraction]).detach()
@@ -206,35 +216,40 @@ class Loop:
         """Play a game at each table. The last round has no choice, so its reward counts with the round before."""
         spec = self.spec
         recipe = self.recipe
-        tables, seats = self._places()
-        own_seats = seats[:, 0]
+        tables = self._env_tables
+        own_seats = self._env_seats[:, 0]
         faces_rivals = tables >= recipe.own_tables
-        drawn_rivals = draw(self._rival_chances.expand(self.tables - recipe.own_tables, spec.players, -1), generator)
+        rivals_seats = (self.tables - recipe.own_tables) * (spec.players - 1)
+        drawn_rivals = draw(self._rival_chances.expand(rivals_seats, -1), generator)
 
         state = self.game.start(self._deal(generator))
+        is_open = torch.ones_like(faces_rivals)
         rounds = []
         for turn in range(spec.cards - 1):
             now = Round(spec, state)
-            seen = now.inputs(self.encoder)[tables[:, None], seats[:, : self.seats_seen]].flatten(1)
-            legal = now.legal[tables, own_seats]
+            seen = at_seats(now.inputs(self.encoder), tables[:, None], self._env_seats[:, : self.seats_seen]).flatten(1)
+            legal = at_seats(now.legal, tables, own_seats)
             log_mixes = self.encoder.log_mixes(self.policy(seen[:, : self.encoder.size]), legal)
             mixes = log_mixes.exp()
-            played = mixes.lerp(legal / (spec.cards - turn), recipe.exploration)
+            uniform = legal / (spec.cards - turn)
+            played = mixes.lerp(uniform, recipe.exploration)
             action = draw(played, generator)[:, None]
 
             actions = self._rivals_actions(now, drawn_rivals, generator)
             actions[tables, own_seats] = action[:, 0]
             if recipe.lookahead:
-                bid_values, outcome = self._look_ahead(state, turn, actions, seen, legal)
+                bid_values, outcome, stays_open = self._look_ahead(state, turn, actions, seen, legal)
             else:
                 outcome = seen.new_empty(len(seen), 1, 0)
                 bid_values = self.critic(seen, outcome).expand_as(mixes)
+                stays_open = is_open
 
+            magnets_mixes = self.magnet.mixes(now, tables, own_seats) if self.magnet else uniform
             state, rewards = self._step(state, actions, turn)
             bid = Batch(
                 seen=seen,
                 legal=legal,
-                log_magnet=(self._magnets_mixes(now) + recipe.magnet_floor).log(),
+                log_magnet=(magnets_mixes + recipe.magnet_floor).log(),
                 bid_values=bid_values,
                 action=action,
                 log_chance=log_mixes.gather(1, action)[:, 0],
@@ -244,20 +259,24 @@ class Loop:
                 mean_value=(mixes * bid_values).sum(1),
                 reward=rewards[tables, own_seats],
                 teaches=1 - (faces_rivals & (turn < recipe.warm_up)).float(),
+                is_open=is_open,
             )
             rounds.append(bid)
+            is_open = stays_open
         return Batch(*(torch.stack(field) for field in zip(*rounds, strict=True)))
 
     def _look_ahead(
         self, state: State, turn: int, actions: Tensor, seen: Tensor, legal: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """Step each of an env's bids against those that its rivals have drawn, and ask the critic what follows.
 
         Returns:
-            The `(envs, cards)` values, and the critic's inputs for the outcome of the bid that was made.
+            The `(envs, cards)` values. Then, for the bid that was made, the critic's inputs for its outcome, and
+            whether the game stays open.
         """
         spec = self.spec
-        tables, seats = self._places()
+        tables = self._env_tables
+        seats = self._env_seats
         hand = legal.float().topk(spec.cards - turn).indices  # (envs, bids)
         is_own = torch.arange(spec.players, device=self.device) == seats[:, :1, None]
         tried = torch.where(is_own, hand[..., None], actions[tables, None])  # (envs, bids, seats)
@@ -265,14 +284,15 @@ class Loop:
 
         after, _ = self.game.step(copies, tried)
         outcomes = outcome_inputs(spec, after, turn, seats)
+        settled = settled_returns(spec, after, turn, seats)
         if turn < spec.cards - 2:
-            values = certain_values(spec, after, turn, seats, self.critic(seen, outcomes))
+            values = torch.where(settled.isnan(), self.critic(seen, outcomes), settled)
         else:
             values = (self._step(copies, tried, turn)[1] * is_own).sum(-1)
 
-        made = (hand == actions[tables, seats[:, 0], None]).float().argmax(1)
-        outcome = outcomes.take_along_dim(made[:, None, None], dim=1)
-        return torch.zeros_like(legal, dtype=values.dtype).scatter(1, hand, values), outcome
+        made = (hand == actions[tables, seats[:, 0], None]).float().argmax(1, keepdim=True)
+        by_card = torch.zeros_like(legal, dtype=values.dtype).scatter(1, hand, values)
+        return by_card, outcomes.take_along_dim(made[..., None], dim=1), settled.gather(1, made)[:, 0].isnan()
 
     def _step(self, state: State, actions: Tensor, turn: int) -> tuple[State, Tensor]:
         """Play round `turn`, and the last round too if that is all that is left."""
@@ -282,11 +302,9 @@ class Loop:
             rewards = rewards + last_rewards
         return state, rewards / self.recipe.reward_unit
 
-    def _minibatches(self) -> list[Tensor | slice]:
+    def _minibatches(self) -> list[Tensor]:
         """The rows of each gradient step."""
         recipe = self.recipe
-        if recipe.minibatches == 1:
-            return [slice(None)] * recipe.epochs
         count = recipe.envs * (self.spec.cards - 1)
         shuffles = torch.rand(recipe.epochs, count, device=self.device).argsort(1)
         return [rows for shuffle in shuffles for rows in shuffle.tensor_split(min(recipe.minibatches, count))]
@@ -299,7 +317,7 @@ class Loop:
 
     def _side_by_side(self, function: Callable[[T], R], jobs: list[T]) -> list[R]:
         """Two batches get a thread each. Their gradients' sum is the same in either order, so the run repeats."""
-        if len(jobs) == 1 or not all(seat.thread_safe for seat in (self.magnet, *self.rivals)):
+        if len(jobs) == 1 or not all(seat.thread_safe for seat in self._frozen_seats()):
             return [function(job) for job in jobs]
 
         def on_one_core(job: T) -> R:
@@ -325,27 +343,26 @@ class Loop:
         own_seats = torch.cat([tables.new_full((count,), seat) for seat, count in enumerate(counts)])
         return tables, (own_seats[:, None] + torch.arange(players, device=self.device)) % players
 
-    def _magnets_mixes(self, now: Round) -> Tensor:
-        """`(envs, cards)`."""
-        by_seat = [self.magnet.mixes(now, slice(None), 0)]
-        if self.recipe.own_tables:
-            by_seat += [
-                self.magnet.mixes(now, slice(self.recipe.own_tables), seat) for seat in range(1, self.spec.players)
-            ]
-        return torch.cat(by_seat)
+    def _frozen_seats(self) -> list[Seat]:
+        return [self.magnet, *self.rivals] if self.magnet else self.rivals
 
     def _rivals_actions(self, now: Round, drawn_rivals: Tensor, generator: torch.Generator | None) -> Tensor:
-        """`(tables, seats)`, with 0 in the learner's seats."""
+        """`(tables, seats)`, with 0 in the learner's seats. `drawn_rivals` says who has each of the others."""
         actions = torch.zeros_like(now.state.hands, dtype=torch.int64)
         if len(drawn_rivals) == 0:
             return actions
-        facing = slice(self.recipe.own_tables, None)
-        for seat in range(1, self.spec.players):
-            mixes = now.legal[facing, seat].float()
-            for index, rival in enumerate(self.rivals):
-                is_seated = drawn_rivals[:, seat] == index
-                mixes = torch.where(is_seated[:, None], rival.mixes(now, facing, seat, is_seated), mixes)
-            actions[facing, seat] = draw(mixes, generator)
+        places = torch.arange(len(drawn_rivals), device=self.device)
+        tables = self.recipe.own_tables + places // (self.spec.players - 1)
+        seats = 1 + places % (self.spec.players - 1)
+
+        mixes = torch.zeros(len(places), self.spec.cards, device=self.device)
+        for index, rival in enumerate(self.rivals):
+            is_seated = drawn_rivals == index
+            if self.stays_on_device:  # A CUDA graph can't pick rows by a mask, so each rival is asked in every seat.
+                mixes = torch.where(is_seated[:, None], rival.mixes(now, tables, seats), mixes)
+            elif is_seated.any():
+                mixes[is_seated] = rival.mixes(now, tables[is_seated], seats[is_seated])
+        actions[tables, seats] = draw(mixes, generator)
         return actions
 
 

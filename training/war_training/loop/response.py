@@ -7,6 +7,7 @@ mixes, less and less. In the end it plays its likeliest bid.
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 
@@ -22,18 +23,30 @@ from war_training.loop.seats import seat_for
 from war_training.nn.exporting import copy_of_relu_network
 from war_training.nn.torch_state import Modes, isolated, reseed
 
-# A budget is spent in so many updates, unless that would take their games out of these bounds.
-_UPDATES = 1500
-_FEWEST_GAMES = 64
-_MOST_GAMES = 8192
-_GAMES_FOR_TWO_CORES = 400  # With fewer, the threads mostly wait for each other.
+
+class _Size(NamedTuple):
+    """The settings that depend on the budget."""
+
+    games: float  # in each update
+    minibatches: int
+    layers: list[int]
+    learning_rate: float
+    trace: float
+    first_pull: float
+    last_pull: float
+    exploration: float = 0.0
+
 
 _LARGE_BUDGET = 10_000_000  # games, from which on larger networks pay
-# A small fit would only learn to copy the target. So it makes random bids and takes larger steps, which fade with size.
 _SMALL_BUDGET = 8000
-_MOST_EXPLORATION = 0.3
+# Each update has a fixed cost on a CPU. So below the large budget, updates are few, and each takes several steps.
+_FEWEST_UPDATES = 100
+_FEWEST_GAMES = 64
+_MOST_GAMES = 2048
+_GAMES_IN_A_MINIBATCH = 200
+_MOST_MINIBATCHES = 6
+_GAMES_FOR_TWO_CORES = 800  # With fewer, the threads mostly wait for each other.
 _WARM_UP = 0.02  # of the budget
-_TRACE = 0.7
 _MOMENTUM = 0.9
 _RARE = 0.003  # The pull treats all bids alike that the target makes less often than this.
 _SHARPNESS = 1e5  # Logits this many times as large make the likeliest bid certain.
@@ -43,29 +56,22 @@ def train_response(
     target: Agent, spec: Spec, budget: int, seed: int, device: str, report: Callable[[int, float], None]
 ) -> StoredAgent:
     """The response after at most `budget` games. `report` gets each update's games, and their mean return."""
-    updates = math.ceil(budget / min(max(budget / _UPDATES, _FEWEST_GAMES), _MOST_GAMES))
-    two_batches = device == "cpu" and budget / updates >= _GAMES_FOR_TWO_CORES
+    size = _size_for(budget)
+    updates = math.ceil(budget / size.games)
+    two_batches = device == "cpu" and size.games >= _GAMES_FOR_TWO_CORES
     batches = 2 if two_batches else 1
     envs = budget // (updates * batches)
-    haste = min(1, _SMALL_BUDGET / budget)
-    if budget < _LARGE_BUDGET:
-        layers = [128, 128]
-        learning_rate = 0.008 * (1 + haste)
-        first_pull, last_pull = 0.03, 0.01
-    else:
-        layers = [384, 384, 384]
-        learning_rate = 0.003
-        first_pull, last_pull = 0.04, 0.004
     recipe = Recipe(
         envs=envs,
         two_batches=two_batches,
-        layers=layers,
-        critic_layers=layers,
+        minibatches=size.minibatches,
+        layers=size.layers,
+        critic_layers=size.layers,
         optimizer="muon",
         momentum=_MOMENTUM,
-        trace=_TRACE,
+        trace=size.trace,
         lookahead=True,
-        exploration=_MOST_EXPLORATION * haste,
+        exploration=size.exploration,
         magnet_floor=_RARE,
         reward_unit=reward_unit(spec),
     )
@@ -79,11 +85,37 @@ def train_response(
         for update in range(updates):
             done = (update + 0.5) / updates
             schedule = Schedule(
-                learning_rate=learning_rate * min(done / _WARM_UP, 1 - done),
-                pull=first_pull ** (1 - done) * last_pull**done,
+                learning_rate=size.learning_rate * min(done / _WARM_UP, 1 - done),
+                pull=size.first_pull ** (1 - done) * size.last_pull**done,
             )
             report(batches * envs, loop.update(schedule)["mean_return"])
         return _greedy(spec, copy_of_relu_network(loop.policy))
+
+
+def _size_for(budget: int) -> _Size:
+    if budget >= _LARGE_BUDGET:
+        return _Size(
+            games=8192,
+            minibatches=1,
+            layers=[384, 384, 384],
+            learning_rate=0.003,
+            trace=0.7,
+            first_pull=0.04,
+            last_pull=0.004,
+        )
+    # A small fit would only learn to copy the target. So it makes random bids and takes larger steps.
+    haste = min(1, _SMALL_BUDGET / budget)
+    games = min(max(budget / _FEWEST_UPDATES, _FEWEST_GAMES), _MOST_GAMES)
+    return _Size(
+        games=games,
+        minibatches=min(math.ceil(games / _GAMES_IN_A_MINIBATCH), _MOST_MINIBATCHES),
+        layers=[128, 128],
+        learning_rate=0.008 * (1 + haste),
+        trace=0.35,
+        first_pull=0.03,
+        last_pull=0.01,
+        exploration=0.3 * haste,
+    )
 
 
 def _greedy(spec: Spec, network: Network) -> StoredAgent:

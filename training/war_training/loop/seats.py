@@ -1,6 +1,6 @@
 """Who sits beside the learner: a frozen network on the device, or any other agent, which is asked on the host."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import torch
@@ -10,37 +10,12 @@ from war_agents.networks.hidden_policy import HiddenPolicy
 from war_agents.networks.network import usual_activations
 from war_agents.networks.policy import PolicyAgent
 from war_agents.solvers.nash import agent_for
-from war_env import Agent, Spec, State
+from war_env import Agent, Spec
 from war_env.bidding.agent import ask, dependency_of, is_thread_safe
 from war_env.bidding.fields import replace_unchecked
-from war_env.pure import views
-from war_training.loop.encoders import HIDDEN, Encoder
+from war_training.loop.encoders import HIDDEN, Encoder, Round, at_seats
 from war_training.nn.exporting import load_network, relu_network
 from war_training.nn.torch_state import Modes
-
-
-@dataclass
-class Round:
-    """The games before a bid.
-
-    Attributes:
-        legal: `(tables, seats, cards)` bool: the cards in each hand.
-    """
-
-    spec: Spec
-    state: State
-    legal: Tensor = field(init=False)
-    _inputs: dict[Encoder, Tensor] = field(init=False, default_factory=dict)
-
-    def __post_init__(self) -> None:
-        cards = torch.arange(self.spec.cards, dtype=torch.int32, device=self.state.hands.device)
-        self.legal = (self.state.hands[..., None] >> cards) & 1 == 1
-
-    def inputs(self, encoder: Encoder) -> Tensor:
-        """`(tables, seats, size)`. They are worked out once for all the networks that read them."""
-        if encoder not in self._inputs:
-            self._inputs[encoder] = encoder(self.state)
-        return self._inputs[encoder]
 
 
 class Seat(Protocol):
@@ -54,8 +29,8 @@ class Seat(Protocol):
     def thread_safe(self) -> bool:
         """Whether two threads may ask it at once."""
 
-    def mixes(self, now: Round, tables: slice, seat: int, wanted: Tensor | None = None) -> Tensor:
-        """`(tables, cards)`: its mixes in that seat. The rows that aren't `wanted` may hold anything."""
+    def mixes(self, now: Round, tables: Tensor, seats: Tensor) -> Tensor:
+        """`(n, cards)`: its mixes in `n` seats, each at its table."""
 
 
 @dataclass
@@ -70,9 +45,9 @@ class NetworkSeat:
     def stays_on_device(self) -> bool:
         return self.encoder.stays_on_device
 
-    def mixes(self, now: Round, tables: slice, seat: int, wanted: Tensor | None = None) -> Tensor:
-        outputs = self.network(now.inputs(self.encoder)[tables, seat])
-        return self.encoder.log_mixes(outputs, now.legal[tables, seat]).exp()
+    def mixes(self, now: Round, tables: Tensor, seats: Tensor) -> Tensor:
+        outputs = self.network(at_seats(now.inputs(self.encoder), tables, seats))
+        return self.encoder.log_mixes(outputs, at_seats(now.legal, tables, seats)).exp()
 
 
 @dataclass
@@ -88,20 +63,14 @@ class HostSeat:
         """The default dtype holds for the whole process, so it mustn't change while another thread works."""
         return is_thread_safe(self.agent) and self.modes == Modes()
 
-    def mixes(self, now: Round, tables: slice, seat: int, wanted: Tensor | None = None) -> Tensor:
-        mixes = torch.zeros_like(now.legal[tables, seat], dtype=torch.float32)
-        rows = slice(None) if wanted is None else wanted
-        state = State(*(field[tables][rows] for field in now.state))
-        if len(state.played) == 0:
-            return mixes
-
-        positions = views.positions(now.spec, state, seat, check=False)
+    def mixes(self, now: Round, tables: Tensor, seats: Tensor) -> Tensor:
+        rows = seats * len(now.legal) + tables
+        positions = now.positions[rows.cpu().numpy()]
         if not now.spec.hidden_bids and dependency_of(self.agent) != "history":
             positions = replace_unchecked(positions, past_prizes=None, past_bids=None)
         with self.modes.applied():
             answer = ask(self.agent, positions)
-        mixes[rows] = torch.from_numpy(answer).float().to(mixes.device)
-        return mixes
+        return torch.from_numpy(answer).float().to(rows.device)
 
 
 def seat_for(agent: Agent, spec: Spec, device: torch.device, modes: Modes) -> Seat:
