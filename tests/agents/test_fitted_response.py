@@ -10,6 +10,7 @@ from odd_agents import brooding, drawing, exactly, moody
 from war_agents import exploit
 from war_agents.responses.counter import approximate_response
 from war_agents.responses.curves import Curve
+from war_agents.responses.fitted import FittedResponse
 from war_env import BiddingBatch, Spec, WarError
 
 DESCENDING = {"hidden_bids": True, "prize_order": "descending"}
@@ -119,7 +120,8 @@ def test_refusals(options, message):
         ("match", {"cards": 6}, "lookahead"),
         ("random", {"cards": 4}, "lookahead"),
         ("match", {"cards": 4, "fitted": True}, "fitted"),
-        ("match", {"cards": 4, "players": 3}, "fitted"),
+        ("match", {"cards": 4, "players": 3}, "last rounds"),
+        ("match", {"cards": 4, "players": 3, "budget": 100}, "fitted"),
     ],
 )
 def test_the_fit_is_skipped_only_where_nothing_can_do_better(agent, options, method, small_budget):
@@ -141,13 +143,17 @@ def test_an_agent_that_seems_perfect_is_fitted_to_all_the_same():
     assert found["method"] == "fitted" and found["exploitability"] > 0.9
 
 
-def test_the_better_of_the_fit_and_the_lookahead_is_taken(small_budget, monkeypatch):
-    def chosen(returns):
-        monkeypatch.setattr("war_agents.responses.counter.trial_return", lambda each, *_: returns[type(each).__name__])
-        return exploit("random", cards=5, quick=True, games=10)["method"]
+@pytest.mark.parametrize(("players", "untrained"), [(2, "lookahead"), (3, "last rounds")])
+def test_the_better_of_the_fit_and_the_untrained_response_is_taken(players, untrained, small_budget, monkeypatch):
+    def chosen(of_the_fit):
+        def trial(response, *_):
+            return of_the_fit if isinstance(response, FittedResponse) else 0.5
 
-    assert chosen({"FittedResponse": 0.5, "LookaheadResponse": 0.4}) == "fitted"
-    assert chosen({"FittedResponse": 0.4, "LookaheadResponse": 0.5}) == "lookahead"
+        monkeypatch.setattr("war_agents.responses.counter.cautious_return", trial)
+        return exploit("random", cards=5, players=players, quick=True, games=10)["method"]
+
+    assert chosen(of_the_fit=0.6) == "fitted"
+    assert chosen(of_the_fit=0.4) == untrained
 
 
 def test_a_bound_of_nothing_is_not_called_a_figure(cli):

@@ -8,6 +8,7 @@ import numpy as np
 from war_env._util.arrays import Array
 
 _Z = 1.959964
+_ENOUGH_FOR_NORMAL = 30  # results
 
 
 @dataclass
@@ -68,3 +69,11 @@ class Tally:
         lower = max(centre - margin, self.low)
         upper = min(centre + margin, self.high)
         return [min(lower, self.mean), max(upper, self.mean)]
+
+    @property
+    def normal_interval(self) -> list[float]:
+        """The mean's 95% interval from the deviation alone, for results that never come near the extremes."""
+        if self.count < _ENOUGH_FOR_NORMAL:
+            return self.interval
+        margin = _Z * self.deviation / math.sqrt(self.count - 1)
+        return [max(self.mean - margin, self.low), min(self.mean + margin, self.high)]

@@ -8,12 +8,14 @@ from typing import Any
 from war_agents.responses.fitted import FittedResponse
 from war_agents.responses.fitting import fitted_response
 from war_agents.responses.hidden import PolicyResponse, policy_response
-from war_agents.responses.sizing import default_budget, games_to_measure
+from war_agents.responses.sizing import default_budget, games_to_measure, games_to_search
+from war_agents.responses.trials import cannot_be_bettered, cautious_return
 from war_agents.solvers.agent_checks import DrawsItsCardError, draws_its_card
 from war_agents.solvers.best_response import exact_response, has_two_seat_table
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.hidden_bids.response import HiddenResponse
-from war_agents.solvers.lookahead import LookaheadResponse, can_look_ahead, lookahead_suffices, trial_return
+from war_agents.solvers.last_rounds import LastRoundsResponse
+from war_agents.solvers.lookahead import LookaheadResponse, can_look_ahead
 from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.nash import ByRules, agent_for
 from war_agents.solvers.response import ExactResponse
@@ -22,9 +24,12 @@ from war_agents.text.metering import PROMPTS_BY_DEFAULT, Meter, TooManyPromptsEr
 from war_env import Positions, Spec, WarError
 from war_env._util import progress
 from war_env._util.arrays import Array
+from war_env._util.threads import in_order
 from war_env.bidding.agent import Agent, dependency_of, is_thread_safe, name_of, prepared, spec_of
 
-ApproximateResponse = FittedResponse | LookaheadResponse | PolicyResponse
+ApproximateResponse = FittedResponse | LookaheadResponse | LastRoundsResponse | PolicyResponse
+_LOOKAHEAD_GAMES = 10_000
+_QUICK_LOOKAHEAD_GAMES = 2_000
 _MEASURED_PER_TRIAL = 8  # games
 _GIVE_A_BUDGET = "In Python, give its best response's games of training: war_agents.best_response(agent, budget=100)."
 
@@ -105,21 +110,38 @@ def approximate_response(
     seed: int = 0,
     device: str = "cpu",
 ) -> ApproximateResponse:
-    """The fitted response; or the lookahead, if that does better or can't be bettered, and `fitted` isn't asked for."""
+    """The better of the fitted response and, with open bids, one that needs no training.
+
+    Only the first is tried if `fitted` is asked for, or a `budget` below the default, which is a wish for a short job.
+    """
     if spec.hidden_bids:
         return policy_response(target, spec, budget or default_budget(spec, False, quick, device), seed, device)
     draws = draws_its_card(target, spec)
-    if not (fitted or budget or draws) and lookahead_suffices(target, spec, seed):
-        return LookaheadResponse(target, spec)
+    usual_budget = default_budget(spec, draws, quick)
+    budget = budget or usual_budget
+    if fitted or draws or budget < usual_budget:
+        return fitted_response(target, spec, draws, budget, seed)
 
-    response = fitted_response(target, spec, draws, budget or default_budget(spec, draws, quick), seed)
-    if fitted or budget or draws or not can_look_ahead(spec):
-        return response
-    # These games only choose. The bound is measured in others, so the luck of the choice doesn't raise it.
-    games = games_to_measure(spec, draws, quick) // _MEASURED_PER_TRIAL
-    candidates: list[FittedResponse | LookaheadResponse] = [response, LookaheadResponse(target, spec)]
+    untrained = LookaheadResponse(target, spec) if can_look_ahead(spec) else LastRoundsResponse(target, spec)
+    if cannot_be_bettered(untrained, seed):
+        return untrained
+
+    def trial(response: FittedResponse | LookaheadResponse | LastRoundsResponse) -> float:
+        return cautious_return(response, math.ceil(default_games(response, quick) / _MEASURED_PER_TRIAL), seed)
+
+    trained = fitted_response(target, spec, draws, budget, seed)
     with progress.waiting("comparing the responses"):
-        return max(candidates, key=lambda candidate: trial_return(candidate, games, seed))
+        with_training, without = in_order(trial, [trained, untrained], threaded=trained.thread_safe)
+    return trained if with_training >= without else untrained
+
+
+def default_games(response: ApproximateResponse, quick: bool) -> int:
+    """The fresh games whose mean return is its bound."""
+    if isinstance(response, LookaheadResponse):
+        return _QUICK_LOOKAHEAD_GAMES if quick else _LOOKAHEAD_GAMES
+    if isinstance(response, LastRoundsResponse):
+        return games_to_search(response.spec, quick)
+    return games_to_measure(response.spec, isinstance(response, FittedResponse) and response.draws_its_card, quick)
 
 
 def checked_device(device: Any, spec: Spec) -> str:

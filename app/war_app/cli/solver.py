@@ -17,6 +17,7 @@ _NEARLY_ALL = 0.9  # a bound under `win` that leaves little room above it
 _APPROXIMATIONS = {
     "fitted": "a fitted best response",
     "lookahead": "an approximate best response",
+    "last rounds": "a full search of the last rounds",
     "ppo": "a PPO exploiter",
 }
 
@@ -156,11 +157,7 @@ def _show_bound(result: Result) -> None:
     earned = f"{result['mean_return']:+.3f} ±{(high - low) / 2:.3f} in {result['games']:,} fresh games"
     if low > 0:
         say(f"Exploitability: at least {result['exploitability']:.3f}. This is a lower bound: {response} got {earned}.")
-        won = result["response_wins"] / result["games"]
-        if result["rules"]["players"] == 2:
-            say(f"The agent loses {won:.0%} of its games to this response.")
-        else:
-            say(f"Among copies of the agent, this response wins {won:.0%} of its games outright.")
+        say(_meaning_of_a_bound(result))
         if result["rules"]["objective"] != "win" or result["exploitability"] < _NEARLY_ALL:
             say("The true figure may be higher, and for a strong agent several times as high.")
     else:
@@ -175,6 +172,16 @@ def _show_bound(result: Result) -> None:
         )
     if result["still_rising"]:
         say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
+
+
+def _meaning_of_a_bound(result: Result) -> str:
+    players = result["rules"]["players"]
+    if players == 2:
+        return f"The agent loses {result['response_wins'] / result['games']:.0%} of its games to this response."
+    if result["rules"]["objective"] == "points":
+        return f"Among copies of the agent, this response gets {result['mean_return']:.2f} points more than each."
+    share = (1 + (players - 1) * result["mean_return"]) / players
+    return f"Among copies of the agent, this response gets {share:.1%} of the wins, where {1 / players:.1%} is even."
 
 
 def _taken_by(taker: int, is_duel: bool) -> str:

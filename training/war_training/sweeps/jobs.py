@@ -24,7 +24,8 @@ from war_training.runs import run_folder
 from war_training.sweeps.schema import SWEEP_FORMAT
 
 MEASURE_FILE = "measure.json"
-_CURRENT_BOUNDS = ("fitted", "lookahead")  # A stored lower bound from any other method is measured again.
+# A stored lower bound from any other method is measured again.
+_CURRENT_BOUNDS = ("fitted", "lookahead", "last rounds")
 
 
 class Measured(NamedTuple):
