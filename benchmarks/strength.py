@@ -100,9 +100,9 @@ def timed_bound(row, agent, rules):
 
 
 def longer_bound(row, agent, rules):
-    """Record the lower bound from four times the default budget."""
+    """Record the fitted response's bound from four times the default budget."""
     budget = 4 * default_budget(war_env.Spec.of(**rules), draws_its_card=False, quick=False)
-    found = war_agents.exploit(agent, budget=budget, **rules)
+    found = war_agents.exploit(agent, fitted=True, budget=budget, **rules)
     bound = {"value": found["exploitability"], "exact": found["exact"], "interval": found["interval"]}
     keep("longer_bounds", row, [bound | {"budget": budget}])
 

@@ -143,8 +143,6 @@ def small_games(reader):
 def large_games(reader):
     def bound(name, row):
         value, interval = (reader.text(name, row, cell, ".3f") for cell in ("value", "interval"))
-        if not reader.get(name, row, "interval")[1]:
-            return "nothing: it loses"
         return f"{value} ({interval})"
 
     yield [
@@ -156,9 +154,8 @@ def large_games(reader):
     tactic = [f"expert in tactic players={players}" for players in (3, 4)]
     hidden = f"expert {_GOOFSPIEL.format(13)}"
     for label, name, rows in (
-        ("The fitted response, with its default budget", "exploitability", [*tactic, hidden]),
-        ("The same with four times the budget", "longer_bounds", [*tactic, hidden]),
-        ("A full search of the last four rounds alone", "last_rounds", ["3", "4", ""]),
+        ("`war exploit`, by default", "exploitability", [*tactic, hidden]),
+        ("The fitted response alone, with four times its budget", "longer_bounds", [*tactic, ""]),
         ("A stored response, fitted on a GPU with 24 million games", "stored_responses", ["", "", "expert"]),
     ):
         yield [label, *(bound(name, row) if reader.has(name, row, "value") else "" for row in rows)]
@@ -275,13 +272,28 @@ def functional_search(reader):
 @table
 def calibration(reader):
     def cell(row):
-        bound, exact = (reader.text("calibration", row, each, ".3f") for each in ("bound", "exact"))
-        return f"{bound} of {exact} ({reader.get('calibration', row, 'cards')} cards)"
+        bound = reader.get("calibration", row, "bound")
+        exact = reader.get("calibration", row, "exact")
+        return f"{bound:.3f} of {exact:.3f}: {bound / exact:.0%} ({reader.get('calibration', row, 'cards')} cards)"
 
     kinds = ("weak", "nearly perfect", "history", "sampling")
     yield ["seats, bids", *kinds]
     for seats, bids in product("234", ("open", "hidden")):
         yield [f"{seats}, {bids}", *(cell(f"{seats} {bids} {kind}") for kind in kinds)]
+
+
+@table
+def large_calibration(reader):
+    seeds = reader.names("fitted_responses")
+    bounds = {
+        "34ca081": [reader.get("fitted_responses", seed, "value") for seed in seeds],
+        "expert": [reader.get("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value")],
+    }
+    yield ["13 hidden cards", "a known response wins", "the default bound, by seed", "its mean share"]
+    for name, label in (("34ca081", "The `expert` of release 34ca081"), ("expert", "`expert`")):
+        known = reader.get("stored_responses", name, "value")
+        by_seed = ", ".join(f"{bound:.3f}" for bound in bounds[name])
+        yield [label, f"{known:.3f}", by_seed, f"{fmean(bounds[name]) / known:.0%}"]
 
 
 @table

@@ -1,6 +1,7 @@
-# Release 34ca081's expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending). It never meets a heuristic.
+# The recipe of the bundled expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending).
+# It plays 180 million games, which takes days on a CPU. Train it with --set device=cuda.
 seed: 0
-steps: 150_000_000
+steps: 4_686_000_000
 learner: nash-policy
 
 game:
@@ -10,14 +11,18 @@ game:
   hidden_bids: true
 
 network:
-  layers: [192, 192]
+  layers: [384, 384, 384]
 
 nash_policy:
-  games: 512
+  games: 8192
   minibatches: 1
-  critic_layers: [128, 128]
+  critic_layers: [384, 384, 384]
+  optimizer: muon
   learning_rate: 6e-3
-  barrier: 0.004
+  entropy: 0.02
+  final_entropy: 0.002
+  barrier: 0.0003
   final_barrier: 0.0003
-  pull: 0.05
-  average_rate: 0.005
+  pull: 0.1
+  average_rate: 0.002
+  exploration: 0.03

@@ -11,6 +11,7 @@ from war_agents import exploit
 from war_agents.responses.counter import approximate_response
 from war_agents.responses.curves import Curve
 from war_agents.responses.fitted import FittedResponse
+from war_agents.solvers.last_rounds import LastRoundsResponse
 from war_env import BiddingBatch, Spec, WarError
 
 DESCENDING = {"hidden_bids": True, "prize_order": "descending"}
@@ -154,6 +155,33 @@ def test_the_better_of_the_fit_and_the_untrained_response_is_taken(players, untr
 
     assert chosen(of_the_fit=0.6) == "fitted"
     assert chosen(of_the_fit=0.4) == untrained
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules"),
+    [(moody, {"players": 3}), ("stake", {"players": 3, "objective": "points", "ties": "discard"}), (moody, {})],
+)
+def test_a_search_of_the_whole_game_finds_the_exact_figure(agent, rules):
+    rules = rules | {"cards": 4}
+    response = LastRoundsResponse(war_agents.load(agent), Spec.of(**rules))
+    exact = exploit(agent, **rules)["exploitability"]
+    assert exactly(response, agent)["mean_return"] == pytest.approx(exact)
+    assert np.concatenate(list(response.expected_returns(3000, seed=0))).mean() == pytest.approx(exact, rel=0.03)
+
+
+@pytest.mark.slow
+def test_the_last_rounds_bound_is_what_that_response_earns(small_budget, cli):
+    """The fit gets too few games to match a search against this agent."""
+    rules = {"players": 3, "cards": 5, "prize_order": "descending"}
+    found = exploit("nash", quick=True, **rules)
+    assert found["method"] == "last rounds" and found["exploitability"] < 1e-4
+
+    response = LastRoundsResponse(war_agents.load("random"), Spec.of(**rules))
+    bound = exploit("random", quick=True, games=3000, **rules)
+    low, high = bound["interval"]
+    assert low < exactly(response, "random")["mean_return"] < high < low + 0.02
+    shown = cli("exploit", "random", "--players", 3, "--cards", 4, "--quick").stdout
+    assert "a full search of the last rounds" in shown and "of the wins, where 33.3% is even" in shown
 
 
 def test_a_bound_of_nothing_is_not_called_a_figure(cli):

@@ -45,6 +45,7 @@ TINY["self-play"] = TINY["ppo"] | {
 TINY["hidden"] = TINY["nash-policy"] | {
     "game": {"name": "blitz", "cards": 4, "hidden_bids": True},
     "steps": 640,
+    "nash_policy": TINY["nash-policy"]["nash_policy"] | {"optimizer": "muon"},
 }
 REPLAYING = {
     "buffer_size": 300,

@@ -89,7 +89,10 @@ def test_switches(typed, meant, read):
     [
         ("steps: 1\nppo:\n  entropi: 1", "line 3: Unknown key 'ppo.entropi'. Did you mean 'entropy'?"),
         ("steps: 1\ngame:\n  name: Tactics", "line 3: Unknown game.name 'tactics'. Did you mean 'tactic'?"),
-        ("steps: 1\nentropy: 1", "line 2: the key 'entropy' is in the wrong section. Did you mean 'ppo.entropy'"),
+        (
+            "steps: 1\nentropy: 1",
+            "line 2: the key 'entropy' is in the wrong section. Did you mean 'nash_policy.entropy' or 'ppo.entropy'",
+        ),
         ("steps: 1\ngame: {players: 9}", "line 2: game.players can't be 9. The nearest valid value is 8."),
         ("steps: 1\nopponents:\n  randon: 1", "line 3: opponents: Unknown agent 'randon'. Did you mean 'random'"),
         ("steps: 1\nseed: 1\nSteps: 2", "line 3: the key 'steps' is repeated; it is also on line 1"),

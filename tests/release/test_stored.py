@@ -56,8 +56,8 @@ def test_a_learner_takes_back_all_of_a_stored_checkpoint(run):
             np.testing.assert_array_equal(saved[name], checkpoint.state[name], name)
         return
 
-    # Before format 3, self-play had another layout. Its optimiser starts afresh.
-    weights = [checkpoint.state[name] for name in names if not name.startswith(("optimizer", "soap"))]
+    # Before format 3, these learners had another layout. Their optimiser starts afresh, as does a hidden game's critic.
+    weights = [checkpoint.state[name] for name in names if not name.startswith(("optimizer", "soap", "payoffs"))]
     for old in weights:
         assert any(starts_with(new, old) or starts_with(new, old.T) for new in saved.values())
 

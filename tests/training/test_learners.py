@@ -147,7 +147,9 @@ def test_nash_policy_resumes_and_starts_from_its_agent_in_each_form(changes):
     first.advance()
     resumed.steps = first.steps
     resumed.restore(first.save())
-    assert resumed.advance() == first.advance()
+    with torch.random.fork_rng():  # The runner would seed torch before each advance.
+        metrics = resumed.advance()
+    assert metrics == first.advance()
     np.testing.assert_equal(resumed.save(), first.save())
     started.start_from(first.export())
     np.testing.assert_equal(started.export().parts(), first.export().parts())

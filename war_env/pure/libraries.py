@@ -42,7 +42,7 @@ class Library(NamedTuple):
     def arange(self, length: int, ndim: int = 1) -> Any:
         """The int32 numbers from 0 up to `length`, along the last of `ndim` axes, since JAX may refuse to add any."""
         numbers = self.xp.arange(length, dtype=self.xp.int32, device=self.device)
-        return numbers[(None,) * (ndim - 1) + (...,)]
+        return numbers.reshape((1,) * (ndim - 1) + (length,))
 
     def full(self, games: Any, value: int, dtype: Any, *axes: int) -> Any:
         """`value`, in the shape of the integers `games` followed by `axes`, and on the same devices."""

@@ -6,29 +6,26 @@ policy gradient's one return. The policy follows those values by magnetic mirror
 small bonus for mixing, and a pull toward its own slow average. That average is the agent's policy.
 
 With a payoff network, the agent solves every round that is small enough, and the policy learns the mixes that it finds.
-`nash_policy_examples.py` plays the games, and `nash_policy_hidden.py` those with hidden bids.
+`nash_policy_examples.py` plays the games. With hidden bids no round can be solved, and `nash_policy_hidden.py` learns.
 """
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from war_agents.networks import hidden_inputs
 from war_agents.networks.actor_critic import MOST_SOLVED_CELLS, ActorCritic
 from war_agents.networks.actor_critic_inputs import input_size
 from war_agents.networks.critic import Critic
-from war_agents.networks.hidden_policy import HiddenPolicy
 from war_agents.networks.network import Network
 from war_agents.networks.payoff_network import output_size
 from war_env import Agent, BiddingBatch, WarError
 from war_training.config.keys import CommonKeys, Layers
-from war_training.config.scalars import WHOLE, Proportion, Rate
+from war_training.config.scalars import WHOLE, WORD, Proportion, Rate
 from war_training.learners.base import Learner, PackedLearner
 from war_training.learners.nash_policy_examples import Examples, SelfPlay
-from war_training.learners.nash_policy_hidden import HiddenSelfPlay, critic_size
 
 _WARM_UP = 0.01  # of the budget
 _MASKED = -1e8  # the logit of an output that has no target
@@ -59,6 +56,12 @@ class NashPolicyLearner(PackedLearner):
         """The widths of a network that predicts each round's payoffs. With one, the agent solves earlier rounds too."""
         learning_rate: Rate = 4e-3
         """The peak step size. It falls linearly to 0."""
+        optimizer: Annotated[Literal["adam", "soap", "muon"], WORD] = "soap"
+        """SOAP suits a CPU, and Muon a GPU."""
+        entropy: Proportion = 0.0
+        """With hidden bids, the entropy bonus at the start."""
+        final_entropy: Rate | None = None
+        """Its value at the end, reached geometrically. By default it stays as it is."""
         barrier: Proportion = 0.005
         """The weight of the sum of a mix's logarithms, a bonus that keeps every bid in play."""
         final_barrier: Proportion = 0.001
@@ -79,6 +82,12 @@ class NashPolicyLearner(PackedLearner):
             raise WarError("with hidden bids, the learner nash-policy covers two players. For more, choose self-play.")
         if spec.hidden_bids and settings.payoff_layers:
             raise WarError("with hidden bids, the agent solves no round. Leave out nash_policy.payoff_layers.")
+        if not spec.hidden_bids and settings.entropy:
+            raise WarError(
+                "with open bids, the bonus for mixing is nash_policy.barrier. Leave out nash_policy.entropy."
+            )
+        if settings.final_entropy and not settings.entropy:
+            raise WarError("nash_policy.final_entropy needs a nash_policy.entropy above 0 to start from. Give one.")
         if not spec.hidden_bids and config.network.inputs != "order":
             raise WarError("the learner nash-policy needs network.inputs: order. For other inputs, choose self-play.")
         cells = _solved_cards(config) ** spec.players
@@ -88,28 +97,34 @@ class NashPolicyLearner(PackedLearner):
                 f"{MOST_SOLVED_CELLS:,}. Lower it."
             )
 
+    def __new__(cls, config: CommonKeys) -> Any:
+        """With hidden bids, a learner of another class."""
+        if config.game.hidden_bids:
+            from war_training.learners.nash_policy_hidden import HiddenNashPolicyLearner
+
+            return HiddenNashPolicyLearner(config)
+        return super().__new__(cls)
+
     def __init__(self, config: CommonKeys) -> None:
         from war_training.nn.exporting import relu_network
-        from war_training.nn.optimisers import Soap
+        from war_training.nn.optimisers import OPTIMIZERS
 
         super().__init__(config)
         self.networks = {name: relu_network(*widths).to(self.device) for name, widths in self._widths().items()}
         self.average = copy.deepcopy(self.networks["policy"]).requires_grad_(False)
-        groups: list[dict[str, Any]] = [{"params": network.parameters()} for network in self.networks.values()]
-        groups[0]["betas"] = (0, 0.99)  # Momentum in the policy makes self-play circle.
-        self.optimizer = Soap(groups, 0.0)
+        groups = [{"params": network.parameters(), "betas": (0.95, 0.99)} for network in self.networks.values()]
+        groups[0]["betas"] = (0.0, 0.99)  # Momentum in the policy makes self-play circle.
+        self.optimizer = OPTIMIZERS[self.settings.optimizer](groups, 0.0)
 
     def advance(self) -> dict[str, float]:
         """Fit the policy to better mixes, and the other networks to the values of the present ones."""
         bids = self.settings.games * self.spec.players * self.spec.cards
-        budget = self.config.steps
-        # The middle of this advance, so that the first one's step size isn't 0: it may be the only one.
-        fraction_done = (self.steps + min(bids, budget - self.steps) / 2) / budget
+        done = fraction_done(self.steps, bids, self.config.steps)
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(fraction_done / _WARM_UP, 1 - fraction_done)
+            group["lr"] = learning_rate_at(self.settings, done)
 
         rng = np.random.default_rng(self.seed)
-        examples = self._examples(fraction_done, rng)
+        examples = self._examples(done, rng)
         latest_errors = {}
         for minibatch in self._minibatches(examples, rng):
             latest_errors.update(self._gradient_step(minibatch))
@@ -121,25 +136,20 @@ class NashPolicyLearner(PackedLearner):
             if name in latest_errors
         }
 
-    def export(self) -> ActorCritic | HiddenPolicy:
-        """The average policy, with the other networks if it plays by them."""
+    def export(self) -> ActorCritic:
+        """The average policy, with the other networks."""
         networks = self._numpy_networks()
-        if self.spec.hidden_bids:
-            return HiddenPolicy(self.spec, networks["average"])
         critic = Critic(networks["critic"])
         return ActorCritic(self.spec, networks["average"], critic, _solved_cards(self.config), networks.get("payoffs"))
 
     def start_from(self, agent: Agent) -> None:
-        """Take the agent's networks. With hidden bids, the critic starts afresh."""
+        """Take the agent's networks."""
         from war_training.nn.exporting import load_network
 
-        if isinstance(agent, HiddenPolicy):
-            given = {"policy": agent.network}
-        else:
-            assert isinstance(agent, ActorCritic)
-            given = {"policy": agent.policy, "critic": agent.critic.network}
-            if agent.payoff_network:
-                given["payoffs"] = agent.payoff_network
+        assert isinstance(agent, ActorCritic)
+        given = {"policy": agent.policy, "critic": agent.critic.network}
+        if agent.payoff_network:
+            given["payoffs"] = agent.payoff_network
         load_network(self.average, given["policy"])
         for name, network in given.items():
             load_network(self.networks[name], network)
@@ -152,11 +162,6 @@ class NashPolicyLearner(PackedLearner):
         spec = self.spec
         settings = self.settings
         policy_layers = self.config.network.layers
-        if spec.hidden_bids:  # The critic predicts payoffs itself.
-            return {
-                "policy": [hidden_inputs.input_size(spec), *policy_layers, spec.cards],
-                "payoffs": [critic_size(spec), *settings.critic_layers, output_size(spec)],
-            }
         widths = {
             "policy": [input_size(spec), *policy_layers, spec.cards],
             "critic": [input_size(spec), *settings.critic_layers, 1],
@@ -171,19 +176,13 @@ class NashPolicyLearner(PackedLearner):
         modules = {**self.networks, "average": self.average}
         return {name: copy_of_relu_network(module) for name, module in modules.items()}
 
-    def _examples(self, fraction_done: float, rng: np.random.Generator) -> Examples:
+    def _examples(self, done: float, rng: np.random.Generator) -> Examples:
         """Play a batch of games with the networks as they stand."""
         settings = self.settings
-        agent = self.export()
-        networks = self._numpy_networks()
-        barrier = settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - fraction_done) ** 2
-        self_play: SelfPlay | HiddenSelfPlay
-        if isinstance(agent, ActorCritic):
-            self_play = SelfPlay(agent, networks["policy"], settings.exploration, barrier, settings.pull, rng)
-        else:
-            self_play = HiddenSelfPlay(
-                networks["policy"], agent.network, networks["payoffs"], barrier, settings.pull, rng
-            )
+        policy = self._numpy_networks()["policy"]
+        self_play = SelfPlay(
+            self.export(), policy, settings.exploration, barrier_at(settings, done), settings.pull, rng
+        )
         return self_play.examples(BiddingBatch(self.spec, settings.games, self.seed))
 
     def _minibatches(self, examples: Examples, rng: np.random.Generator) -> Iterator[Examples]:
@@ -215,6 +214,21 @@ class NashPolicyLearner(PackedLearner):
         for average, current in zip(self.average.parameters(), self.networks["policy"].parameters(), strict=True):
             average.lerp_(current.detach(), self.settings.average_rate)
         return errors
+
+
+def fraction_done(steps: int, bids: int, budget: int) -> float:
+    """At the middle of an advance of so many `bids`, so that the first one's step size isn't 0: it may be the last."""
+    return (steps + min(bids, budget - steps) / 2) / budget
+
+
+def learning_rate_at(settings: NashPolicyLearner.Settings, done: float) -> float:
+    """It rises quickly, and then falls linearly to 0."""
+    return settings.learning_rate * min(done / _WARM_UP, 1 - done)
+
+
+def barrier_at(settings: NashPolicyLearner.Settings, done: float) -> float:
+    """It falls quickly at first."""
+    return settings.final_barrier + (settings.barrier - settings.final_barrier) * (1 - done) ** 2
 
 
 # Each loss is a cross-entropy, and comes with its errors. Values are scaled to [0, 1], and a target of NaN is none.
