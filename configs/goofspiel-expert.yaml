@@ -1,7 +1,7 @@
 # The recipe of the bundled expert for OpenSpiel's goofspiel(num_cards=13,imp_info=True,points_order=descending).
 # It plays 180 million games, which takes days on a CPU. Train it with --set device=cuda.
 seed: 0
-steps: 4_686_000_000
+steps: 2_343_000_000
 learner: nash-policy
 
 game:
@@ -14,7 +14,7 @@ network:
   layers: [384, 384, 384]
 
 nash_policy:
-  games: 8192
+  games: 4096 # for each of the two seats
   minibatches: 1
   critic_layers: [384, 384, 384]
   optimizer: muon

@@ -28,6 +28,7 @@ from war_training.learners.base import Learner, PackedLearner
 from war_training.learners.nash_policy_examples import Examples, SelfPlay
 
 _WARM_UP = 0.01  # of the budget
+_ENTROPY = 0.02  # With hidden bids the values are noisy, and the barrier alone lets the policy circle.
 _MASKED = -1e8  # the logit of an output that has no target
 
 
@@ -58,7 +59,7 @@ class NashPolicyLearner(PackedLearner):
         """The peak step size. It falls linearly to 0."""
         optimizer: Annotated[Literal["adam", "soap", "muon"], WORD] = "soap"
         """SOAP suits a CPU, and Muon a GPU."""
-        entropy: Proportion = 0.0
+        entropy: Proportion = _ENTROPY
         """With hidden bids, the entropy bonus at the start."""
         final_entropy: Rate | None = None
         """Its value at the end, reached geometrically. By default it stays as it is."""
@@ -82,7 +83,7 @@ class NashPolicyLearner(PackedLearner):
             raise WarError("with hidden bids, the learner nash-policy covers two players. For more, choose self-play.")
         if spec.hidden_bids and settings.payoff_layers:
             raise WarError("with hidden bids, the agent solves no round. Leave out nash_policy.payoff_layers.")
-        if not spec.hidden_bids and settings.entropy:
+        if not spec.hidden_bids and (settings.entropy != _ENTROPY or settings.final_entropy):
             raise WarError(
                 "with open bids, the bonus for mixing is nash_policy.barrier. Leave out nash_policy.entropy."
             )

@@ -1,6 +1,7 @@
 """`nash-policy` with hidden bids: the loop with a lookahead, in which the first seat learns against its own policy.
 
-Only that seat makes random bids, so the policy that it learns against is the true one.
+Only that seat makes random bids, so the policy that it learns against is the true one. It plays `games` for each seat,
+so a step is one of the learner's bids, as it is with open bids.
 """
 
 from war_agents.networks.critic import reward_unit
@@ -10,6 +11,7 @@ from war_training.learners.nash_policy import NashPolicyLearner, barrier_at, fra
 from war_training.learners.on_the_loop import LoopLearner
 from war_training.loop.encoders import HIDDEN, Encoder
 from war_training.loop.loop import Loop, Recipe, Schedule
+from war_training.loop.seats import NetworkSeat
 from war_training.nn.exporting import copy_of_relu_network
 
 _TRACE = 0.7
@@ -27,7 +29,6 @@ class HiddenNashPolicyLearner(LoopLearner):
         settings = self.settings
         recipe = Recipe(
             envs=settings.games * self.spec.players,
-            own_tables=settings.games,
             layers=config.network.layers,
             critic_layers=settings.critic_layers,
             optimizer=settings.optimizer,
@@ -40,6 +41,7 @@ class HiddenNashPolicyLearner(LoopLearner):
             reward_unit=reward_unit(self.spec),
         )
         self.loop = Loop(Encoder(self.spec, HIDDEN), recipe, self.device)
+        self.loop.seat_rivals([NetworkSeat(self.loop.policy, self.loop.encoder)])
 
     def advance(self) -> dict[str, float]:
         """One batch of games, and a few gradient steps on it."""
