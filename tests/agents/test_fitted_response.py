@@ -122,7 +122,7 @@ def test_refusals(options, message):
         ("random", {"cards": 4}, "lookahead"),
         ("match", {"cards": 4, "fitted": True}, "fitted"),
         ("match", {"cards": 4, "players": 3}, "last rounds"),
-        ("match", {"cards": 4, "players": 3, "budget": 100}, "fitted"),
+        ("match", {"cards": 4, "players": 3, "budget": 50}, "fitted"),
     ],
 )
 def test_the_fit_is_skipped_only_where_nothing_can_do_better(agent, options, method, small_budget):

@@ -44,6 +44,7 @@ _FEWEST_UPDATES = 100
 _FEWEST_GAMES = 64
 _MOST_GAMES = 2048
 _GAMES_IN_A_MINIBATCH = 200
+_FEWEST_MINIBATCHES = 2
 _MOST_MINIBATCHES = 6
 _GAMES_FOR_TWO_CORES = 800  # With fewer, the threads mostly wait for each other.
 _WARM_UP = 0.02  # of the budget
@@ -103,15 +104,16 @@ def _size_for(budget: int) -> _Size:
             first_pull=0.04,
             last_pull=0.004,
         )
-    # A small fit would only learn to copy the target. So it makes random bids and takes larger steps.
+    # A small fit would only learn to copy the target. So it makes random bids and takes larger steps, and it trusts
+    # the games more than its young critic.
     haste = min(1, _SMALL_BUDGET / budget)
     games = min(max(budget / _FEWEST_UPDATES, _FEWEST_GAMES), _MOST_GAMES)
     return _Size(
         games=games,
-        minibatches=min(math.ceil(games / _GAMES_IN_A_MINIBATCH), _MOST_MINIBATCHES),
+        minibatches=min(max(math.ceil(games / _GAMES_IN_A_MINIBATCH), _FEWEST_MINIBATCHES), _MOST_MINIBATCHES),
         layers=[128, 128],
         learning_rate=0.008 * (1 + haste),
-        trace=0.35,
+        trace=max(0.35, 0.9 * math.sqrt(haste)),
         first_pull=0.03,
         last_pull=0.01,
         exploration=0.3 * haste,
