@@ -41,7 +41,10 @@ class Library(NamedTuple):
 
     def arange(self, length: int, ndim: int = 1) -> Any:
         """The int32 numbers from 0 up to `length`, along the last of `ndim` axes, since JAX may refuse to add any."""
-        numbers = self.xp.arange(length, dtype=self.xp.int32, device=self.device)
+        if self.xp.__name__ == "jax.numpy":  # It takes NumPy's arrays as constants, and its own are slow to make.
+            numbers = np.arange(length, dtype=np.int32)
+        else:
+            numbers = self.xp.arange(length, dtype=self.xp.int32, device=self.device)
         return numbers.reshape((1,) * (ndim - 1) + (length,))
 
     def full(self, games: Any, value: int, dtype: Any, *axes: int) -> Any:
