@@ -36,7 +36,7 @@ _STANDINGS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, eq=False)
-class Critic:
+class LearnedValues:
     """What standings are worth to the responder, against an agent that depends on so much.
 
     Attributes:
@@ -103,7 +103,7 @@ class FittedResponse(Response):
 
     agent: Agent
     spec: Spec
-    critic: Critic
+    critic: LearnedValues
     draws_its_card: bool
     pull: float
     budget: int

@@ -10,7 +10,7 @@ import numpy as np
 
 from war_agents.networks.critic import reward_unit
 from war_agents.responses.curves import Curve
-from war_agents.responses.fitted import Critic, FittedResponse
+from war_agents.responses.fitted import FittedResponse, LearnedValues
 from war_agents.responses.fitted_inputs import critic_size
 from war_agents.responses.lessons import Lessons, lessons_from_games
 from war_agents.solvers.lookahead import can_look_ahead, good_play_values
@@ -59,7 +59,7 @@ def fitted_response(agent: Agent, spec: Spec, draws_its_card: bool, budget: int,
         learner = regression.Regression(critic_size(spec, depends_on), *_CRITIC_LAYERS, 1)
 
         def response() -> FittedResponse:
-            critic = Critic(learner.network(), depends_on, baseline)
+            critic = LearnedValues(learner.network(), depends_on, baseline)
             return FittedResponse(agent, spec, critic, draws_its_card, pull, budget, curve)
 
         def learn(done: float) -> None:
