@@ -75,6 +75,17 @@ def test_the_lookahead_knows_the_last_choices_true_value(spec, inputs):
     assert batch.legal.gather(2, batch.action).all()
 
 
+def test_with_the_lookahead_a_game_stays_open_until_its_result_is_certain():
+    spec = Spec.of(cards=5, ties="discard", prize_order="descending", hidden_bids=True)
+    loop = a_loop(spec, HIDDEN, lookahead=True, envs=400)
+    batch = loop.play()
+    is_settled = ~batch.is_open
+    results = batch.reward[-1].expand_as(batch.value)
+    assert batch.is_open[:2].all() and is_settled[2].any()  # The first two prizes are 9 of the 15 points.
+    assert torch.equal(batch.value[is_settled], results[is_settled])
+    assert batch.bid_values.abs().max() <= 1 + 1e-6
+
+
 def test_a_table_of_the_learners_own_is_zero_sum_and_a_rival_plays_its_own_bids():
     spec = Spec.of(cards=4, players=3, objective="points")
     batch = a_loop(spec, "faces", envs=12, own_tables=4).play()

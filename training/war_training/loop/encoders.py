@@ -48,7 +48,7 @@ class Round:
 def at_seats(values: Tensor, tables: Tensor, seats: Tensor) -> Tensor:
     """`values[tables, seats]`, several times as fast on a CPU."""
     rows = tables * values.shape[1] + seats
-    return values.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return values.flatten(0, 1).index_select(0, rows.flatten()).view(*rows.shape, -1)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Encoder:
             observations: Tensor = game.observe(state)[0]
             return observations
 
-        by_seat = torch.from_numpy(INPUTS[self.name].encode(now.positions)).unflatten(0, (self.spec.players, -1))
+        by_seat = torch.from_numpy(INPUTS[self.name].encode(now.positions)).view(self.spec.players, -1, self.size)
         return by_seat.transpose(0, 1).contiguous().to(state.hands.device)
 
     def log_mixes(self, outputs: Tensor, legal: Tensor) -> Tensor:
