@@ -28,4 +28,5 @@ ppo:
 self_play:
   pull: 0.2
   average_steps: 400_000
-  lookahead: true # From returns alone, some seeds lose a bid for good.
+  barrier: 0.0015 # Without it, many seeds drop a bid for good, and stay above 0.1.
+  lookahead: true

@@ -51,6 +51,8 @@ class SelfPlayLearner(LoopLearner):
         """The weight of the KL divergence from the slowly moving copy of the policy."""
         average_steps: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
         """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
+        barrier: Proportion = 0.0
+        """The weight of the sum of a mix's logarithms. Unlike the entropy bonus, it brings a dropped bid back."""
         lookahead: bool = False
         """Whether to value every bid of each position, by stepping the rules and asking the critic."""
 
@@ -123,6 +125,7 @@ class SelfPlayLearner(LoopLearner):
             learning_rate=scheduled(ppo.learning_rate, ppo.final_learning_rate, done),
             entropy=scheduled(ppo.entropy, ppo.final_entropy, done),
             pull=settings.pull,
+            barrier=settings.barrier,
             average_rate=rollout / max(averaged_steps, rollout),
         )
         metrics = self.loop.update(schedule, self._rival_chances())
