@@ -1,6 +1,6 @@
 # Self-play in OpenSpiel's goofspiel(num_cards=5,imp_info=True,points_order=descending). Exact exploitability is logged.
 seed: 0
-steps: 9_500_000
+steps: 9_000_000
 learner: self-play
 
 game:
@@ -21,12 +21,12 @@ ppo:
   momentum: 0
   learning_rate: 8e-3
   final_learning_rate: 0
-  entropy: 0.13
+  entropy: 0.1
   final_entropy: 0.004
   gae_lambda: 0.7
 
 self_play:
   pull: 0.2
   average_steps: 400_000
-  barrier: 0.0015 # Without it, many seeds drop a bid for good, and stay above 0.1.
+  barrier: 0.0007 # Without it, many seeds drop a bid for good, and stay above 0.1.
   lookahead: true
