@@ -28,5 +28,6 @@ ppo:
 self_play:
   pull: 0.2
   average_steps: 400_000
-  barrier: 0.0007 # Without it, many seeds drop a bid for good, and stay above 0.1.
+  barrier: 0.005 # With much less, many seeds drop a bid for good, and stay above 0.1.
+  final_barrier: 0.0002
   lookahead: true

@@ -53,6 +53,8 @@ class SelfPlayLearner(LoopLearner):
         """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
         barrier: Proportion = 0.0
         """The weight of the sum of a mix's logarithms. Unlike the entropy bonus, it brings a dropped bid back."""
+        final_barrier: Proportion | None = None
+        """Its value at the end, reached linearly. By default it stays as it is."""
         lookahead: bool = False
         """Whether to value every bid of each position, by stepping the rules and asking the critic."""
 
@@ -125,7 +127,7 @@ class SelfPlayLearner(LoopLearner):
             learning_rate=scheduled(ppo.learning_rate, ppo.final_learning_rate, done),
             entropy=scheduled(ppo.entropy, ppo.final_entropy, done),
             pull=settings.pull,
-            barrier=settings.barrier,
+            barrier=scheduled(settings.barrier, settings.final_barrier, done),
             average_rate=rollout / max(averaged_steps, rollout),
         )
         metrics = self.loop.update(schedule, self._rival_chances())
