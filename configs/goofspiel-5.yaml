@@ -1,6 +1,6 @@
 # Self-play in OpenSpiel's goofspiel(num_cards=5,imp_info=True,points_order=descending). Exact exploitability is logged.
 seed: 0
-steps: 9_000_000
+steps: 10_000_000
 learner: self-play
 
 game:
@@ -21,13 +21,13 @@ ppo:
   momentum: 0
   learning_rate: 8e-3
   final_learning_rate: 0
-  entropy: 0.1
-  final_entropy: 0.004
+  entropy: 0.09
+  final_entropy: 0.011
   gae_lambda: 0.7
 
 self_play:
   pull: 0.2
-  average_steps: 400_000
-  barrier: 0.005 # With much less, many seeds drop a bid for good, and stay above 0.1.
-  final_barrier: 0.0002
+  average_steps: 600_000
+  barrier: 0.004 # With much less, many seeds drop a bid for good, and stay above 0.1.
+  final_barrier: 0.0003
   lookahead: true
