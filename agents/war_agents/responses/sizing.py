@@ -13,7 +13,7 @@ _ENOUGH_MEASURED = 200_000
 
 # A search of the last rounds costs by its endings, and needs far fewer games.
 _SEARCHING_WORK = 250_000_000
-_FEWEST_SEARCHED = 600
+_FEWEST_SEARCHED = 1200
 _MOST_SEARCHED = 3000
 
 _QUICK_SAVING = 10
