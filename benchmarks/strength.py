@@ -94,7 +94,7 @@ def timed_bound(row, agent, rules):
     war_agents.exploit(agent, budget=200, games=200, **rules)  # This compiles the kernels.
     full, quick = (in_new_process(code.format(agent, each, rules)) for each in (False, True))
     share = quick["result"]["exploitability"] / full["result"]["exploitability"]
-    cost = {"budget": full["result"]["budget"], "seconds": full["seconds"], "mb": full["mb"]}
+    cost = {"seconds": full["seconds"], "mb": full["mb"]}
     keep("bound_costs", row, [cost | {"quick_seconds": quick["seconds"], "quick_share": share}], timed=True)
     return full["result"]
 

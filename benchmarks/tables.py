@@ -284,26 +284,28 @@ def calibration(reader):
 
 @table
 def large_calibration(reader):
-    seeds = reader.names("fitted_responses")
-    bounds = {
-        "34ca081": [reader.get("fitted_responses", seed, "value") for seed in seeds],
-        "expert": [reader.get("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value")],
-    }
+    bounds = {"34ca081": [reader.get("fitted_responses", seed, "value") for seed in reader.names("fitted_responses")]}
+    if reader.has("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value"):
+        bounds["expert"] = [reader.get("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value")]
+    labels = {"34ca081": "The `expert` of release 34ca081", "expert": "`expert`"}
     yield ["13 hidden cards", "a known response wins", "the default bound, by seed", "its mean share"]
-    for name, label in (("34ca081", "The `expert` of release 34ca081"), ("expert", "`expert`")):
+    for name, found in bounds.items():
         known = reader.get("stored_responses", name, "value")
-        by_seed = ", ".join(f"{bound:.3f}" for bound in bounds[name])
-        yield [label, f"{known:.3f}", by_seed, f"{fmean(bounds[name]) / known:.0%}"]
+        by_seed = ", ".join(f"{bound:.3f}" for bound in found)
+        yield [labels[name], f"{known:.3f}", by_seed, f"{fmean(found) / known:.0%}"]
 
 
 @table
 def bound_costs(reader):
-    yield ["agent", "games of training", "seconds", "MB", "seconds with `--quick`", "its share of the bound"]
-    forms = {"budget": ",", "seconds": ".0f", "mb": ".0f", "quick_seconds": ".0f", "quick_share": ".0%"}
+    yield ["agent", "seconds", "MB", "seconds with `--quick`", "its share of the bound"]
+    forms = {"seconds": ".0f", "mb": ".0f", "quick_seconds": ".0f", "quick_share": ".0%"}
     for row in reader.names("bound_costs"):
         agent, *_, last = row.split()
         label = f"`{agent}`" + (f" with `{last}`" if agent == "expert" else "")
         yield [label, *(reader.text("bound_costs", row, *cell) for cell in forms.items())]
+    seeds = reader.names("fitted_responses")
+    means = [fmean(reader.get("fitted_responses", seed, cell) for seed in seeds) for cell in ("seconds", "mb")]
+    yield ["Release 34ca081's `expert` for 13 hidden cards", *(f"{mean:.0f}" for mean in means), "", ""]
 
 
 @table
