@@ -1,7 +1,7 @@
 # Blitz for 3 players by PPO self-play, with some games against heuristics.
 # It ends further from an equilibrium than random play: see docs/results.md.
 seed: 0
-steps: 2_000_000
+steps: 3_000_000
 learner: self-play
 checkpoints: 10
 
@@ -23,7 +23,7 @@ ppo:
   momentum: 0
   learning_rate: 6e-3
   final_learning_rate: 0
-  entropy: 0.12 # Random play is near an equilibrium here, and a less random policy is easier to exploit.
+  entropy: 0.1 # Random play is near an equilibrium here, and a less random policy is easier to exploit.
   gae_lambda: 0.3
 
 self_play:

@@ -164,12 +164,20 @@ def no_training(target, spec, steps, seed, quick):
     return war_agents.load("stake"), 1
 
 
-@pytest.mark.parametrize("flags", [["--ppo"], ["--quick"], ["--ppo", "--steps", 1], ["--cards", 10], ["--players", 8]])
-def test_a_bound_is_given_when_asked_for_or_out_of_reach(flags, cli, untrained_exploiter, small_budget):
+@pytest.mark.parametrize(
+    ("flags", "method", "games"),
+    [
+        (["--ppo"], "ppo", 50),
+        (["--ppo", "--steps", 1], "ppo", 50),
+        (["--quick"], "last rounds", 51),  # whole tables of three
+        (["--cards", 10, "--budget", 99], "fitted", 50),
+        (["--players", 8, "--budget", 99], "fitted", 50),
+    ],
+)
+def test_a_bound_is_given_when_asked_for_or_out_of_reach(flags, method, games, cli, untrained_exploiter, small_budget):
     printed = cli("exploit", "random", "--players", 3, "--cards", 4, "--games", 50, "--json", *flags)
     result = json.loads(printed.stdout)
-    method = "ppo" if flags[0] == "--ppo" else "fitted"
-    assert (result["exact"], result["method"], result["games"]) == (False, method, 50)
+    assert (result["exact"], result["method"], result["games"]) == (False, method, games)
     assert ("No exact figure is in reach" in printed.stderr) == (flags[0] in ("--cards", "--players"))
 
 

@@ -45,7 +45,7 @@ class Library(NamedTuple):
             numbers = np.arange(length, dtype=np.int32)
         else:
             numbers = self.xp.arange(length, dtype=self.xp.int32, device=self.device)
-        return numbers.reshape((1,) * (ndim - 1) + (length,))
+        return numbers[(None,) * (ndim - 1) + (...,)]
 
     def full(self, games: Any, value: int, dtype: Any, *axes: int) -> Any:
         """`value`, in the shape of the integers `games` followed by `axes`, and on the same devices."""
