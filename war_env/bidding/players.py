@@ -72,9 +72,9 @@ def each_round(games: BiddingBatch, players: Sequence[Player] = (), rounds: int 
         games.step(actions, seats=0)
 
 
-def play_out(games: BiddingBatch, players: Sequence[Player]) -> None:
-    """Play new games to their end."""
-    for _ in each_round(games, players):
+def play_out(games: BiddingBatch, players: Sequence[Player], rounds: int | None = None) -> None:
+    """Play new games to their end, or for some `rounds`."""
+    for _ in each_round(games, players, rounds):
         pass
 
 

@@ -141,7 +141,12 @@ def default_games(response: ApproximateResponse, quick: bool) -> int:
         return _QUICK_LOOKAHEAD_GAMES if quick else _LOOKAHEAD_GAMES
     if isinstance(response, LastRoundsResponse):
         return games_to_search(response.spec, quick)
-    return games_to_measure(response.spec, isinstance(response, FittedResponse) and response.draws_its_card, quick)
+    return games_to_measure(response.spec, samples_its_mixes(response), quick)
+
+
+def samples_its_mixes(response: ApproximateResponse) -> bool:
+    """Whether it asks its target many times for each move, since that draws its own card."""
+    return isinstance(response, FittedResponse) and response.draws_its_card
 
 
 def checked_device(device: Any, spec: Spec) -> str:

@@ -19,7 +19,7 @@ from war_env._util.rng import derived_seed
 from war_env._util.threads import in_order
 from war_env.bidding.agent import ask, dependency_of, require_own_rules
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.players import each_round, in_seats
+from war_env.bidding.players import in_seats, play_out
 from war_env.bidding.positions import Positions, from_seat, hand_size, joined
 from war_env.bidding.rules import prize_choices
 
@@ -57,8 +57,7 @@ class LastRoundsResponse(Response):
 
         def at_some_tables(first: int) -> Array:
             batch = BiddingBatch(spec, min(at_once, tables - first), derived_seed(seed, first), illegal="raise")
-            for _ in each_round(batch, in_seats([self.agent] * spec.players), spec.cards - searched_cards(spec)):
-                pass
+            play_out(batch, in_seats([self.agent] * spec.players), spec.cards - searched_cards(spec))
             by_seat = [batch.positions(seat, history=self.depends_on == "history") for seat in range(spec.players)]
             values = self.bid_values(joined(by_seat)).max(axis=1)
             return np.asarray(values.reshape(spec.players, -1).mean(axis=0))

@@ -179,8 +179,10 @@ class NashPolicyLearner(PackedLearner):
 
     def _examples(self, done: float, rng: np.random.Generator) -> Examples:
         """Play a batch of games with the networks as they stand."""
+        from war_training.nn.exporting import copy_of_relu_network
+
         settings = self.settings
-        policy = self._numpy_networks()["policy"]
+        policy = copy_of_relu_network(self.networks["policy"])
         self_play = SelfPlay(
             self.export(), policy, settings.exploration, barrier_at(settings, done), settings.pull, rng
         )
