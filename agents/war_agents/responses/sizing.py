@@ -8,7 +8,7 @@ from war_env import Spec
 _TRAINING_WORK = {"open": 45_000_000, "hidden": 440_000_000}
 _MEASURING_WORK = {"open": 12_000_000, "hidden": 120_000_000}
 # A small game needs no more than these.
-_ENOUGH_PER_CARD_SQUARED = {"open": 3000, "hidden": 9000}
+_ENOUGH_PER_CARD_SQUARED = {"open": 3000, "hidden": 25_000}
 _ENOUGH_MEASURED = 200_000
 
 # A search of the last rounds costs by its endings, and needs far fewer games.

@@ -35,10 +35,13 @@ class _Size(NamedTuple):
     first_pull: float
     last_pull: float
     exploration: float = 0.0
+    rare: float = 0.003  # The pull treats all bids alike that the target makes less often than this.
 
 
 _LARGE_BUDGET = 10_000_000  # games, from which on larger networks pay
 _SMALL_BUDGET = 8000
+_FEW_CARDS = 9
+_AMPLE_BUDGET = 200_000  # with so few
 # Each update has a fixed cost on a CPU. So below the large budget, updates are few, and each takes several steps.
 _FEWEST_UPDATES = 100
 _FEWEST_GAMES = 64
@@ -49,7 +52,6 @@ _MOST_MINIBATCHES = 6
 _GAMES_FOR_TWO_CORES = 800  # With fewer, the threads mostly wait for each other.
 _WARM_UP = 0.02  # of the budget
 _MOMENTUM = 0.9
-_RARE = 0.003  # The pull treats all bids alike that the target makes less often than this.
 _SHARPNESS = 1e5  # Logits this many times as large make the likeliest bid certain.
 
 
@@ -57,7 +59,7 @@ def train_response(
     target: Agent, spec: Spec, budget: int, seed: int, device: str, report: Callable[[int, float], None]
 ) -> StoredAgent:
     """The response after at most `budget` games. `report` gets each update's games, and their mean return."""
-    size = _size_for(budget)
+    size = _size_for(spec, budget)
     updates = math.ceil(budget / size.games)
     two_batches = device == "cpu" and size.games >= _GAMES_FOR_TWO_CORES
     batches = 2 if two_batches else 1
@@ -73,7 +75,7 @@ def train_response(
         trace=size.trace,
         lookahead=True,
         exploration=size.exploration,
-        magnet_floor=_RARE,
+        magnet_floor=size.rare,
         reward_unit=reward_unit(spec),
     )
 
@@ -93,7 +95,7 @@ def train_response(
         return _greedy(spec, copy_of_relu_network(loop.policy))
 
 
-def _size_for(budget: int) -> _Size:
+def _size_for(spec: Spec, budget: int) -> _Size:
     if budget >= _LARGE_BUDGET:
         return _Size(
             games=8192,
@@ -108,7 +110,7 @@ def _size_for(budget: int) -> _Size:
     # the games more than its young critic.
     haste = min(1, _SMALL_BUDGET / budget)
     games = min(max(budget / _FEWEST_UPDATES, _FEWEST_GAMES), _MOST_GAMES)
-    return _Size(
+    size = _Size(
         games=games,
         minibatches=min(max(math.ceil(games / _GAMES_IN_A_MINIBATCH), _FEWEST_MINIBATCHES), _MOST_MINIBATCHES),
         layers=[128, 128],
@@ -118,6 +120,10 @@ def _size_for(budget: int) -> _Size:
         last_pull=0.01,
         exploration=0.3 * haste,
     )
+    if spec.cards <= _FEW_CARDS and budget >= _AMPLE_BUDGET:
+        # It has the games to try every line before it settles on one.
+        return size._replace(first_pull=0.12, last_pull=0.015, exploration=0.2, rare=0.1)
+    return size
 
 
 def _greedy(spec: Spec, network: Network) -> StoredAgent:
