@@ -381,6 +381,12 @@ def hidden_reach(reader):
 
 
 @table
+def hidden_solves(reader):
+    columns = {"positions": ("information states", ","), "exploitability": ("exact exploitability", ".5f")}
+    return _plain(reader, "hidden_solves", "game", columns | {"seconds": ("seconds", ".0f"), "mb": ("MB", ".0f")})
+
+
+@table
 def hidden_speed(reader):
     yield ["job", "ours", "OpenSpiel", "ratio"]
     own = reader.get("hidden_routines", "war_agents.exploit", "seconds")

@@ -91,7 +91,7 @@ class Level(war_agents.ValueAgent):
         return np.zeros(len(standings))
 
 
-@pytest.mark.parametrize("agent", ["nash", "adaptive", "counter:nash", "copy-last-game", "just-enough", Level()])
+@pytest.mark.parametrize("agent", ["adaptive", "counter:adaptive", "copy-last-game", "just-enough", Level()])
 def test_what_needs_open_bids_is_refused(agent):
     for use in (war_agents.evaluate, war_agents.exploit):
         with pytest.raises(WarError, match=r"needs open bids.*goofspiel-5"):
@@ -108,8 +108,6 @@ def test_expert_plays_one_hidden_game_and_names_it(other):
 
 
 def test_other_refusals_say_what_to_use():
-    with pytest.raises(WarError, match=r"needs open bids.*self-play"):
-        war_agents.solve(cards=3, hidden_bids=True)
     with pytest.raises(WarError, match=r"needs open bids.*'faces'"):
         war_agents.inputs("order").encode(war_env.batch("blitz", 1, hidden_bids=True).positions(0))
 

@@ -232,8 +232,9 @@ def test_play_goes_on_during_the_first_solve_and_the_coach_shows_its_progress(cl
     assert [option["card"] for option in once_solved(client, path)["options"]] == [1, 3]
 
 
-def test_the_perfect_opponent_bids_once_its_solve_is_done(client, held_solve):
-    game = deal(client, **SHORT | {"opponents": ["nash"]})
+@pytest.mark.parametrize("hidden_bids", [False, True])
+def test_the_perfect_opponent_bids_once_its_solve_is_done(hidden_bids, client, held_solve):
+    game = deal(client, **SHORT | {"opponents": ["nash"], "hidden_bids": hidden_bids})
     early = send(client, game, bid=1)
     assert early.status_code == 409 and "still solving" in early.json()["error"]
     held_solve.set()

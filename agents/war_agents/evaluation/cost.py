@@ -11,7 +11,7 @@ from war_agents.solvers.nash import Nash, equilibrium
 from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank
-from war_env import Agent, Positions
+from war_env import Agent, Positions, Spec
 from war_env._util.arrays import Array
 from war_env.bidding.history import rounds_so_far
 from war_env.bidding.positions import from_seat, past_of
@@ -21,9 +21,9 @@ from war_env.bidding.positions import from_seat, past_of
 COSTLY_GAME = 1.5
 
 
-def has_a_cost(agents: Sequence[Agent]) -> bool:
-    """Whether the first of these agents plays `nash` alone."""
-    return len(agents) == 2 and type(agents[1]) is Nash
+def has_a_cost(agents: Sequence[Agent], spec: Spec) -> bool:
+    """Whether the first of these agents plays `nash` alone, with open bids."""
+    return len(agents) == 2 and type(agents[1]) is Nash and not spec.hidden_bids
 
 
 def graded(batches: Iterable[Played], nash: Agent, costs: Tally) -> Iterator[Played]:

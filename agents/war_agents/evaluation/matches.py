@@ -155,7 +155,7 @@ def _matches(
 
 def _expected(agents: Sequence[Agent], spec: Spec, advance: progress.Advance) -> dict[str, Any]:
     figures = expected_summary(agents, spec, advance)
-    if has_a_cost(agents):
+    if has_a_cost(agents, spec):
         cost = max(0.0, -figures["mean_return"])
         figures |= {"cost": cost, "cost_interval": [cost, cost]}
     return figures
@@ -164,7 +164,7 @@ def _expected(agents: Sequence[Agent], spec: Spec, advance: progress.Advance) ->
 def _sampled(
     agents: Sequence[Agent], batches: Iterable[Played], spec: Spec, advance: progress.Advance
 ) -> dict[str, Any]:
-    if not has_a_cost(agents):
+    if not has_a_cost(agents, spec):
         return summary(batches, spec, advance)
     highest_return = return_range(spec)[1]
     costs = Tally(0, COSTLY_GAME * highest_return)

@@ -7,6 +7,7 @@ from itertools import combinations, islice
 from typing import Any, TypeVar
 
 from war_agents.loading.agents import rules_of
+from war_agents.solvers.hidden_bids.solution import hidden_solution
 from war_agents.solvers.more_seats.solution import solution
 from war_agents.solvers.nash import Nash, equilibrium, is_solved, opening_of, require_room, solved
 from war_agents.solvers.one_round.matrix_game import solve_all
@@ -18,7 +19,6 @@ from war_agents.solvers.two_seats.hands import HandDetail
 from war_agents.solvers.two_seats.layout import Layout, ValueTable
 from war_env._util.errors import WarError, is_just, whole_number
 from war_env.bidding.bits import to_cards, to_hand
-from war_env.bidding.hidden import require_open_bids
 from war_env.bidding.positions import Positions, from_seat, one_position
 from war_env.bidding.spec import MAX_CARDS, Spec, fixed_order
 
@@ -36,7 +36,7 @@ def solve(
     lead: int = 0,
     **rules: Any,
 ) -> dict[str, Any]:
-    """An equilibrium of a game, which is solved once and cached; or with two players, of one position.
+    """An equilibrium of a game, which is solved once and cached; or with two open hands, of one position.
 
     Args:
         game: `"tactic"` (the default) or `"blitz"`.
@@ -46,32 +46,31 @@ def solve(
         deck: The prizes still face down.
         carry: The carry.
         lead: Own score minus the opponent's.
-        **rules: `players`, `cards`, `ties`, `objective` and `prize_order`. Hidden bids are refused.
+        **rules: `players`, `cards`, `ties`, `objective`, `prize_order` and, for two players, `hidden_bids`.
 
     Returns:
         `rules` and `value`: the expected final reward under `win`, or the expected points still to be gained
         over the opponent under `points`. For a game, also `positions` and `opening`, which maps each first
         prize (as text) to the probability of each card. For a position, `mix`, the probability of each card of
         the game, and `bid_values`, what each card gets against the mix that `nash` plays in the other seat (None
-        if spent). With three or more seats, `value` is what each seat expects among copies of `nash`, and
-        `exploitability` and `nash_conv` say how exact the equilibrium is, as in `exploit`.
+        if spent). With hidden bids, or three or more seats, `value` is what each seat expects among copies of `nash`,
+        and `exploitability` and `nash_conv` say how exact the equilibrium is, as in `exploit`.
     """
     spec = rules_of([], {"game": game, **rules})
-    require_open_bids(spec, "The solver", "With hidden bids, train by self-play, and measure that with `war exploit`.")
     is_level = all(number is None or is_just(number, 0) for number in (carry, lead))
     is_whole_game = is_level and all(part is None for part in (hand, opponent_hand, prize, deck))
-    if spec.players > 2:
+    if spec.players > 2 or spec.hidden_bids:
         if not is_whole_game:
             raise WarError(
-                f"Solving one position needs 2 players, not {spec.players}: with more, its answer depends on the "
-                "equilibrium that the table plays. Leave the position out, to solve the whole game."
+                "Solving one position needs 2 players and open bids: otherwise its answer depends on the equilibrium "
+                "that the table plays. Leave the position out, to solve the whole game."
             )
-        solved_game = solution(spec)
+        solved_game = hidden_solution(spec) if spec.hidden_bids else solution(spec)
         return {
             "rules": spec.options,
             "value": 0.0,  # The seats are alike, and their rewards add up to 0.
             "positions": solved_game.positions,
-            "opening": opening_of(solved_game.agent, spec),
+            "opening": opening_of(Nash(), spec),
             "exploitability": solved_game.exploitability,
             "nash_conv": spec.players * solved_game.exploitability,
         }

@@ -9,6 +9,7 @@ import numpy as np
 
 from war_agents.solvers.cache import cached, table_path
 from war_agents.solvers.costs import usable_memory
+from war_agents.solvers.hidden_bids import solution as hidden
 from war_agents.solvers.more_seats.solution import seconds_for, solution
 from war_agents.solvers.one_round.grouping import by_hand_size, without_repeats
 from war_agents.solvers.one_round.ranks import mixes_by_card
@@ -33,7 +34,7 @@ _ROUNDS: WeakKeyDictionary[ValueTable, dict[int, TableRound]] = WeakKeyDictionar
 def seconds_to_solve(spec: Spec) -> float:
     """Roughly how long solving a game takes; infinity if it is out of reach."""
     if spec.hidden_bids:
-        return np.inf
+        return hidden.seconds_for(spec)
     if spec.players > 2:
         return seconds_for(spec)
     layout = mirrored_layout(spec)
@@ -106,15 +107,20 @@ class Nash(ValueAgent, ByRules):
 
     def prepare(self, spec: Spec) -> None:
         """Solve the game, unless that has been done."""
-        require_open_bids(spec, self.name)
-        if spec.players == 2:
+        if spec.hidden_bids:
+            self._hidden_solution(spec)
+        elif spec.players == 2:
             equilibrium(spec)
         else:
             solution(spec)
 
     def agent_for(self, spec: Spec) -> Agent:
-        """With three or more seats, the table of mixes."""
-        return solution(spec).agent if spec.players > 2 and type(self) is Nash else self
+        """With hidden bids, or three or more seats, the table of mixes."""
+        if type(self) is not Nash:
+            return self
+        if spec.hidden_bids:
+            return self._hidden_solution(spec)
+        return solution(spec).agent if spec.players > 2 else self
 
     def values(self, standings: Standings) -> Array:
         """The equilibrium's values."""
@@ -134,6 +140,14 @@ class Nash(ValueAgent, ByRules):
 
     def _with_more_seats(self, positions: Positions) -> Array:
         return solution(positions.spec).agent(positions)
+
+    def _with_hidden_bids(self, positions: Positions) -> Array:
+        return self._hidden_solution(positions.spec)(positions)
+
+    def _hidden_solution(self, spec: Spec) -> hidden.HiddenSolution:
+        if type(self).values is not Nash.values:  # A subclass with values of its own has no use for them there.
+            require_open_bids(spec, self.name)
+        return hidden.hidden_solution(spec)
 
 
 def opening_of(agent: Agent, spec: Spec) -> dict[str, list[float]]:

@@ -34,7 +34,7 @@ def solve(
     plot: Annotated[Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compute an exact equilibrium of a game; or with two players, of one position in it."""
+    """Compute an equilibrium of a game; or with two players and open bids, of one position in it."""
     import war_agents
     from war_env import WarError
 
@@ -78,7 +78,10 @@ def _show_solution(result: Result) -> None:
     say(game_name(result["rules"]), "bold")
     if "exploitability" in result:
         say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
-        say("This is one equilibrium of many. It promises an even share only among copies of itself.", "dim")
+        if result["rules"]["players"] == 2:
+            say("No opponent wins more than that from it on average: 0 would be perfect play.", "dim")
+        else:
+            say("This is one equilibrium of many. It promises an even share only among copies of itself.", "dim")
     else:
         is_win = result["rules"]["objective"] == "win"
         unit = "the expected final reward" if is_win else "points still to gain over the opponent"

@@ -11,6 +11,7 @@ import numpy as np
 
 from war_agents.evaluation.solving import answer
 from war_agents.networks.expert import expert_for, has_expert
+from war_agents.solvers.hidden_bids.solution import HiddenSolution
 from war_agents.solvers.more_seats.solution import Solution
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.two_seats.layout import ValueTable
@@ -96,6 +97,7 @@ def advise(position: Positions, solved: Solved | None) -> Advice:
     position = replace_unchecked(position, spec=spec)
     hand = to_cards(position.hands[0, 0])
 
+    assert not isinstance(solved, HiddenSolution)  # There is no coach with hidden bids.
     if solved is None:
         mix = ask(expert_for(spec), position)[0]
         return Advice(None, [Option(card, round(float(mix[card - 1]), DIGITS), None) for card in hand], "expert")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from war_agents.solvers.hidden_bids.solution import HiddenSolution, hidden_solution
 from war_agents.solvers.more_seats.solution import Solution, solution
 from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
 from war_agents.solvers.one_round.payoffs import payoffs
@@ -21,21 +22,23 @@ from war_env.bidding.spec import Spec, as_flags
 # How long a solve may take during play.
 _SECONDS_FOR_TWO_SEATS = 50
 _SECONDS_FOR_MORE_SEATS = 120
-Solved = ValueTable | Solution
+Solved = ValueTable | Solution | HiddenSolution
 
 
 def _equilibrium_of(spec: Spec) -> Solved:
     """The game's equilibrium, from the cache if it is there."""
+    if spec.hidden_bids:
+        return hidden_solution(spec)
     return equilibrium(spec) if spec.players == 2 else solution(spec)
 
 
 def out_of_reach(spec: Spec) -> str:
     """Why `spec` can't be solved during play; empty if it can."""
-    if spec.hidden_bids:
-        return "The solver needs open bids."
     most_seconds = _SECONDS_FOR_TWO_SEATS if spec.players == 2 else _SECONDS_FOR_MORE_SEATS
     if is_solved(spec) or seconds_to_solve(spec) <= most_seconds:
         return ""
+    if spec.hidden_bids and seconds_to_solve(spec) == np.inf:
+        return f"With hidden bids, {spec.players} seats and {spec.cards} cards, the game is too large to solve."
     if spec.players > 2 and seconds_to_solve(spec) == np.inf:
         return f"With {spec.players} seats and {spec.cards} cards, the game is too large to solve."
     return f"So large a game must be solved beforehand, where it fits in memory: run `war solve {as_flags(spec)}`."
@@ -100,7 +103,7 @@ def _compile_first_use(spec: Spec, values: Solved) -> None:
     if isinstance(values, Solution):
         uniform_mixes = np.ones((1, spec.players, spec.cards)) / spec.cards
         values.bid_values(positions[:1], uniform_mixes)
-    else:
+    elif isinstance(values, ValueTable):
         payoffs(positions, values)
 
 

@@ -36,6 +36,8 @@ class Opponent:
             return "No expert plays these rules."
         if self.source == "nash" and spec.players > 2:
             return "Perfect play exists only for two players: with more, no mix is safe against every table."
+        if isinstance(self.agent, Adaptive) and spec.hidden_bids:
+            return f"{self.name} needs open bids."
         if self.needs_solving(spec):
             reason = out_of_reach(spec)
             if reason:

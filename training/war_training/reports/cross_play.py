@@ -141,7 +141,7 @@ def perfect_opening(spec: Spec, notes: list[str]) -> dict[str, list[float]] | No
     """The equilibrium's opening, unless that would take long to compute."""
     if has_equilibrium(spec):
         return opening_of(Nash(), spec)
-    can_be_solved = not spec.hidden_bids and (spec.players == 2 or seconds_to_solve(spec) < math.inf)
+    can_be_solved = (spec.players == 2 and not spec.hidden_bids) or seconds_to_solve(spec) < math.inf
     if can_be_solved:
         flags = as_flags(spec)
         notes.append(f"The equilibrium is left out, as solving can take long. To add it, run `war solve {flags}`.")

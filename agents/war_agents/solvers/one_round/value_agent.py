@@ -17,7 +17,7 @@ from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
 from war_env.bidding.agent import blamed_on, name_of, require_own_rules
 from war_env.bidding.fields import replace_unchecked
-from war_env.bidding.hidden import require_open_bids
+from war_env.bidding.hidden import INSTEAD
 from war_env.bidding.rules import prize_total, stake_ranks
 from war_env.bidding.spec import Spec, packed
 
@@ -51,7 +51,8 @@ class ValueAgent(ABC):
 
     def __call__(self, positions: Positions) -> Array:
         """`(n, cards)` probabilities."""
-        require_open_bids(positions.spec, name_of(self))
+        if positions.spec.hidden_bids:
+            return self._with_hidden_bids(positions)
         require_own_rules(self, positions.spec)
         rules = self.rules_for(positions.spec)
         if positions.spec.players > 2:
@@ -65,6 +66,9 @@ class ValueAgent(ABC):
 
     def _with_two_seats(self, positions: Positions) -> Array:
         return equilibrium_mixes(positions, values_of(self), optimism_of(self))
+
+    def _with_hidden_bids(self, positions: Positions) -> Array:
+        raise WarError(f"{name_of(self)} needs open bids. {INSTEAD}")
 
     def _with_more_seats(self, positions: Positions) -> Array:
         raise WarError(f"{name_of(self)} is a ValueAgent for two players, and can't play {positions.spec}.")
