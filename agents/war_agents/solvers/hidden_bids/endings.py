@@ -24,7 +24,7 @@ class Endings:
         is_open: `(takers before the round, deal)`: whether any seat's return is still in doubt.
         goes_on: `(takers after the round,)`: whether there is another choice, in any deal. The last round is no
             choice, so its taker counts with the round before.
-        returns: `(takers after the round, deal)`: the first seat's, where the game doesn't go on.
+        returns: `(takers after the round, deal)`: the first seat's, or 0 where the game goes on.
     """
 
     is_open: list[Array]
@@ -47,6 +47,8 @@ def endings_of(spec: Spec) -> Endings:
     is_open = [np.ptp(by_prefix(rounds, rounds + 1), axis=2).any(axis=(0, 3)) for rounds in choices]
     goes_on = [next_level.any(axis=1) for next_level in is_open[1:]]
     returns = [by_prefix(rounds + 1, rounds + 1)[0].mean(axis=(1, 3)) for rounds in choices[:-1]]
+    for level, is_unfinished in zip(returns, goes_on, strict=True):
+        level[is_unfinished] = 0
     return Endings(is_open, [*goes_on, np.zeros(base**spec.cards, np.bool_)], [*returns, whole_games[0]])
 
 

@@ -4,16 +4,16 @@ A seat's *view* is its own bids and who took each round. Its code is the number 
 followed by the digits of the takers (see `endings`). A *history* is a row with each seat's code.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import perm
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from war_agents.solvers.hidden_bids.endings import endings_of
 from war_agents.solvers.one_round.ranks import cards_by_rank, rank_combinations
-from war_agents.solvers.sequences import bids_of
+from war_agents.solvers.sequences import bids_of, deal_count
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.compiling import jitable, kernel
@@ -23,9 +23,13 @@ from war_env.bidding.positions import takers_of
 from war_env.bidding.rules import full_hand
 from war_env.bidding.spec import Spec
 
-_ENDINGS_IN_A_JOB = 1_000_000  # at most, roughly
-_FEWEST_JOBS = 16
-_WORTH_THREADS = 2_000_000  # endings, in all deals
+R = TypeVar("R")
+# A part of the walk: for some numbers of rounds played, a batch of histories. No two parts have a view of the first
+# seat in common, so threads can share them.
+Part = Iterable[tuple[int, Array]]
+
+_ENDINGS_IN_A_PART = 2_000_000  # at most, roughly
+_ENDINGS_IN_ALL_DEALS = 20_000_000  # likewise
 
 
 class Round(NamedTuple):
@@ -34,17 +38,15 @@ class Round(NamedTuple):
     Attributes:
         seats: 0, 1 and so on. A kernel is compiled for a tuple's length, so its loops over the seats are unrolled.
         takers_so_far: How many numbers the takers have before the round.
-        takers_after: The same after it.
         hands: For each number of a seat's bids, the index of the hand that they leave.
         hand_count: How many hands there are.
         ranks: `(combination, seat)`: every combination of bids.
-        digits: `(each seat's hand, combination)`: what the round adds to the first seat's takers.
+        digits: `(the seats' hands, combination)`: what the round adds to the first seat's takers.
         goes_on: As in `Endings`.
     """
 
     seats: tuple[int, ...]
     takers_so_far: int
-    takers_after: int
     hands: Array
     hand_count: int
     ranks: Array
@@ -57,41 +59,44 @@ def code_count(spec: Spec, rounds: int) -> int:
     return perm(spec.cards, rounds) * int((spec.players + 1) ** rounds)
 
 
-def walk(spec: Spec, visit: Callable[[int, Array], None], description: str = "") -> None:
-    """Call `visit(rounds played, histories)` for every history with a choice.
-
-    Several threads may do so at once, but never for the same view of the first seat. With a `description`, it shows its
-    progress.
-    """
+def parts_of(spec: Spec) -> list[Part]:
+    """Every history with a choice. A part's histories are made as it is read, which can be done once."""
     rounds = rounds_of(spec)
     endings = perm(spec.cards) ** spec.players
-    jobs_wanted = max(endings // _ENDINGS_IN_A_JOB, _FEWEST_JOBS)
+    wanted = max(endings // _ENDINGS_IN_A_PART, endings * deal_count(spec, spec.cards) // _ENDINGS_IN_ALL_DEALS, 1)
 
+    first_rounds: list[tuple[int, Array]] = []
     histories = np.zeros((1, spec.players), np.int32)
     start = 0
-    while start < len(rounds) - 1 and perm(spec.cards, start) < jobs_wanted:
-        visit(start, histories)
+    while start < len(rounds) - 1 and perm(spec.cards, start) < wanted:
+        first_rounds.append((start, histories))
         histories = _next_histories(rounds[start], histories)
         start += 1
 
-    def to_the_end(histories: Array) -> None:
-        visit(start, histories)
+    def to_the_end(histories: Array) -> Iterator[tuple[int, Array]]:
+        yield start, histories
         for played in range(start + 1, len(rounds)):
             histories = _next_histories(rounds[played - 1], histories)
-            visit(played, histories)
+            yield played, histories
 
     own_bids = histories[:, 0].astype(np.int64) // rounds[start].takers_so_far
-    job_of_each = own_bids * jobs_wanted // perm(spec.cards, start)
-    order = np.argsort(job_of_each, kind="stable")
-    jobs = np.split(histories[order], np.flatnonzero(np.diff(job_of_each[order])) + 1)
-    is_large = endings * endings_of(spec).returns[-1].shape[1] > _WORTH_THREADS
-    done = in_order(to_the_end, jobs, threaded=is_large)
+    order = np.argsort(own_bids, kind="stable")
+    part_of_each = own_bids[order] * wanted // perm(spec.cards, start)
+    beginnings = np.split(histories[order], np.flatnonzero(np.diff(part_of_each)) + 1)
+    return [first_rounds, *map(to_the_end, beginnings)]
+
+
+def for_each_part(function: Callable[[Part], R], parts: Sequence[Part], description: str = "") -> list[R]:
+    """The function's results, on threads if there are several parts. With a `description`, it shows its progress."""
+    results = in_order(function, parts, threaded=len(parts) > 2)  # The first has only a few rounds, or none.
     if not description:
-        list(done)
-        return
-    with progress.task(description, len(jobs)) as advance:
-        for _ in done:
+        return list(results)
+    finished = []
+    with progress.task(description, len(parts)) as advance:
+        for result in results:
+            finished.append(result)
             advance(1)
+    return finished
 
 
 @lru_cache(maxsize=4)
@@ -118,17 +123,14 @@ def _round(spec: Spec, played: int) -> Round:
     if size == 2:
         digits = digits * base + digits_of(1 - ranks)
     goes_on = endings_of(spec).goes_on[played]
-    return Round(tuple(range(players)), base**played, len(goes_on), hands, len(masks), ranks, digits, goes_on)
+    return Round(tuple(range(players)), base**played, hands, len(masks), ranks, digits, goes_on)
 
 
-@jitable
-def outcomes_of(now: Any, history: Array) -> tuple[int, Array]:
-    """The first seat's takers with room for this round's digits, and those digits for each combination of bids."""
-    hands = 0
-    for seat in range(len(now.seats)):
-        hands = hands * now.hand_count + now.hands[np.uint32(history[seat]) // np.uint32(now.takers_so_far)]
-    takers = np.uint32(history[0]) % np.uint32(now.takers_so_far)
-    return takers * (now.takers_after // now.takers_so_far), now.digits[hands]
+def numbered(now: Round, histories: Array, view_of_code: Array) -> Array:
+    """The histories with each seat's view in place of its code, and then their row of `now.digits`."""
+    rows = np.empty((len(histories), len(now.seats) + 1), np.uint32)
+    _write_numbered(now, histories, view_of_code, rows)
+    return rows
 
 
 def _next_histories(now: Round, histories: Array) -> Array:
@@ -138,20 +140,42 @@ def _next_histories(now: Round, histories: Array) -> Array:
     return following[:count]
 
 
+@jitable
+def _hands_in(now: Round, history: Array) -> int:
+    """Its row of `now.digits`."""
+    hands = 0
+    for seat in range(len(now.seats)):
+        hands = hands * now.hand_count + now.hands[np.uint32(history[seat]) // np.uint32(now.takers_so_far)]
+    return hands
+
+
 @kernel
-def _write_next_histories(now: Any, size: int, histories: Array, stems: Array, following: Array) -> int:
+def _write_numbered(now: Round, histories: Array, view_of_code: Array, rows: Array) -> None:
+    players = len(now.seats)
+    for row in range(len(rows)):
+        for seat in range(players):
+            rows[row, seat] = view_of_code[np.uint32(histories[row, seat])]
+        rows[row, players] = _hands_in(now, histories[row])
+
+
+@kernel
+def _write_next_histories(now: Round, size: int, histories: Array, stems: Array, following: Array) -> int:
     """Write those that go on after this round, and count them. `stems` is scratch space."""
     players = len(now.seats)
+    takers_after = len(now.goes_on)
     count = 0
-    for history in histories:
-        takers, digits = outcomes_of(now, history)
+    for row in range(len(histories)):
+        history = histories[row]
+        digits = now.digits[_hands_in(now, history)]
         for seat in range(players):  # Each seat's next code, if it bids its lowest card and nobody takes the round.
-            bids, own_takers = divmod(history[seat], now.takers_so_far)
-            stems[seat] = bids * size * now.takers_after + own_takers * (players + 1)
+            bids, takers = divmod(history[seat], now.takers_so_far)
+            stems[seat] = bids * size * takers_after + takers * (players + 1)
+        own_takers = stems[0] % takers_after
+
         for combination in range(len(digits)):
             taker = np.int64(digits[combination]) - 1
             for seat in range(players):
-                own_bid = now.ranks[combination, seat] * now.takers_after
+                own_bid = now.ranks[combination, seat] * takers_after
                 following[count, seat] = stems[seat] + own_bid + 1 + place_from(seat, taker, players)
-            count += now.goes_on[takers + digits[combination]]  # If not, the next one takes its row.
+            count += now.goes_on[own_takers + digits[combination]]  # If it doesn't, the next one takes its row.
     return count

@@ -6,6 +6,7 @@ The seats are alike, so the mean of their two average plans is one strategy that
 
 import numpy as np
 
+from war_agents.solvers.hidden_bids.histories import Part, for_each_part
 from war_agents.solvers.hidden_bids.sequence_form import back_up, best_values, ending_values, first_value, plans_of
 from war_agents.solvers.hidden_bids.states import InformationStates
 from war_env._util.arrays import Array
@@ -25,6 +26,7 @@ class RegretMinimiser:
         self.levels = levels
         self.iterations = 0
         self.average = self._zeros()
+        self._parts: list[Part] = for_each_part(list, levels.numbered_parts())
         self._weight_so_far = 0.0
         self._regrets = [self._zeros() for _ in range(2)]
         self._mixes = [[level + 1 / level.shape[1] for level in self._zeros()] for _ in range(2)]
@@ -35,7 +37,7 @@ class RegretMinimiser:
         for seat, rival in ((0, 1), (1, 0)):
             plans = plans_of(self.levels, self._mixes[rival])
             self._add_to_average(plans)
-            values = ending_values(self.levels, plans)
+            values = ending_values(self.levels, plans, self._parts)
             for rounds in range(self.levels.last, -1, -1):
                 by_state = np.empty_like(values[rounds][:, 0])
                 _match_regrets(values[rounds], self._regrets[seat][rounds], self._mixes[seat][rounds], by_state)
@@ -44,7 +46,7 @@ class RegretMinimiser:
 
     def exploitability(self) -> float:
         """That of the average, to the precision of float32."""
-        return first_value(best_values(self.levels, ending_values(self.levels, self.average)))
+        return first_value(best_values(self.levels, ending_values(self.levels, self.average, self._parts)))
 
     def _add_to_average(self, plans: list[Array]) -> None:
         weight = float(self.iterations) ** _RECENCY

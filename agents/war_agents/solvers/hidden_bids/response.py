@@ -67,7 +67,8 @@ class HiddenResponse(ExactResponse):
         levels = self.levels
         self.plans = plans_of(levels, mixes_of(self.agent, levels, description))
         self.reaches = [np.zeros((views, deals)) for views, _, deals in (plan.shape for plan in self.plans)]
-        self.values = best_values(levels, ending_values(levels, self.plans, self.reaches, description))
+        endings = ending_values(levels, self.plans, reaches=self.reaches, description=description)
+        self.values = best_values(levels, endings)
 
     def _first_value(self) -> float:
         return first_value(self.values)

@@ -7,15 +7,13 @@ the first seat, in all deals at once. Those values are then backed up over that 
 Each list here has a `(view, rank, deal)` array for each level of the `InformationStates`.
 """
 
-from typing import Any
-
 import numpy as np
 
 from war_agents.solvers.hidden_bids.endings import endings_of
-from war_agents.solvers.hidden_bids.histories import outcomes_of, rounds_of, walk
+from war_agents.solvers.hidden_bids.histories import Part, for_each_part, rounds_of
 from war_agents.solvers.hidden_bids.states import InformationStates
-from war_env._util.arrays import Array
-from war_env._util.compiling import kernel
+from war_env._util.arrays import Array, Arrays
+from war_env._util.compiling import jitable, kernel
 
 
 def plans_of(levels: InformationStates, mixes: list[Array]) -> list[Array]:
@@ -30,32 +28,38 @@ def plans_of(levels: InformationStates, mixes: list[Array]) -> list[Array]:
 
 
 def ending_values(
-    levels: InformationStates, plans: list[Array], reaches: list[Array] | None = None, description: str = ""
+    levels: InformationStates,
+    plans: list[Array],
+    parts: list[Part] | None = None,
+    reaches: list[Array] | None = None,
+    description: str = "",
 ) -> list[Array]:
     """For each bid: the returns of the games that it ends, each times the chance that rivals with `plans` bid so.
 
     Args:
         levels: The game's states.
         plans: The rivals'.
+        parts: The `numbered_parts` of the levels, if the caller has kept them.
         reaches: If given, zeros by `(view, deal)`. They get the chance that the rivals' bids make the view's takers.
         description: For a progress bar.
     """
     spec = levels.spec
     dtype = plans[0].dtype
     rounds = rounds_of(spec)
+    takers = levels.takers
     returns = [level.astype(dtype) for level in endings_of(spec).returns]
-    view_of_code = levels.view_of_code
     values = [np.zeros_like(plan) for plan in plans]
 
-    def visit(played: int, histories: Array) -> None:
-        if reaches is None and rounds[played].goes_on.all():
-            return
-        reach = reaches[played] if reaches else np.empty((0, 0), dtype)
-        tables = (view_of_code[played], plans[played], returns[played])
-        scratch = (np.empty(spec.players, np.uint32), np.empty(levels.deals(played), dtype))
-        _add_endings(rounds[played], histories, tables, scratch, values[played], reach)
+    def add(part: Part) -> None:
+        for played, histories in part:
+            now = rounds[played]
+            _, size, deals = plans[played].shape
+            outcomes = (takers[played], now.digits, returns[played].reshape(now.takers_so_far, -1, deals))
+            products = np.empty((len(now.ranks) // size, deals), dtype)
+            reach = reaches[played] if reaches else np.empty((0, 0), dtype)
+            _add_endings(now.seats, now.ranks, histories, outcomes, plans[played], products, values[played], reach)
 
-    walk(spec, visit, description)
+    for_each_part(add, parts or levels.numbered_parts(), description)
     return values
 
 
@@ -89,35 +93,56 @@ def _add_to_parents(by_state: Array, views: Array, ranks: Array, earlier: Array)
             earlier[views[view], ranks[view], deal] += total / next_prizes
 
 
+@jitable
+def _multiply_plans(players: int, ranks: Array, history: Array, plans: Array, products: Array) -> None:
+    """Write the products of the rivals' plans, by `(combination of their bids, deal)`."""
+    for combination in range(len(products)):  # The first seat's rank changes slowest, so these rows have them all.
+        product = products[combination]
+        product[:] = 1
+        for seat in range(1, players):
+            plan = plans[history[seat], ranks[combination, seat]]
+            for deal in range(len(plan)):
+                product[deal] *= plan[deal]
+
+
 @kernel
-def _add_endings(now: Any, histories: Array, tables: Any, scratch: Any, values: Array, reaches: Array) -> None:
-    """Add each combination of bids that ends one of the `histories`. An empty `reaches` is left out."""
-    view_of_code, plans, returns = tables
-    views, product = scratch
-    players = len(now.seats)
-    _, size, deals = plans.shape
-    rivals_combinations = len(now.ranks) // size  # The first seat's rank changes slowest.
-    for history in histories:
-        takers, digits = outcomes_of(now, history)
-        for seat in range(players):
-            views[seat] = view_of_code[np.uint32(history[seat])]
-        view = views[0]
+def _add_endings(
+    seats: tuple[int, ...],
+    ranks: Array,
+    histories: Array,
+    outcomes: Arrays,
+    plans: Array,
+    products: Array,
+    values: Array,
+    reaches: Array,
+) -> None:
+    """Add each way in which the `histories` can end now. `products` is scratch space. `reaches` may be empty."""
+    takers, digits, returns = outcomes
+    size = np.uint64(plans.shape[1])
+    deals = np.uint64(plans.shape[2])
+    combinations = np.uint64(len(products))
+    for row in range(len(histories)):
+        history = histories[row]
+        view = history[0]
+        if len(seats) > 2:
+            _multiply_plans(len(seats), ranks, history, plans, products)
+        chances = products if len(seats) > 2 else plans[history[1]]  # that the rivals bid so from the first round on
+        by_digits = returns[takers[view]]
+        digits_of_bids = digits[history[len(seats)]]
 
-        for rivals in range(rivals_combinations):
-            chances = plans[views[1], now.ranks[rivals, 1]]  # in each deal, that they bid so from the first round on
-            for seat in range(2, players):
-                plan = plans[views[seat], now.ranks[rivals, seat]]
+        for rank in range(size):
+            if deals == 1:  # Most of a loop's time would go into starting it.
+                total = values[view, rank, 0]
+                for rivals in range(combinations):
+                    total += chances[rivals, 0] * by_digits[digits_of_bids[rank * combinations + rivals], 0]
+                values[view, rank, 0] = total
+                continue
+            for rivals in range(combinations):
+                paid = by_digits[digits_of_bids[rank * combinations + rivals]]
                 for deal in range(deals):
-                    product[deal] = chances[deal] * plan[deal]
-                chances = product
-            if len(reaches):
-                for deal in range(deals):
-                    reaches[view, deal] += chances[deal]
+                    values[view, rank, deal] += chances[rivals, deal] * paid[deal]
 
-            for rank in range(size):
-                ending = np.uint64(takers + digits[rank * rivals_combinations + rivals])
-                if deals == 1:  # Most of a loop's time would go into starting it.
-                    values[view, rank, 0] += chances[0] * returns[ending, 0] * (not now.goes_on[ending])
-                elif not now.goes_on[ending]:
-                    for deal in range(deals):
-                        values[view, rank, deal] += chances[deal] * returns[ending, deal]
+        if len(reaches):
+            for rivals in range(combinations):
+                for deal in range(deals):
+                    reaches[view, deal] += chances[rivals, deal]

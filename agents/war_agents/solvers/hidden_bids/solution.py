@@ -24,13 +24,13 @@ from war_env.bidding.fields import replace_unchecked
 # times are estimates from the game's size, so the result never depends on the clock.
 _FINE = 1e-5
 _WELL_ENOUGH = 8e-4
-_SECONDS_FOR_FINE = 10
+_SECONDS_FOR_FINE = 3
 _LONGEST = 600  # seconds
 _MOST_ITERATIONS = 4000
-_USUAL_ITERATIONS = 300  # until it is solved well enough
+_USUAL_ITERATIONS = 700  # until it is solved well enough
 _ITERATIONS_PER_CHECK = 25
-_HISTORIES_PER_SECOND = 600_000_000
-_STATES_PER_SECOND = 60_000_000
+_HISTORIES_PER_SECOND = 1_300_000_000
+_STATES_PER_SECOND = 35_000_000
 _SECONDS_FOR_ANY_ITERATION = 0.001
 
 _NEVER = 1e-6  # A bid with a lower chance is what is left of the first iterations.

@@ -12,7 +12,7 @@ import numpy as np
 
 from war_agents.solvers.costs import BYTES_FOR_A_POSITION, Cost, cost_of
 from war_agents.solvers.hidden_bids.endings import endings_of, takers_numbers, takers_of_numbers
-from war_agents.solvers.hidden_bids.histories import code_count, walk
+from war_agents.solvers.hidden_bids.histories import Part, code_count, for_each_part, numbered, parts_of, rounds_of
 from war_agents.solvers.one_round.standings import UnreachableError
 from war_agents.solvers.sequences import bid_numbers, bids_of, deal_count, deal_numbers, deals_of
 from war_env._util.arrays import Array
@@ -61,14 +61,23 @@ class InformationStates:
         return _views(self.spec)
 
     @cached_property
-    def view_of_code(self) -> list[Array]:
-        """The reverse."""
-        levels = []
-        for rounds, codes in enumerate(self.views):
-            views = np.zeros(code_count(self.spec, rounds), np.uint32)
-            views[codes] = np.arange(len(codes))
-            levels.append(views)
-        return levels
+    def takers(self) -> list[Array]:
+        """The number of each view's takers."""
+        base = self.spec.players + 1
+        return [(codes % base**rounds).astype(np.uint32) for rounds, codes in enumerate(self.views)]
+
+    def numbered_parts(self) -> list[Part]:
+        """The parts of a walk, whose histories are `numbered`."""
+        view_of_code = [np.zeros(code_count(self.spec, rounds), np.uint32) for rounds in range(self.last + 1)]
+        for level, codes in zip(view_of_code, self.views, strict=True):
+            level[codes] = np.arange(len(codes))
+        rounds = rounds_of(self.spec)
+
+        def with_views(part: Part) -> Part:
+            for played, histories in part:
+                yield played, numbered(rounds[played], histories, view_of_code[played])
+
+        return [with_views(part) for part in parts_of(self.spec)]
 
     @cached_property
     def parents(self) -> dict[int, tuple[Array, Array]]:
@@ -89,7 +98,7 @@ class InformationStates:
     def is_open(self, rounds: int, views: Array | slice = slice(None)) -> Array:
         """`(view, deal)`: whether the result is still in doubt."""
         by_takers = endings_of(self.spec).is_open[rounds]
-        return np.asarray(by_takers[self.views[rounds][views] % len(by_takers)])
+        return np.asarray(by_takers[self.takers[rounds][views]])
 
     def positions_of(self, rounds: int, views: Array, deals: Array) -> Positions:
         """Each of these views in its deal. The views are sorted."""
@@ -133,10 +142,11 @@ class InformationStates:
 def _views(spec: Spec) -> list[Array]:
     arises = [np.zeros(code_count(spec, rounds), np.bool_) for rounds in range(spec.cards - 1)]
 
-    def mark(rounds: int, histories: Array) -> None:
-        arises[rounds][histories[:, 0]] = True
+    def mark(part: Part) -> None:
+        for rounds, histories in part:
+            arises[rounds][histories[:, 0]] = True
 
-    walk(spec, mark, "Listing the information states")
+    for_each_part(mark, parts_of(spec), "Listing the information states")
     return [np.flatnonzero(level) for level in arises]
 
 
