@@ -11,6 +11,7 @@ from war_env.bidding.spec import Spec
 from war_env.classic.batch import ClassicBatch
 from war_env.engine import Batch, Step
 from war_env.envs.multi_agent import env, parallel_env
+from war_env.envs.open_spiel import open_spiel_game
 from war_env.games import batch
 from war_env.games import register as _register
 from war_env.pure.game import FunctionalGame, functional
@@ -30,6 +31,7 @@ __all__ = [
     "batch",
     "env",
     "functional",
+    "open_spiel_game",
     "parallel_env",
 ]
 __version__ = version("war-env")

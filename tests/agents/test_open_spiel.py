@@ -4,12 +4,12 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy as policies
+from open_spiel.python.algorithms import exploitability
 from open_spiel.python.algorithms.policy_aggregator import PolicyAggregator
 
 import war_agents
-from war_agents.loading.stand_in_bids import stand_in_bids
+import war_env
 from war_env import Spec, WarError
-from war_env.bidding.positions import takers_of
 
 ORDERS = {"descending": "descending", "ascending": "ascending", "shuffled": "random"}
 
@@ -91,16 +91,47 @@ def test_the_policy_is_shown_its_own_players_state(form):
     assert not any("Win sequence: 1" in state for state in shown)
 
 
-@pytest.mark.parametrize(("players", "cards"), [(2, 13), (3, 4), (3, 9), (4, 6), (8, 5)])
-def test_stand_in_bids_fit_any_game(players, cards):
-    spec, rng = Spec.of(players=players, cards=cards, ties="discard"), np.random.default_rng(0)
-    games = rng.permuted(np.tile(np.arange(1, cards + 1)[:, None], (40, 1, players)), axis=1)[:, :-1]
-    for bids, takers in zip(games, takers_of(spec, games), strict=True):
-        found = np.array(stand_in_bids(players, cards, tuple(bids[:, 0].tolist()), tuple(takers.tolist())))
-        assert (takers_of(spec, found[None]) == takers).all() and (found[:, 0] == bids[:, 0]).all()
-        assert all(len({*seat} & {*range(1, cards + 1)}) == cards - 1 for seat in found.T)
-    with pytest.raises(WarError, match="No game reaches"):
-        stand_in_bids(players, cards, (1,), (0,))
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [
+        ("tactic", {"cards": 3}),
+        ("tactic", {"cards": 3, "hidden_bids": True, "objective": "points"}),
+        ("blitz", {"cards": 4, "hidden_bids": True}),
+    ],
+)
+def test_in_our_game_with_two_seats_the_exploitability_is_ours(game, rules):
+    game = war_env.open_spiel_game(game, **rules)
+    policy = uneven(game)
+    assert mean_over_players(policy) == pytest.approx(exploitability.exploitability(game, policy), abs=1e-6)
+
+
+class InEverySeat(policies.Policy):
+    """It reads the tensor, which is by place at the table. So it plays alike in every seat."""
+
+    def action_probabilities(self, state, player_id=None):
+        seen = np.array(state.information_state_tensor())
+        weights = {action: 1.1 + np.sin(seen @ np.arange(len(seen)) * (action + 1)) for action in state.legal_actions()}
+        return {action: weight / sum(weights.values()) for action, weight in weights.items()}
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+@pytest.mark.parametrize("objective", ["win", "points"])
+def test_in_our_game_with_three_seats_nash_conv_is_ours(hidden, objective):
+    game = war_env.open_spiel_game(players=3, cards=3, prize_order="ascending", hidden_bids=hidden, objective=objective)
+    policy = InEverySeat(game, [0, 1, 2])
+    theirs = exploitability.nash_conv(game, policy)
+    assert war_agents.exploit(war_agents.from_open_spiel(policy, 1))["nash_conv"] == pytest.approx(theirs, abs=1e-6)
+
+
+@pytest.mark.parametrize("ties", ["carry", "discard"])
+def test_a_policy_of_the_cpp_solvers_is_shown_our_game_if_it_knows_that(ties):
+    rules = {"cards": 3, "ties": ties, "hidden_bids": True}
+    game = war_env.open_spiel_game(**rules)
+    solver = pyspiel.CFRPlusSolver(game)
+    for _ in range(3):
+        solver.evaluate_and_update_policy()
+    policy = solver.average_policy()
+    assert mean_over_players(policy, **rules) == pytest.approx(pyspiel.exploitability(game, policy), abs=1e-6)
 
 
 def test_refusals():

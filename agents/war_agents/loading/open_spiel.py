@@ -1,4 +1,4 @@
-"""A policy for OpenSpiel's Goofspiel as an agent."""
+"""An OpenSpiel policy as an agent: one for its Goofspiel, or for our games there."""
 
 from contextlib import suppress
 from functools import cache
@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from war_agents.loading.stand_in_bids import stand_in_bids
 from war_agents.solvers.one_round.grouping import without_repeats
+from war_env import functional, open_spiel_game
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError, whole_number
 from war_env.bidding.agent import Agent, require_own_rules
-from war_env.bidding.positions import Positions, past_of
+from war_env.bidding.positions import Positions, openings
 from war_env.bidding.spec import MAX_PLAYERS, Spec
+from war_env.envs.open_spiel import OPEN_SPIEL_NAME
 
 # OpenSpiel's name for each of our prize orders, and the reverse.
 _POINTS_ORDERS = {"shuffled": "random", "descending": "descending", "ascending": "ascending"}
@@ -20,14 +21,14 @@ _PRIZE_ORDERS = {theirs: ours for ours, theirs in _POINTS_ORDERS.items()}
 
 
 def from_open_spiel(policy: Any, player: int = 0) -> Agent:
-    """One player's part of a policy for OpenSpiel's Goofspiel, as an agent for any seat.
+    """One player's part of an OpenSpiel policy, as an agent for any seat.
 
     With hidden bids, the policy is shown a state in which the rivals' bids are made up to fit the information state.
 
     Args:
-        policy: Has `action_probabilities(state)`, for `goofspiel` or its turn-based form. If it has a `game`, as
-            OpenSpiel's Python policies do, the agent brings those rules. Otherwise it is shown the turn-based form of
-            the rules that you give.
+        policy: Has `action_probabilities(state)`, for `war_env.open_spiel_game`, or for `goofspiel` or its turn-based
+            form. If it has a `game`, as OpenSpiel's Python policies do, the agent brings those rules. Otherwise it is
+            shown the rules that you give, in whichever of the turn-based games it knows.
         player: The player whose part is taken.
 
     Example:
@@ -53,32 +54,49 @@ class OpenSpielAgent:
         players = self.spec.players if self.spec else MAX_PLAYERS
         self._player = whole_number("player", player, 0, players - 1)
         self.name = f"{type(policy).__name__} (player {self._player})"
+        self._games: dict[Spec, Any] = {}
 
     def prepare(self, spec: Spec) -> None:
-        """Refuse rules that are not the policy's, or not OpenSpiel's."""
+        """Refuse rules that are not the policy's."""
         require_own_rules(self, spec)
         whole_number("player", self._player, 0, spec.players - 1)
-        if (spec.game, spec.ties) != ("tactic", "discard"):
-            raise WarError(f"OpenSpiel's Goofspiel is Tactic War with ties='discard', not {spec}. Give those rules.")
+        if spec not in self._games:
+            self._games[spec] = self._game_for(spec) if self._game is None else self._game
 
     def __call__(self, positions: Positions) -> Array:
         spec = positions.spec
         self.prepare(spec)
         mixes = positions.legal.astype(np.float64)
         rows = np.flatnonzero(mixes.sum(axis=1) > 1)  # OpenSpiel plays the last round by itself.
+        if not len(rows):
+            return mixes
 
         distinct, copies = without_repeats(positions[rows], history=True)
-        past_prizes, _ = past_of(distinct)
+        games = functional(spec, history=True).sample_states(distinct, np.random.default_rng(0))
         answers = np.zeros((len(distinct), spec.cards))
-        for row in range(len(distinct)):
-            is_first_round = past_prizes[row, 0] == 0
-            for action, probability in self._ask(self._state(distinct, row), spec, is_first_round).items():
-                answers[row, action] = probability
+        for row, played in enumerate(games.played.tolist()):
+            prizes = games.prizes[row, : played + 1].tolist()
+            state = self._state(self._games[spec], prizes, games.bids[row, :played].tolist())
+            probabilities = self._ask(state, is_first_round=played == 0)
+            if not probabilities:
+                raise self._no_answer(state, spec)
+            answers[row, list(probabilities)] = list(probabilities.values())
         mixes[rows] = answers[copies]
         return mixes
 
-    def _ask(self, state: Any, spec: Spec, is_first_round: bool) -> dict[int, float]:
-        """The policy's probability for each action in `state`."""
+    def _game_for(self, spec: Spec) -> Any:
+        """The game whose first states a policy of OpenSpiel's C++ solvers knows, since it doesn't say."""
+        games = [open_spiel_game(spec)]
+        if (spec.game, spec.ties) == ("tactic", "discard"):
+            games.insert(0, _turn_based_goofspiel(spec))
+        states = [self._state(game, openings(spec).prize[:1].tolist(), []) for game in games]
+        for game, state in zip(games, states, strict=True):
+            if self._ask(state, is_first_round=True):
+                return game
+        raise self._no_answer(states[0], spec)
+
+    def _ask(self, state: Any, is_first_round: bool) -> dict[int, float]:
+        """The policy's probability for each action in `state`; empty if it doesn't know the state."""
         import pyspiel
 
         with suppress(KeyError, pyspiel.SpielError):
@@ -86,41 +104,33 @@ class OpenSpielAgent:
                 probabilities = self._policy.action_probabilities(state, self._player)
             else:
                 probabilities = self._policy.action_probabilities(state)
-            if probabilities:
-                # MCCFR's policies answer uniformly in a state that they lack, but raise if they are asked by its name.
-                # They may have missed a late state of their own game. One that lacks a first state is for another.
-                if is_first_round and type(self._policy) is pyspiel.Policy and len(set(probabilities.values())) == 1:
-                    self._policy.get_state_policy(state.information_state_string(self._player))
-                return dict(probabilities)
-        raise WarError(
+            # MCCFR's policies answer uniformly in a state that they lack, but raise if they are asked by its name.
+            # They may have missed a late state of their own game. One that lacks a first state is for another.
+            if is_first_round and type(self._policy) is pyspiel.Policy and len(set(probabilities.values())) == 1:
+                self._policy.get_state_policy(state.information_state_string(self._player))
+            return dict(probabilities)
+        return {}
+
+    def _no_answer(self, state: Any, spec: Spec) -> WarError:
+        return WarError(
             f"{self.name} has no answer in the state {state.information_state_string(self._player)!r} of {spec}. "
-            "Give the rules that it was made for, with a policy that covers every state."
+            "Give the rules that it was made for, with a policy that covers every state. OpenSpiel's own Goofspiel is "
+            "Tactic War with ties='discard'."
         )
 
-    def _state(self, positions: Positions, row: int) -> Any:
-        """The state in which the player is to bid."""
-        spec = positions.spec
-        past_prizes, past_bids = past_of(positions)
-        played = np.count_nonzero(past_prizes[row])
-        prizes = past_prizes[row, :played].tolist()
-        bids = past_bids[row, :played].tolist()
-        if positions.past_takers is not None:
-            own_bids = tuple(round_bids[0] for round_bids in bids)
-            takers = tuple(positions.past_takers[row, :played].tolist())
-            bids = stand_in_bids(spec.players, spec.cards, own_bids, takers)
-
-        game = _turn_based_game(spec) if self._game is None else self._game
+    def _state(self, game: Any, prizes: list[int], bids: list[list[int]]) -> Any:
+        """The state in which the player is to bid, after these rounds. The last prize is on the table."""
         state = game.new_initial_state()
-        for prize, round_bids in zip(prizes, bids, strict=True):
+        for prize, round_bids in zip(prizes, bids, strict=False):
             _turn_up(state, prize)
             # Our seat 0 is the player, and OpenSpiel numbers cards from 0.
-            actions = [round_bids[player - self._player] - 1 for player in range(spec.players)]
+            actions = [round_bids[player - self._player] - 1 for player in range(len(round_bids))]
             if state.is_simultaneous_node():
                 state.apply_actions(actions)
             else:
                 for action in actions:
                     state.apply_action(action)
-        _turn_up(state, int(positions.prize[row]))
+        _turn_up(state, prizes[-1])
 
         # In the turn-based form, the players before this one bid first. It doesn't see what.
         while not state.is_simultaneous_node() and state.current_player() != self._player:
@@ -136,6 +146,8 @@ def _turn_up(state: Any, prize: int) -> None:
 def _spec_of(game: Any) -> Spec:
     name = game.get_type().short_name
     given = game.get_parameters()
+    if name == OPEN_SPIEL_NAME:
+        return Spec.of(**given | {"cards": game.num_distinct_actions()})
     if name == "turn_based_simultaneous_game" and given["game"]["name"] == "goofspiel":
         import pyspiel
 
@@ -143,7 +155,7 @@ def _spec_of(game: Any) -> Spec:
         return _spec_of(pyspiel.load_game("goofspiel", parameters))
 
     if name != "goofspiel":
-        raise WarError(f"This policy is for {game}. Give one for goofspiel, or for its turn-based form.")
+        raise WarError(f"This policy is for {game}. Give one for goofspiel, its turn-based form, or open_spiel_game.")
     if given["num_turns"] not in (-1, given["num_cards"]):
         raise WarError(f"Our games have a round for each card, and {game} has fewer. Leave num_turns out.")
     return Spec.of(
@@ -157,7 +169,7 @@ def _spec_of(game: Any) -> Spec:
 
 
 @cache
-def _turn_based_game(spec: Spec) -> Any:
+def _turn_based_goofspiel(spec: Spec) -> Any:
     import pyspiel
 
     parameters = {
