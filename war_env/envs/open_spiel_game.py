@@ -63,8 +63,9 @@ class WarGame(pyspiel.Game):
     """
 
     def __init__(self, parameters: Mapping[str, Any] | None = None) -> None:
-        given = {**_PARAMETERS, **(parameters or {})}
-        spec = Spec.of(**given | {"cards": given["cards"] or None})
+        given: dict[str, Any] = {**_PARAMETERS, **(parameters or {})}
+        rules: dict[str, Any] = {**given, "cards": given["cards"] or None}
+        spec = Spec.of(**rules)
         has_chance = not _known_order(spec)
         least, most = return_range(spec)
         sizes = pyspiel.GameInfo(
@@ -133,7 +134,7 @@ class WarState(pyspiel.State):
 
     def is_terminal(self) -> bool:
         """Whether only the last round is left."""
-        return len(self.bids) == self.num_players() * (self.spec.cards - 1)
+        return len(self.bids) == self.spec.players * (self.spec.cards - 1)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Each prize that can come next, less 1, with its chance."""

@@ -173,7 +173,7 @@ def _write_next_histories(now: Round, size: int, histories: Array, stems: Array,
         own_takers = stems[0] % takers_after
 
         for combination in range(len(digits)):
-            taker = np.int64(digits[combination]) - 1
+            taker = int(digits[combination]) - 1
             for seat in range(players):
                 own_bid = now.ranks[combination, seat] * takers_after
                 following[count, seat] = stems[seat] + own_bid + 1 + place_from(seat, taker, players)
