@@ -2,20 +2,22 @@
 
 Since `step` is a pure function, each position tries every pair of bids, and a critic values what follows. The policy
 learns the mix whose worst case is best, as in minimax Q-learning (Littman, 1994).
-It needs the extra `jax`. Run: python jax_self_play.py [UPDATES] [SEED]
+It needs the extra `jax`, and never loads torch. Run: python jax_self_play.py [UPDATES] [SEED]
 """
 
 import sys
+import tempfile
 from itertools import pairwise
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import torch
+import onnx
+from onnx import helper, numpy_helper
 
 import war_agents
 import war_env
-import war_training
 
 UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 8000
 SEED = int(sys.argv[2]) if len(sys.argv) > 2 else 0
@@ -116,14 +118,27 @@ def train(learner, steps):
     return jax.lax.scan(update, learner, steps)
 
 
+def as_onnx(network):
+    """`forward` as an ONNX model. A converter can write one for a network with other layers."""
+    nodes = []
+    weights = []
+    for depth, (weight, bias) in enumerate(network):
+        weights.append(numpy_helper.from_array(np.array(weight), f"weight{depth}"))
+        weights.append(numpy_helper.from_array(np.array(bias), f"bias{depth}"))
+        nodes.append(helper.make_node("Gemm", [f"in{depth}", f"weight{depth}", f"bias{depth}"], [f"out{depth}"]))
+        nodes.append(helper.make_node("Relu", [f"out{depth}"], [f"in{depth + 1}"]))
+    nodes.pop()  # The logits get no ReLU.
+
+    inputs = helper.make_tensor_value_info("in0", onnx.TensorProto.FLOAT, ["batch", game.observation_size])
+    logits = helper.make_tensor_value_info(nodes[-1].output[0], onnx.TensorProto.FLOAT, ["batch", game.spec.cards])
+    graph = helper.make_graph(nodes, "policy", [inputs], [logits], weights)
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 18)])
+
+
 def as_agent(network):
-    """The same layers as a torch module, which is what an agent file is made from."""
-    layers = []
-    for weight, bias in network:
-        linear = torch.nn.Linear(*weight.shape)
-        linear.load_state_dict({"weight": torch.tensor(np.array(weight.T)), "bias": torch.tensor(np.array(bias))})
-        layers += [linear, torch.nn.ReLU()]
-    return war_training.as_agent(torch.nn.Sequential(*layers[:-1]), game.spec)
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(as_onnx(network), Path(folder, "policy.onnx"))
+        return war_agents.from_onnx(Path(folder, "policy.onnx"), game.spec)
 
 
 networks = {"policy": new_network(policy_key, 128, 128, game.spec.cards), "critic": new_network(critic_key, 64, 64, 1)}
@@ -132,8 +147,10 @@ learner = (networks, zeros, zeros)
 for start in range(0, UPDATES, 1000):
     stop = min(start + 1000, UPDATES)
     learner, losses = train(learner, np.arange(start, stop))
-    print(f"{stop:,} of {UPDATES:,} updates, loss {losses.mean():.3f}", flush=True)
+    networks, _, _ = learner
+    agent = as_agent(networks["policy"])
+    exploitability = war_agents.exploit(agent)["exploitability"]
+    print(f"{stop:,} of {UPDATES:,} updates, loss {losses.mean():.3f}, exploitability {exploitability:.3f}", flush=True)
 
-networks, _, _ = learner
-war_agents.save(as_agent(networks["policy"]), FILE)
+war_agents.save(agent, FILE)
 print(f"exact exploitability of {FILE}: {war_agents.exploit(FILE)['exploitability']:.3f}")

@@ -36,6 +36,7 @@ def probe(agent):
     [
         *[("order", 1), ("faces", 1), ("value", 1), ("lstm", 2), ("greedy", 2), ("actor-critic", 2), ("table", 2)],
         *[("response", 3), ("mixture", 3), ("onnx", 3), ("onnx-lstm", 3), ("refining", 3), ("hidden-policy", 3)],
+        *[("hidden-table", 4), ("position-table", 4)],
     ],
 )
 def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
@@ -43,7 +44,7 @@ def test_stored_agents_still_play_as_they_did(kind, version, tmp_path):
     np.testing.assert_allclose(probe(agent), json.loads(mixes.read_text())[kind], atol=1e-3)
     agent_file.save_agent(agent, tmp_path / "copy")
     assert probe(war_agents.load(tmp_path / "copy")) == probe(agent)
-    assert tensor_file.read(tmp_path / "copy", 3).header["format"] == 3
+    assert tensor_file.read(tmp_path / "copy", 4).header["format"] == 4
 
 
 def test_playing_one_needs_no_torch():

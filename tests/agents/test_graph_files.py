@@ -70,7 +70,7 @@ def test_it_plays_wherever_an_agent_file_does(agent, tmp_path, cli):
     expected = softmax(np.where(positions.legal, np.sin(positions.observation() @ WEIGHT), -np.inf))
     for each in (file, tmp_path / "mixed.safetensors", pickle.loads(pickle.dumps(agent))):
         np.testing.assert_allclose(war_agents.load(each)(positions), expected, atol=1e-5)
-    assert agent(positions[:0]).shape == (0, 4) and tensor_file.read(file, 3).header["format"] == 3
+    assert agent(positions[:0]).shape == (0, 4) and tensor_file.read(file, 4).header["format"] == 4
     assert war_agents.exploit(file, exact=True)["exploitability"] > 0
     env = gym.make("war_env/BlitzWar-v0", cards=4, opponent=str(file))
     env.reset(seed=0)

@@ -63,7 +63,7 @@ def test_what_has_no_answer_is_refused():
 def test_a_saved_table_plays_like_nash_and_is_checked_when_read(tmp_path):
     war_agents.save("nash", tmp_path / "table", players=3, cards=4)
     assert war_agents.exploit(tmp_path / "table")["exploitability"] < 1e-4
-    header, tensors, _ = tensor_file.read(tmp_path / "table", 3)
+    header, tensors, _ = tensor_file.read(tmp_path / "table", 4)
     for key, tensor in (("keys.3", tensors["keys.3"][::-1].copy()), ("mixes.2", 0 * tensors["mixes.2"])):
         tensor_file.write(tmp_path / "odd", header, tensors | {key: tensor})
         with pytest.raises(WarError, match=f"damaged: the tensor {key}"):

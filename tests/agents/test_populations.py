@@ -193,14 +193,6 @@ def test_responses_to_responses_and_their_mixture_are_saved(tmp_path):
     )
 
 
-def test_what_cannot_be_saved_is_named(tmp_path):
-    with pytest.raises(WarError, match="match"):
-        war_agents.save(mixture([SAMPLES / "order-v1.safetensors", "match"]), tmp_path / "agent.safetensors")
-    with pytest.raises(WarError, match="counter:drawing"):
-        war_agents.save(best_response(drawing, cards=3, budget=10), tmp_path / "agent.safetensors")
-    assert not list(tmp_path.iterdir())
-
-
 @pytest.mark.parametrize(
     ("sample", "settings", "tensors"),
     [

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -274,6 +275,38 @@ def test_keys_that_read_alike_are_kept_apart(tmp_path):
     np.testing.assert_equal(restored, [state])
 
 
+class Moments(NamedTuple):
+    count: object
+    means: object
+
+
+def test_nested_arrays_of_any_library_come_back_as_they_were(tmp_path):
+    jnp = pytest.importorskip("jax.numpy")
+    strict = pytest.importorskip("array_api_strict")
+
+    def nested(x):
+        layers = [(jnp.full((2, 3), x, jnp.bfloat16), jnp.full(3, x)), (strict.asarray([x]), None)]
+        moments = (Moments(jnp.array(x, jnp.int32), {1: torch.full((2,), x), "1": np.full(2, x)}), ())
+        return {"layers": layers, "moments": moments, "rate": x / 2, "critic": [with_buffer(torch.tensor(x))]}
+
+    first, second = nested(3), nested(0)
+    critic = second["critic"][0]
+    Learner.unpack(through_a_checkpoint(tmp_path, state=first), state=second)
+    assert second.pop("critic") == [critic] and critic.count == first.pop("critic")[0].count
+    assert_identical(second, first)
+
+
+def test_what_could_not_be_filled_in_place_is_refused_when_it_is_packed():
+    jax = pytest.importorskip("jax")
+    for part in (jax.numpy.ones(2), (np.ones(2), 1)):
+        with pytest.raises(WarError, match=r"mine is a .* Keep it in a dict or a list"):
+            Learner.pack(mine=part)
+    with pytest.raises(WarError, match=r"mine\.value\.key.*key_data"):
+        Learner.pack(mine={"key": jax.random.key(0)})
+    with pytest.raises(WarError, match=r"mine\.0 was packed as float32 of shape \(2,\), .* into int32"):
+        Learner.unpack(Learner.pack(mine=[jax.numpy.ones(2)]), mine=[jax.numpy.ones(2, int)])
+
+
 def with_buffer(tensor):
     module = torch.nn.Module()
     module.register_buffer("count", tensor)
@@ -288,6 +321,9 @@ def with_buffer(tensor):
         (np.ones(1), np.zeros(1, np.int64), "into int64"),
         (np.ones(1), np.zeros(1, np.float32), "into float32"),
         (np.ones(1, np.float32), torch.zeros(1), r"as float32 .* into torch\.float32"),
+        ([np.ones(1)] * 2, [np.ones(1)], "as a sequence of 2, .* into a sequence of 1"),
+        ({"a": 1}, {"b": 1}, r"keys \['a'\], .* keys \['b'\]"),
+        ({"a": [np.ones(1)]}, {"a": [0.0]}, r"mine\.a\.0 .* into a plain value"),
         (torch.ones(1), torch.zeros(3), r"of shape \(3,\)"),
         (torch.ones(1), torch.zeros(1, dtype=torch.bfloat16), r"into torch\.bfloat16"),
         (with_buffer(torch.ones(1)), with_buffer(torch.tensor([0])), r"mine\.count .* into torch\.int64"),

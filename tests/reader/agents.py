@@ -24,9 +24,9 @@ def described(header, tensors):
         "policy": Policy,
         "value": Value,
         "actor-critic": ActorCritic,
-        "table": Table,
+        "table": Table if "depends_on" in header["settings"] else MergedTable,
         "onnx": Onnx,
-        "response": Response,
+        "response": Table,
         "mixture": Mixture,
         "hidden-policy": HiddenPolicy,
     }
@@ -187,7 +187,7 @@ class HiddenPolicy(Agent):
         return softmax(self.run("policy", inputs.for_hidden_policy(game))[np.array(game.hands[0]) - 1])
 
 
-class Table(Agent):
+class MergedTable(Agent):
     def mix(self, game):
         if game.is_decided:
             return np.full(game.n, 1 / game.n)
@@ -210,13 +210,17 @@ def key_and_place(game):
     return key, sorted(codes).index(codes[0])
 
 
-class Response(Agent):
+class Table(Agent):
     def mix(self, game):
         is_keyed = self.settings["depends_on"] != "history"
-        if game.n == 1 or (is_keyed and game.is_decided):
+        has_ranks = "ranks.2" in self.tensors
+        if game.n == 1 or (has_ranks and is_keyed and game.is_decided):
             return np.eye(game.n)[0]
         index = self.by_key(game) if is_keyed else self.by_history(game)
-        return np.eye(game.n)[self.tensors[f"ranks.{game.n}"][index]]
+        if has_ranks:
+            return np.eye(game.n)[self.tensors[f"ranks.{game.n}"][index]]
+        weights = self.tensors[f"mixes.{game.n}"][index, 0]
+        return weights / weights.sum()
 
     def by_key(self, game):
         cards, w, standing = game.rules.cards, sum(game.rules.prizes).bit_length(), game.standing

@@ -19,9 +19,8 @@ PRINTS = {
     "batched_self_play": r"4096 games ended",
     "own_agent": r"(?s)score against random: 0\.8.*exploitability with 6 cards: 0\.943",
     "parallel_game": r"(?s)Tactic War · final.*rewards: .*player_2",
-    "jax_self_play 500": r"(?s)500 of 500 updates.*exact exploitability of jax_blitz.safetensors: 0\.[0-2]\d\d",
+    "jax_self_play 500": r"500 of 500 updates.*exploitability (0\.[0-2]\d\d)\n.* of jax_blitz.safetensors: \1",
     "open_spiel_cfr": r"(?s)exploitability: (0\.0\d+) here, and \1 in OpenSpiel.*stake: 0\.[45]",
-    "psro 4": r"(?s)exploitability (0\.0[0-5]\d)\nexact exploitability of psro.safetensors: \1",
     "tree_search 100 100": r"(?s)open bids: (0\.[7-9]|1\.0).*hidden bids: (0\.[7-9]|1\.0)",
     "plain_sb3": r"score against highest: (0\.9|1\.0)",
     "supersuit_pipeline": SCORE,
@@ -29,10 +28,14 @@ PRINTS = {
 }
 # RLlib pins an older Gymnasium, so it needs an environment of its own. The language model is a large download.
 RUN_BY_HAND = ["rllib_training", "language_model"]
+LEARNERS = ["magnetic_learner", "nfsp_learner", "psro_learner"]  # see test_own_learner.py and test_baselines.py
 
 
 def output_of(script, folder, *arguments):
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    if "jax" in script:  # It promises to need no torch.
+        (folder / "torch.py").write_text("raise ImportError")
+        environment["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
     command = [sys.executable, ROOT / script, *arguments]
     return subprocess.check_output(command, cwd=folder, env=environment, encoding="utf-8")
 
@@ -41,8 +44,8 @@ def test_no_example_is_left_out():
     assert {path.stem for path in (ROOT / "examples").glob("*.py")} == {
         *(name.split()[0] for name in PRINTS),
         *RUN_BY_HAND,
-        "magnetic_learner",
-    }  # see test_own_learner.py
+        *LEARNERS,
+    }
 
 
 @pytest.mark.parametrize("name", PRINTS)

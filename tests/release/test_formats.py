@@ -17,7 +17,7 @@ import pytest
 import war_agents
 import war_env
 from reader import deals, solved
-from reader.agents import ActorCritic, Table, Value, read_agent
+from reader.agents import ActorCritic, MergedTable, Value, read_agent
 from reader.files import read_table, read_tensors
 from reader.games import Game, Rules, mask, replayed
 from war_agents.networks import tensor_file
@@ -93,7 +93,7 @@ def test_the_checksum_holds_and_covers_header_and_tensors(path):
             read_tensors(damaged)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_the_reader_alone_gives_the_stored_probabilities(version):
     """The game is that of `probe`, in test_agent_files.py."""
     for kind, mixes in json.loads((SAMPLES / f"mixes-v{version}.json").read_text()).items():
@@ -135,6 +135,20 @@ def test_the_reader_plays_responses_and_their_mixtures(rules, hidden, tmp_path):
     members.append(war_agents.best_response(war_agents.mixture(members)))
     war_agents.save(mixture := war_agents.mixture(members), tmp_path / "agent.safetensors")
     assert_alike(read_agent((tmp_path / "agent.safetensors").read_bytes()), mixture, 60)
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules"),
+    [
+        ("stake", {"players": 3}),
+        ("random", {"game": "blitz"}),
+        (war_agents.mixture(["match", "hoard"]).__call__, {"hidden_bids": True}),
+        ("one-up", {"hidden_bids": True, "players": 3, "prize_order": "descending"}),
+    ],
+)
+def test_the_reader_plays_tables_of_mixes(agent, rules, tmp_path):
+    war_agents.save(agent, tmp_path / "agent.safetensors", cards=4, **rules)
+    assert_alike(read_agent((tmp_path / "agent.safetensors").read_bytes()), war_agents.load(agent), 30)
 
 
 def test_records_replay_to_their_results():
@@ -181,7 +195,7 @@ def test_a_solved_table_for_three_holds_the_mixes_of_nash(tmp_path, monkeypatch)
         tensors[f"mixes.{n}"] = mixes.reshape(-1, 3, n)
         np.testing.assert_allclose(returns.reshape(keys, 3).sum(axis=1), 0, atol=1e-6)
     assert not len(values) and exploitability == war_agents.solve(players=3, cards=3)["exploitability"]
-    assert_alike(Table(saved.rules, {}, tensors), war_agents.load("nash"))
+    assert_alike(MergedTable(saved.rules, {}, tensors), war_agents.load("nash"))
 
 
 def test_saved_games_replay_from_their_seeds():

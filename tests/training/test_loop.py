@@ -116,7 +116,14 @@ def test_draws_follow_their_chances():
 
 
 @pytest.mark.parametrize(("device", "optimizer"), [("cpu", "muon"), ("cpu", "adam"), ("meta", "muon")])
-@pytest.mark.parametrize("keys", [{"lookahead": True, "exploration": 0.1}, {"own_tables": 3, "minibatches": 2}])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"lookahead": True, "exploration": 0.1},
+        {"own_tables": 3, "minibatches": 2},
+        {"own_tables": 3, "pull_in_rewards": True, "neurd_limit": 2},
+    ],
+)
 @pytest.mark.parametrize(("spec", "inputs"), GAMES[:3])
 def test_an_update_could_be_a_cuda_graph(spec, inputs, keys, device, optimizer):
     loop = a_loop(spec, inputs, torch.device(device), optimizer=optimizer, normalize_advantage=True, **keys)

@@ -176,6 +176,6 @@ def test_mistakes_in_saving_are_explained(tmp_path):
 
 def test_even_the_plainest_network_is_written_in_todays_format(tmp_path):
     war_agents.save(nn.Sequential(nn.Linear(24, 3), nn.ReLU(), nn.Linear(3, 5)), tmp_path / "agent", cards=5)
-    header = tensor_file.read(tmp_path / "agent", 3).header
-    assert header["format"] == 3
+    header = tensor_file.read(tmp_path / "agent", 4).header
+    assert header["format"] == 4
     assert header["settings"] == {"inputs": "faces", "activations": ["relu", "none"], "masked": True, "greedy": False}

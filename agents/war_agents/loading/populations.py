@@ -54,7 +54,8 @@ def mixture(members: Mapping[Any, float] | Iterable[AgentLike]) -> Agent:
     """The agent that plays each game as one of `members`, which each seat draws for itself.
 
     That is not the mean of the members' mixes: their weights follow their chances of having made the bids so far. So it
-    depends on the `history`. Members with a memory, or that draw their own card, are refused.
+    depends on the `history`. Members with a memory, or that draw their own card, are refused. It has the attributes
+    `members` and `weights`, without any member whose weight is 0.
 
     Args:
         members: Weights by agent, which needn't add up to 1; or a list of agents, for equal weights. An agent is

@@ -1,4 +1,4 @@
-"""Writing a network that anyone trained as an agent file."""
+"""Writing an agent as an agent file."""
 
 import os
 import pkgutil
@@ -12,7 +12,7 @@ from war_agents.responses.counter import BestResponseAgent, is_approximate, resp
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.mixture import Mixture
 from war_agents.solvers.nash import agent_for
-from war_agents.solvers.response import Response
+from war_agents.solvers.tabulating import table_of
 from war_agents.stored_agent import StoredAgent
 from war_env import Spec, WarError
 from war_env._util.files import require_same_kind
@@ -27,14 +27,15 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
     Args:
         agent: A Stable-Baselines3 model or its `sb3:` name, what `war_training.as_agent` or `from_onnx` returned,
             or any trained agent, such as `"runs/first@best"`. A bare torch module is taken to have the inputs
-            `"faces"`. With three or more seats, `"nash"` is saved as a table of its mixes. So is an exact
-            `best_response`, and a `mixture` is saved with its members.
+            `"faces"`. An agent without weights, such as a function, a heuristic or an OpenSpiel policy, is saved as a
+            table of its mixes, which needs a small game. A `mixture` is saved with its members.
         path: The file. It replaces an earlier agent file, and nothing else.
         **rules: As for `evaluate`, for an agent that has none of its own.
 
     Example:
         ```python
         war_agents.save(model, "mine.safetensors", game="blitz")
+        war_agents.save("match", "match.safetensors", cards=5)
         ```
     """
     file = Path(path).expanduser()
@@ -50,7 +51,7 @@ def save(agent: AgentLike, path: str | os.PathLike[str], **rules: Any) -> None:
     if is_torch_module:
         as_agent = pkgutil.resolve_name(_AS_AGENT)
         loaded = as_agent(loaded, spec)
-    save_agent(trained_form(loaded, spec), file)
+    save_agent(stored_form(loaded, spec), file)
 
 
 def _begins_an_agent_file(start: bytes) -> bool:
@@ -58,20 +59,23 @@ def _begins_an_agent_file(start: bytes) -> bool:
     return b'"war_env"' in start and b'\\"kind\\"' in start
 
 
-def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
-    """`agent` as the networks that a file holds, for a game of `spec`."""
+def stored_form(agent: Agent, spec: Spec) -> StoredAgent:
+    """`agent` as a file holds it, for a game of `spec`: as its weights if it has any, and otherwise as a table."""
     if isinstance(agent, Mixture):
-        return StoredMixture([trained_form(member, spec) for member in agent.members], agent.weights, spec)
-
-    if isinstance(agent, BestResponseAgent) and not is_approximate(agent, spec):
-        agent = responder(agent.target, spec, Cost.MINUTES)
-    if isinstance(agent, BestResponseAgent | Response):
+        return StoredMixture([stored_form(member, spec) for member in agent.members], agent.weights, spec)
+    if is_approximate(agent, spec):
         raise WarError(
-            f"{agent.name} is no table of bids, so it can't be saved. A table needs a small game, and a target that "
-            "returns its probabilities. Save the target instead, and name it after counter:."
+            f"{name_of(agent)} is no table of bids, since {spec} is too large, so it can't be saved. Save its target "
+            "instead, and name that after counter:."
         )
+    if isinstance(agent, BestResponseAgent):
+        agent = responder(agent.target, spec, Cost.MINUTES)
+    return trained_form(agent, spec) if _has_weights(agent, spec) else table_of(agent, spec)
 
-    if not (isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")):
+
+def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
+    """`agent` as its weights, for a game of `spec`."""
+    if not _has_weights(agent, spec):
         raise WarError(
             f"{name_of(agent)} is code, and has no weights. Give a trained agent, a Stable-Baselines3 model, or a "
             "torch network through war_training.as_agent."
@@ -79,3 +83,9 @@ def trained_form(agent: Agent, spec: Spec) -> StoredAgent:
     ready: Any = agent_for(prepared(agent, spec), spec)
     trained: StoredAgent = ready if isinstance(ready, StoredAgent) else ready.as_trained(spec)
     return trained
+
+
+def _has_weights(agent: Agent, spec: Spec) -> bool:
+    if isinstance(agent, BestResponseAgent):  # To ask which agent plays for it would be to work out the response.
+        return False
+    return isinstance(agent_for(agent, spec), StoredAgent) or hasattr(agent, "as_trained")

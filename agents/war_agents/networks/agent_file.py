@@ -12,7 +12,7 @@ from war_agents.stored_agent import StoredAgent
 from war_env import WarError
 from war_env._util.limits import MAX_AGENT_FILE_BYTES
 
-AGENT_FORMAT = 3
+AGENT_FORMAT = 4
 AGENT_FILE = "agent.safetensors"
 
 

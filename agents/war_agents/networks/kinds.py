@@ -12,8 +12,7 @@ from war_agents.networks.hidden_policy import HiddenPolicy
 from war_agents.networks.policy import PolicyAgent
 from war_agents.networks.value import FittedAgent
 from war_agents.solvers.mixture import Mixture
-from war_agents.solvers.more_seats.table_agent import TableAgent
-from war_agents.solvers.response_table import ResponseTable
+from war_agents.solvers.table import Table
 from war_agents.stored_agent import StoredAgent
 from war_env import Spec
 from war_env._util.arrays import Array
@@ -59,19 +58,9 @@ class StoredMixture(Mixture, StoredAgent):
         return {"weights": self.weights.tolist(), "members": headers}, tensors
 
 
-_KINDS: dict[str, type[StoredAgent]] = {
-    agent_class.kind: agent_class
-    for agent_class in (
-        PolicyAgent,
-        GraphAgent,
-        FittedAgent,
-        ActorCritic,
-        HiddenPolicy,
-        TableAgent,
-        ResponseTable,
-        StoredMixture,
-    )
-}
+_CLASSES = (PolicyAgent, GraphAgent, FittedAgent, ActorCritic, HiddenPolicy, Table, StoredMixture)
+_KINDS: dict[str, type[StoredAgent]] = {agent_class.kind: agent_class for agent_class in _CLASSES}
+_KINDS["response"] = Table  # format 3's name for a table of ranks
 
 
 def rebuilt(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> StoredAgent:

@@ -19,7 +19,7 @@ from war_agents.solvers.lookahead import LookaheadResponse, can_look_ahead
 from war_agents.solvers.more_seats.response import WalkedResponse
 from war_agents.solvers.nash import ByRules, agent_for
 from war_agents.solvers.response import ExactResponse
-from war_agents.solvers.response_table import ResponseTable
+from war_agents.solvers.tabulating import table_of_response
 from war_agents.text.metering import PROMPTS_BY_DEFAULT, Meter, TooManyPromptsError
 from war_env import Positions, Spec, WarError
 from war_env._util import progress
@@ -79,7 +79,7 @@ def responder(
     if exact:
         with trying_exactly(exact, budget):
             exact.solve()
-            return ResponseTable.of(exact) if isinstance(exact, WalkedResponse | HiddenResponse) else exact
+            return table_of_response(exact) if isinstance(exact, WalkedResponse | HiddenResponse) else exact
     with Meter(math.inf if budget else 0, _GIVE_A_BUDGET).running():
         return approximate_response(target, spec, budget=budget, seed=seed, device=device)
 

@@ -15,6 +15,7 @@ from war_agents.solvers.one_round.grouping import by_hand_size, without_repeats
 from war_agents.solvers.one_round.ranks import mixes_by_card
 from war_agents.solvers.one_round.standings import Standings
 from war_agents.solvers.one_round.value_agent import ValueAgent, optimism_of
+from war_agents.solvers.table import Table
 from war_agents.solvers.two_seats.induction import fill_table, perfect_play
 from war_agents.solvers.two_seats.layout import Layout, ValueTable, mirrored_layout
 from war_agents.solvers.two_seats.table_play import TableRound
@@ -120,7 +121,7 @@ class Nash(ValueAgent, ByRules):
             return self
         if spec.hidden_bids:
             return self._hidden_solution(spec)
-        return solution(spec).agent if spec.players > 2 else self
+        return Table.of_solution(solution(spec)) if spec.players > 2 else self
 
     def values(self, standings: Standings) -> Array:
         """The equilibrium's values."""
@@ -139,7 +140,7 @@ class Nash(ValueAgent, ByRules):
         return mixes_by_card(distinct, by_rank).take(indices, axis=0)
 
     def _with_more_seats(self, positions: Positions) -> Array:
-        return solution(positions.spec).agent(positions)
+        return Table.of_solution(solution(positions.spec))(positions)
 
     def _with_hidden_bids(self, positions: Positions) -> Array:
         return self._hidden_solution(positions.spec)(positions)

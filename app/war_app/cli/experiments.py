@@ -87,7 +87,7 @@ def _show_settings(result: Result) -> None:
 
 
 def report(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, sweeps, or folders of them.")],
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, sweeps, folders of them, or CSV curves.")],
     out: Annotated[Path, Option(help="The report's folder. An earlier report there is replaced.")] = Path("report"),
     games: Annotated[int, Option(help="Games at each table of the cross-play; 0 leaves it out.")] = 2_000,
     seed: Seed = 0,

@@ -14,6 +14,7 @@ from war_agents.networks.expert import expert_for, has_expert
 from war_agents.solvers.hidden_bids.solution import HiddenSolution
 from war_agents.solvers.more_seats.solution import Solution
 from war_agents.solvers.one_round.ranks import mixes_by_rank
+from war_agents.solvers.table import Table
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play.solver import Solved, out_of_reach
 from war_env import Spec
@@ -124,10 +125,11 @@ def advise(position: Positions, solved: Solved | None) -> Advice:
 def _mix_and_bid_values(position: Positions, solution: Solution) -> tuple[list[float], list[float]]:
     """With more than two seats: the first seat's equilibrium mix and the value of each bid, both by rank."""
     size = hand_size(position.hands)
+    nash = Table.of_solution(solution)
     by_seat = []
     for seat in range(position.spec.players):
         seen = from_seat(position, seat)
-        by_seat.append(mixes_by_rank(seen, solution.agent(seen))[:, :size])
+        by_seat.append(mixes_by_rank(seen, nash(seen))[:, :size])
     mixes = np.stack(by_seat, axis=1)  # (1, players, size)
     return mixes[0, 0].tolist(), solution.bid_values(position, mixes)[0].tolist()
 

@@ -68,7 +68,7 @@ class Learner(ABC):
 
     @abstractmethod
     def export(self) -> Agent:
-        """The agent as it stands, from `war_training.as_agent`."""
+        """The agent as it stands: from `war_training.as_agent`, or any other that `war_agents.save` takes."""
 
     @abstractmethod
     def save(self) -> Mapping[str, Array]:
@@ -108,7 +108,8 @@ class Learner(ABC):
     def pack(**parts: Any) -> dict[str, Array]:
         """The state of torch modules, optimisers, schedulers, tensors and NumPy arrays, for `save` to return.
 
-        It comes back equal, though a subclass of dict or tuple as a plain one.
+        A part may also be a dict or a list, which holds any of those, arrays of other libraries such as JAX, numbers,
+        tuples, and more dicts and lists. It comes back equal.
         What can't, such as a complex or sparse tensor, is refused by name.
         """
         from war_training.nn.packing import state_arrays
@@ -122,6 +123,9 @@ class Learner(ABC):
     @staticmethod
     def unpack(state: Mapping[str, Array], /, **parts: Any) -> None:
         """Put what `pack` made back into the same `parts`, in place.
+
+        A JAX array or a tuple can't change, so the dict or list that holds it gets a new one: give the container that
+        the learner keeps.
 
         Nothing is cast: an array, a tensor or a module's weights must have the dtype and shape that they were packed
         with, or they are refused by name.

@@ -2,6 +2,7 @@
 
 Plain self-play circles around an equilibrium. A slowly moving average of the policy damps that in two ways:
 the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 2023), and it is what is saved.
+PPO, that method, NashPG and R-NaD are each a few of its settings: docs/baselines.md lists them.
 """
 
 import copy
@@ -19,7 +20,7 @@ from war_env._util.arrays import Array
 from war_env._util.limits import MAX_STEPS
 from war_env.bidding.spec import MAX_CARDS
 from war_training.config.keys import CommonKeys
-from war_training.config.scalars import WHOLE, Proportion, Weight
+from war_training.config.scalars import REAL, WHOLE, Proportion, Weight
 from war_training.learners.base import Learner
 from war_training.learners.on_the_loop import LoopLearner
 from war_training.learners.ppo import PpoLearner, scheduled
@@ -51,6 +52,12 @@ class SelfPlayLearner(LoopLearner):
         """The weight of the KL divergence from the slowly moving copy of the policy."""
         average_steps: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
         """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
+        magnet_every: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
+        """If set, the pull is toward a frozen version of that copy, which is renewed after so many steps."""
+        pull_in_rewards: bool = False
+        """Whether a seat also pays the pull to its rivals as a reward, so that it counts in earlier bids' values."""
+        neurd_limit: Annotated[float, Field(gt=0, le=20), REAL] | None = None
+        """If set, NeuRD replaces PPO's gradient. It pushes no logit further than this from the mean of the hand's."""
         barrier: Proportion = 0.0
         """The weight of the sum of a mix's logarithms. Unlike the entropy bonus, it brings a dropped bid back."""
         final_barrier: Proportion | None = None
@@ -62,6 +69,15 @@ class SelfPlayLearner(LoopLearner):
         def _shares_fit(self) -> Self:
             if self.league_share + self.opponent_share > 1 + 1e-9:
                 raise ValueError("league_share and opponent_share add up to more than 1. Lower one of them")
+            return self
+
+        @model_validator(mode="after")
+        def _rewards_fit(self) -> Self:
+            if self.pull_in_rewards and (self.lookahead or self.league_share or self.opponent_share):
+                raise ValueError(
+                    "pull_in_rewards is for games against itself, valued by their returns. Leave it out, or else "
+                    "lookahead, league_share and opponent_share"
+                )
             return self
 
     @classmethod
@@ -99,6 +115,8 @@ class SelfPlayLearner(LoopLearner):
             clip_range=ppo.clip_range,
             normalize_advantage=ppo.normalize_advantage,
             starts_orthogonal=True,
+            pull_in_rewards=settings.pull_in_rewards,
+            neurd_limit=settings.neurd_limit,
         )
         self.loop = loop = Loop(Encoder(self.spec, config.network.inputs), recipe, self.device)
 
@@ -106,15 +124,18 @@ class SelfPlayLearner(LoopLearner):
         self.league = [copy.deepcopy(loop.average) for _ in range(settings.league_size)]
         self.versions = np.ones((), np.int64)  # how many of those places are filled
         self.fixed_opponents = self.opponents if settings.opponent_share else []
+        self.frozen_magnet = copy.deepcopy(loop.average)
         if not settings.pull:
             loop.magnet = None
+        elif settings.magnet_every:
+            loop.magnet = NetworkSeat(self.frozen_magnet, loop.encoder)
         loop.seat_rivals(
             [seat_for(agent, self.spec, self.device, Modes()) for agent, _ in self.fixed_opponents]
             + [NetworkSeat(version, loop.encoder) for version in self.league]
         )
 
     def advance(self) -> dict[str, float]:
-        """One update, after which the league may gain a version."""
+        """One update, after which the league may gain a version, and the magnet may be renewed."""
         from war_training.loop.loop import Schedule
 
         settings = self.settings
@@ -132,7 +153,12 @@ class SelfPlayLearner(LoopLearner):
         )
         metrics = self.loop.update(schedule, self._rival_chances())
 
-        if (self.steps + rollout) // settings.league_every > self.steps // settings.league_every:
+        def is_due(every: int) -> bool:
+            return (self.steps + rollout) // every > self.steps // every
+
+        if settings.magnet_every and is_due(settings.magnet_every):
+            self.frozen_magnet.load_state_dict(self.loop.average.state_dict())
+        if is_due(settings.league_every):
             for version, next_version in pairwise([*self.league, self.loop.policy]):
                 version.load_state_dict(next_version.state_dict())
             self.versions[...] = min(self.versions + 1, settings.league_size)
@@ -140,9 +166,9 @@ class SelfPlayLearner(LoopLearner):
         return metrics
 
     def start_from(self, agent: Agent) -> None:
-        """Take the agent as the policy, the average and the league."""
+        """Take the agent as the policy, the average, the magnet and the league."""
         super().start_from(agent)
-        self.load_weights(agent, self.league[-1])
+        self.load_weights(agent, self.frozen_magnet, self.league[-1])
 
     def export(self) -> PolicyAgent:
         """The average."""
@@ -161,7 +187,8 @@ class SelfPlayLearner(LoopLearner):
 
     def _parts(self) -> dict[str, Any]:
         league = {f"league{place}": version for place, version in enumerate(self.league)}
-        return {**super()._parts(), **league, "versions": self.versions}
+        magnet = {"magnet": self.frozen_magnet} if self.settings.magnet_every else {}
+        return {**super()._parts(), **league, **magnet, "versions": self.versions}
 
     def _restore_format_2(self, state: Mapping[str, Array]) -> None:
         """Such a checkpoint has the networks of Stable-Baselines3's policy, and the league as agents' tensors."""

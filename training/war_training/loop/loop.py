@@ -7,7 +7,7 @@ With π the policy, μ the mix that was played, a the bid that was made, and M t
 Q is the critic's value of each bid, and A is the traced return less Q(a). Without the lookahead, Q is the position's
 value for every bid, so the first term is a constant, and A is the generalised advantage estimate (Schulman et al.,
 2016). The second term is clipped as in PPO (Schulman et al., 2017). The pull is that of magnetic mirror descent
-(Sokota et al., 2023).
+(Sokota et al., 2023). R-NaD (Perolat et al., 2022) has two more parts: `_pull_rewards` and `neurd_gain`.
 
 Nothing in `_update` reads a tensor's value or copies from the host, unless the encoder or a seat does. On a GPU it then
 runs as one CUDA graph.
@@ -60,6 +60,8 @@ class Recipe:
     normalize_advantage: bool = False
     starts_orthogonal: bool = False  # as PPO usually does. With the lookahead, torch's smaller weights learn faster.
     magnet_floor: float = _TINY  # added to the magnet's probabilities
+    pull_in_rewards: bool = False
+    neurd_limit: float | None = None  # With one, NeuRD takes the place of the policy gradient.
     reward_unit: float = 1.0
     two_batches: bool = False  # of `envs` each in every update, for two cores of a CPU
 
@@ -198,9 +200,16 @@ class Loop:
         entropy = -(mixes * log_mixes).sum(1)
         divergence = -entropy - (mixes * bids.log_magnet).sum(1)
         mixing = (bids.legal * log_mixes).sum(1)
-        regulariser = entropy_weight * entropy - pull * divergence + barrier * mixing
+        if recipe.neurd_limit is None:
+            regulariser = entropy_weight * entropy - pull * divergence + barrier * mixing
+            gain = bids.teaches * (by_values + by_returns) + regulariser
+        else:
+            surprise = bids.importance * advantage / bids.log_chance.exp()  # A / μ(a)
+            values = bids.teaches[:, None] * bids.bid_values.scatter_add(1, bids.action, surprise[:, None])
+            values = values - pull * (log_mixes - bids.log_magnet)
+            gain = neurd_gain(log_mixes, values, bids.legal, recipe.neurd_limit)
+            gain = gain + entropy_weight * entropy + barrier * mixing
 
-        gain = bids.teaches * (by_values + by_returns) + regulariser
         squared_error = (self.critic(bids.seen, bids.outcome)[:, 0] - returns).square()
         loss = bids.is_open * (squared_error / 2 - gain)
         loss.mean().backward()
@@ -245,11 +254,14 @@ class Loop:
                 stays_open = is_open
 
             magnets_mixes = self.magnet.mixes(now, tables, own_seats) if self.magnet else uniform
+            log_magnet = (magnets_mixes + recipe.magnet_floor).log()
             state, rewards = self._step(state, actions, turn)
+            if recipe.pull_in_rewards:
+                rewards = rewards + self._pull_rewards((mixes * (log_mixes - log_magnet)).sum(1))
             bid = Batch(
                 seen=seen,
                 legal=legal,
-                log_magnet=(magnets_mixes + recipe.magnet_floor).log(),
+                log_magnet=log_magnet,
                 bid_values=bid_values,
                 action=action,
                 log_chance=log_mixes.gather(1, action)[:, 0],
@@ -301,6 +313,14 @@ class Loop:
             state, last_rewards = self.game.step(state, actions)  # A spent card stands for the lowest in hand.
             rewards = rewards + last_rewards
         return state, rewards / self.recipe.reward_unit
+
+    def _pull_rewards(self, divergences: Tensor) -> Tensor:
+        """`(tables, seats)`: each env pays the pull times its divergence from the magnet, and its rivals share that."""
+        _, _, pull, _, _ = self._schedule
+        paid = divergences.new_zeros(self.tables, self.spec.players)
+        paid[self._env_tables, self._env_seats[:, 0]] = pull * divergences
+        paid_by_rivals = paid.sum(1, keepdim=True) - paid
+        return paid_by_rivals / (self.spec.players - 1) - paid
 
     def _minibatches(self) -> list[Tensor]:
         """The rows of each gradient step."""
@@ -371,6 +391,18 @@ def _start_orthogonal(layer: nn.Module) -> None:
     if isinstance(layer, nn.Linear):
         weight = nn.init.orthogonal_(torch.empty(layer.weight.shape), gain=2**0.5)  # Every device gets the same ones.
         layer.load_state_dict({"weight": weight, "bias": torch.zeros(layer.out_features)})
+
+
+def neurd_gain(log_mixes: Tensor, values: Tensor, legal: Tensor, limit: float) -> Tensor:
+    """`(n,)`, from `(n, cards)` arrays: a gain whose gradient moves each logit by its bid's regret.
+
+    This is NeuRD (Hennes et al., 2020). A policy gradient multiplies that by the bid's probability, so a rare bid is
+    slow to come back. No logit is pushed beyond `limit` from the mean of the hand's.
+    """
+    regrets = values - (log_mixes.exp() * values).sum(1, keepdim=True)
+    logits = log_mixes - (legal * log_mixes).sum(1, keepdim=True) / legal.sum(1, keepdim=True)
+    may_move = legal & (logits * regrets.sign() < limit)
+    return (logits * torch.where(may_move, regrets, 0).detach()).sum(1)
 
 
 def traced_returns(batch: Batch, trace: float) -> Tensor:

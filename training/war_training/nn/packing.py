@@ -1,4 +1,4 @@
-"""Moving the state of modules, optimisers, schedulers, tensors and arrays to and from plain arrays.
+"""Moving the state of modules, optimisers, schedulers, arrays, and dicts and lists of them, to and from plain arrays.
 
 A part's tensors are stored by name, with a JSON tree that holds the rest. docs/formats.md describes the tree.
 """
@@ -8,11 +8,13 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import array_api_compat as compat
 import numpy as np
 import torch
 
 from war_env import WarError
 from war_env._util.arrays import Array
+from war_env.pure.libraries import host_values
 
 _TREE = "tree.json"
 _CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (Counter, OrderedDict, dict, list, tuple, set)}
@@ -29,12 +31,8 @@ def is_storable(array: Any) -> bool:
 
 
 def state_arrays(name: str, part: Any) -> dict[str, Array]:
-    """A copy of the state of a module, an optimiser, a scheduler, a tensor or an array."""
-    if not (isinstance(part, torch.Tensor | np.ndarray) or hasattr(part, "state_dict")):
-        raise WarError(
-            f"pack takes modules, optimisers, schedulers, tensors and arrays, and {name} is a {type(part).__name__}. "
-            "Keep a number in an array, or work it out from self.steps."
-        )
+    """A copy of the state of a part that can be restored in place."""
+    _require_mutable(name, part)
     arrays: dict[str, Array] = {}
     tree = _as_tree(_state_of(part), name, "", arrays)
     arrays[_TREE] = np.frombuffer(json.dumps(tree).encode(), np.uint8)
@@ -43,29 +41,81 @@ def state_arrays(name: str, part: Any) -> dict[str, Array]:
 
 def restore_state(name: str, part: Any, arrays: Mapping[str, Array]) -> None:
     """Put what `state_arrays` made back, in place. A part that can't take it without a cast is refused."""
+    _require_mutable(name, part)
     state = _stored_state(arrays) if _TREE in arrays else _format_1_state(part, arrays)
-    packed = dict(_layouts(state, name))
+    _restored(name, part, state if hasattr(part, "state_dict") else state["value"])
 
+
+def _require_mutable(name: str, part: Any) -> None:
+    if not (isinstance(part, torch.Tensor | np.ndarray | dict | list) or hasattr(part, "state_dict")):
+        raise WarError(
+            f"pack takes what unpack can fill in place, and {name} is a {type(part).__name__}. Keep it in a dict or a "
+            f"list, as in self.state = {{{name!r}: ...}}, and pack that."
+        )
+
+
+def _restored(path: str, part: Any, state: Any) -> Any:
+    """`part` with this state: itself where it can change, and otherwise a new one like it."""
+    if hasattr(part, "state_dict"):
+        _load_state_dict(path, part, state)
+        return part
+    if isinstance(part, dict | list | tuple):
+        return _restored_container(path, part, state)
+
+    if _layout(state) != _layout(part):
+        raise _mismatch(path, _layout(state), _layout(part))
     if isinstance(part, np.ndarray):
-        _require_layouts(packed, name, part)
-        part[...] = state["value"]
+        part[...] = state
     elif isinstance(part, torch.Tensor):
-        _require_layouts(packed, name, part)
-        part.detach().copy_(state["value"])
+        part.detach().copy_(state)
+    elif _is_foreign_array(part):
+        return compat.array_namespace(part).asarray(state, device=compat.device(part))
     else:
-        # These are checked afterwards, since many take on the types and shapes that they are given.
-        try:
-            part.load_state_dict(state)
-        except RuntimeError:
-            _require_layouts(packed, name, part)
-            raise
-        if isinstance(part, torch.optim.Optimizer):
-            _undo_casts(part, state)
-        _require_layouts(packed, name, part)
+        return state
+    return part
+
+
+def _restored_container(path: str, part: Any, state: Any) -> Any:
+    if _layout(state) != _layout(part):
+        raise _mismatch(path, _layout(state), _layout(part))
+    items = {key: _restored(f"{path}.{key}", item, state[key]) for key, item in _items(part)}
+    if isinstance(part, tuple):
+        return getattr(part, "_make", tuple)(items.values())  # A named tuple, such as Optax's states, stays one.
+    for key, item in items.items():
+        part[key] = item
+    return part
+
+
+def _load_state_dict(path: str, part: Any, state: Any) -> None:
+    """Its layouts are checked afterwards, since many parts take on the types and shapes that they are given."""
+    packed = dict(_layouts(state, path))
+    try:
+        part.load_state_dict(state)
+    except RuntimeError:
+        _require_layouts(packed, path, part)
+        raise
+    if isinstance(part, torch.optim.Optimizer):
+        _undo_casts(part, state)
+    _require_layouts(packed, path, part)
 
 
 def _state_of(part: Any) -> Any:
-    return part.state_dict() if hasattr(part, "state_dict") else {"value": part}
+    return part.state_dict() if hasattr(part, "state_dict") else {"value": _with_state_dicts(part)}
+
+
+def _with_state_dicts(part: Any) -> Any:
+    if hasattr(part, "state_dict"):
+        return part.state_dict()
+    if isinstance(part, dict):
+        return {key: _with_state_dicts(item) for key, item in part.items()}
+    if isinstance(part, list | tuple):
+        return [_with_state_dicts(item) for item in part]
+    return part
+
+
+def _is_foreign_array(value: Any) -> bool:
+    """Whether it is an array of a library other than NumPy and torch."""
+    return compat.is_array_api_obj(value) and not isinstance(value, np.ndarray | np.generic | torch.Tensor)
 
 
 def _items(container: Any) -> Any:
@@ -87,10 +137,14 @@ def _as_tree(value: Any, part_name: str, path: str, arrays: dict[str, Array]) ->
 
     kind = str(value.dtype) if torch.is_tensor(value) else type(value).__name__
     array = _as_array(value)
+    if _is_foreign_array(value) and isinstance(array, np.ndarray):
+        kind = f"array.{array.dtype.name}"
+        if array.dtype.name.startswith(("bfloat", "float8")):
+            array = array.astype(np.float32)
     if not is_storable(array) or np.ma.is_masked(array):
         raise WarError(
             f"pack can't store {part_name}{path}, of type {getattr(value, 'dtype', kind)}. Keep it as a dense tensor "
-            "or an array, of real numbers with at most 64 bits."
+            "or an array, of real numbers with at most 64 bits; and a JAX key as its jax.random.key_data."
         )
     name = path.removeprefix(".state.").removeprefix(".")
     while name in arrays or name == _TREE:
@@ -100,7 +154,9 @@ def _as_tree(value: Any, part_name: str, path: str, arrays: dict[str, Array]) ->
 
 
 def _as_array(value: Any) -> Any:
-    """A dense tensor as an array, and anything else as it is."""
+    """A dense array of any library as NumPy's, and anything else as it is."""
+    if _is_foreign_array(value):
+        return host_values(value)  # None for JAX's random keys, which are no numbers.
     if not torch.is_tensor(value) or value.layout != torch.strided or value.is_quantized:
         return value
     has_no_numpy_type = value.is_floating_point() and value.itemsize < 4 and value.dtype != torch.float16
@@ -123,6 +179,8 @@ def _from_tree(tree: Any, arrays: Mapping[str, Array]) -> Any:
         return container(items) if issubclass(container, dict) else container(items.values())
     if kind.startswith("torch."):
         return torch.tensor(arrays[content], dtype=getattr(torch, kind.removeprefix("torch.")))
+    if kind.startswith("array."):
+        return arrays[content].astype(kind.removeprefix("array."))
     if kind == "ndarray":
         return arrays[content].copy()
     return arrays[content][()]  # a NumPy scalar
@@ -151,24 +209,39 @@ def _with_number_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
     return {int(key) if key.isdecimal() else key: value for key, value in pairs}
 
 
-def _layouts(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    """The path of each tensor and array in `value`, with its dtype and shape in words."""
+def _layout(value: Any) -> str:
+    """What must be alike in a packed value and in the one that it replaces, in words."""
     if isinstance(value, torch.Tensor):
-        yield path, f"{value.dtype} of shape {tuple(value.shape)}"
-    elif isinstance(value, np.ndarray):
-        yield path, f"{value.dtype.name} of shape {value.shape}"
+        return f"{value.dtype} of shape {tuple(value.shape)}"
+    if isinstance(value, np.ndarray) or _is_foreign_array(value):
+        return f"{getattr(_as_array(value), 'dtype', value.dtype).name} of shape {value.shape}"
+    if isinstance(value, dict):
+        return f"a dict with the keys {sorted(value, key=repr)}"
+    if isinstance(value, list | tuple):
+        return f"a sequence of {len(value)}"
+    return "a plain value"
+
+
+def _layouts(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    """The path of each tensor and array in `value`, with its layout."""
+    if isinstance(value, torch.Tensor | np.ndarray):
+        yield path, _layout(value)
     elif isinstance(value, dict | list | tuple):
         for key, item in _items(value):
             yield from _layouts(item, f"{path}.{key}")
 
 
 def _require_layouts(packed: Mapping[str, str], name: str, part: Any) -> None:
-    for path, layout in _layouts(_state_of(part), name):
+    for path, layout in _layouts(part.state_dict(), name):
         if path in packed and packed[path] != layout:
-            raise WarError(
-                f"{path.removesuffix('.value')} was packed as {packed[path]}, and can't be unpacked into {layout}. "
-                "Give it the packed dtype and shape in __init__, or in restore before it is unpacked."
-            ) from None
+            raise _mismatch(path, packed[path], layout) from None
+
+
+def _mismatch(path: str, packed: str, given: str) -> WarError:
+    return WarError(
+        f"{path} was packed as {packed:.200}, and can't be unpacked into {given:.200}. Give it the packed dtype and "
+        "shape in __init__, or in restore before it is unpacked."
+    )
 
 
 def _undo_casts(optimizer: torch.optim.Optimizer, state: Mapping[str, Any]) -> None:

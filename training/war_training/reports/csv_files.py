@@ -7,6 +7,7 @@ from itertools import permutations
 
 from war_agents.evaluation.figures import Opening
 from war_training.reports.cross_play import CrossPlay
+from war_training.reports.curves import Curves
 from war_training.reports.runs import Group
 
 Cells = Sequence[object]
@@ -41,7 +42,7 @@ def run_rows(group: Group) -> Iterator[Cells]:
                 yield group.name, str(run.folder), run.config.seed, run.finished, int(last["steps"]), metric, value
 
 
-def curve_rows(group: Group) -> Iterator[Cells]:
+def curve_rows(group: Curves) -> Iterator[Cells]:
     """Every point of a setting's curves."""
     for metric, points in group.curves.items():
         for point in points:

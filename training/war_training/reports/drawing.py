@@ -18,7 +18,8 @@ from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, LogLoca
 
 from war_agents.evaluation.figures import Opening, draw_opening
 from war_training.reports.cross_play import CrossPlay
-from war_training.reports.runs import CLOCKS, Group, Point
+from war_training.reports.curves import Curves
+from war_training.reports.runs import CLOCKS
 
 # Okabe and Ito's colours, which stay apart for most colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -33,6 +34,7 @@ _STYLE = {
     "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
 }
 _FIRST_METRICS = ("score_vs_random", "score_vs_opponents", "exploitability", "mean_return")
+_FEW_SEEDS = 5  # An interval from no more is so wide that each seed is drawn instead.
 _MOST_METRICS = 9
 _MOST_STACKED_ROWS = 36
 _MOST_PANELS = 12
@@ -53,7 +55,7 @@ def as_files(draw: Callable[[], Figure]) -> dict[str, bytes]:
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
 
-def learning(groups: Sequence[Group]) -> Figure:
+def learning(groups: Sequence[Curves]) -> Figure:
     """A panel for each metric, against the steps. Learners whose steps count other things get other panels."""
     shown = []
     for unit in dict.fromkeys(group.step_unit for group in groups):
@@ -64,49 +66,42 @@ def learning(groups: Sequence[Group]) -> Figure:
     for axes, (unit, metric) in zip(panels, shown, strict=True):
         drawn = _ranked_with(metric, groups, unit)
         for rank, group in drawn.items():
-            points = group.curves[metric]
-            _curve(axes, rank, [point.steps for point in points], points)
+            _curve(axes, rank, group, "steps", metric)
         axes.set(title=_label(metric.replace("_", " ")), xlabel=_label(unit))
-        _scale_steps(axes, drawn.values())
+        _scale_clock(axes, drawn.values(), "steps")
 
     _legend(figure, dict(enumerate(groups)))
     return figure
 
 
-def exploitability(groups: Sequence[Group], of_random: float | None) -> Figure:
+def exploitability(groups: Sequence[Curves], of_random: float | None) -> Figure:
     """Exact exploitability beside that of `random`: over the processor time, and over each kind of step."""
     measured = _ranked_with("exploitability", groups)
-    units = list(dict.fromkeys(group.step_unit for group in measured.values()))
-    figure = Figure((1 + 4 * (1 + len(units)), 4.2 + 0.2 * len(groups)), layout="constrained")
-    panels = figure.subplots(1, 1 + len(units), sharey=True)
-    time_panel, *step_panels = panels
+    timed = {rank: group for rank, group in measured.items() if "cpu_seconds" in group.curves}
+    shown = [("cpu_seconds", "CPU seconds of training", timed)] if timed else []
+    for unit in dict.fromkeys(group.step_unit for group in measured.values()):
+        shown.append(("steps", _label(unit), _ranked_with("exploitability", groups, unit)))
+    figure = Figure((1 + 4 * len(shown), 3.8 + 0.12 * len(groups)), layout="constrained")
+    panels = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
 
-    heights = [point.mean for group in measured.values() for point in group.curves["exploitability"]]
+    rows = (row for group in measured.values() for of_seed in group.by_seed for row in of_seed)
+    heights = [row["exploitability"] for row in rows if "exploitability" in row]
     if of_random:
         heights.append(of_random)
-    bottom = max(min(heights), _LEAST_EXPLOITABILITY) / 2
+    bottom = max(min(heights), _LEAST_EXPLOITABILITY) / 1.5
     top = max(*heights, _LEAST_EXPLOITABILITY) * 1.5
 
-    for rank, group in measured.items():
-        points = group.curves["exploitability"]
-        seconds = {point.steps: point.mean for point in group.curves.get("cpu_seconds", ())}
-        times = [seconds.get(point.steps, math.nan) for point in points]
-        _curve(time_panel, rank, times, points, _LEAST_EXPLOITABILITY)
-    time_panel.set(xlabel="CPU seconds of training", yscale="log", ylim=(bottom, top))
-
-    for axes, unit in zip(step_panels, units, strict=True):
-        drawn = _ranked_with("exploitability", groups, unit)
+    for axes, (clock, label, drawn) in zip(panels, shown, strict=True):
         for rank, group in drawn.items():
-            points = group.curves["exploitability"]
-            _curve(axes, rank, [point.steps for point in points], points, _LEAST_EXPLOITABILITY)
-        axes.set(xlabel=_label(unit))
-        _scale_steps(axes, drawn.values())
+            _curve(axes, rank, group, clock, "exploitability", _LEAST_EXPLOITABILITY)
+        axes.set(xlabel=label, yscale="log", ylim=(bottom, top))
+        _scale_clock(axes, drawn.values(), clock)
 
     if of_random:
         _mark_random(panels, of_random)
-    time_panel.set(ylabel="exploitability (0 is perfect play)", xlim=(0, None))
-    _label_logarithmic(time_panel.yaxis)
-    time_panel.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    panels[0].set(ylabel="exploitability (0 is perfect play)")
+    _label_logarithmic(panels[0].yaxis)
+    panels[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     _legend(figure, measured)
     return figure
 
@@ -171,7 +166,7 @@ def _stacked_openings(by_name: Mapping[str, Opening]) -> Figure:
     return figure
 
 
-def _metrics_to_draw(groups: Sequence[Group]) -> list[str]:
+def _metrics_to_draw(groups: Sequence[Curves]) -> list[str]:
     """The usual metrics first, and then the learners' own, as many as fit."""
     logged = {metric for group in groups for metric in group.curves} - {*CLOCKS, "hand_size"}
     usual = [metric for metric in _FIRST_METRICS if metric in logged]
@@ -179,7 +174,7 @@ def _metrics_to_draw(groups: Sequence[Group]) -> list[str]:
     return (usual + others)[:_MOST_METRICS]
 
 
-def _ranked_with(metric: str, groups: Sequence[Group], unit: str | None = None) -> dict[int, Group]:
+def _ranked_with(metric: str, groups: Sequence[Curves], unit: str | None = None) -> dict[int, Curves]:
     """The groups that have `metric`, and count steps in `unit` if one is given. Each one's rank picks its colour."""
     return {
         rank: group for rank, group in enumerate(groups) if metric in group.curves and unit in (None, group.step_unit)
@@ -194,15 +189,27 @@ def _panels(count: int, width: float, height: float, legend_height: float = 0.0)
     return figure, [figure.add_subplot(rows, columns, number) for number in range(1, count + 1)]
 
 
-def _curve(axes: Axes, rank: int, x: Sequence[float], points: Sequence[Point], floor: float = -math.inf) -> None:
-    """Draw the points' means as a line and their intervals as a band, with anything lower raised to `floor`."""
+def _curve(axes: Axes, rank: int, group: Curves, clock: str, metric: str, floor: float = -math.inf) -> None:
+    """Draw the mean of `metric` over `clock`, with its interval or with each seed. Nothing is drawn below `floor`."""
+    points = group.curves[metric]
+    x: list[float] = [point.steps for point in points]
+    if clock != "steps":
+        by_steps = {point.steps: point.mean for point in group.curves[clock]}
+        x = [by_steps.get(point.steps, math.nan) for point in points]
     means = np.maximum([point.mean for point in points], floor)
-    intervals = [point.interval or [math.nan, math.nan] for point in points]
-    low, high = np.maximum(intervals, floor).T
-
     line = _line(rank)
-    axes.plot(x, means, color=line.get_color(), linestyle=line.get_linestyle(), marker=".", markersize=3)
-    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    style: dict[str, Any] = {"color": line.get_color(), "linestyle": line.get_linestyle()}
+    axes.plot(x, means, marker=".", markersize=3, linewidth=1.8, zorder=3, **style)
+
+    intervals = [point.interval if point.seeds > _FEW_SEEDS else [math.nan, math.nan] for point in points]
+    low, high = np.array(intervals).T
+    fills_the_page = (low <= floor).any()  # as one that reaches 0 does on a logarithmic axis
+    if len(group.by_seed) > _FEW_SEEDS and not fills_the_page:
+        axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    elif len(group.by_seed) > 1:
+        for rows in group.by_seed:
+            heights = np.maximum([row[metric] for row in rows if metric in row], floor)
+            axes.plot([row.get(clock, math.nan) for row in rows if metric in row], heights, lw=0.6, alpha=0.4, **style)
     axes.grid(True)
     axes.set_axisbelow(True)
 
@@ -216,13 +223,15 @@ def _mark_random(panels: Sequence[Axes], height: float) -> None:
     last.text(1.01, height, f"random\n{height:.3f}", transform=where, va="center", color=_GREY, fontsize=9)
 
 
-def _scale_steps(axes: Axes, groups: Iterable[Group]) -> None:
-    """Label the steps as in 2M, on a logarithmic axis if the budgets are far apart."""
-    budgets = [group.runs[0].config.steps for group in groups]
-    if max(budgets) > 20 * min(budgets):
+def _scale_clock(axes: Axes, groups: Iterable[Curves], clock: str) -> None:
+    """Label the steps or seconds as in 2M, on a logarithmic axis if the settings' budgets are far apart."""
+    budgets = [max(rows[-1].get(clock, 0) for rows in group.by_seed) for group in groups]
+    if max(budgets) > 10 * min(budgets) > 0:
         axes.set_xscale("log")
         _label_logarithmic(axes.xaxis)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    else:
+        axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if clock == "steps" else "{x:g}")
 
 
 def _label_logarithmic(axis: Axis) -> None:
@@ -242,10 +251,10 @@ def _line(rank: int) -> Line2D:
     return Line2D([], [], color=_COLOURS[rank % len(_COLOURS)], linestyle="-" if rank < len(_COLOURS) else "--")
 
 
-def _legend(figure: Figure, by_rank: Mapping[int, Group]) -> None:
+def _legend(figure: Figure, by_rank: Mapping[int, Curves]) -> None:
     labels = []
     for group in by_rank.values():
-        seeds = "1 seed" if len(group.runs) == 1 else f"{len(group.runs)} seeds"
+        seeds = "1 seed" if len(group.by_seed) == 1 else f"{len(group.by_seed)} seeds"
         labels.append(f"{_label(group.name, 70)} ({seeds})")
 
     # Both widths are in letters, of which about 11 fit in an inch. An entry's line and gaps take 8.

@@ -26,9 +26,11 @@ from war_env._util.files import read_json, write_atomically
 from war_env._util.limits import MAX_GAMES
 from war_env._util.rng import checked_seed
 from war_env.bidding.positions import openings
-from war_training.config.text import as_yaml
+from war_training.learners.base import Learner
 from war_training.reports import csv_files, drawing
 from war_training.reports.cross_play import CrossPlay, perfect_opening, played_out
+from war_training.reports.curve_files import read_curves
+from war_training.reports.curves import Curves
 from war_training.reports.runs import Group, Run, find_groups
 from war_training.runs import run_folder
 
@@ -46,7 +48,8 @@ def report(
     """Write one self-contained HTML page on some runs, with its figures as PNG and PDF and its numbers as CSV.
 
     Args:
-        folders: Runs, sweeps, or folders of them. Runs that differ only in their seeds make one setting.
+        folders: Runs, sweeps, or folders of them. Runs that differ only in their seeds make one setting. A CSV file
+            with the columns `name`, `seed`, `steps` and `exploitability` adds its curves to those of the runs.
         out: A new folder, or that of an earlier report, which is replaced.
         games: The games at each table of the cross-play; 0 leaves it out.
         seed: Decides those games.
@@ -60,21 +63,42 @@ def report(
     earlier = _earlier_files(folder)
 
     contents = _Contents()
-    roots = [folders] if isinstance(folders, str | os.PathLike) else folders
-    groups = find_groups((Path(root).expanduser() for root in roots), contents.notes)
-    counts = {"runs": sum(len(group.runs) for group in groups), "settings": len(groups)}
-    by_game: dict[Spec, list[Group]] = defaultdict(list)
-    for group in groups:
-        by_game[group.runs[0].config.game.spec].append(group)
+    given = [folders] if isinstance(folders, str | os.PathLike) else folders
+    by_game = _settings_by_game([Path(path).expanduser() for path in given], folder, contents.notes)
+    settings = [setting for of_game in by_game.values() for setting in of_game]
+    counts = {"runs": sum(len(setting.by_seed) for setting in settings), "settings": len(settings)}
 
     with run_folder.locked(folder, "writing a report"), progress.waiting("making the report"):
-        for spec, its_groups in by_game.items():
-            contents.add_game(spec, _best_first(its_groups), games, seed)
+        for spec, of_game in by_game.items():
+            contents.add_game(spec, _best_first(of_game), games, seed)
         files = contents.files(counts | {"games": games, "seed": seed})
         _replace(folder, files, earlier)
 
     paths = [str(folder / name) for name in files]
     return {"page": str(folder / PAGE_FILE), "files": paths, **counts, "notes": contents.notes}
+
+
+def _settings_by_game(paths: list[Path], out: Path, notes: list[str]) -> dict[Spec | None, list[Curves]]:
+    """The settings of the runs in some folders, and beside them those of any CSV files."""
+    files = {path.resolve(): path for path in paths if os.path.isfile(path)}
+    folders = [path for path in paths if not os.path.isfile(path)]
+    by_game: dict[Spec | None, list[Curves]] = defaultdict(list)
+    if folders or not files:
+        for group in find_groups(folders, notes):
+            by_game[group.spec].append(group)
+
+    spec = next(iter(by_game), None)
+    for real_path, file in files.items():
+        if len(by_game) > 1:
+            raise WarError(f"{file} doesn't say which game it is of, and these runs are of several. Name one game's.")
+        if real_path.parent == out.resolve():
+            raise WarError(f"{file} lies in the report's folder, which is replaced. Give --out another folder.")
+        names = {setting.name for setting in by_game[spec]}
+        for setting in read_curves(file, spec, Learner.step_unit if spec else "steps", notes):
+            if setting.name in names:
+                setting.name += f" ({file})"
+            by_game[spec].append(setting)
+    return by_game
 
 
 class _Contents:
@@ -86,23 +110,26 @@ class _Contents:
         self._figures: dict[str, bytes] = {}
         self._rows: dict[str, list[csv_files.Cells]] = defaultdict(list)
 
-    def add_game(self, spec: Spec, groups: list[Group], games: int, seed: int) -> None:
-        """Add the section on one game, whose `groups` come best first."""
-        configs = {group.name: _config_text(group) for group in groups}
-        self._sections.append({"game": str(spec), "groups": groups, "configs": configs, "images": {}, "ranking": []})
+    def add_game(self, spec: Spec | None, settings: list[Curves], games: int, seed: int) -> None:
+        """Add the section on one game, whose `settings` come best first. CSV files alone name no game."""
+        self._sections.append({"game": str(spec or "Curves"), "settings": settings, "images": {}, "ranking": []})
+        groups = [setting for setting in settings if isinstance(setting, Group)]
         for group in groups:
             self._add_rows("runs.csv", csv_files.run_rows(group))
-            self._add_rows("curves.csv", csv_files.curve_rows(group))
+        for setting in settings:
+            self._add_rows("curves.csv", csv_files.curve_rows(setting))
 
-        drawn = groups[:_MOST_SETTINGS_DRAWN]
-        if len(drawn) < len(groups):
+        drawn = settings[:_MOST_SETTINGS_DRAWN]
+        if len(drawn) < len(settings):
             self.notes.append(f"The figures show the best {len(drawn)} settings. The CSV files have every curve.")
-        self._add_figure("learning", lambda: drawing.learning(drawn))
-        if any("exploitability" in group.curves for group in drawn):
-            of_random = exact_exploitability(HEURISTICS["random"], spec, Cost.SECONDS)
+        if groups:
+            self._add_figure("learning", lambda: drawing.learning(drawn))
+        if any("exploitability" in setting.curves for setting in drawn):
+            of_random = exact_exploitability(HEURISTICS["random"], spec, Cost.SECONDS) if spec else None
             self._add_figure("exploitability", lambda: drawing.exploitability(drawn, of_random))
 
-        if finished := [group for group in groups if group.finished]:
+        finished = [group for group in groups if group.finished]
+        if spec and finished:
             if games:
                 cross_play = played_out(finished[:_MOST_SETTINGS_DRAWN], spec, games, seed, self.notes)
                 self._add_cross_play(cross_play, spec)
@@ -160,28 +187,21 @@ class _Contents:
         self._sections[-1]["images"][name] = base64.b64encode(images["png"]).decode()
 
 
-def _config_text(group: Group) -> str:
-    """The config that the group's runs have in common."""
-    config = group.runs[0].config.resolved()
-    del config["seed"]
-    return as_yaml(config)
-
-
 def _seed_by_seed(groups: list[Group]) -> list[Run]:
     """The finished runs: every setting's first seed, then every setting's second, and so on."""
     turns = zip_longest(*(group.finished for group in groups))
     return [run for turn in turns for run in turn if run]
 
 
-def _best_first(groups: list[Group]) -> list[Group]:
+def _best_first(settings: list[Curves]) -> list[Curves]:
     """By exploitability; and after those that have it, by the score against `random`."""
 
-    def sort_key(group: Group) -> tuple[float, float]:
-        exploitability = group.last("exploitability")
-        score = group.last("score_vs_random")
+    def sort_key(setting: Curves) -> tuple[float, float]:
+        exploitability = setting.last("exploitability")
+        score = setting.last("score_vs_random")
         return (exploitability.mean if exploitability else math.inf), (-score.mean if score else 0.0)
 
-    return sorted(groups, key=sort_key)
+    return sorted(settings, key=sort_key)
 
 
 def _earlier_files(folder: Path) -> list[str]:

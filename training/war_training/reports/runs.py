@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from war_agents.networks.agent_file import AGENT_FILE, read_agent
 from war_agents.stored_agent import StoredAgent
-from war_env import WarError
+from war_env import Spec, WarError
 from war_env._util.limits import MAX_REPORT_RUNS
 from war_training.config.model import Config
+from war_training.config.text import as_yaml
+from war_training.reports.curves import Curves
 from war_training.runs import run_folder
-from war_training.runs.metrics import METRICS_FILE, Row, mean_and_interval, range_of, whole_rows
+from war_training.runs.metrics import METRICS_FILE, Row, whole_rows
 from war_training.runs.run_folder import CONFIG_FILE, INFO_FILE
 
 CLOCKS = ("steps", "seconds", "cpu_seconds")
@@ -40,54 +40,25 @@ class Run:
         return read_agent(self.folder / AGENT_FILE, str(self.folder))
 
 
-class Point(NamedTuple):
-    """A metric at one checkpoint, over the seeds that reached it."""
-
-    steps: int
-    seeds: int
-    mean: float
-    interval: list[float] | None
-
-
 @dataclass
-class Group:
+class Group(Curves):
     """The runs of one setting, by seed."""
 
-    name: str
+    spec: Spec
     runs: list[Run]
+
+    @classmethod
+    def of(cls, name: str, runs: list[Run]) -> "Group":
+        """The group of runs whose configs differ only in their seeds."""
+        config = runs[0].config
+        in_common = {key: value for key, value in config.resolved().items() if key != "seed"}
+        step_unit = run_folder.step_unit(runs[0].folder, config)
+        return cls(name, [run.rows for run in runs], step_unit, config.game.spec, as_yaml(in_common), runs)
 
     @property
     def finished(self) -> list[Run]:
         """The runs that have an agent."""
         return [run for run in self.runs if run.finished]
-
-    @cached_property
-    def step_unit(self) -> str:
-        """What its steps count."""
-        return run_folder.step_unit(self.runs[0].folder, self.runs[0].config)
-
-    @cached_property
-    def curves(self) -> dict[str, list[Point]]:
-        """Each metric's points."""
-        values: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))  # by metric, then by steps
-        for run in self.runs:
-            for row in run.rows:
-                for metric in row.keys() - {"steps"}:
-                    values[metric][int(row["steps"])].append(row[metric])
-
-        spec = self.runs[0].config.game.spec
-        curves: dict[str, list[Point]] = {}
-        for metric in sorted(values):
-            least, most = range_of(metric, spec)
-            curves[metric] = []
-            for steps, of_seeds in sorted(values[metric].items()):
-                mean, interval = mean_and_interval(of_seeds, least, most)
-                curves[metric].append(Point(steps, len(of_seeds), mean, interval))
-        return curves
-
-    def last(self, metric: str) -> Point | None:
-        """The metric's last point, if it was measured."""
-        return self.curves[metric][-1] if metric in self.curves else None
 
 
 def find_groups(roots: Iterable[Path], notes: list[str]) -> list[Group]:
@@ -112,7 +83,7 @@ def find_groups(roots: Iterable[Path], notes: list[str]) -> list[Group]:
             name = f"{name} ({runs[0].folder})"
         while name in groups:
             name += "'"
-        groups[name] = Group(name, runs)
+        groups[name] = Group.of(name, runs)
     return list(groups.values())
 
 
@@ -139,7 +110,7 @@ def _distinct_folders(roots: Iterable[Path]) -> list[Path]:
     by_real_path: dict[Path, Path] = {}
     for root in roots:
         if not os.path.isdir(root):
-            raise WarError(f"There is no folder {root}. Name a run, a sweep, or a folder of them.")
+            raise WarError(f"There is no folder {root}. Name a run, a sweep, a folder of them, or a CSV file.")
         has_runs = False
         for folder in _run_folders(root):
             has_runs = True

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from war_agents.loading.agents import load
-from war_agents.loading.saving import trained_form
+from war_agents.loading.saving import stored_form, trained_form
 from war_agents.loading.user_code import place_of
 from war_agents.stored_agent import StoredAgent
 from war_env import Agent, WarError
 from war_env._util.arrays import Array
+from war_env.bidding.agent import spec_of
 from war_training.config.model import Config
 from war_training.learners.registry import SHIPPED, learner_class, place_in_source
 from war_training.nn.packing import is_storable
@@ -71,10 +72,18 @@ class CheckedLearner:
 
     def export(self) -> StoredAgent:
         """Its agent as it stands."""
+        spec = self._config.game.spec
         with self._calling("export"):
-            agent = self.learner.export()
-        if not isinstance(agent, StoredAgent) or agent.spec != self._config.game.spec:
-            raise self._fault("export", f"must return war_training.as_agent(module, self.spec, ...), not {agent!r:.60}")
+            exported = self.learner.export()
+        is_torch_module = hasattr(exported, "state_dict")
+        if not callable(exported) or is_torch_module or spec_of(exported) not in (None, spec):
+            raise self._fault(
+                "export",
+                f"must return war_training.as_agent(module, self.spec, ...), or another agent for this game, not "
+                f"{exported!r:.60}",
+            )
+        with self._calling("export"):
+            agent = stored_form(exported, spec)
         _, weights = agent.parts()
         for name, array in weights.items():
             if not np.isfinite(array).all():

@@ -26,6 +26,30 @@ from war_env.bidding.rules import prize_choices
 _ASKED_AT_ONCE = 32768  # standings
 
 
+def levels_for(agent: Agent, spec: Spec) -> GameTree | StandingGraph:
+    """Levels that tell apart all that the agent does."""
+    detail = DETAILS.get(dependency_of(agent))
+    return GameTree(spec) if detail is None else StandingGraph(spec, detail)
+
+
+def mixes_in_level(
+    agent: Agent, levels: GameTree | StandingGraph, size: int, advance: progress.Advance, effort_per_standing: float = 1
+) -> Array:
+    """`(positions, size)`: the agent's mix in each position of a level."""
+    count = levels.count(size)
+    choices = prize_choices(levels.spec, size)
+
+    def ask(standings: slice) -> Array:
+        return asked_by_rank(agent, levels.positions_of(size, standings))
+
+    mixes = np.empty((count * choices, size))
+    parts = slices(count, _ASKED_AT_ONCE)
+    for part, answers in zip(parts, in_order(ask, parts, threaded=is_thread_safe(agent)), strict=True):
+        mixes[part.start * choices : part.stop * choices] = answers
+        advance(effort_per_standing * (part.stop - part.start))
+    return mixes
+
+
 class WalkedResponse(ExactResponse):
     """The best response, from the last level to the first.
 
@@ -35,8 +59,7 @@ class WalkedResponse(ExactResponse):
 
     def __init__(self, agent: Agent, spec: Spec) -> None:
         super().__init__(agent, spec)
-        detail = DETAILS.get(dependency_of(agent))
-        self.levels = GameTree(spec) if detail is None else StandingGraph(spec, detail)
+        self.levels = levels_for(agent, spec)
         self.cost = self.levels.cost
         self.positions = self.levels.positions
         self.ranks: dict[int, Array] = {}
@@ -48,24 +71,9 @@ class WalkedResponse(ExactResponse):
         with progress.task(description, 2 * self.levels.all_combinations) as advance:
             for size, count in counts.items():
                 effort_per_standing = self.levels.combinations(size) / max(count, 1)
-                mixes = self._ask_level(size, advance, effort_per_standing)
+                mixes = mixes_in_level(self.agent, self.levels, size, advance, effort_per_standing)
                 self._solve_level(size, mixes, advance, effort_per_standing)
                 del mixes  # so that two levels' mixes are never in memory together
-
-    def _ask_level(self, size: int, advance: progress.Advance, effort_per_standing: float) -> Array:
-        """`(positions, size)`: the agent's mix in each position of a level."""
-        count = self.levels.count(size)
-        choices = prize_choices(self.spec, size)
-
-        def ask(standings: slice) -> Array:
-            return asked_by_rank(self.agent, self.levels.positions_of(size, standings))
-
-        mixes = np.empty((count * choices, size))
-        parts = slices(count, _ASKED_AT_ONCE)
-        for part, answers in zip(parts, in_order(ask, parts, threaded=is_thread_safe(self.agent)), strict=True):
-            mixes[part.start * choices : part.stop * choices] = answers
-            advance(effort_per_standing * (part.stop - part.start))
-        return mixes
 
     def _solve_level(self, size: int, mixes: Array, advance: progress.Advance, effort_per_standing: float) -> None:
         """Keep a level's values and best ranks, against the agent's `mixes` in it."""

@@ -15,7 +15,6 @@ from war_agents.solvers.cache import cached, table_path
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.more_seats.graph import StandingGraph, blocks
 from war_agents.solvers.more_seats.keys import Detail
-from war_agents.solvers.more_seats.table_agent import TableAgent
 from war_agents.solvers.one_round.normal_form import solve_rounds
 from war_agents.solvers.one_round.payoffs import after_bids, bid_values_by_seat, rewards_by_seat
 from war_env import Positions, Spec, WarError
@@ -35,21 +34,21 @@ class Solution:
     """A solved game.
 
     Attributes:
-        agent: Plays the equilibrium.
+        mixes: For each hand size, `(standings * next prizes, place in the key, rank)`: the equilibrium.
         exploitability: What the best response wins from it.
         positions: How many its table has.
         graph: The standings.
-        expected: For each hand size, `(standings, place in the key)`: what each seat gets if all play as the agent.
+        expected: For each hand size, `(standings, place in the key)`: what each seat gets if all play it.
     """
 
-    agent: TableAgent
+    mixes: dict[int, Array]
     exploitability: float
     positions: int
     graph: StandingGraph
     expected: dict[int, Array]
 
     def bid_values(self, positions: Positions, mixes: Array) -> Array:
-        """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if all then play as the agent."""
+        """`(n, size)`: what each own rank gets against `(n, players, size)` mixes, if all then play `self.mixes`."""
         following, _ = after_bids(positions)
         rewards = rewards_by_seat(positions, following)
         # With fewer than two cards the rules give every value, so any level will do.
@@ -95,7 +94,7 @@ def _solution(spec: Spec, path: Path) -> Solution:
         mixes[size] = next(parts).reshape(-1, spec.players, size)
         expected[size] = next(parts).reshape(-1, spec.players)
     positions = sum(len(level) for level in mixes.values())
-    return Solution(TableAgent(spec, graph.keys, mixes), exploitability, positions, graph, expected)
+    return Solution(mixes, exploitability, positions, graph, expected)
 
 
 def _solved_table(graph: StandingGraph) -> Array:
