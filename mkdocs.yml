@@ -11,7 +11,7 @@ nav:
   - index.md
   - Tutorial: tutorial.ipynb
   - Games: [tactic.md, blitz.md, classic.md, goofspiel.md, related-games.md, environments.md, functional.md]
-  - Using it: [agents.md, adaptive.md, training.md, own-learner.md, solver.md, populations.md, language-models.md, experiments.md, play.md]
+  - Using it: [agents.md, adaptive.md, training.md, own-learner.md, solver.md, populations.md, baselines.md, language-models.md, experiments.md, play.md]
   - Figures: [results.md, speed.md]
   - Reference: [glossary.md, api.md, formats.md, limits.md, architecture.md]
 

@@ -4,11 +4,13 @@ They train into runs/, and a sweep that is finished there is only read. The pres
 """
 
 from pathlib import Path
+from statistics import fmean
 
 import war_training
 from recording import asked_for, report
+from studies import keep_picture, settings
 
-_ROOT = Path(__file__).parents[1]
+_ALL = Path(__file__).parents[1] / "examples/all_baselines.yaml"
 _TRIALS = 14
 _TUNING_SEED = 100  # The results have others.
 
@@ -39,7 +41,12 @@ def tuning():
 
 
 def results():
-    """All six methods, with five seeds each. With RECORD_FIGURES=1, the report's figure replaces that of the docs."""
+    """All six methods. An exploitability is a mean over five seeds, and then the least and the most of them."""
+    for setting, runs in settings(_ALL):
+        figures = [float(run["exploitability"]) for run in runs]
+        row = {key: fmean(float(run[key]) for run in runs) for key in ("steps", "cpu_seconds")}
+        yield setting["name"], row | {"exploitability": fmean(figures), "range": [min(figures), max(figures)]}
+    keep_picture([_ALL], "baselines")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,10 @@ They train into runs/, and a sweep that is finished there is only read.
 """
 
 import csv
+import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 from statistics import fmean
 
@@ -25,6 +28,14 @@ def settings(config):
         yield setting, [list(csv.DictReader(file.read_text().splitlines()))[-1] for file in files]
 
 
+def keep_picture(configs, name):
+    """While figures are recorded, put the chart of these sweeps' report into the docs."""
+    if os.environ.get("RECORD_FIGURES") == "1":
+        with tempfile.TemporaryDirectory() as folder:
+            war_training.report([Path("runs", Path(config).stem) for config in configs], folder, games=0)
+            shutil.copyfile(Path(folder, "exploitability.png"), Path(__file__).parents[1] / f"docs/images/{name}.png")
+
+
 def study():
     """Every learner on Blitz. A score or an exploitability is a mean over the seeds, and then its 95% interval."""
     for config in ("blitz-study", _TEMPLATE):
@@ -33,6 +44,7 @@ def study():
             row = {key: fmean(float(run[key]) for run in runs) for key in ("steps", "cpu_seconds")}
             row |= {"score": [score, *interval], "exploitability": [setting["value"], *setting["interval"]]}
             yield setting["name"], row
+    keep_picture(["blitz-study", _TEMPLATE], "study")
 
 
 def ablation():

@@ -471,6 +471,22 @@ def study(reader):
 
 
 @table
+def baselines(reader):
+    yield ["method", "exact exploitability", "least to most", "steps", "CPU seconds"]
+    names = reader.names("baseline_results")
+    for name in sorted(names, key=lambda name: reader.get("baseline_results", name, "exploitability")):
+        figures = [reader.text("baseline_results", name, cell, ".3f") for cell in ("exploitability", "range")]
+        steps = rounded(reader.get("baseline_results", name, "steps"))
+        yield [name, *figures, steps, reader.text("baseline_results", name, "cpu_seconds", ".0f")]
+
+
+@table
+def baseline_tuning(reader):
+    columns = {"best": ("the best trial", ".3f"), "median": ("the median trial", ".3f")}
+    yield from _plain(reader, "baseline_tuning", "preset", columns)
+
+
+@table
 def ablation(reader):
     yield ["change to `blitz-self-play`", "exact exploitability"]
     for name, change in _ABLATIONS.items():

@@ -181,6 +181,12 @@ def test_a_bound_is_given_when_asked_for_or_out_of_reach(flags, method, games, c
     assert ("No exact figure is in reach" in printed.stderr) == (flags[0] in ("--cards", "--players"))
 
 
+@pytest.mark.slow
+def test_eight_seats_get_the_default_choice_of_responses(small_budget):
+    result = war_agents.exploit("highest", players=8, cards=4, games=64)
+    assert not result["exact"] and result["method"] in ("fitted", "last rounds") and result["exploitability"] > 0.5
+
+
 def test_an_agent_that_is_no_function_gets_no_exact_figure(small_budget):
     def samples_by_itself(positions, rng=np.random.default_rng(0)):  # noqa: B008
         return np.eye(4)[(positions.legal * rng.random(positions.legal.shape)).argmax(axis=1)]

@@ -6,11 +6,13 @@ Goofspiel, actions number the cards from 0, and the last round is played by itse
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyspiel
 
+from war_env._util.arrays import Array
 from war_env._util.errors import WarError
 from war_env.bidding.history import positions_after, replayed
 from war_env.bidding.observation import observation_size
@@ -19,6 +21,7 @@ from war_env.bidding.rules import game_returns, return_range, win_share
 from war_env.bidding.spec import MAX_PLAYERS, Spec, fixed_order
 from war_env.envs.open_spiel import OPEN_SPIEL_NAME
 
+_OBSERVATIONS_KEPT = 2**14  # OpenSpiel asks for each several times.
 _PARAMETERS = {
     "game": "tactic",
     "players": 2,
@@ -125,6 +128,11 @@ class WarState(pyspiel.State):
         players = self.num_players()
         return [list(self.bids[end - players : end]) for end in range(players, len(self.bids) + 1, players)]
 
+    @property
+    def past_bids(self) -> tuple[int, ...]:
+        """The same in one row."""
+        return self.bids[: len(self.bids) - len(self.bids) % self.num_players()]
+
     def current_player(self) -> Any:
         """The seat that bids next, or chance, or nobody."""
         played, seat = divmod(len(self.bids), self.num_players())
@@ -202,7 +210,7 @@ class _Observer:
     def set_from(self, state: WarState, player: int) -> None:
         """Write the tensor."""
         size = len(self.tensor) - self._spec.cards
-        self.tensor[:size] = self._positions(state, player).observation(self._history)[0]
+        self.tensor[:size] = _observation(self._spec, self._history, state.prizes, state.past_bids, player)
         self.tensor[size:] = 0
         for card in _bid_in_this_round(state, player):
             self.tensor[size + card - 1] = 1
@@ -220,23 +228,28 @@ class _Observer:
             spent = [sorted(bids[seat] for bids in rounds) for seat in range(spec.players)]
             gone = sorted(state.prizes[: len(rounds)])
             known = f"gone {gone}, prize {list(state.prizes[len(rounds) :])}, spent {spent}, scores {scores}"
-            known += f", carry {self._positions(state, player).carry[0]}"
+            known += f", carry {_positions(spec, state.prizes, state.past_bids, player).carry[0]}"
         return f"seat {player}: {known}, now {_bid_in_this_round(state, player)}"
 
-    def _positions(self, state: WarState, player: int) -> Positions:
-        spec = self._spec
-        rounds = state.rounds
-        prizes = np.zeros((1, spec.cards), np.int8)
-        prizes[0, : len(state.prizes)] = state.prizes
-        bids = np.zeros((1, spec.cards, spec.players), np.int8)
-        for turn, by_seat in enumerate(rounds):
-            bids[0, turn] = by_seat[player:] + by_seat[:player]
-        return as_shown(positions_after(spec, len(rounds), prizes, bids))
+
+@lru_cache(maxsize=_OBSERVATIONS_KEPT)
+def _observation(spec: Spec, history: bool, prizes: tuple[int, ...], bids: tuple[int, ...], player: int) -> Array:
+    return np.asarray(_positions(spec, prizes, bids, player).observation(history)[0])
+
+
+def _positions(spec: Spec, prizes: tuple[int, ...], bids: tuple[int, ...], player: int) -> Positions:
+    """What `player` sees after these prizes, and these `bids` of whole rounds."""
+    rounds = len(bids) // spec.players
+    all_prizes = np.zeros((1, spec.cards), np.int8)
+    all_prizes[0, : len(prizes)] = prizes
+    all_bids = np.zeros((1, spec.cards, spec.players), np.int8)
+    all_bids[0, :rounds] = np.roll(np.reshape(bids, (rounds, spec.players)), -player, axis=1)
+    return as_shown(positions_after(spec, rounds, all_prizes, all_bids))
 
 
 def _bid_in_this_round(state: WarState, player: int) -> list[int]:
     """Empty until it has bid."""
-    return list(state.bids[len(state.rounds) * state.num_players() + player :][:1])
+    return list(state.bids[len(state.past_bids) + player :][:1])
 
 
 pyspiel.register_game(_game_type(has_chance=True), WarGame)

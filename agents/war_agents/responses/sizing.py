@@ -27,29 +27,29 @@ def default_budget(spec: Spec, draws_its_card: bool, quick: bool, device: str = 
     games = min(_TRAINING_WORK[bids] // _cost(spec), _ENOUGH_PER_CARD_SQUARED[bids] * spec.cards**2)
     if device != "cpu":
         games *= _ACCELERATORS_GAIN
-    return _reduced(games, spec, draws_its_card, quick)
+    return _reduced(games, draws_its_card, quick)
 
 
 def games_to_measure(spec: Spec, draws_its_card: bool, quick: bool) -> int:
     """The fresh games whose mean return is the bound."""
     work = _MEASURING_WORK["hidden" if spec.hidden_bids else "open"]
-    return _reduced(min(work // _cost(spec), _ENOUGH_MEASURED), spec, draws_its_card, quick)
+    return _reduced(min(work // _cost(spec), _ENOUGH_MEASURED), draws_its_card, quick)
 
 
 def games_to_search(spec: Spec, quick: bool) -> int:
     """The same for a search of the last rounds."""
     games = min(max(_SEARCHING_WORK // endings_searched(spec), _FEWEST_SEARCHED), _MOST_SEARCHED)
-    return _reduced(games, spec, False, quick)
+    return _reduced(games, False, quick)
 
 
 def _cost(spec: Spec) -> int:
     return spec.players * spec.cards**2
 
 
-def _reduced(games: float, spec: Spec, draws_its_card: bool, quick: bool) -> int:
+def _reduced(games: float, draws_its_card: bool, quick: bool) -> int:
     """With the savings that apply, and rounded to two digits."""
     if quick:
         games /= _QUICK_SAVING
-    if draws_its_card and not spec.hidden_bids:
+    if draws_its_card:
         games /= _DRAWING_SAVING
     return int(float(f"{games:.2g}"))

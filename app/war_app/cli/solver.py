@@ -178,12 +178,14 @@ def _show_bound(result: Result) -> None:
 
 
 def _meaning_of_a_bound(result: Result) -> str:
+    from war_app.play.coach import chance_of
+
     players = result["rules"]["players"]
     if players == 2:
         return f"The agent loses {result['response_wins'] / result['games']:.0%} of its games to this response."
     if result["rules"]["objective"] == "points":
         return f"Among copies of the agent, this response gets {result['mean_return']:.2f} points more than each."
-    share = (1 + (players - 1) * result["mean_return"]) / players
+    share = chance_of(result["mean_return"], players)
     return f"Among copies of the agent, this response gets {share:.1%} of the wins, where {1 / players:.1%} is even."
 
 

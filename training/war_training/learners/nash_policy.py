@@ -98,14 +98,6 @@ class NashPolicyLearner(PackedLearner):
                 f"{MOST_SOLVED_CELLS:,}. Lower it."
             )
 
-    def __new__(cls, config: CommonKeys) -> Any:
-        """With hidden bids, a learner of another class."""
-        if config.game.hidden_bids:
-            from war_training.learners.nash_policy_hidden import HiddenNashPolicyLearner
-
-            return HiddenNashPolicyLearner(config)
-        return super().__new__(cls)
-
     def __init__(self, config: CommonKeys) -> None:
         from war_training.nn.exporting import relu_network
         from war_training.nn.optimisers import OPTIMIZERS

@@ -18,7 +18,7 @@ _TRACE = 0.7
 
 
 class HiddenNashPolicyLearner(LoopLearner):
-    """What `NashPolicyLearner` builds where the bids are hidden."""
+    """What the learner `nash-policy` is where the bids are hidden."""
 
     section = NashPolicyLearner.section
     Settings = NashPolicyLearner.Settings  # type: ignore[assignment]  # mypy lets only a nested class override one.

@@ -5,6 +5,7 @@ import inspect
 from war_agents.loading.names import parse
 from war_agents.loading.user_code import import_attribute
 from war_env import WarError
+from war_training.config.keys import CommonKeys
 from war_training.learners.base import Learner
 from war_training.learners.nash_policy import NashPolicyLearner
 from war_training.learners.nash_value import NashValueLearner
@@ -33,6 +34,16 @@ def sections_of(name: str) -> list[str]:
     learner = SHIPPED.get(name, Learner)
     sections = ["opponents"] if learner.reads_opponents else []
     return [*sections, *learner.other_sections, learner.section]
+
+
+def new_learner(config: CommonKeys) -> Learner:
+    """The learner that trains `config`. With hidden bids, `nash-policy` is another class, on the loop."""
+    chosen = learner_class(config.learner)
+    if chosen is NashPolicyLearner and config.game.hidden_bids:
+        from war_training.learners.nash_policy_hidden import HiddenNashPolicyLearner  # It imports torch.
+
+        return HiddenNashPolicyLearner(config)
+    return chosen(config)
 
 
 def learner_class(name: str) -> type[Learner]:

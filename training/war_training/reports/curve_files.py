@@ -131,8 +131,8 @@ def _number(cell: str, decimal_mark: str) -> float:
 
 def _at_the_same_steps(curves: list[_Curve], whose: str, notes: list[str]) -> list[_Curve]:
     """The seeds' curves, such that a mean at any step is over all that got so far."""
-    longest = sorted(max(curves, key=len))
-    if all(sorted(curve) == longest[: len(curve)] for curve in curves):
+    by_length = sorted((sorted(curve) for curve in curves), key=len)
+    if all(steps == by_length[-1][: len(steps)] for steps in by_length):
         return curves
 
     first = max(min(curve) for curve in curves)
@@ -140,8 +140,7 @@ def _at_the_same_steps(curves: list[_Curve], whose: str, notes: list[str]) -> li
     if first > last:
         raise WarError(f"The seeds of {whose} have no range of steps in common, so no mean. Give each its own name.")
     notes.append(f"The seeds of {whose} differ in their steps. They are interpolated, from {first:,} to {last:,}.")
-    shortest = min(curves, key=len)
-    common = sorted({first, last, *(steps for steps in shortest if first < steps < last)})
+    common = sorted({first, last, *(steps for steps in by_length[0] if first < steps < last)})
     aligned = []
     for curve in curves:
         steps, values = zip(*sorted(curve.items()), strict=True)

@@ -17,7 +17,7 @@ from war_env import Agent, WarError
 from war_env._util.arrays import Array
 from war_env.bidding.agent import spec_of
 from war_training.config.model import Config
-from war_training.learners.registry import SHIPPED, learner_class, place_in_source
+from war_training.learners.registry import SHIPPED, learner_class, new_learner, place_in_source
 from war_training.nn.packing import is_storable
 from war_training.nn.torch_state import is_out_of_memory, reseed
 from war_training.runs import clock
@@ -35,7 +35,7 @@ class CheckedLearner:
         self._class = learner_class(config.learner)
         reseed(config.seed, device=config.device)
         with self._calling("__init__"):
-            self.learner = self._class(config)
+            self.learner = new_learner(config)
         if not hasattr(self.learner, "settings"):
             raise self._fault("__init__", "must call super().__init__(config) first")
 
