@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from war_env import WarError
+from war_env import Spec, WarError
 from war_training import report
 from war_training.reports import curve_files, drawing
 from war_training.reports.curve_files import read_curves
@@ -65,6 +65,12 @@ def test_a_file_as_spreadsheets_save_it_gives_the_same_curves(content, tmp_path)
 def test_what_is_wrong_or_in_doubt_is_named(content, message, tmp_path):
     with pytest.raises(WarError, match=rf"(?=.*curves\.csv).*{message}"):
         read(content, tmp_path)
+
+
+def test_a_figure_that_the_game_rules_out_is_refused(tmp_path):
+    (tmp_path / "curves.csv").write_text(CLEAN + "Total,2,4002000,1.625\n", "utf-8")
+    with pytest.raises(WarError, match=r"line 6: an exploitability is at most 1 .* row of totals"):
+        read_curves(tmp_path / "curves.csv", Spec.of(), "bids", [])
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ import numpy as np
 from war_env import Spec, WarError
 from war_env._util.limits import MAX_CURVES_BYTES, MAX_REPORT_RUNS, MAX_STEPS
 from war_env._util.typed_text import PLAIN
+from war_env.bidding.rules import return_range
 from war_training.config.text import decoded
 from war_training.reports.curves import Curves
 
@@ -39,10 +40,16 @@ def read_curves(path: Path, spec: Spec | None, step_unit: str, notes: list[str])
     if not lines:
         raise WarError(f"{path} has no row with an exploitability. Give it a row for each name, seed and step.")
     decimal_mark = "," if any("," in line.exploitability for line in lines) else "."
+    most = return_range(spec)[1] if spec else math.inf
 
     by_name: dict[str, dict[str, _Curve]] = defaultdict(lambda: defaultdict(dict))  # and then by seed
     for line in lines:
         steps, exploitability = _point(line, decimal_mark)
+        if exploitability > most + _ROUNDING:
+            raise WarError(
+                f"{line.place}: an exploitability is at most {most:g} in {spec}, not {exploitability:g}. Remove any "
+                "row of totals, and give what one best response wins, not a percentage or NashConv."
+            )
         if by_name[line.name][line.seed].setdefault(steps, exploitability) != exploitability:
             raise WarError(
                 f"{line.place}: {line.name!r:.60} has another exploitability for this seed at {steps:,} steps. Give "
