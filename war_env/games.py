@@ -74,3 +74,4 @@ def register() -> None:
         gym.register(
             env_id, f"{_FACTORIES}:make_env", vector_entry_point=f"{_FACTORIES}:make_vector_env", kwargs=kwargs
         )
+    gym.register("war_env/TextWar-v0", f"{_FACTORIES}:make_text_env")

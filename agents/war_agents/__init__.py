@@ -12,6 +12,7 @@ from war_agents.loading.open_spiel import from_open_spiel
 from war_agents.loading.populations import best_response, mixture
 from war_agents.loading.saving import save
 from war_agents.networks.policy_inputs import Inputs, inputs
+from war_agents.solvers.grading import bid_costs
 from war_agents.solvers.one_round.standings import Standings
 from war_agents.solvers.one_round.value_agent import ValueAgent
 from war_agents.text.player import from_text
@@ -23,6 +24,7 @@ __all__ = [
     "Standings",
     "ValueAgent",
     "best_response",
+    "bid_costs",
     "evaluate",
     "exploit",
     "from_onnx",

@@ -90,12 +90,14 @@ def test_where_its_own_bids_never_lead_it_plays_a_best_response_to_itself():
     assert states > 10
 
 
-def test_a_match_against_it_has_no_cost_and_nobody_beats_it():
-    rules = {"cards": 4, "hidden_bids": True}
-    for exact in (False, True):
-        for name in ("stake", "random"):
-            (match,) = war_agents.evaluate(name, "nash", exact=exact, **rules)["results"]
-            assert match["return_interval"][0] < 1e-4 and match.get("cost") is None
+def test_a_match_against_it_has_a_cost_and_nobody_beats_it():
+    for name in ("stake", "random"):
+        exact, sampled = (
+            war_agents.evaluate(name, "nash", exact=exact, cards=4, hidden_bids=True)["results"][0]
+            for exact in (True, False)
+        )
+        assert exact["mean_return"] < 1e-4
+        assert sampled["cost_interval"][0] < exact["cost"] < sampled["cost_interval"][1]
 
 
 def test_the_command_gives_the_opening_and_the_exploitability(cli):

@@ -95,6 +95,7 @@ def test_a_bad_answer_is_asked_for_once_more(answer, reason):
     agent = from_text(lambda asked: batches.append(asked) or next(replies))
     assert (agent(positions).argmax(axis=1) + 1).tolist() == [4, 3, 2] and agent.invalid_replies == 1
     assert list(map(len, batches)) == [3, 2] and reason in batches[1][0] and legal_in(batches[1][0]) == [2, 3, 4]
+    assert f'You answered:\n"""\n{answer or ""}\n"""' in batches[1][0]
 
 
 def test_a_match_asks_in_batches_and_never_for_a_forced_move():
@@ -143,4 +144,5 @@ def test_only_a_duel_with_nash_has_a_cost(cli):
     level, other = evaluate("nash", "nash,match", 50, series=2, cards=4)["results"]
     assert level["cost"] < 1e-4 and "cost" not in other
     assert "cost" not in evaluate("random", "nash", 6, cards=3, players=3)["results"][0]
-    assert "its bids cost 0." in cli("eval", "lowest", "--against", "nash", "--cards", 4, "--games", 50).stdout
+    printed = cli("eval", "lowest", "--against", "nash", "--cards", 4, "--games", 50).stdout
+    assert re.search(r"its bids cost 0\..*Invalid replies.*: 0", printed)

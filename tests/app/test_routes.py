@@ -221,6 +221,19 @@ def test_other_games_have_no_coach(client, request_, reason):
     assert response.status_code == 400 and reason in response.json()["error"]
 
 
+def test_with_hidden_bids_the_coach_grades_each_bid_from_what_its_seat_has_seen(client):
+    game = deal(client, game="tactic", cards=4, hidden_bids=True, prize_order="descending", opponents=["match"])
+    path = f"/api/games/{game['id']}"
+    first = once_solved(client, f"{path}/advice")
+    assert first["chance"] == pytest.approx(0.5, abs=1e-3)
+    play(client, game, 4, 1, 3, 2)
+    rounds = once_solved(client, f"{path}/rounds")["advice"]
+    assert rounds[0][0]["options"] == rounds[0][1]["options"] == first["options"]
+    assert [[option["card"] for option in advice["options"]] for advice in rounds[2]] == [[2, 3], [1, 2]]
+    assert max(option["cost"] for option in rounds[1][0]["options"]) > 0.1
+    assert rounds[3][0]["source"] == "forced" and "open bids" in client.get(f"{path}/review").json()["error"]
+
+
 def test_play_goes_on_during_the_first_solve_and_the_coach_shows_its_progress(client, held_solve):
     game = deal(client, **SHORT)
     path = f"/api/games/{game['id']}/advice"

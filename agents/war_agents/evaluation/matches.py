@@ -56,7 +56,7 @@ def evaluate(
         seed: Decides the deals, the sampled bids, and what agents draw from the global generators of `random`, NumPy
             and torch. The caller's are put back afterwards.
         series: The games in a row in which agents with a memory keep it. `games` is rounded up to whole series.
-        record: A file to write every game to, as JSON Lines. `replay` reads it.
+        record: A file to write every game to, as JSON Lines, with any prompts and replies. `replay` reads it.
         exact: Give the expected results, with no sampling, or refuse. The intervals then have no width, and all
             counts of games are 0.
         **rules: `game`, `players`, `cards`, `ties`, `objective`, `prize_order` and `hidden_bids`. An agent file brings
@@ -103,19 +103,21 @@ def evaluate(
         ):
             for opponent, seats in matches:
                 agents = [seat.for_a_match(spec) for seat in seats]
-                own_seat = Meter()
-                if not is_repeatable(agents[0]):  # Those that are send no prompts, and need no checks.
-                    agents[0] = Metered(agents[0], own_seat)
+                is_graded = has_a_cost(agents)
+                meters = [Meter(moves={} if recorder else None) for _ in agents]
+                for place in range(len(agents) if recorder else 1):
+                    if not is_repeatable(agents[place]):  # Those that are send no prompts, and need no checks.
+                        agents[place] = Metered(agents[place], meters[place])
                 with Meter().running() as all_seats:
                     if exact:
-                        figures = _expected(agents, spec, advance)
+                        figures = _expected(agents, is_graded, spec, advance)
                     else:
                         batches = play(agents, spec, work_a_match, seed, series)
                         if recorder:
-                            batches = recorder.match(batches, [seat.name for seat in seats])
-                        figures = _sampled(agents, batches, spec, advance)
-                figures["invalid_replies"] = own_seat.invalid_replies
-                figures["opponents_invalid_replies"] = all_seats.invalid_replies - own_seat.invalid_replies
+                            batches = recorder.match(batches, [seat.name for seat in seats], meters)
+                        figures = _sampled(batches, is_graded, spec, advance)
+                figures["invalid_replies"] = meters[0].invalid_replies
+                figures["opponents_invalid_replies"] = all_seats.invalid_replies - meters[0].invalid_replies
                 results.append({"opponent": opponent, **figures})
     return evaluation
 
@@ -153,22 +155,20 @@ def _matches(
     return spec, matches
 
 
-def _expected(agents: Sequence[Agent], spec: Spec, advance: progress.Advance) -> dict[str, Any]:
+def _expected(agents: Sequence[Agent], is_graded: bool, spec: Spec, advance: progress.Advance) -> dict[str, Any]:
     figures = expected_summary(agents, spec, advance)
-    if has_a_cost(agents, spec):
+    if is_graded:
         cost = max(0.0, -figures["mean_return"])
         figures |= {"cost": cost, "cost_interval": [cost, cost]}
     return figures
 
 
-def _sampled(
-    agents: Sequence[Agent], batches: Iterable[Played], spec: Spec, advance: progress.Advance
-) -> dict[str, Any]:
-    if not has_a_cost(agents, spec):
+def _sampled(batches: Iterable[Played], is_graded: bool, spec: Spec, advance: progress.Advance) -> dict[str, Any]:
+    if not is_graded:
         return summary(batches, spec, advance)
     highest_return = return_range(spec)[1]
     costs = Tally(0, COSTLY_GAME * highest_return)
-    figures = summary(graded(batches, agents[1], costs), spec, advance)
+    figures = summary(graded(batches, costs), spec, advance)
     ceiling = max(highest_return, costs.mean)
     return figures | {"cost": costs.mean, "cost_interval": [min(end, ceiling) for end in costs.interval]}
 

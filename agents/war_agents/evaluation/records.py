@@ -5,15 +5,20 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from war_agents.evaluation.cost import costs_by_round
 from war_agents.evaluation.gif import check_gif_path, write_gif
 from war_agents.evaluation.play import Played
+from war_agents.evaluation.transcripts import checked_transcript, transcripts_of
 from war_agents.loading.agents import rules_of
+from war_agents.solvers.grading import is_quick_to_grade
+from war_agents.text.metering import Meter
+from war_env import BiddingBatch
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError, whole_number
@@ -41,11 +46,11 @@ class Recorder:
         self._file = file
         self.finished_bytes = 0
 
-    def match(self, batches: Iterable[Played], names: Sequence[str]) -> Iterator[Played]:
-        """Pass `batches` on, writing their games. `names` follow the agents as given."""
+    def match(self, batches: Iterable[Played], names: Sequence[str], meters: Sequence[Meter]) -> Iterator[Played]:
+        """Pass `batches` on, writing their games. `names` and `meters` follow the agents as given."""
         encode = json.JSONEncoder(separators=(",", ":")).encode
         for batch in batches:
-            for game in _games_in(batch, names):
+            for game in _games_in(batch, names, meters):
                 self._file.write(f"{encode(game)}\n".encode())
             yield batch
         self.finished_bytes = self._file.tell()
@@ -70,14 +75,16 @@ def record_file(path: str | os.PathLike[str]) -> Iterator[Recorder]:
         raise failure
 
 
-def _games_in(batch: Played, names: Sequence[str]) -> Iterator[RecordedGame]:
+def _games_in(batch: Played, names: Sequence[str], meters: Sequence[Meter]) -> Iterator[RecordedGame]:
     """The games of a series follow one another."""
     rules = batch.games[0].spec.options
     seats = [names[place] for place in np.argsort(batch.seats)]
     by_place = [(*past_of(games.whole_positions()), games.scores, games.shares) for games in batch.games]
     columns = [np.concatenate(np.stack(column, axis=1)) for column in zip(*by_place, strict=True)]
-    for prizes, bids, scores, shares in zip(*columns, strict=True):
-        yield {
+    by_seat = [meters[place] for place in np.argsort(batch.seats)]
+    by_series = zip(*(transcripts_of(games, by_seat) for games in batch.games), strict=True)
+    for prizes, bids, scores, shares, transcript in zip(*columns, chain.from_iterable(by_series), strict=True):
+        game = {
             "format": RECORD_FORMAT,
             "rules": rules,
             "seats": seats,
@@ -86,6 +93,7 @@ def _games_in(batch: Played, names: Sequence[str]) -> Iterator[RecordedGame]:
             "scores": scores.tolist(),
             "winners": shares.nonzero()[0].tolist(),
         }
+        yield game | {"transcript": transcript} if transcript else game
 
 
 def replay(
@@ -100,7 +108,9 @@ def replay(
 
     Returns:
         `file`, `games` (how many were checked), `number`, and `game`: that game's `rules`, `seats`, `prizes`,
-        `bids`, `scores` and `winners`; and `film`, the path of the GIF or None.
+        `bids`, `scores` and `winners`; and `film`, the path of the GIF or None. The game of a player of text also has
+        its `transcript`. The result then has the bids' `costs` by round and seat, if the game is for two, and is small
+        or solved already.
 
     Raises:
         WarError: At the first line that is not a legal game with the right result.
@@ -128,7 +138,21 @@ def replay(
         raise WarError(f"{file} holds {games:,} games, so there is no number {number:,}. Choose a lower one.")
     if gif:
         write_gif(chosen, gif)
-    return {"file": str(file), "games": games, "number": number, "game": chosen, "film": str(gif) if gif else None}
+    result = {"file": str(file), "games": games, "number": number, "game": chosen, "film": str(gif) if gif else None}
+    spec = Spec.of(**chosen["rules"])
+    if "transcript" in chosen and is_quick_to_grade(spec):
+        result["costs"] = _costs(chosen, spec)
+    return result
+
+
+def _costs(game: RecordedGame, spec: Spec) -> list[list[float]]:
+    """For each round but the last, the cost of each seat's bid."""
+    batch = BiddingBatch(spec, 1, seed=0)
+    batch.reset(options={"prizes": game["prizes"]})
+    for bids in game["bids"]:
+        batch.step(np.array([bids]) - 1)
+    by_seat = [costs_by_round(batch.positions(seat, history=True))[0] for seat in range(spec.players)]
+    return list(np.transpose(by_seat).tolist())
 
 
 def final_view(game: RecordedGame) -> BiddingView:
@@ -156,7 +180,9 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
                 line = file.readline(MAX_RECORD_LINE + 1)
                 if not line:
                     return
-                if len(line) > MAX_RECORD_LINE:
+                if len(line) > MAX_RECORD_LINE and '"transcript"' in line:  # A model may reason at any length.
+                    line += "" if line.endswith("\n") else file.readline()
+                elif len(line) > MAX_RECORD_LINE:
                     raise WarError(
                         f"{path}, line {number}: a line may have {MAX_RECORD_LINE:,} characters at most. "
                         "Is it a record, with one game on each line?"
@@ -217,10 +243,12 @@ def _checked(text: str) -> RecordedGame:
     _check_bids(bids.T.tolist(), spec.cards)
 
     _, scores = replayed(spec, prizes, bids.tolist())
-    result = {"scores": scores, "winners": winners(scores)}
+    result: RecordedGame = {"scores": scores, "winners": winners(scores)}
     for field, right in result.items():
         if game[field] != right:
             raise WarError(f"by the rules, these bids make the {field} {right}, not {game[field]!r:.80}.")
+    if game.get("transcript"):  # A data frame gives null to the games that have none.
+        result["transcript"] = checked_transcript(game["transcript"], spec)
     return {"rules": spec.options, "seats": seats, "prizes": game["prizes"], "bids": game["bids"], **result}
 
 

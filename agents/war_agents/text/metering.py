@@ -4,11 +4,12 @@ A player of text reports to the meters that are running, so it is counted howeve
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from war_env import Agent, Positions, Spec, WarError
 from war_env._util.arrays import Array
@@ -20,6 +21,14 @@ _meters: ContextVar[tuple["Meter", ...]] = ContextVar("prompt_meters")
 _in_any_thread: list[
     tuple["Meter", ...]
 ] = []  # A user's own thread has no context, and reports to the latest of these.
+
+
+class Exchange(NamedTuple):
+    """One prompt and its reply. A move has a second one if the first is invalid."""
+
+    prompt: str
+    reply: str | None
+    invalid: bool
 
 
 class PastTheLimit(BaseException):
@@ -42,6 +51,7 @@ class Meter:
         invalid_replies: The moves for which they got no legal bid.
         refused: The prompts that would have taken it past its limit.
         bids: If it remembers, the bids so far, by player and prompt.
+        moves: None, or for a record, each move's exchanges in order, by its first prompt and the card that was played.
     """
 
     limit: float = math.inf
@@ -51,6 +61,16 @@ class Meter:
     invalid_replies: int = 0
     refused: int = 0
     bids: dict[tuple[object, str], list[int]] = field(default_factory=dict)
+    moves: dict[tuple[str, int], deque[list[Exchange]]] | None = None
+
+    def take_move(self, prompt: str, card: int) -> list[Exchange]:
+        """Remove and return the earliest such move; empty if there is none."""
+        if not self.moves or (prompt, card) not in self.moves:
+            return []
+        exchanges = self.moves[prompt, card].popleft()
+        if not self.moves[prompt, card]:
+            del self.moves[prompt, card]
+        return exchanges
 
     @contextmanager
     def running(self) -> Iterator["Meter"]:
@@ -99,6 +119,13 @@ def count_invalid_replies(count: int) -> None:
     """Report moves for which a player got no legal bid."""
     for meter in running_meters():
         meter.invalid_replies += count
+
+
+def report_move(exchanges: list[Exchange], card: int) -> None:
+    """Keep a move's exchanges for any record that is being written."""
+    for meter in running_meters():
+        if meter.moves is not None:
+            meter.moves.setdefault((exchanges[0].prompt, card), deque()).append(exchanges)
 
 
 def most_prompts(agent: Agent, spec: Spec) -> int:

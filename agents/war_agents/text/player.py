@@ -20,8 +20,8 @@ _TRIES = 2
 def from_text(reply: Reply) -> Agent:
     """The agent that sends its `prompts` to `reply`, and bids what `parse_bid` reads in each answer.
 
-    An answer with no legal bid is asked for once more, with the reason. After that it plays its lowest card, which
-    results count in `invalid_replies`. It never asks for a forced move.
+    An answer with no legal bid is asked for once more, with that answer and the reason. After that it plays its lowest
+    card, which results count in `invalid_replies`. It never asks for a forced move.
 
     Args:
         reply: From a list of prompts to a list of as many answers.
@@ -80,21 +80,25 @@ class TextPlayer:
         metering.count_prompts(self.name, len(questions))
         bids = [hand[0] for _, hand in questions]
         unanswered = {index: prompt for index, (prompt, _) in enumerate(questions)}
+        exchanges: list[list[metering.Exchange]] = [[] for _ in questions]
         for _ in range(_TRIES):
             answers = self._answers(list(unanswered.values()))
             for index, answer in zip(list(unanswered), answers, strict=True):
                 prompt, hand = questions[index]
                 bid = parse_bid(answer, cards)
+                exchanges[index].append(metering.Exchange(unanswered[index], answer, invalid=bid not in hand))
                 if bid is not None and bid in hand:
                     bids[index] = bid
                     del unanswered[index]
                 else:
-                    unanswered[index] = asked_again(prompt, bid)
+                    unanswered[index] = asked_again(prompt, answer, bid)
 
         if unanswered and not self.invalid_replies:
             progress.note(f"{self.name} gave no legal bid when asked twice. Each time, its lowest card is played.")
         self.invalid_replies += len(unanswered)
         metering.count_invalid_replies(len(unanswered))
+        for of_move, card in zip(exchanges, bids, strict=True):
+            metering.report_move(of_move, card)
         return bids
 
     def _answers(self, asked: list[str]) -> list[str | None]:

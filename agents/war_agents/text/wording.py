@@ -13,6 +13,7 @@ from war_env.bidding.spec import fixed_order
 _ORDERS = {"shuffled": "in random order", "descending": "highest first", "ascending": "lowest first"}
 # A small model copies any example, so this shows the form with no card in it.
 _REQUEST = 'End your answer with "I bid [...]", with the number of your card in the brackets.'
+_LONGEST_QUOTE = 4000  # characters. Of a longer answer, a second try shows the end, where the bid should be.
 
 
 def prompts(positions: Positions) -> list[str]:
@@ -34,14 +35,27 @@ def prompts(positions: Positions) -> list[str]:
     return ["\n".join([rules, "", *_past(positions, row), *_present(positions, row)]) for row in range(len(positions))]
 
 
-def asked_again(prompt: str, bid: int | None) -> str:
-    """`prompt` for a second try, after an answer with this illegal `bid`, or with none."""
+def last_words(finished: Positions) -> list[str]:
+    """In place of a prompt, for games that are over: their rounds, and the scores."""
+    names = _names(finished.spec)
+    endings = []
+    for row, scores in enumerate(finished.scores):
+        points = ", ".join(f"{name} {score}" for name, score in zip(names, scores, strict=True))
+        endings.append("\n".join([*_past(finished, row), f"The game is over. Points: {points}."]))
+    return endings
+
+
+def asked_again(prompt: str, answer: str | None, bid: int | None) -> str:
+    """`prompt` for a second try, after an `answer` with this illegal `bid`, or with none."""
     if bid is None:
         fault = "had no clear bid of one of your cards"
     else:
         fault = f"bid {bid}, which is not one of your cards"
+    answer = answer or ""
+    if len(answer) > _LONGEST_QUOTE:
+        answer = f"...{answer[-_LONGEST_QUOTE:]}"
     situation, _, request = prompt.rpartition("\n\n")
-    return f"{situation}\n\nYour last answer {fault}. Try again.\n{request}"
+    return f'{situation}\n\nYou answered:\n"""\n{answer}\n"""\nYour last answer {fault}. Try again.\n{request}'
 
 
 def _rules(spec: Spec) -> Iterator[str]:

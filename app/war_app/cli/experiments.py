@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -137,8 +138,34 @@ def _show_game(result: Result) -> None:
         rows.append([number, played.prize, played.stake, *played.bids, so_far, played.explain(names)])
     print_columns(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
 
+    if "transcript" in game:
+        _show_transcript(game, names, result.get("costs"))
+
     winners = " and ".join(names[seat] for seat in view.winners)
     verb = "wins" if len(view.winners) == 1 else "share the win"
     say(f"{winners} {verb}, with {max(scores)} points.", "bold")
     if result["film"]:
         say(f"The GIF is in {result['film']}.")
+
+
+def _show_transcript(game: Result, names: list[str], costs: list[list[float]] | None) -> None:
+    for (number, seat), exchanges in groupby(game["transcript"], lambda entry: (entry["round"], entry["seat"])):
+        heading = f"Round {number}: {names[seat]} bid {game['bids'][number - 1][seat]}"
+        if costs and number <= len(costs):
+            heading += f", at a cost of {costs[number - 1][seat]:.3f}"
+        say(f"{heading}.", "bold")
+        for exchange in exchanges:
+            say("Prompt:")
+            say(_quoted(exchange["prompt"]), "dim")
+            say("Reply, with no legal bid:" if exchange["invalid"] else "Reply:")
+            say(_quoted(exchange["reply"] or ""))
+        say()
+    if costs:
+        say("A cost is the expected return that a bid gives up against perfect play. 0 is best.", "dim")
+
+
+def _quoted(text: str) -> str:
+    """Each line behind a bar, and with nothing that a terminal would obey."""
+    lines = text.replace("\r\n", "\n").expandtabs(4).split("\n")
+    shown = ("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line) for line in lines)
+    return "\n".join(f"  | {line}" for line in shown)

@@ -69,7 +69,10 @@ def show_evaluation(result: Result) -> None:
     for match in matches:
         if "cost" in match:
             interval = "" if is_exact else f" (95% interval {span(match['cost_interval'])})"
-            say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}: minus its return, with less luck.")
+            say(
+                f"Against nash, its bids cost {match['cost']:.4f} a game{interval}: minus its return, with less luck. "
+                f"Invalid replies, which play the lowest card: {match['invalid_replies']:,}."
+            )
     show_invalid_replies(result["agent"], sum(match["invalid_replies"] for match in matches))
     for match in matches:
         show_invalid_replies(match["opponent"], match["opponents_invalid_replies"])

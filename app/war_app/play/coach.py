@@ -9,13 +9,12 @@ from typing import Literal
 
 import numpy as np
 
-from war_agents.evaluation.solving import answer
 from war_agents.networks.expert import expert_for, has_expert
-from war_agents.solvers.hidden_bids.solution import HiddenSolution
+from war_agents.solvers.grading import bid_values
 from war_agents.solvers.more_seats.solution import Solution
+from war_agents.solvers.nash import Nash
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_agents.solvers.table import Table
-from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play.solver import Solved, out_of_reach
 from war_env import Spec
 from war_env.bidding.agent import ask
@@ -26,7 +25,7 @@ from war_env.bidding.positions import Positions, from_seat, hand_size
 # The solver's tables are float32, so further digits and smaller costs are only rounding.
 DIGITS = 6
 NO_COST = 1e-5
-Source = Literal["perfect", "equilibrium", "expert"]
+Source = Literal["perfect", "equilibrium", "expert", "forced"]
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,6 @@ def coached_rules(spec: Spec) -> Spec:
 
 def no_coach(spec: Spec, with_remedy: bool = False) -> str:
     """Why there is no coach for these rules; empty if there is one. The remedy is a command, for a terminal."""
-    if spec.hidden_bids:
-        return "It needs open bids."
     if has_expert(spec):
         return ""
     reason = out_of_reach(coached_rules(spec))
@@ -93,30 +90,31 @@ def chance_of(value: float, players: int = 2) -> float:
 
 
 def advise(position: Positions, solved: Solved | None) -> Advice:
-    """Advice for the first seat of one position. It rests on the public position alone."""
+    """Advice for the first seat of one position. It rests on nothing but what that seat has seen."""
     spec = coached_rules(position.spec)
     position = replace_unchecked(position, spec=spec)
     hand = to_cards(position.hands[0, 0])
 
-    assert not isinstance(solved, HiddenSolution)  # There is no coach with hidden bids.
     if solved is None:
         mix = ask(expert_for(spec), position)[0]
         return Advice(None, [Option(card, round(float(mix[card - 1]), DIGITS), None) for card in hand], "expert")
 
+    if spec.hidden_bids and len(hand) == 1:
+        return Advice(None, [Option(hand[0], 1.0, None)], "forced")
+
     source: Source
-    if isinstance(solved, ValueTable):
-        source = "perfect"
-        solution = answer(position, solved)
-        probabilities = [solution["mix"][card - 1] for card in hand]
-        bid_values = [solution["bid_values"][card - 1] for card in hand]
-        value = solution["value"]
-    else:
+    if isinstance(solved, Solution):
         source = "equilibrium"
-        probabilities, bid_values = _mix_and_bid_values(position, solved)
-        value = np.dot(probabilities, bid_values)
+        probabilities, values = _mix_and_bid_values(position, solved)
+        value = np.dot(probabilities, values)
+    else:
+        source = "perfect"
+        probabilities = ask(Nash(), position)[position.legal].tolist()
+        values = bid_values(position)[position.legal].tolist()
+        value = max(values)
 
     options = []
-    for card, probability, bid_value in zip(hand, probabilities, bid_values, strict=True):
+    for card, probability, bid_value in zip(hand, probabilities, values, strict=True):
         chance_lost = float(value - bid_value) * (1 - 1 / spec.players)
         options.append(Option(card, round(probability, DIGITS), max(_rounded(chance_lost), 0.0)))
     return Advice(chance_of(value, spec.players), options, source)

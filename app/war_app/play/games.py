@@ -13,6 +13,7 @@ from war_env._util.arrays import Array
 from war_env._util.errors import WarError, whole_number
 from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.fields import replace_unchecked
+from war_env.bidding.history import rounds_so_far
 from war_env.bidding.view import BiddingView
 from war_env.classic.batch import today
 from war_env.classic.view import ClassicView
@@ -160,6 +161,11 @@ class BiddingGame(Game):
     def seen_from(self, seat: int, history: bool, memory: Array | None) -> Positions:
         """The position as it stands, for an agent with this memory."""
         return replace_unchecked(self._batch.positions(seat, history=history), memory=memory)
+
+    def positions_of(self, seat: int) -> list[Positions]:
+        """The position before each round of a finished game, as `seat` saw it."""
+        *before_each_round, _ = rounds_so_far(self._batch.positions(seat, history=True))
+        return [position for _, position in before_each_round]
 
     def mixes(self, opponents: Sequence[Agent], memories: Memories) -> list[list[float]]:
         """Each agent's probabilities over the cards in the open round."""

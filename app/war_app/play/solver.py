@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from war_agents.solvers.grading import bid_values
 from war_agents.solvers.hidden_bids.solution import HiddenSolution, hidden_solution
 from war_agents.solvers.more_seats.solution import Solution, solution
 from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
-from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_env import WarError
 from war_env._util import progress
@@ -103,8 +103,8 @@ def _compile_first_use(spec: Spec, values: Solved) -> None:
     if isinstance(values, Solution):
         uniform_mixes = np.ones((1, spec.players, spec.cards)) / spec.cards
         values.bid_values(positions[:1], uniform_mixes)
-    elif isinstance(values, ValueTable):
-        payoffs(positions, values)
+    else:
+        bid_values(positions)
 
 
 def _in_another_process(spec: Spec, listener: progress.Listener) -> None:

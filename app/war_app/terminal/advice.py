@@ -47,6 +47,8 @@ def _grid(*headers: str) -> Table:
 
 def hint(advice: Advice) -> Group:
     """The coach's mix over the hand, with the chance and the costs where they are known."""
+    if advice.source == "forced":
+        return Group(Text("The last card is no choice."))
     if advice.is_decided:
         is_won = round(advice.chance or 0) == 1
         return Group(Text(_WON if is_won else _LOST))
@@ -68,7 +70,7 @@ def hint(advice: Advice) -> Group:
 
 
 def bids_beside_advice(bids: Sequence[int], advice: Sequence[Advice]) -> Group:
-    """With three or more seats: each of the human's bids, beside what the coach would have bid."""
+    """With three or more seats, or hidden bids: each of the human's bids, beside what the coach would have bid."""
     has_costs = advice[0].chance is not None
     headers = ["round", "your bid", "coach bids it", "its likeliest"]
     if has_costs:

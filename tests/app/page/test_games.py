@@ -250,7 +250,7 @@ def test_expert_takes_a_seat_in_the_hidden_game(visit, saves):
     expect(tab.page.get_by_label("Seat 2")).to_have_value("expert")
     tab.press("Deal")
     tab.press("Coach")
-    tab.shows(".advice", "It needs open bids")
+    tab.shows(".advice", "Expert’s suggestion")
     tab.bid(*range(1, 13))
     tab.shows(".result", VERDICT)
     assert only_game(saves).setup.opponents == ("expert",)

@@ -72,7 +72,7 @@ class HiddenSolution:
             by_rank[rows] = 1 / size
             if size > 1:
                 open_rows, views, deals = self.levels.index_of(group)
-                by_rank[rows[open_rows], :size] = _normalised(self.mixes[self.spec.cards - size][views, :, deals])
+                by_rank[rows[open_rows], :size] = normalised(self.mixes[self.spec.cards - size][views, :, deals])
         return mixes_by_card(positions, by_rank)
 
 
@@ -113,12 +113,12 @@ def _solution(spec: Spec, path: Path) -> HiddenSolution:
 
 def _solved_table(levels: InformationStates) -> Array:
     """One flat array: the exploitability, and then each level's mixes."""
-    mixes = [_normalised(plan) for plan in _average_plans(levels)]
-    mixes = [_normalised(np.where(level < _NEVER, 0, level)) for level in mixes]
+    mixes = [normalised(plan) for plan in _average_plans(levels)]
+    mixes = [normalised(np.where(level < _NEVER, 0, level)) for level in mixes]
     stored = [level.astype(np.float32) for level in _with_best_bids_off_its_path(levels, mixes)]
 
     # The figure is that of the mixes as the agent will read them.
-    plans = plans_of(levels, [_normalised(level) for level in stored])
+    plans = plans_of(levels, [normalised(level) for level in stored])
     exploitability = max(first_value(best_values(levels, ending_values(levels, plans))), 0)
     return np.concatenate([[exploitability], *(level.ravel() for level in stored)], dtype=np.float32)
 
@@ -149,7 +149,7 @@ def _with_best_bids_off_its_path(levels: InformationStates, mixes: list[Array]) 
     return mended
 
 
-def _normalised(weights: Array) -> Array:
+def normalised(weights: Array) -> Array:
     """In float64, adding up to 1 along the second axis. Where all are 0, they are equal."""
     totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
     return np.asarray(np.divide(weights, totals, out=np.full(weights.shape, 1 / weights.shape[1]), where=totals > 0))

@@ -13,7 +13,6 @@ from war_app.web import payloads
 from war_app.web.payloads import Payload
 from war_app.web.room import Room
 from war_env import WarError
-from war_env.bidding.positions import from_seat
 
 # A game that is already solved loads within this time, and so never shows a progress bar.
 _PATIENCE_SECONDS = 0.2
@@ -56,8 +55,12 @@ def add_routes(router: APIRouter, room: Room) -> None:
     @router.get("/games/{game_id}/review")
     def reviewed(game_id: str) -> Payload:
         """The review of a finished game."""
-        if opened(game_id, over=True).spec.players > 2:
-            raise WarError("Only with two players can skill be told from luck. The game's rounds have each bid's cost.")
+        spec = opened(game_id, over=True).spec
+        if spec.players > 2 or spec.hidden_bids:
+            raise WarError(
+                "Only with two players and open bids can skill be told from luck. The game's rounds have each bid's "
+                "cost."
+            )
         return coached(game_id, _review, over=True)
 
     @router.get("/games/{game_id}/rounds")
@@ -85,7 +88,6 @@ def _advice_on_open_round(game: BiddingGame, solved: Solved | None) -> Payload:
 def _advice_on_every_round(game: BiddingGame, solved: Solved | None) -> Payload:
     """For each round, the advice for every seat."""
     by_round = []
-    for position in game.positions:
-        by_seat = [coach.advise(from_seat(position, seat), solved) for seat in range(game.spec.players)]
-        by_round.append([payloads.advice(advice) for advice in by_seat])
+    for by_seat in zip(*map(game.positions_of, range(game.spec.players)), strict=True):
+        by_round.append([payloads.advice(coach.advise(position, solved)) for position in by_seat])
     return {"advice": by_round}

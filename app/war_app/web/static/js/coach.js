@@ -22,6 +22,7 @@ function chanceInWords(chance) {
 
 /** The advice in words, with a key to the figures on the cards. */
 export function adviceLines({ chance, source, is_decided: isDecided }) {
+  if (source === "forced") return [el("p.key", "The last card is no choice.")];
   const { worth, rivals, bidder } = SOURCES[source];
   if (isDecided && chance > 0.5) {
     return [

@@ -99,7 +99,7 @@ export class PlayingTable {
 
   #hasReview() {
     const { no_coach: noCoach, rules } = this.sitting.game;
-    return !noCoach && rules.players === 2;
+    return !noCoach && rules.players === 2 && !rules.hidden_bids;
   }
 
   #review() {
