@@ -19,10 +19,10 @@ ppo:
   epochs: 2
   minibatches: 2
   momentum: 0
-  learning_rate: 3e-3
+  learning_rate: 0.00366
   final_learning_rate: 0
-  entropy: 0.1 # the pull toward the uniform magnet
-  final_entropy: 0.02
+  entropy: 0.279 # the pull toward the uniform magnet
+  final_entropy: 0.0596
 
 self_play:
-  pull: 0.2 # With no average_steps, it is toward the policy that played the games.
+  pull: 0.319 # With no average_steps, it is toward the policy that played the games.

@@ -19,10 +19,10 @@ ppo:
   epochs: 2
   minibatches: 2
   momentum: 0
-  learning_rate: 3e-3
+  learning_rate: 0.00249
   final_learning_rate: 0
-  entropy: 0.02
+  entropy: 0.0374
 
 self_play:
-  pull: 0.2
-  magnet_every: 200_000
+  pull: 0.435
+  magnet_every: 100_000

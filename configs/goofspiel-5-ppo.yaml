@@ -19,8 +19,8 @@ ppo:
   epochs: 2
   minibatches: 2
   momentum: 0
-  learning_rate: 3e-3
+  learning_rate: 0.00249
   final_learning_rate: 0
-  entropy: 0.1
-  final_entropy: 0.02
-  clip_range: 0.2
+  entropy: 0.158
+  final_entropy: 0.0603
+  clip_range: 0.0297

@@ -19,14 +19,14 @@ ppo:
   epochs: 1
   minibatches: 4
   momentum: 0
-  learning_rate: 3e-3
+  learning_rate: 0.00711
   final_learning_rate: 0
   entropy: 0
   gae_lambda: 1
 
 self_play:
-  pull: 0.2
+  pull: 0.456
   pull_in_rewards: true
-  magnet_every: 200_000
+  magnet_every: 300_000
   average_steps: 50_000 # its target network
-  neurd_limit: 2
+  neurd_limit: 3
