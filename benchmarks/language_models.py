@@ -1,4 +1,4 @@
-"""What `cost` saves, and the example's figures: python benchmarks/language_models.py cost|example
+"""Grading bids, and training a model: python benchmarks/language_models.py [cost] [grading] [example]
 
 `example` needs `transformers`.
 """
@@ -6,13 +6,17 @@
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
 import war_agents
-from recording import report
+import war_env
+from recording import asked_for, report
+from timing import rates
+from war_env.bidding.positions import joined
 
 _MATCHES = 2000
 
@@ -35,18 +39,34 @@ def cost():
         yield f"`{agent}`, {cards} cards", row | {"coverage": np.mean(covers)}
 
 
+def grading():
+    """Positions a second that `bid_costs` grades, from every round of random games, once the game is solved."""
+    for name, rules in (("10 cards", {}), ("5 cards, hidden", {"cards": 5, "hidden_bids": True})):
+        games = war_env.batch("tactic", 2000, seed=0, **rules)
+        rounds = []
+        for _ in range(games.spec.cards - 1):
+            rounds.append(games.positions(0))
+            games.step(np.column_stack([games.act(war_agents.load("random"), seat) for seat in range(2)]))
+        positions = joined(rounds)
+        war_agents.bid_costs(positions)
+        (rate,) = rates(lambda positions=positions: len(war_agents.bid_costs(positions)))
+        yield name, {"rate": rate}
+
+
 def example():
-    """What examples/language_model.py prints."""
-    start, script = time.perf_counter(), Path(__file__).parents[1] / "examples/language_model.py"
-    printed = subprocess.check_output([sys.executable, script], text=True)
-    minutes, gains = (time.perf_counter() - start) / 60, dict(re.findall(r"(.+): exact exploitability (.+)", printed))
-    for name, *figures, invalid in re.findall(r"(.+): cost (\S+) \((\S+) to (\S+)\), (\d+) invalid", printed):
-        mean, *interval = map(float, figures)
-        row = {"cost": mean, "interval": interval, "invalid": int(invalid), "minutes": minutes}
-        yield name, row | {"exploitability": float(gains[name]) if name in gains else None}
+    """What examples/language_model.py prints, and how long it takes."""
+    script = Path(__file__).parents[1] / "examples/language_model.py"
+    start = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        printed = subprocess.check_output([sys.executable, script], cwd=folder, text=True)
+    minutes = (time.perf_counter() - start) / 60
+
+    figures = dict(re.findall(r"(.+): exact exploitability (.+)", printed))
+    for name, invalid, replies, cost in re.findall(r"(.+): (\d+) of (\d+) replies invalid, cost (.+)", printed):
+        row = {"invalid": int(invalid), "replies": int(replies), "cost": float(cost), "minutes": minutes}
+        yield name, row | {"exploitability": float(figures[name]), "of_random": float(figures["random"])}
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in (["cost"], ["example"]):
-        sys.exit(__doc__)
-    report(f"text_{sys.argv[1]}", {"cost": cost, "example": example}[sys.argv[1]](), timed=sys.argv[1] == "example")
+    for part in asked_for(cost, grading, example):
+        report(f"text_{part.__name__}", part(), timed=part is not cost)

@@ -433,9 +433,11 @@ def text_cost(reader):
 
 @table
 def text_example(reader):
-    columns = {"cost": ("cost in 100 games", ".3f"), "interval": ("95% interval", ".3f")}
-    columns |= {"invalid": ("invalid replies, of 300", "d"), "exploitability": ("exact exploitability", ".3f")}
-    return _plain(reader, "text_example", "agent", columns)
+    yield ["the model", "invalid replies", "cost in a game", "exact exploitability of its chances"]
+    for name in reader.names("text_example"):
+        invalid, replies = (reader.text("text_example", name, cell, "d") for cell in ("invalid", "replies"))
+        figures = [reader.text("text_example", name, cell, ".3f") for cell in ("cost", "exploitability")]
+        yield [name, f"{invalid} of {replies}", *figures]
 
 
 # Other pages

@@ -69,7 +69,9 @@ def test_replay_shows_any_reply_as_text_with_its_cost(tmp_path, cli):
     result = replay(tmp_path / "games")
     assert [entry["invalid"] for entry in result["game"]["transcript"]] == [True, False, False]
     assert result["game"]["transcript"][1]["reply"].startswith(odd)
-    cost = war_agents.bid_costs(war_env.batch("tactic", 1, cards=3, prize_order="descending", ties="discard").positions(0))[0, 0]
+    cost = war_agents.bid_costs(
+        war_env.batch("tactic", 1, cards=3, prize_order="descending", ties="discard").positions(0)
+    )[0, 0]
     assert result["costs"][0][0] == cost > 0
 
     printed = cli("replay", tmp_path / "games").stdout
