@@ -34,8 +34,8 @@ class TextWarEnv(WarEnv):
     def __init__(self, game: str, opponent: Opponents, reward: str = "outcome", **options: Any) -> None:
         if game == "classic":
             raise WarError("Classic War has no bids, so there is nothing to ask. Choose the game tactic or blitz.")
-        for name in {"illegal", "history"}.intersection(options):
-            raise WarError(f"The option {name!r} doesn't apply to a game of text. Leave it out.")
+        if "illegal" in options or "history" in options:
+            raise WarError("The options illegal and history don't apply to a game of text. Leave them out.")
         self.reward = one_of("reward", reward, ("outcome", "cost"))
         super().__init__(game, opponent, **options)
         self.observation_space: Any = spaces.Text(_LONGEST_PROMPT, charset=string.printable)

@@ -182,3 +182,12 @@ def test_with_open_bids_openspiel_forgets_the_order_of_past_bids_as_documented()
         return state.information_state_string(0)
 
     assert after(3, 0, 2, 1) == after(3, 1, 2, 0) != after(3, 0, 1, 2)
+
+
+@pytest.mark.parametrize("other", [{"ties": "discard"}, {"cards": 2}, {"objective": "points"}])
+def test_a_compiled_policy_for_our_game_is_refused_under_other_rules(other):
+    rules = {"cards": 3, "prize_order": "ascending"}
+    solver = pyspiel.CFRPlusSolver(war_env.open_spiel_game(**rules))
+    solver.evaluate_and_update_policy()
+    with pytest.raises(WarError, match="Give the rules that it was made for"):
+        war_agents.exploit(war_agents.from_open_spiel(solver.average_policy()), **rules | other)

@@ -78,6 +78,12 @@ def test_a_table_too_large_is_refused_before_the_agent_is_asked(rules, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
+def test_a_mixture_is_refused_at_once_if_its_tables_together_are_too_large(tmp_path, monkeypatch):
+    monkeypatch.delattr("war_agents.loading.saving.table_of")
+    with pytest.raises(WarError, match=r"stake has no weights.*too large"):
+        war_agents.save(war_agents.mixture(["match", "stake"]), tmp_path / "table", cards=6, hidden_bids=True)
+
+
 def claims_order(positions):
     return sensitive("position")(positions)
 

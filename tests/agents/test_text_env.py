@@ -112,7 +112,7 @@ def test_it_is_vectorised():
         ({"reward": "cost", "hidden_bids": True}, "out of reach"),
         ({"reward": "costs"}, "outcome"),
         ({"game": "classic"}, "no bids"),
-        ({"illegal": "raise"}, "doesn't apply"),
+        ({"illegal": "raise"}, "don't apply"),
         ({"rewards": "cost"}, "reward"),
     ],
 )

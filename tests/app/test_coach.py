@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import war_agents
+import war_env
+from war_agents.solvers.hidden_bids.solution import hidden_solution
 from war_agents.solvers.nash import equilibrium, is_solved
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import mixes_by_rank
@@ -200,3 +202,12 @@ def test_without_a_solution_the_coach_gives_the_experts_mix_and_no_figures():
     assert [each.probability for each in advice.options] == pytest.approx(
         war_agents.load("expert")(position)[0, 1:], abs=CLOSE
     )
+
+
+@pytest.mark.parametrize(("bids", "is_decided"), [([[1, 2], [3, 3]], False), ([[4, 1], [3, 2]], True)])
+def test_with_hidden_bids_only_the_scores_decide_a_game(bids, is_decided):
+    """After the first bids, perfect play would have left the rival a losing hand. This rival holds the 4."""
+    games = war_env.batch("tactic", 1, cards=4, prize_order="descending", hidden_bids=True)
+    games.reset(options={"bids": bids})
+    advice = coach.advise(games.positions(0), hidden_solution(games.spec))
+    assert advice.chance == pytest.approx(1, abs=1e-4) and advice.is_decided == is_decided

@@ -296,6 +296,17 @@ def test_nested_arrays_of_any_library_come_back_as_they_were(tmp_path):
     assert_identical(second, first)
 
 
+@pytest.mark.parametrize("full", [np.full, torch.full, lambda shape, x: x, lambda shape, x: np.broadcast_to(x, shape)])
+def test_entries_that_start_as_one_come_back_apart(full):
+    first = {"w": [full((1,), 9.0)]}
+    state = {"params": first, "target": first}
+    packed = Learner.pack(state={"params": {"w": [full((1,), 1.0)]}, "target": {"w": [full((1,), 0.0)]}})
+    Learner.unpack(packed, state=state)
+    assert (state["params"]["w"][0], state["target"]["w"][0]) == (1, 0) and state["params"] is first
+    with pytest.raises(WarError, match="b can't be filled"):
+        Learner.unpack(Learner.pack(a=first, b=state["target"]), a=first, b=first)
+
+
 def test_what_could_not_be_filled_in_place_is_refused_when_it_is_packed():
     jax = pytest.importorskip("jax")
     for part in (jax.numpy.ones(2), (np.ones(2), 1)):

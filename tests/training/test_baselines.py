@@ -1,4 +1,4 @@
-"""The baselines: what sets their objectives apart, and that the example learners learn and resume."""
+"""The baselines: what sets their objectives apart, and that they resume. benchmarks/ has how well they learn."""
 
 from pathlib import Path
 

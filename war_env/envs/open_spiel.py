@@ -26,7 +26,7 @@ def open_spiel_game(game: str | Spec = "tactic", **rules: Any) -> Any:
         state.apply_action(state.legal_actions()[0])
         ```
     """
-    spec = functional(game, history=False, **rules).spec
+    spec = functional(game, **rules).spec
     if find_spec("pyspiel") is None:
         raise WarError("open_spiel_game needs OpenSpiel. Install it with: pip install open_spiel")
     from war_env.envs.open_spiel_game import WarGame

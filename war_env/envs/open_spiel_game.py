@@ -216,7 +216,7 @@ class _Observer:
             self.tensor[size + card - 1] = 1
 
     def string_from(self, state: WarState, player: int) -> str:
-        """The same in words."""
+        """The same in words. They name the rules, so that a policy for other rules knows no state."""
         spec = self._spec
         rounds = state.rounds
         takers, scores = replayed(spec, state.prizes, rounds)
@@ -229,7 +229,7 @@ class _Observer:
             gone = sorted(state.prizes[: len(rounds)])
             known = f"gone {gone}, prize {list(state.prizes[len(rounds) :])}, spent {spent}, scores {scores}"
             known += f", carry {_positions(spec, state.prizes, state.past_bids, player).carry[0]}"
-        return f"seat {player}: {known}, now {_bid_in_this_round(state, player)}"
+        return f"{spec}, seat {player}: {known}, now {_bid_in_this_round(state, player)}"
 
 
 @lru_cache(maxsize=_OBSERVATIONS_KEPT)

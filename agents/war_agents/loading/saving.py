@@ -12,7 +12,7 @@ from war_agents.responses.counter import BestResponseAgent, is_approximate, resp
 from war_agents.solvers.costs import Cost
 from war_agents.solvers.mixture import Mixture
 from war_agents.solvers.nash import agent_for
-from war_agents.solvers.tabulating import table_of
+from war_agents.solvers.tabulating import require_room, table_of
 from war_agents.stored_agent import StoredAgent
 from war_env import Spec, WarError
 from war_env._util.files import require_same_kind
@@ -62,6 +62,8 @@ def _begins_an_agent_file(start: bytes) -> bool:
 def stored_form(agent: Agent, spec: Spec) -> StoredAgent:
     """`agent` as a file holds it, for a game of `spec`: as its weights if it has any, and otherwise as a table."""
     if isinstance(agent, Mixture):
+        members = [member for member in agent.members if not isinstance(member, BestResponseAgent)]
+        require_room([member for member in members if not _has_weights(member, spec)], spec)
         return StoredMixture([stored_form(member, spec) for member in agent.members], agent.weights, spec)
     if is_approximate(agent, spec):
         raise WarError(

@@ -1,6 +1,6 @@
 """Making a `Table`: of a best response's bids, or of any agent's mixes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -36,9 +36,8 @@ def table_of_response(response: WalkedResponse | HiddenResponse) -> Table:
 
 def table_of(agent: Agent, spec: Spec) -> Table:
     """The agent's mix in every position that a game can reach, decided or not. It is asked once in each."""
-    never_decided = replace(spec, objective="points")
-    levels = InformationStates(never_decided) if spec.hidden_bids else levels_for(agent, never_decided)
-    positions = _checked_size(agent, spec, levels)
+    positions = require_room([agent], spec)
+    levels = _levels(agent, spec)
     prepared(agent, spec)
 
     def by_its_rules(positions: Positions) -> Array:
@@ -59,25 +58,34 @@ def table_of(agent: Agent, spec: Spec) -> Table:
     return Table(spec, dependency_of(agent), entries, keys, name=name_of(agent))
 
 
-def _checked_size(agent: Agent, spec: Spec, levels: InformationStates | StandingGraph | GameTree) -> int:
-    """The table's positions, at most. One that a file can't hold is refused before any work."""
-    if has_memory(agent):
-        raise WarError(f"{name_of(agent)} has a memory, which a table can't keep. Save an agent without one.")
-    sizes = range(2, spec.cards + 1)
-    if isinstance(levels, InformationStates):
-        counts = {size: levels.number_count(spec.cards - size) for size in sizes}
-    else:
-        counts = {size: levels.most_positions(size) for size in sizes}
+def require_room(agents: Sequence[Agent], spec: Spec) -> int:
+    """The positions of their tables, at most. What one file can't hold is refused before any work."""
+    positions = 0
+    size_in_bytes = 0
+    for agent in agents:
+        if has_memory(agent):
+            raise WarError(f"{name_of(agent)} has a memory, which a table can't keep. Save an agent without one.")
+        levels = _levels(agent, spec)
+        key_bytes = _BYTES_FOR_A_KEY if isinstance(levels, StandingGraph) else 0
+        for size in range(2, spec.cards + 1):
+            if isinstance(levels, InformationStates):
+                count = levels.number_count(spec.cards - size)
+            else:
+                count = levels.most_positions(size)
+            positions += count
+            size_in_bytes += count * (size * _BYTES_FOR_A_WEIGHT + key_bytes)
 
-    size_in_bytes = sum(count * size * _BYTES_FOR_A_WEIGHT for size, count in counts.items())
-    if isinstance(levels, StandingGraph):
-        size_in_bytes += sum(counts.values()) * _BYTES_FOR_A_KEY
-    if size_in_bytes > MAX_AGENT_FILE_BYTES or levels.cost == Cost.OUT_OF_REACH:
-        raise WarError(
-            f"{name_of(agent)} has no weights, so it is saved as a table of its mixes, and {spec} is too large for "
-            f"that: it has up to {sum(counts.values()):.1e} positions. Give fewer cards, or keep the agent as code."
-        )
-    return sum(counts.values())
+        if size_in_bytes > MAX_AGENT_FILE_BYTES or levels.cost == Cost.OUT_OF_REACH:
+            raise WarError(
+                f"{name_of(agent)} has no weights, so it is saved as a table of its mixes, and {spec} is too large for "
+                f"that: the file would hold up to {positions:.1e} positions. Give fewer cards, or keep it as code."
+            )
+    return positions
+
+
+def _levels(agent: Agent, spec: Spec) -> InformationStates | StandingGraph | GameTree:
+    never_decided = replace(spec, objective="points")
+    return InformationStates(never_decided) if spec.hidden_bids else levels_for(agent, never_decided)
 
 
 @contextmanager

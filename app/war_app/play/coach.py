@@ -21,6 +21,7 @@ from war_env.bidding.agent import ask
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat, hand_size
+from war_env.bidding.rules import prizes_in
 
 # The solver's tables are float32, so further digits and smaller costs are only rounding.
 DIGITS = 6
@@ -44,16 +45,21 @@ class Option:
 
 @dataclass(frozen=True)
 class Advice:
-    """The chance in a position, if that is known, and each card in hand."""
+    """The chance in a position, if that is known, and each card in hand.
+
+    Attributes:
+        rests_on_beliefs: Whether the chance assumes that a rival's hidden bids so far were those of perfect play.
+    """
 
     chance: float | None
     options: list[Option]
     source: Source = "perfect"
+    rests_on_beliefs: bool = False
 
     @property
     def is_decided(self) -> bool:
         """Whether the game is lost against good play, or won whatever is bid now. Then the mix means nothing."""
-        if self.chance is None:
+        if self.chance is None or self.rests_on_beliefs:
             return False
         is_certain = min(self.chance, 1 - self.chance) < NO_COST
         return is_certain and all((option.cost or 0) < NO_COST for option in self.options)
@@ -117,7 +123,9 @@ def advise(position: Positions, solved: Solved | None) -> Advice:
     for card, probability, bid_value in zip(hand, probabilities, values, strict=True):
         chance_lost = float(value - bid_value) * (1 - 1 / spec.players)
         options.append(Option(card, round(probability, DIGITS), max(_rounded(chance_lost), 0.0)))
-    return Advice(chance_of(value, spec.players), options, source)
+    points_left = position.stake[0] + sum(prizes_in(spec, position.deck[0]))
+    rests_on_beliefs = spec.hidden_bids and abs(position.lead[0]) <= points_left
+    return Advice(chance_of(value, spec.players), options, source, bool(rests_on_beliefs))
 
 
 def _mix_and_bid_values(position: Positions, solution: Solution) -> tuple[list[float], list[float]]:

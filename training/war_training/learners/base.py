@@ -132,8 +132,9 @@ class Learner(ABC):
         """
         from war_training.nn.packing import restore_state, under
 
+        filled: set[int] = set()
         for name, part in parts.items():
-            restore_state(name, part, under(name, state))
+            restore_state(name, part, under(name, state), filled)
 
     @staticmethod
     def load_weights(agent: Agent, *modules: Any) -> None:

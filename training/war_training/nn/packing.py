@@ -3,6 +3,7 @@
 A part's tensors are stored by name, with a JSON tree that holds the rest. docs/formats.md describes the tree.
 """
 
+import copy
 import json
 from collections import Counter, OrderedDict
 from collections.abc import Iterator, Mapping
@@ -39,11 +40,15 @@ def state_arrays(name: str, part: Any) -> dict[str, Array]:
     return arrays
 
 
-def restore_state(name: str, part: Any, arrays: Mapping[str, Array]) -> None:
-    """Put what `state_arrays` made back, in place. A part that can't take it without a cast is refused."""
+def restore_state(name: str, part: Any, arrays: Mapping[str, Array], filled: set[int]) -> None:
+    """Put what `state_arrays` made back, in place. A part that can't take it without a cast is refused.
+
+    `filled` has the `id` of each thing that has been filled so far, in this part or another.
+    """
     _require_mutable(name, part)
     state = _stored_state(arrays) if _TREE in arrays else _format_1_state(part, arrays)
-    _restored(name, part, state if hasattr(part, "state_dict") else state["value"])
+    if _restored(name, part, state if hasattr(part, "state_dict") else state["value"], filled) is not part:
+        raise WarError(f"{name} can't be filled: it is read-only, or another part holds it too. Give it its own copy.")
 
 
 def _require_mutable(name: str, part: Any) -> None:
@@ -54,33 +59,41 @@ def _require_mutable(name: str, part: Any) -> None:
         )
 
 
-def _restored(path: str, part: Any, state: Any) -> Any:
+def _restored(path: str, part: Any, state: Any, filled: set[int]) -> Any:
     """`part` with this state: itself where it can change, and otherwise a new one like it."""
     if hasattr(part, "state_dict"):
         _load_state_dict(path, part, state)
         return part
-    if isinstance(part, dict | list | tuple):
-        return _restored_container(path, part, state)
-
     if _layout(state) != _layout(part):
         raise _mismatch(path, _layout(state), _layout(part))
-    if isinstance(part, np.ndarray):
-        part[...] = state
-    elif isinstance(part, torch.Tensor):
-        part.detach().copy_(state)
-    elif _is_foreign_array(part):
+    if isinstance(part, dict | list | tuple):
+        return _restored_container(path, part, state, filled)
+    if _is_foreign_array(part):
         return compat.array_namespace(part).asarray(state, device=compat.device(part))
-    else:
+    if not isinstance(part, np.ndarray | torch.Tensor):
         return state
+
+    # Two entries may start as one array, and have grown apart since.
+    holds_another_state = id(part) in filled and not np.array_equal(_as_array(part), _as_array(state))
+    filled.update([id(part), id(state)])
+    if isinstance(part, np.ndarray):
+        if holds_another_state or not part.flags.writeable:
+            return state
+        part[...] = state
+    elif holds_another_state:
+        return state.to(part.device)
+    else:
+        part.detach().copy_(state)
     return part
 
 
-def _restored_container(path: str, part: Any, state: Any) -> Any:
-    if _layout(state) != _layout(part):
-        raise _mismatch(path, _layout(state), _layout(part))
-    items = {key: _restored(f"{path}.{key}", item, state[key]) for key, item in _items(part)}
+def _restored_container(path: str, part: Any, state: Any, filled: set[int]) -> Any:
+    items = {key: _restored(f"{path}.{key}", item, state[key], filled) for key, item in _items(part)}
     if isinstance(part, tuple):
         return getattr(part, "_make", tuple)(items.values())  # A named tuple, such as Optax's states, stays one.
+    if id(part) in filled:
+        part = copy.copy(part)
+    filled.add(id(part))
     for key, item in items.items():
         part[key] = item
     return part
@@ -240,7 +253,7 @@ def _require_layouts(packed: Mapping[str, str], name: str, part: Any) -> None:
 def _mismatch(path: str, packed: str, given: str) -> WarError:
     return WarError(
         f"{path} was packed as {packed:.200}, and can't be unpacked into {given:.200}. Give it the packed dtype and "
-        "shape in __init__, or in restore before it is unpacked."
+        "shape, or keys and length, in __init__, or in restore before it is unpacked."
     )
 
 
