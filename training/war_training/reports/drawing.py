@@ -226,7 +226,7 @@ def _mark_random(panels: Sequence[Axes], height: float) -> None:
 def _scale_clock(axes: Axes, groups: Iterable[Curves], clock: str) -> None:
     """Label the steps or seconds as in 2M, on a logarithmic axis if the settings' budgets are far apart."""
     budgets = [max(rows[-1].get(clock, 0) for rows in group.by_seed) for group in groups]
-    if max(budgets) > 10 * min(budgets) > 0:
+    if max(budgets) > 5 * min(budgets) > 0:
         axes.set_xscale("log")
         _label_logarithmic(axes.xaxis)
     else:
@@ -261,7 +261,8 @@ def _legend(figure: Figure, by_rank: Mapping[int, Curves]) -> None:
     figure_width = int(11 * figure.get_figwidth())
     entry_width = max(len(label) for label in labels) + 8
     lines = [_line(rank) for rank in by_rank]
-    figure.legend(lines, labels, loc="outside lower center", ncols=max(figure_width // entry_width, 1))
+    rows = math.ceil(len(labels) / max(figure_width // entry_width, 1))
+    figure.legend(lines, labels, loc="outside lower center", ncols=math.ceil(len(labels) / rows))
 
 
 def _label(name: str, width: int = 36) -> str:

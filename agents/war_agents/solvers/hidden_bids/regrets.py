@@ -26,7 +26,7 @@ class RegretMinimiser:
         self.levels = levels
         self.iterations = 0
         self.average = self._zeros()
-        self._parts: list[Part] = for_each_part(list, levels.numbered_parts())
+        self._parts: list[Part] = for_each_part(_by_rivals_view, levels.numbered_parts())
         self._weight_so_far = 0.0
         self._regrets = [self._zeros() for _ in range(2)]
         self._mixes = [[level + 1 / level.shape[1] for level in self._zeros()] for _ in range(2)]
@@ -56,6 +56,11 @@ class RegretMinimiser:
 
     def _zeros(self) -> list[Array]:
         return [np.zeros(self.levels.shape(rounds), np.float32) for rounds in range(self.levels.last + 1)]
+
+
+def _by_rivals_view(part: Part) -> Part:
+    """Its histories, sorted such that those with a past that the rival never makes are skipped in long runs."""
+    return [(rounds, histories[np.argsort(histories[:, 1])]) for rounds, histories in part]
 
 
 @kernel

@@ -105,6 +105,15 @@ def _multiply_plans(players: int, ranks: Array, history: Array, plans: Array, pr
                 product[deal] *= plan[deal]
 
 
+@jitable
+def _is_never_made(chances: Array) -> bool:
+    """Regret matching gives most of a rival's pasts no chance at all."""
+    total = chances[0, 0]
+    for rivals in range(1, len(chances)):
+        total += chances[rivals, 0]
+    return bool(total == 0)
+
+
 @kernel
 def _add_endings(
     seats: tuple[int, ...],
@@ -127,6 +136,8 @@ def _add_endings(
         if len(seats) > 2:
             _multiply_plans(len(seats), ranks, history, plans, products)
         chances = products if len(seats) > 2 else plans[history[1]]  # that the rivals bid so from the first round on
+        if deals == 1 and _is_never_made(chances):
+            continue
         by_digits = returns[takers[view]]
         digits_of_bids = digits[history[len(seats)]]
 

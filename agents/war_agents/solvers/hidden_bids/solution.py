@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import inf, prod
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +21,23 @@ from war_env._util.arrays import Array
 from war_env.bidding.agent import require_own_rules
 from war_env.bidding.fields import replace_unchecked
 
-# A small game is solved finely. A larger one goes on until it is solved well enough, or for the longest time. These
-# times are estimates from the game's size, so the result never depends on the clock.
+
+class _Goal(NamedTuple):
+    exploitability: float
+    usual_iterations: int
+
+
+# The first seconds aim finely, which a small game reaches. After them a game stops at its own goal, which for the
+# largest is rougher. Seconds here are estimates from the game's size, so the result never depends on the clock.
 _FINE = 1e-5
-_WELL_ENOUGH = 8e-4
 _SECONDS_FOR_FINE = 3
-_LONGEST = 600  # seconds
+_USUAL_GOAL = _Goal(8e-4, 1000)
+_ROUGH_GOAL = _Goal(4.5e-3, 500)
+_LONGEST_FOR_USUAL = 120  # seconds
+_LONGEST = 1000
 _MOST_ITERATIONS = 4000
-_USUAL_ITERATIONS = 700  # until it is solved well enough
 _ITERATIONS_PER_CHECK = 25
-_HISTORIES_PER_SECOND = 1_300_000_000
+_HISTORIES_PER_SECOND = 2_000_000_000
 _STATES_PER_SECOND = 35_000_000
 _SECONDS_FOR_ANY_ITERATION = 0.001
 
@@ -82,7 +90,7 @@ def seconds_for(spec: Spec) -> float:
     if spec.players > 2 or levels.cost == Cost.OUT_OF_REACH:
         return inf
     seconds = _seconds_per_iteration(levels)
-    return min(max(min(_MOST_ITERATIONS * seconds, _SECONDS_FOR_FINE), _USUAL_ITERATIONS * seconds), _LONGEST)
+    return max(min(_MOST_ITERATIONS * seconds, _SECONDS_FOR_FINE), _goal_for(seconds).usual_iterations * seconds)
 
 
 def hidden_solution(spec: Spec) -> HiddenSolution:
@@ -132,7 +140,7 @@ def _average_plans(levels: InformationStates) -> list[Array]:
             for _ in range(_ITERATIONS_PER_CHECK):
                 learner.iterate()
                 advance(1 if learner.iterations < expected else 0)
-            goal = _FINE if learner.iterations * seconds < _SECONDS_FOR_FINE else _WELL_ENOUGH
+            goal = _FINE if learner.iterations * seconds < _SECONDS_FOR_FINE else _goal_for(seconds).exploitability
             if learner.exploitability() <= goal:
                 break
     return learner.average
@@ -153,6 +161,11 @@ def normalised(weights: Array) -> Array:
     """In float64, adding up to 1 along the second axis. Where all are 0, they are equal."""
     totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
     return np.asarray(np.divide(weights, totals, out=np.full(weights.shape, 1 / weights.shape[1]), where=totals > 0))
+
+
+def _goal_for(seconds_per_iteration: float) -> _Goal:
+    is_affordable = _USUAL_GOAL.usual_iterations * seconds_per_iteration <= _LONGEST_FOR_USUAL
+    return _USUAL_GOAL if is_affordable else _ROUGH_GOAL
 
 
 def _seconds_per_iteration(levels: InformationStates) -> float:
