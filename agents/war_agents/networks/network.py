@@ -82,15 +82,18 @@ class Network:
     def _forward(self, inputs: Array) -> Array:
         """From `(n, inputs)` to `(n, outputs)`. In between, the batch lies along the last axis."""
         count = len(inputs)
-        padding = 0 if count == 1 else -count % _LANES
+        if count == 1:
+            dense = _dense_for_one
+            padding = 0
+        else:
+            dense = _dense
+            padding = -count % _LANES
+
         x = np.zeros((len(self.weights[0]), count + padding), np.float32)
         x[:, :count] = inputs.T
         for weight, bias, activation in zip(self.weights, self.biases, self.activations, strict=True):
             out = np.empty((len(bias) + 3, count + padding), np.float32)  # `_dense` writes four units at a time.
-            if count == 1:
-                _dense_for_one(x, weight, bias, activation == "relu", out)
-            else:
-                _dense(x, weight, bias, activation == "relu", np.empty(len(x), np.int64), out)
+            dense(x, weight, bias, activation == "relu", out)
             x = out[: len(bias)]
             if activation == "tanh":
                 x = np.tanh(x)
@@ -187,58 +190,44 @@ def sigmoid(x: Array) -> Array:
 
 
 @jitable
-def _live_inputs(x: Array, scratch: Array) -> Array:
-    """The inputs that aren't 0 in the whole batch. In like positions many are, and to leave them out changes no sum."""
-    count = 0
-    for index in range(len(x)):
-        for value in x[index]:
-            if value != 0:
-                scratch[count] = index
-                count += 1
-                break
-    return scratch[:count]
-
-
-@jitable
-def _four_weights(weight: Array, live: Array, first: int, unit: int) -> tuple[Any, Any, Any, Any]:
-    """A unit's weights for four of the `live` inputs from `first` on, with 0 for any that is past the last.
+def _four_weights(weight: Array, first: int, unit: int) -> tuple[Any, Any, Any, Any]:
+    """A unit's weights for four inputs from `first` on, with 0 for any that is past the last.
 
     Multiplying by the comparisons keeps branches out of `_dense`, which makes it about a tenth faster.
     """
-    last = len(live) - 1
+    last = len(weight) - 1
     column = min(unit, weight.shape[1] - 1)
     return (
-        weight[live[first], column],
-        weight[live[min(first + 1, last)], column] * (first + 1 <= last),
-        weight[live[min(first + 2, last)], column] * (first + 2 <= last),
-        weight[live[min(first + 3, last)], column] * (first + 3 <= last),
+        weight[first, column],
+        weight[min(first + 1, last), column] * (first + 1 <= last),
+        weight[min(first + 2, last), column] * (first + 2 <= last),
+        weight[min(first + 3, last), column] * (first + 3 <= last),
     )
 
 
 @partial(kernel, fastmath={"contract"})
-def _dense(x: Array, weight: Array, bias: Array, rectify: bool, scratch: Array, out: Array) -> None:
+def _dense(x: Array, weight: Array, bias: Array, rectify: bool, out: Array) -> None:
     """One layer, from `x` `(inputs, n)` into `out` `(units + 3, n)`: four units and four inputs at a time.
 
     BLAS rounds a row by its place in the batch, and a solver or an argmax can turn that into another bid.
     Here every sum has one order.
     """
-    live = _live_inputs(x, scratch)
-    last = len(live) - 1
+    last = len(x) - 1
     batch = np.uint64(x.shape[1])
     for unit in range(0, len(bias), 4):
         block = out[unit : unit + 4]
         for row in range(4):
             block[row] = bias[min(unit + row, len(bias) - 1)]
 
-        for first in range(0, len(live), 4):
-            w0 = _four_weights(weight, live, first, unit)
-            w1 = _four_weights(weight, live, first, unit + 1)
-            w2 = _four_weights(weight, live, first, unit + 2)
-            w3 = _four_weights(weight, live, first, unit + 3)
-            input0 = x[live[first]]
-            input1 = x[live[min(first + 1, last)]]
-            input2 = x[live[min(first + 2, last)]]
-            input3 = x[live[min(first + 3, last)]]
+        for first in range(0, len(x), 4):
+            w0 = _four_weights(weight, first, unit)
+            w1 = _four_weights(weight, first, unit + 1)
+            w2 = _four_weights(weight, first, unit + 2)
+            w3 = _four_weights(weight, first, unit + 3)
+            input0 = x[first]
+            input1 = x[min(first + 1, last)]
+            input2 = x[min(first + 2, last)]
+            input3 = x[min(first + 3, last)]
             for i in range(batch):
                 x0 = input0[i]
                 x1 = input1[i]
