@@ -1,6 +1,6 @@
 """Teach a small open language model the mixes of `nash`, and measure its replies and its exact exploitability.
 
-It needs `pip install transformers`, downloads 270 MB, and takes about a quarter of an hour on two cores. It writes its
+It needs `pip install transformers`, downloads 270 MB, and takes some 20 minutes on two cores. It writes its
 data set to war_chats.jsonl, and the trained model to war_model/.
 """
 
