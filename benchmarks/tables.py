@@ -284,15 +284,11 @@ def calibration(reader):
 
 @table
 def large_calibration(reader):
-    bounds = {"34ca081": [reader.get("fitted_responses", seed, "value") for seed in reader.names("fitted_responses")]}
-    if reader.has("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value"):
-        bounds["expert"] = [reader.get("exploitability", f"expert {_GOOFSPIEL.format(13)}", "value")]
-    labels = {"34ca081": "The `expert` of release 34ca081", "expert": "`expert`"}
+    found = [reader.get("fitted_responses", seed, "value") for seed in reader.names("fitted_responses")]
+    known = reader.get("stored_responses", "34ca081", "value")
+    by_seed = ", ".join(f"{bound:.3f}" for bound in found)
     yield ["13 hidden cards", "a known response wins", "the default bound, by seed", "its mean share"]
-    for name, found in bounds.items():
-        known = reader.get("stored_responses", name, "value")
-        by_seed = ", ".join(f"{bound:.3f}" for bound in found)
-        yield [labels[name], f"{known:.3f}", by_seed, f"{fmean(found) / known:.0%}"]
+    yield ["The `expert` of release 34ca081", f"{known:.3f}", by_seed, f"{fmean(found) / known:.0%}"]
 
 
 @table
