@@ -272,3 +272,9 @@ def test_hidden_bids_are_not_sent_to_the_page_before_the_end(visit):
     assert len(during) == 4 and not any(any(game["hands"][1]) for game in during)
     assert not any(played["bids"][1] for game in during for played in game["rounds"])
     assert [played["bids"][1] for played in last["rounds"]] == [4, 3, 2, 1]
+
+
+def test_a_past_game_with_hidden_bids_has_the_coachs_costs(visit, saved_game):
+    past = saved_game(1, 2, 3, game="tactic", cards=3, hidden_bids=True)
+    visit(f"{past}/1").shows("body", "how often Perfect bids a card")
+    visit(f"{past}/3").shows("body", "The last card is no choice.")
