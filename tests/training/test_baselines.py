@@ -97,7 +97,7 @@ def test_a_resumed_run_equals_an_unbroken_one(config, keys, tmp_path):
 @pytest.mark.parametrize(
     ("config", "keys", "most"),
     [
-        ("goofspiel-5-r-nad", {"steps": 300_000}, 0.5),
+        ("goofspiel-5-r-nad", {"steps": 300_000, "self_play.magnet_every": 30_000}, 0.5),
         (EXAMPLES / "psro_learner.yaml", {"steps": 20}, 0.2),
     ],
 )
