@@ -3,7 +3,6 @@
 import string
 from typing import Any
 
-import numpy as np
 from gymnasium import spaces
 
 from war_agents.solvers.grading import bid_costs, is_quick_to_grade, prepare_to_grade
@@ -11,6 +10,7 @@ from war_agents.text.replies import parse_bid
 from war_agents.text.wording import last_words, prompts
 from war_env import BiddingBatch, Positions, WarError
 from war_env._util.errors import one_of
+from war_env.bidding.bits import to_cards
 from war_env.bidding.rules import return_range
 from war_env.envs.base import no_game
 from war_env.envs.single_agent import Opponents, WarEnv
@@ -63,7 +63,7 @@ class TextWarEnv(WarEnv):
         if not isinstance(action, str | None):
             raise WarError(f"An action of this env is the text of a reply, such as 'I bid [3]', not {action!r:.80}.")
         before = self.positions()
-        hand = (np.flatnonzero(before.legal[0]) + 1).tolist()
+        hand = to_cards(before.hands[0, 0])
         bid = parse_bid(action, before.spec.cards)
         card = bid if bid in hand else hand[0]
         grade = {"cost": float(bid_costs(before)[0, card - 1])} if self._grades else {}

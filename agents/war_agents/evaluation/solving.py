@@ -85,13 +85,13 @@ def solve(
     position = _position(spec, hand, opponent_hand, prize, deck, carry, lead)
     if is_solved(spec):
         with suppress(UnreachableError):
-            return answer(position, equilibrium(spec))
+            return _answer(position, equilibrium(spec))
     layout = Layout(spec, HandDetail.MIRRORED, root=before_the_prize(position))
     require_room(layout)
-    return answer(position, ValueTable(layout, solved(layout)))
+    return _answer(position, ValueTable(layout, solved(layout)))
 
 
-def answer(position: Positions, table: ValueTable) -> dict[str, Any]:
+def _answer(position: Positions, table: ValueTable) -> dict[str, Any]:
     """What `solve` says of one position, from the equilibrium's `table`."""
     matrix = payoffs(position, table)
     other_seat = from_seat(position, 1)

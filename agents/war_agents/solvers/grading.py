@@ -4,7 +4,7 @@ import numpy as np
 
 from war_agents.solvers.hidden_bids.grading import hidden_bid_values
 from war_agents.solvers.hidden_bids.solution import hidden_solution
-from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
+from war_agents.solvers.nash import Nash, equilibrium, is_solved_within
 from war_agents.solvers.one_round.grouping import by_hand_size
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import asked_by_rank, mixes_by_card
@@ -61,4 +61,4 @@ def prepare_to_grade(spec: Spec) -> None:
 
 def is_quick_to_grade(spec: Spec) -> bool:
     """Whether its bids can be graded without a solve that the user would have to wait for."""
-    return spec.players == 2 and (is_solved(spec) or seconds_to_solve(spec) <= _SHORT_SOLVE)
+    return spec.players == 2 and is_solved_within(spec, _SHORT_SOLVE)

@@ -64,6 +64,11 @@ def is_solved(spec: Spec) -> bool:
     return table_path("nash", spec).is_file()
 
 
+def is_solved_within(spec: Spec, seconds: float) -> bool:
+    """Whether its solution is in the cache, or takes no longer than this."""
+    return is_solved(spec) or seconds_to_solve(spec) <= seconds
+
+
 def equilibrium(spec: Spec) -> ValueTable:
     """The values of a whole two-player game, from the cache if they are there."""
     if spec.players != 2:

@@ -10,7 +10,7 @@ import numpy as np
 from war_agents.solvers.grading import bid_values
 from war_agents.solvers.hidden_bids.solution import HiddenSolution, hidden_solution
 from war_agents.solvers.more_seats.solution import Solution, solution
-from war_agents.solvers.nash import Nash, equilibrium, is_solved, seconds_to_solve
+from war_agents.solvers.nash import Nash, equilibrium, is_solved, is_solved_within, seconds_to_solve
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_env import WarError
 from war_env._util import progress
@@ -35,7 +35,7 @@ def _equilibrium_of(spec: Spec) -> Solved:
 def out_of_reach(spec: Spec) -> str:
     """Why `spec` can't be solved during play; empty if it can."""
     most_seconds = _SECONDS_FOR_TWO_SEATS if spec.players == 2 else _SECONDS_FOR_MORE_SEATS
-    if is_solved(spec) or seconds_to_solve(spec) <= most_seconds:
+    if is_solved_within(spec, most_seconds):
         return ""
     if spec.hidden_bids and seconds_to_solve(spec) == np.inf:
         return f"With hidden bids, {spec.players} seats and {spec.cards} cards, the game is too large to solve."

@@ -11,7 +11,7 @@ import numpy as np
 from war_agents.bots.heuristics import HEURISTICS
 from war_agents.evaluation.nash_averaging import nash_ranking
 from war_agents.evaluation.tournaments import tournament
-from war_agents.solvers.nash import Nash, is_solved, opening_of, seconds_to_solve
+from war_agents.solvers.nash import Nash, is_solved_within, opening_of, seconds_to_solve
 from war_env._util import progress
 from war_env._util.arrays import Array
 from war_env._util.rng import derived_seed
@@ -104,7 +104,7 @@ class CrossPlay:
 
 def has_equilibrium(spec: Spec) -> bool:
     """Whether an equilibrium is at hand: cached, or solved in a moment."""
-    return is_solved(spec) or seconds_to_solve(spec) <= _SECONDS_FOR_A_SOLVE
+    return is_solved_within(spec, _SECONDS_FOR_A_SOLVE)
 
 
 def played_out(groups: Sequence[Group], spec: Spec, games: int, seed: int, notes: list[str]) -> CrossPlay:

@@ -95,6 +95,11 @@ def seconds_for(spec: Spec) -> float:
 
 def hidden_solution(spec: Spec) -> HiddenSolution:
     """The game's solution, from the cache if it is there."""
+    return _solution(spec, table_path("nash", spec))
+
+
+@lru_cache(maxsize=4)
+def _solution(spec: Spec, path: Path) -> HiddenSolution:
     if spec.players > 2:
         raise WarError(
             f"With hidden bids, the solver covers 2 players, not {spec.players}. Train by self-play, and measure that "
@@ -105,11 +110,7 @@ def hidden_solution(spec: Spec) -> HiddenSolution:
             f"{spec} is out of reach: with hidden bids, the solver covers 6 shuffled prizes, or 8 in a fixed order. "
             "Try fewer --cards, or train the learner nash-policy."
         )
-    return _solution(spec, table_path("nash", spec))
 
-
-@lru_cache(maxsize=4)
-def _solution(spec: Spec, path: Path) -> HiddenSolution:
     levels = InformationStates(spec)
     shapes = [levels.shape(rounds) for rounds in range(levels.last + 1)]
     lengths = [1, *map(prod, shapes)]
