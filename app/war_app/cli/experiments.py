@@ -1,6 +1,5 @@
 """`war sweep`, `war report` and `war replay`."""
 
-import shlex
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from war_app.cli import output
+from war_app.cli import meanings, output
+from war_app.cli.next_steps import command
 from war_app.cli.options import AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, Terminated, game_name, print_columns, say, span
 from war_app.cli.training import Settings, overrides_from, rule_overrides
@@ -26,7 +26,9 @@ def sweep(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Check the config and list the runs.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check every setting and list the runs. It writes nothing.")
+    ] = False,
     seed: Annotated[int | None, Option(help="Replaces the sweep's seed.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -67,11 +69,12 @@ def _show_sweep(result: Result) -> None:
     if result["failed"]:
         say(f"Failed runs: {result['failed']:,}, all listed in sweep.json. The same command tries them again.")
     if done:
-        say(f"Curves and tables: war report {shlex.quote(result['sweep'])}")
+        say(f"Curves and tables: {command('report', result['sweep'])}")
 
 
 def _show_settings(result: Result) -> None:
-    measure = result["measure"]
+    is_measured = any(setting["value"] is not None for setting in result["settings"])
+    measure = result["measure"] if is_measured else None
     headers = ["setting", "runs done"]
     if measure:
         headers += [measure, "95% interval over seeds"]
@@ -85,12 +88,14 @@ def _show_settings(result: Result) -> None:
             row.append(span(setting["interval"]) if setting["interval"] else "·")
         rows.append(row)
     print_columns(headers, rows)
+    if measure:
+        say(meanings.of_a_measure(measure))
 
 
 def report(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, sweeps, folders of them, or CSV curves.")],
     out: Annotated[Path, Option(help="The report's folder. An earlier report there is replaced.")] = Path("report"),
-    games: Annotated[int, Option(help="Games at each table of the cross-play; 0 leaves it out.")] = 2_000,
+    games: Annotated[int, Option(help="Games for each line-up of the cross-play; 0 leaves it out.")] = 2_000,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -104,7 +109,7 @@ def _show_report(result: Result) -> None:
     for note in result["notes"]:
         say(note, "dim")
     say(f"The report is in {result['page']}", "bold")
-    say(f"Runs: {result['runs']:,}. Settings: {result['settings']:,}. Its PNG, PDF and CSV files are beside it.")
+    say("Open it in a browser. Its figures and numbers are beside it, as PNG, PDF and CSV files.")
 
 
 def replay(
@@ -136,7 +141,8 @@ def _show_game(result: Result) -> None:
             scores[played.taker] += played.stake
         so_far = " : ".join(map(str, scores))
         rows.append([number, played.prize, played.stake, *played.bids, so_far, played.explain(names)])
-    print_columns(["round", "prize", "stake", *names, "scores", "result"], rows, left=len(names) + 5)
+    bids = [f"{name} bids" for name in names]
+    print_columns(["round", "prize", "stake", *bids, "points", "result"], rows, left=len(names) + 5)
 
     if "transcript" in game:
         _show_transcript(game, names, result.get("costs"))

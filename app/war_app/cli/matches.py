@@ -8,12 +8,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from war_app.cli import meanings
+from war_app.cli.next_steps import command, suggest
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, print_columns, print_result, report, say, span
 
-Series = Annotated[int, Option(help="Games in a row in which agents with a memory keep it.")]
+Series = Annotated[
+    int, Option(help="Games in a row in which agents with a memory keep it. --games is rounded up to whole series.")
+]
 _DEFAULT_GAMES = "Default: 10,000, or a few for a player of text."
-_COUNTS = ("games", "wins", "draws", "losses")
+_COUNTS = ("wins", "draws", "losses")
 _PLACES_SHOWN = 10
 
 
@@ -40,7 +44,22 @@ def evaluate(
 
     lineups = [seats for given in against for seats in lineups_in(given)] if against else None
     job = partial(war_agents.evaluate, agent, lineups, games, seed, series=series, record=record, exact=exact, **rules)
-    _report_what_is_finished(job, as_json, show_evaluation)
+
+    def show(result: Result) -> None:
+        _show_evaluation(result)
+        # An opponent's file may have brought rules, which a command without it has to name.
+        brought = _unusual(result["rules"]) if against else {}
+        _suggest_harder_tests(result, brought | rules)
+
+    _report_what_is_finished(job, as_json, show)
+
+
+def _unusual(rules: Rules) -> Rules:
+    """Those of a result's rules that a command without flags wouldn't have."""
+    from war_env import Spec
+
+    usual = Spec.of(rules["game"]).options | {"game": Spec.of().game}
+    return {option: value for option, value in rules.items() if value != usual.get(option)}
 
 
 def _report_what_is_finished(job: Callable[[], Result], as_json: bool, show: Callable[[Result], None]) -> None:
@@ -54,29 +73,44 @@ def _report_what_is_finished(job: Callable[[], Result], as_json: bool, show: Cal
         raise
 
 
-def show_evaluation(result: Result) -> None:
-    """Print what `evaluate` returned."""
-    say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
+def _show_evaluation(result: Result) -> None:
     matches = result["results"]
-    is_exact = not matches[0]["games"]
+    games = matches[0]["games"]
+    is_exact = not games
+    size = "" if is_exact else f": {games:,} games a match"
+    say(f"{result['agent']} at {game_name(result['rules'])}{size}", "bold")
     if is_exact:
         rows = ([match["opponent"], f"{match['score']:.6f}", f"{match['mean_return']:+z.6f}"] for match in matches)
         print_columns(["opponent", "exact score", "exact return"], rows)
     else:
         print_columns(["opponent", *_COUNTS, "score", "95% interval", "return"], map(_sampled_row, matches))
-    say(f"The score is the mean share of the win; an even share is {1 / result['rules']['players']:.3f}.", "dim")
+    say(meanings.of_a_score(result["rules"]))
+    say("A return is the mean reward for a game, and 0 is even.")
 
     for match in matches:
         if "cost" in match:
             interval = "" if is_exact else f" (95% interval {span(match['cost_interval'])})"
-            say(
-                f"Against nash, its bids cost {match['cost']:.4f} a game{interval}: minus its return, with less luck. "
-                f"Invalid replies, which play the lowest card: {match['invalid_replies']:,}."
-            )
+            invalid = f"Invalid replies, if it is a language model: {match['invalid_replies']:,}"
+            say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}. {invalid}.")
+            say("That is the return that they give away to perfect play, with most luck taken out. Lower is better.")
     show_invalid_replies(result["agent"], sum(match["invalid_replies"] for match in matches))
     for match in matches:
         show_invalid_replies(match["opponent"], match["opponents_invalid_replies"])
     _show_series(result["series"], "opponent", matches)
+
+
+def _suggest_harder_tests(result: Result, flags: Rules) -> None:
+    from war_agents.networks.expert import has_expert
+    from war_env import Spec
+
+    agent = result["agent"]
+    at_the_tables = {agent, *(name for match in result["results"] for name in match["opponent"].split("+"))}
+    steps = {}
+    if has_expert(Spec.of(**result["rules"])) and "expert" not in at_the_tables:
+        steps["The bundled expert"] = command("eval", agent, "--against", "expert", rules=flags)
+    steps["An opponent who knows its policy"] = command("exploit", agent, rules=flags)
+    say("A score says how it does against these opponents only. For a harder test:")
+    suggest(steps)
 
 
 def _sampled_row(match: Result) -> list[str]:
@@ -113,10 +147,11 @@ def tournament(
     agents: Annotated[
         list[str], Argument(metavar="AGENT...", help="At least as many agents as seats, or a folder of them.")
     ],
-    games: Annotated[int | None, Option(help=f"Games at each table. {_DEFAULT_GAMES}")] = None,
+    games: Annotated[int | None, Option(help=f"Games for each line-up. {_DEFAULT_GAMES}")] = None,
     series: Series = 1,
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="For loading an entrant, and for each call. Default: 30.")
+        float | None,
+        Option(metavar="SECONDS", help="For loading an entrant's code, and for each call of it. Default: 30."),
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -136,6 +171,7 @@ def _show_tournament(result: Result) -> None:
         cells = ["·" if score is None else f"{score:.3f}" for score in scores]
         rows.append([f"{label} {name}", *cells])
     print_columns(["agent", *labels], rows)
+    say(meanings.of_a_score(result["rules"]))
 
     if "ranking" in result:  # An unfinished tournament has none.
         _show_rankings(result)
@@ -148,10 +184,10 @@ def _show_tournament(result: Result) -> None:
 def _show_rankings(result: Result) -> None:
     _show_ranking(result["ranking"], ["mean score", "95% interval"], _score)
     _show_series(result["series"], "agent", result["ranking"])
-    say("Nash averaging: each agent against the equilibrium mixture of all the agents", "bold")
+    say("Nash averaging: a ranking that more copies of a weak agent can't sway", "bold")
     headers = ["rating", "weight in the mixture"]
     _show_ranking(result["nash_ranking"], headers, lambda entry: [f"{entry['rating']:+.3f}", f"{entry['weight']:.1%}"])
-    say("The rating is the own score minus the mixture's. The best is 0.", "dim")
+    say("A rating is the agent's score minus that of the hardest mixture of them all. Higher is better, up to 0.")
 
 
 def simulate(
@@ -168,15 +204,15 @@ def simulate(
 
 def _show_simulation(result: Result) -> None:
     say(f"Classic War, mode {result['mode']}: {result['games']:,} games", "bold")
-    counts = {
-        "first seat wins": result["wins"][0],
-        "second seat wins": result["wins"][1],
-        "draws": result["draws"],
-        "of which cycles": result["cycles"],
-    }
+    counts = {"first seat wins": result["wins"][0], "second seat wins": result["wins"][1], "draws": result["draws"]}
+    if result["cycles"]:
+        counts["of which cycles"] = result["cycles"]
     rows = ([ending, f"{count:,}", f"{count / result['games']:.2%}"] for ending, count in counts.items())
     print_columns(["ending", "games", "percent"], rows)
-    say(f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}).")
+    say(
+        f"The first seat scores {result['score']:.3f} (95% interval {span(result['interval'])}). "
+        "That is its share of the wins: at 0.5, neither seat has an edge."
+    )
     say(
         f"Battles in a game: mean {result['mean_battles']:.1f}, standard deviation "
         f"{result['sd_battles']:.1f}, median {result['median_battles']:,}, most {result['most_battles']:,}."

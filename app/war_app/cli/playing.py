@@ -23,7 +23,7 @@ def play(
     ] = None,
     mode: Annotated[str | None, Option(help="Classic War's mode: classic, quick or daily.")] = None,
     seed: Annotated[int | None, Option(help="Fixes the deal and the opponents' draws.")] = None,
-    new: Annotated[bool, Option("--new", help="Deal afresh instead of continuing a saved game.")] = False,
+    new: Annotated[bool, Option("--new", help="Deal afresh, in place of any unfinished game at that table.")] = False,
     review: Annotated[bool, Option("--review", help="End with the coach's review of each round.")] = False,
     pace: Annotated[
         float | None, Option(help="Seconds between battles in autoplay: 0.25, or 0 with piped input.")
@@ -65,7 +65,9 @@ def serve(
         Option(metavar="AGENT", help="Offer this agent as an opponent too. Repeat it, or use commas."),
     ] = None,
     port: Annotated[int, Option(help="The port; 0 takes any free one.")] = 8052,
-    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets your whole network in.")] = "127.0.0.1",
+    host: Annotated[
+        str, Option(help="The address to listen on. 0.0.0.0 lets your whole network in: there is no login.")
+    ] = "127.0.0.1",
     open_browser: Annotated[bool, Option("--open/--no-open", help="Open the page in your browser.")] = True,
 ) -> None:
     """Play all three games in a browser, with a coach."""

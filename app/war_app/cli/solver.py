@@ -7,12 +7,16 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from war_app.cli import meanings
 from war_app.cli.matches import show_invalid_replies
+from war_app.cli.next_steps import command, suggest_a_better_preset
 from war_app.cli.options import AgentArgument, AsJson, Rules, Seed, with_rule_flags
 from war_app.cli.output import Result, game_name, print_columns, report, say
 
 _POSITION = "One position"
 _CARDS_SHOWN = 4  # of a mix
+_SPOTS_SHOWN = 3
+_LEAST_LOSS_SHOWN = 0.005
 _NEARLY_ALL = 0.9  # a bound under `win` that leaves little room above it
 _APPROXIMATIONS = {
     "fitted": "a fitted best response",
@@ -25,12 +29,18 @@ _APPROXIMATIONS = {
 @with_rule_flags()
 def solve(
     rules: Rules,
-    hand: Annotated[str | None, Option(help="Own cards, such as 1,4.", rich_help_panel=_POSITION)] = None,
+    hand: Annotated[str | None, Option(help="Your cards, such as 1,4.", rich_help_panel=_POSITION)] = None,
     opponent_hand: Annotated[str | None, Option(help="The opponent's cards.", rich_help_panel=_POSITION)] = None,
     prize: Annotated[int | None, Option(help="The prize on the table.", rich_help_panel=_POSITION)] = None,
-    deck: Annotated[str | None, Option(help="The prizes still face down.", rich_help_panel=_POSITION)] = None,
-    carry: Annotated[int, Option(help="The carry.", rich_help_panel=_POSITION)] = 0,
-    lead: Annotated[int, Option(help="Own score minus the opponent's.", rich_help_panel=_POSITION)] = 0,
+    deck: Annotated[
+        str | None,
+        Option(
+            help="The prizes still face down. With a fixed order, this and --prize are optional.",
+            rich_help_panel=_POSITION,
+        ),
+    ] = None,
+    carry: Annotated[int, Option(help="The stake carried from ties.", rich_help_panel=_POSITION)] = 0,
+    lead: Annotated[int, Option(help="Your points minus the opponent's.", rich_help_panel=_POSITION)] = 0,
     plot: Annotated[Path | None, Option(help="Draw the opening as a heat map, into a PNG, SVG or PDF file.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -75,20 +85,19 @@ def _percent(probability: float) -> str:
 
 
 def _show_solution(result: Result) -> None:
-    say(game_name(result["rules"]), "bold")
+    rules = result["rules"]
+    say(game_name(rules), "bold")
     if "exploitability" in result:
-        say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
-        if result["rules"]["players"] == 2:
-            say("No opponent wins more than that from it on average: 0 would be perfect play.", "dim")
-        else:
-            say("This is one equilibrium of many. It promises an even share only among copies of itself.", "dim")
+        figure = result["exploitability"]
+        say(f"Exploitability: {figure:.6f}, exact. {meanings.of_an_exploitability(figure, rules)}")
+        if rules["players"] > 2:
+            say("This is one equilibrium of many. It promises an even share only among copies of itself.")
     else:
-        is_win = result["rules"]["objective"] == "win"
-        unit = "the expected final reward" if is_win else "points still to gain over the opponent"
-        say(f"Value: {result['value']:+z.4f} ({unit})")
+        say(f"Value: {result['value']:+z.4f}")
+        say(meanings.of_a_value(rules))
     if "opening" in result:
-        say(f"The first bid, in percent, from {result['positions']:,} positions solved:")
-        bids = map(str, range(1, result["rules"]["cards"] + 1))
+        say(f"It took {result['positions']:,} positions to solve. Draw your first bid with these chances, in percent:")
+        bids = map(str, range(1, rules["cards"] + 1))
         rows = [[prize, *map(_percent, mix)] for prize, mix in result["opening"].items()]
         print_columns(["prize \\ bid", *bids], rows)
     else:
@@ -96,7 +105,8 @@ def _show_solution(result: Result) -> None:
         for card, (probability, value) in enumerate(zip(result["mix"], result["bid_values"], strict=True), start=1):
             if value is not None:
                 rows.append([card, _percent(probability), f"{value:+.4f}"])
-        print_columns(["bid", "percent", "value against perfect play"], rows)
+        say("Draw your bid with these chances. A bid's value is against perfect play, and higher is better.")
+        print_columns(["bid", "percent", "value"], rows)
 
 
 @with_rule_flags()
@@ -104,10 +114,18 @@ def exploit(
     rules: Rules,
     agent: AgentArgument,
     exact: Annotated[bool, Option("--exact", help="Refuse at once, where the figure would be a bound.")] = False,
-    quick: Annotated[bool, Option("--quick", help="Settle for a quick lower bound.")] = False,
-    fitted: Annotated[bool, Option("--fitted", help="Settle for the lower bound of a fitted best response.")] = False,
-    budget: Annotated[int | None, Option(metavar="GAMES", help="That response's games of training.")] = None,
-    ppo: Annotated[bool, Option("--ppo", help="Settle for the lower bound of a PPO exploiter.")] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Settle for a lower bound, from a tenth of the usual training.")
+    ] = False,
+    fitted: Annotated[
+        bool, Option("--fitted", help="Settle for a fitted response's lower bound, and try no other.")
+    ] = False,
+    budget: Annotated[
+        int | None, Option(metavar="GAMES", help="That response's games of training. The default suits the game.")
+    ] = None,
+    ppo: Annotated[
+        bool, Option("--ppo", help="Settle for the lower bound of the preset exploiter, which finds less.")
+    ] = False,
     steps: Annotated[int | None, Option(help="That exploiter's budget.")] = None,
     games: Annotated[int | None, Option(help="The games that measure a lower bound.")] = None,
     device: Annotated[str, Option(help="Where a fitted response for hidden bids trains, such as cuda.")] = "cpu",
@@ -119,7 +137,7 @@ def exploit(
 
     method: dict[str, Any] = {"exact": exact, "quick": quick, "fitted": fitted, "ppo": ppo, "device": device}
     job = partial(war_agents.exploit, agent, budget=budget, steps=steps, games=games, seed=seed, **method, **rules)
-    report(job, as_json, _show_exploitability)
+    report(job, as_json, partial(_show_exploitability, given=rules))
 
 
 def _mix(mix: Sequence[float]) -> str:
@@ -131,26 +149,25 @@ def _mix(mix: Sequence[float]) -> str:
     return ", ".join(parts)
 
 
-def _show_exploitability(result: Result) -> None:
-    say(f"{result['agent']} at {game_name(result['rules'])}", "bold")
-    is_duel = result["rules"]["players"] == 2
+def _show_exploitability(result: Result, given: Rules) -> None:
+    agent = result["agent"]
+    rules = result["rules"]
+    figure = result["exploitability"]
+    say(f"{agent} at {game_name(rules)}", "bold")
     if result["exact"]:
-        say(f"Exploitability: {result['exploitability']:.6f}, exact. NashConv: {result['nash_conv']:.6f}.")
+        say(f"Exploitability: {figure:z.6f}, exact. NashConv: {result['nash_conv']:z.6f}, the sum over the seats.")
+        say(meanings.of_an_exploitability(figure, rules))
     else:
         _show_bound(result)
-    show_invalid_replies(result["agent"], result["invalid_replies"])
-    meaning = ": 0 is perfect play" if is_duel else " against copies of the agent: 0 is an equilibrium"
-    scale = ", and 1 means losing every game" if result["rules"]["objective"] == "win" else ""
-    say(f"Exploitability is a best response's expected return{meaning}{scale}.", "dim")
-    is_open_duel = is_duel and not result["rules"].get("hidden_bids")
-    if result["weak_spots"]:
-        say(f"\nWhere it loses most, {'against its counter' if is_open_duel else 'among copies of itself'}:", "bold")
-    for spot in result["weak_spots"]:
-        _show_weak_spot(spot, is_duel)
-    if result["exact"]:
-        say(f"\nThe best response is itself an agent: counter:{result['agent']}", "dim")
-    elif result["method"] != "ppo":
-        say(f"\nThe agent counter:{result['agent']} is the response that this command finds by default.", "dim")
+    show_invalid_replies(agent, result["invalid_replies"])
+    _show_weak_spots(result)
+
+    say()
+    suggest_a_better_preset(figure, rules)
+    if result["method"] != "ppo":
+        response = "its best response" if result["exact"] else "the response that this command finds by default"
+        say(f"To play it against {response}:")
+        say(f"  {command('eval', agent, '--against', f'counter:{agent}', rules=given)}")
 
 
 def _show_bound(result: Result) -> None:
@@ -160,7 +177,7 @@ def _show_bound(result: Result) -> None:
     earned = f"{result['mean_return']:+.3f} ±{(high - low) / 2:.3f} in {result['games']:,} fresh games"
     if low > 0:
         say(f"Exploitability: at least {result['exploitability']:.3f}. This is a lower bound: {response} got {earned}.")
-        say(_meaning_of_a_bound(result))
+        say(meanings.of_a_bound(result))
         if result["rules"]["objective"] != "win" or result["exploitability"] < _NEARLY_ALL:
             say("The true figure may be higher, and for a strong agent several times as high.")
     else:
@@ -177,18 +194,6 @@ def _show_bound(result: Result) -> None:
         say(f"It may still have been improving after {result['budget']:,} games of training. Try a larger --budget.")
 
 
-def _meaning_of_a_bound(result: Result) -> str:
-    from war_app.play.coach import chance_of
-
-    players = result["rules"]["players"]
-    if players == 2:
-        return f"The agent loses {result['response_wins'] / result['games']:.0%} of its games to this response."
-    if result["rules"]["objective"] == "points":
-        return f"Among copies of the agent, this response gets {result['mean_return']:.2f} points more than each."
-    share = chance_of(result["mean_return"], players)
-    return f"Among copies of the agent, this response gets {share:.1%} of the wins, where {1 / players:.1%} is even."
-
-
 def _taken_by(taker: int, is_duel: bool) -> str:
     if taker == -1:
         return "tied"
@@ -201,13 +206,28 @@ def _listed(numbers: Sequence[int]) -> str:
     return ",".join(map(str, numbers)) or "none"
 
 
-def _show_weak_spot(spot: Result, is_duel: bool) -> None:
+def _show_weak_spots(result: Result) -> None:
+    rules = result["rules"]
+    spots = [spot for spot in result["weak_spots"] if spot["loss"] >= _LEAST_LOSS_SHOWN][:_SPOTS_SHOWN]
+    if spots:
+        is_open_duel = rules["players"] == 2 and not rules.get("hidden_bids")
+        say(f"\nWhere it loses most, {'against that opponent' if is_open_duel else 'among copies of itself'}:", "bold")
+    for spot in spots:
+        _show_weak_spot(spot, rules)
+
+
+def _show_weak_spot(spot: Result, rules: Rules) -> None:
+    is_duel = rules["players"] == 2
     hands = _listed(spot["hand"])
     has_hidden_bids = "past_takers" in spot
     if not has_hidden_bids:
         hands += " against " + " and ".join(map(_listed, spot["opponent_hands"]))
-    score = f"lead {spot['lead']}" if is_duel else f"scores {_listed(spot['scores'])}"
-    say(f"\n  Hand {hands}; prize {spot['prize']}, carry {spot['carry']}, {score}; to come {_listed(spot['deck'])}")
+    facts = [f"Hand {hands}", f"stake {spot['prize'] + spot['carry']}"]
+    facts.append(f"lead {spot['lead']}" if is_duel else f"scores {_listed(spot['scores'])}")
+    if rules["game"] == "tactic":  # Blitz's prizes are all the same.
+        facts.append(f"prizes to come {_listed(spot['deck'])}")
+    say(f"\n  {'; '.join(facts)}")
+
     if spot.get("past_takers"):
         rounds = zip(spot["past_bids"], spot["past_prizes"], spot["past_takers"], strict=True)
         told = (f"{bid} for the {prize} ({_taken_by(taker, is_duel)})" for bid, prize, taker in rounds)
@@ -215,4 +235,5 @@ def _show_weak_spot(spot: Result, is_duel: bool) -> None:
     say(f"    it bids       {_mix(spot['mix'])}")
     if spot["equilibrium_mix"]:
         say(f"    perfect play  {_mix(spot['equilibrium_mix'])}")
-    say(f"    Its counter bids {spot['reply']} and gains {spot['loss']:.4f}, in {spot['frequency']:.1%} of games.")
+    reached = f"{spot['frequency']:.1%} of games come here"
+    say(f"    The best response bids {spot['reply']}, which gains {spot['loss']:.3f} of return. {reached}.")

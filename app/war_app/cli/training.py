@@ -1,6 +1,5 @@
 """`war train`."""
 
-import shlex
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from war_app.cli import meanings
+from war_app.cli.next_steps import command, suggest, suggest_a_better_preset
 from war_app.cli.options import AsJson, Rules, with_rule_flags
 from war_app.cli.output import Result, Terminated, report, say
 
@@ -41,11 +42,11 @@ def rule_overrides(rules: Rules) -> dict[str, Any]:
 @with_rule_flags()
 def train(
     rules: Rules,
-    config: Annotated[str, Argument(help="A YAML file, or a preset's name such as tactic, blitz or tactic-expert.")],
+    config: Annotated[str, Argument(help="A YAML file, or a preset's name such as blitz, tactic or tactic-quick.")],
     out: Annotated[Path | None, Option(help="The run folder. Default: a new one under runs/.")] = None,
     settings: Settings = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Check the config and print it, resolved.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the config, and print it with every default.")] = False,
     seed: Annotated[int | None, Option(help="Replaces the config's seed.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -70,17 +71,29 @@ def train(
     except (KeyboardInterrupt, Terminated):
         stored = folder / "config.yaml"
         if stored.exists():
-            command = shlex.join(["war", "train", str(stored), "--out", str(folder), "--resume"])
-            print(f"Stopped. Go on with: {command}", file=sys.stderr)
+            resuming = command("train", str(stored), "--out", str(folder), "--resume")
+            print(f"Stopped. Go on with: {resuming}", file=sys.stderr)
         raise
 
 
 def _show_run(result: Result) -> None:
-    name = result["run"]
-    run = shlex.quote(name)
+    run = result["run"]
+    rules = result["rules"]
     metrics = result["metrics"]
     say(f"Trained {result['steps']:,} steps in {metrics['seconds']:.0f} s. The agent is in {result['agent']}", "bold")
-    say(f"  Its scores:         war eval {run}")
-    say(f"  Its exploitability: war exploit {run}")
-    say(f"  Its best so far:    war eval {shlex.quote(name + '@best')}")
-    say(f"  Play against it:    war play --against {run}")
+    if "score_vs_random" in metrics:
+        say(f"Its score against random: {metrics['score_vs_random']:.3f}")
+        say(meanings.of_a_score(rules))
+    if "exploitability" in metrics:
+        figure = metrics["exploitability"]
+        say(f"Its exploitability: {figure:z.3f}")
+        say(meanings.of_an_exploitability(figure, rules))
+        suggest_a_better_preset(figure, rules)
+    say("Next:")
+    suggest(
+        {
+            "Its scores": command("eval", run),
+            "Its weak spots" if "exploitability" in metrics else "Its exploitability": command("exploit", run),
+            "Play against it": command("play", "--against", run),
+        }
+    )

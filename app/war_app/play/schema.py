@@ -1,4 +1,4 @@
-"""The tables of the database, and the upgrade of an older file. docs/play.md describes them."""
+"""The tables of the database, and the upgrade of an older file. docs/reference/formats.md describes them."""
 
 import re
 import sqlite3
