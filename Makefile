@@ -10,7 +10,7 @@ LOWEST_FILTER := not (under_vmap_and_scan and rules1) and not (deals_are_uniform
 # The tests run side by side, where the idle threads of torch and BLAS would only spin.
 test test-slow test-lowest: export OMP_NUM_THREADS = 1
 
-.PHONY: run test test-all test-slow test-lowest lint docs api tutorial bench
+.PHONY: run test test-all test-slow test-lowest lint docs reference guide bench
 
 run: .venv/has-base
 	$(BIN)/war train tactic-quick --out $(RUN)
@@ -41,13 +41,14 @@ lint: .venv/has-dev
 docs: .venv/has-dev
 	$(BIN)/mkdocs build --strict
 
-# Write docs/api.md from the docstrings.
-api: .venv/has-dev
-	$(BIN)/python scripts/api_page.py
+# Write the generated pages of docs/reference, and the configs' schema.
+reference: .venv/has-dev
+	$(BIN)/python scripts/reference.py
+	$(BIN)/python -m war_training.config.json_schema > configs/config.schema.json
 
-# Run docs/tutorial.ipynb, and store its outputs in it.
-tutorial: .venv/has-dev
-	$(BIN)/python scripts/run_tutorial.py
+# Run the guide's examples, and store their results in it and in docs/tutorial.ipynb.
+guide: .venv/has-dev
+	$(BIN)/python scripts/guide.py
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py

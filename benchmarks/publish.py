@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 def main():
     """Write the pages that have changed, and the charts. A wrong mark stops it before anything is written."""
     figures, changed = recording.load(), {}
-    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))):
         old = path.read_text("utf-8")
         try:
             new, _ = rewritten(old, figures)

@@ -84,7 +84,7 @@ def _two_players(reader, game):
     yield ["agent", "exploitability", "training, CPU min", *_code(HEURISTICS)]
     labels = {
         "expert": f"**`expert`**, preset `{game}-expert`",
-        "magnetic_learner": "[the template](own-learner.md)",
+        "magnetic_learner": "[the template](../guide/7-learner.md#run-it)",
     }
     for agent in agents_in(reader, game):
         row, preset = f"{agent} in {game}", f"{game}-expert" if agent == "expert" else agent
@@ -105,7 +105,7 @@ def _mixed_tables(reader, players):
     yield ["mean", *(_mean_score(reader, row) for row in columns.values())]
 
 
-# results.md
+# Strength, and what agents cost
 
 
 @table
@@ -149,7 +149,7 @@ def large_games(reader):
         "what a response wins from `expert`",
         "Tactic, 3 seats",
         "Tactic, 4 seats",
-        "[13 hidden cards](goofspiel.md)",
+        "13 hidden cards",
     ]
     tactic = [f"expert in tactic players={players}" for players in (3, 4)]
     hidden = f"expert {_GOOFSPIEL.format(13)}"
@@ -189,7 +189,7 @@ def costs(reader):
             yield [job.format(label), f"{reader.text(name, row, cell, form)} {unit}"]
 
 
-# speed.md
+# Speed
 
 
 @table
@@ -242,7 +242,7 @@ def jobs(reader):
         yield [row, reader.text("scaling_start", row, "seconds", ".2f"), "", ""]
 
 
-# functional.md
+# The pure functions
 
 
 @table
@@ -266,7 +266,7 @@ def functional_search(reader):
     return _plain(reader, "functional_search", "bids", columns)
 
 
-# solver.md
+# Solving, and lower bounds
 
 
 @table
@@ -330,7 +330,7 @@ def goofspiel_opening(reader):
         yield [f"**{prize}**", *(f"{percent:.1f}" if percent else "" for percent in mix)]
 
 
-# adaptive.md
+# The adaptive agent
 
 
 @table
@@ -370,7 +370,7 @@ def adaptive_seats(reader):
         yield three + four
 
 
-# goofspiel.md
+# Hidden bids
 
 
 @table
@@ -407,11 +407,11 @@ def goofspiel_presets(reader):
         scores = [*_scores(reader, row, opponents), _mean_score(reader, row)]
         yield [f"`goofspiel-{cards}`", _exploitability(reader, row, interval=True), _training(reader, row), *scores]
     row = f"expert {_GOOFSPIEL.format(13)}"
-    elsewhere = "[in Results](results.md#the-large-games)"
+    elsewhere = "[below](#the-large-games)"
     yield ["`expert`, 13 cards", elsewhere, "", *_scores(reader, row, opponents), _mean_score(reader, row)]
 
 
-# language-models.md
+# Language models
 
 
 @table
@@ -436,7 +436,7 @@ def text_example(reader):
         yield [name, f"{invalid} of {replies}", *figures]
 
 
-# Other pages
+# The rest
 
 
 @table
@@ -463,7 +463,7 @@ def study(reader):
     yield ["learner", "steps", "CPU seconds", "score against `random`", "exact exploitability"]
     for name in sorted(reader.names("study"), key=lambda name: reader.get("study", name, "exploitability")[0]):
         steps, score, gain = (reader.get("study", name, cell) for cell in ("steps", "score", "exploitability"))
-        label = "[the template](own-learner.md), `magnetic`" if name == "magnetic" else f"`{name}`"
+        label = "[the template](../guide/7-learner.md#run-it), `magnetic`" if name == "magnetic" else f"`{name}`"
         figures = with_interval(score, ".2f"), with_interval(gain, ".2f" if 0.01 < gain[0] < 0.99 else ".4f")
         yield [label, rounded(steps), reader.text("study", name, "cpu_seconds", ".0f"), *figures]
 

@@ -1,5 +1,5 @@
 # Blitz for 3 players by PPO self-play, with some games against heuristics.
-# It ends further from an equilibrium than random play: see docs/results.md.
+# It ends further from an equilibrium than random play: see docs/methods/results.md.
 seed: 0
 steps: 3_000_000
 learner: self-play

@@ -1,5 +1,5 @@
 # Magnetic mirror descent (Sokota et al., 2023): PPO, a uniform magnet, and a pull toward the last policy.
-# A baseline: docs/baselines.md says how it was tuned, and where it departs from its paper.
+# A baseline: docs/methods/baselines.md says how it was tuned, and where it departs from its paper.
 seed: 0
 steps: 3_000_000
 learner: self-play

@@ -1,5 +1,5 @@
 # NashPG (Yu et al., 2025): PPO, with a strong pull toward a copy of the policy that is renewed now and then.
-# A baseline: docs/baselines.md says how it was tuned, and where it departs from its paper.
+# A baseline: docs/methods/baselines.md says how it was tuned, and where it departs from its paper.
 seed: 0
 steps: 3_000_000
 learner: self-play

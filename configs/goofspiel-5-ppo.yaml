@@ -1,5 +1,5 @@
 # PPO in self-play (Schulman et al., 2017), with an entropy bonus.
-# A baseline: docs/baselines.md says how it was tuned, and where it departs from its paper.
+# A baseline: docs/methods/baselines.md says how it was tuned, and where it departs from its paper.
 seed: 0
 steps: 3_000_000
 learner: self-play

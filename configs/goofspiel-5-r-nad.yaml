@@ -1,5 +1,5 @@
 # R-NaD (Perolat et al., 2022): NeuRD, on rewards that include the pull toward a copy that is renewed now and then.
-# A baseline: docs/baselines.md says how it was tuned, and where it departs from its paper.
+# A baseline: docs/methods/baselines.md says how it was tuned, and where it departs from its paper.
 seed: 0
 steps: 3_000_000
 learner: self-play

@@ -1,5 +1,5 @@
 # PPO against the heuristics in two-player Tactic War. It beats them, but is easy to exploit.
-# docs/training.md describes every key. Change one for a run with: war train tactic --set ppo.entropy=0.05
+# docs/reference/config.md describes every key. Change one for a run with: war train tactic --set ppo.entropy=0.05
 seed: 0
 steps: 4_000_000 # counted in the learner's bids
 learner: ppo

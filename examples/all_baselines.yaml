@@ -1,4 +1,4 @@
-# The sweep goofspiel-baselines, and the two example learners. docs/baselines.md has the results.
+# The sweep goofspiel-baselines, and the two example learners. docs/methods/baselines.md has the results.
 seeds: 5
 measure: exploitability
 

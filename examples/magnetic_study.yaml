@@ -1,4 +1,4 @@
-# The template's part of the Blitz study in docs/experiments.md.
+# The template's part of the Blitz study in docs/methods/learners.md.
 seeds: 5
 measure: exploitability
 base: {name: magnetic, config: magnetic_learner.yaml, set: {steps: 1_500_000}}

@@ -1,17 +1,16 @@
-"""Write docs/api.md, as plain Markdown, from the public names' signatures and docstrings. `make api` calls this."""
+"""The API's reference, as plain Markdown, from the public names' signatures and docstrings."""
 
 import ast
 import inspect
 import re
 import textwrap
 from collections.abc import Iterator
-from pathlib import Path
 
 import war_agents
 import war_env
 import war_training
+from markdown_parts import table
 
-API_PAGE = Path(__file__).parents[1] / "docs/api.md"
 _PACKAGES = (war_env, war_agents, war_training)
 # Each package's functions come before its classes.
 PUBLIC = {
@@ -19,9 +18,9 @@ PUBLIC = {
     for package in _PACKAGES
     for name in sorted(package.__all__, key=lambda name: (name[0].isupper(), name))
 }
-_START = """<!-- `make api` writes this page from the docstrings. Edit those. -->
+_START = """<!-- `make reference` writes this page from the docstrings. Edit those. -->
 
-# API reference
+# API
 
 These names are the public interface. A program that uses only them keeps working in later releases.
 In the signatures, `Array` is a NumPy array, and `AgentLike` is anything that [`load`](#war_agents.load) takes.
@@ -33,17 +32,17 @@ _WIDTH = 80  # of a signature on one line
 
 def page() -> str:
     """The whole page."""
-    contents = ["| package | names |", "|---|---|"]
+    contents = []
     entries = []
     for package in _PACKAGES:
         names = [name for name in PUBLIC if name.startswith(f"{package.__name__}.")]
         links = [f"[`{_without_package(name)}`](#{name})" for name in names]
-        contents.append(f"| `{package.__name__}` | {', '.join(links)} |")
+        contents.append([f"`{package.__name__}`", ", ".join(links)])
         entries.append(f"## {package.__name__}")
         for name in names:
             entries += _entry(name)
 
-    parts = [_START, "\n".join(contents), *entries]
+    parts = [_START, table(["package", "names"], contents), *entries]
     return "\n\n".join(part for part in parts if part) + "\n"
 
 
@@ -165,9 +164,4 @@ def _section(section: re.Match[str]) -> str:
 
 
 def _table(heading: str, rows: list[tuple[str, str]]) -> str:
-    lines = (f"| `{name}` | {' '.join(text.split())} |" for name, text in rows)
-    return "\n".join([f"| {heading} | meaning |", "|---|---|", *lines])
-
-
-if __name__ == "__main__":
-    API_PAGE.write_text(page(), "utf-8", newline="\n")
+    return table([heading, "meaning"], ([f"`{name}`", text] for name, text in rows))

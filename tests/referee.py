@@ -49,7 +49,7 @@ class Bidding:
         return [(self.players * share - 1) / (self.players - 1) for share in shares]
 
     def observation(self, seat, history=False):
-        """The vector that docs/tactic.md describes."""
+        """The vector that docs/reference/environments.md describes."""
         cards, total, played = len(self.prizes), sum(self.prizes), len(self.past)
         seats = [(seat + place) % self.players for place in range(self.players)]
         prize = 0 if self.over else self.prizes[played]

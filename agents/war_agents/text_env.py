@@ -26,7 +26,7 @@ class _AnyText(spaces.Text):
 
 
 class TextWarEnv(WarEnv):
-    """One game against agents, in words. docs/language-models.md describes it."""
+    """One game against agents, in words. docs/reference/environments.md describes it."""
 
     _OPTIONS = (*WarEnv._OPTIONS, "reward")  # noqa: SLF001
     _games: BiddingBatch

@@ -1,4 +1,5 @@
-# What each part of the preset blitz-self-play is worth, in short runs. docs/training.md has the results.
+# What each part of the preset blitz-self-play is worth, in short runs.
+# docs/methods/learners.md has the results.
 format: 1
 seeds: 2
 measure: exploitability

@@ -1,5 +1,5 @@
 # Every learner on two-player Blitz, with five seeds each: exact exploitability against training time.
-# The budgets take about the same time. docs/experiments.md has the results.
+# The budgets take about the same time. docs/methods/learners.md has the results.
 format: 1
 seeds: 5
 measure: exploitability

@@ -1,4 +1,5 @@
-# Four policy-gradient baselines in Goofspiel with five hidden, descending cards. docs/baselines.md has the results.
+# Four policy-gradient baselines in Goofspiel with five hidden, descending cards.
+# docs/methods/baselines.md has the results.
 format: 1
 seeds: 5
 measure: exploitability

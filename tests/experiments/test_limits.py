@@ -121,6 +121,6 @@ def test_memory_does_not_grow_with_the_games(job, tmp_path, monkeypatch):
 
 
 def test_the_docs_state_every_limit():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text("utf-8")
     stated = {name: value for value, name in re.findall(r"\| ([\d,]+)[^|]*\| `(MAX_\w+)` \|", page)}
     assert stated == {name: f"{value:,}" for name, value in vars(limits).items() if name.startswith("MAX_")}

@@ -1,1 +1,1 @@
-"""A second reader of the stored formats. It follows docs/formats.md, and imports nothing from war-env."""
+"""A second reader of the stored formats. It follows docs/reference/formats.md, and imports nothing from war-env."""

@@ -3,12 +3,11 @@
 import importlib
 import json
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+from manual import PAGES, ROOT
+
 FIGURES = json.loads((ROOT / "benchmarks/figures.json").read_text("utf-8"))
 SOLVE = {"solve": {"tactic": {"two_cores": 20, "one_core": 30, "mb": 2500, "command": "run it", "processor": "Z80"}}}
 

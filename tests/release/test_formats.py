@@ -1,4 +1,4 @@
-"""docs/formats.md is enough to write another reader: tests/reader follows that page, and agrees with war-env."""
+"""docs/reference/formats.md is enough to write another reader: tests/reader follows it, and agrees with war-env."""
 
 import json
 import re
@@ -152,7 +152,7 @@ def test_the_reader_plays_tables_of_mixes(agent, rules, tmp_path):
 
 
 def test_records_replay_to_their_results():
-    page = (ROOT / "docs/formats.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/formats.md").read_text("utf-8")
     lines = [line for path in SAMPLES.glob("games*.jsonl") for line in path.read_text("utf-8").splitlines()]
     records = [json.loads(line) for line in [*lines, *re.findall(r"```json\n(.*)", page)]]
     assert {record["format"] for record in records} == {1, 2}

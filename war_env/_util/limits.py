@@ -1,4 +1,4 @@
-"""Limits on what a user may ask for, each far above real use. docs/limits.md lists them."""
+"""Limits on what a user may ask for, each far above real use. docs/reference/limits.md lists them."""
 
 MAX_SEED = 2**64 - 1
 MAX_ENVS = 10_000_000

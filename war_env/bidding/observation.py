@@ -1,4 +1,4 @@
-"""The observation vector of the bidding games. docs/tactic.md describes each field."""
+"""The observation vector of the bidding games. docs/reference/environments.md describes each field."""
 
 from typing import Any, Literal
 

@@ -16,7 +16,7 @@ from war_env.pure.state import State, Tensor
 
 
 def observe(library: Library, spec: Spec, history: bool, state: State) -> tuple[Tensor, Tensor]:
-    """Every seat's observation and mask. docs/tactic.md describes each field."""
+    """Every seat's observation and mask. docs/reference/environments.md describes each field."""
     xp = library.xp
     games = tuple(state.played.shape)
     cards = spec.cards

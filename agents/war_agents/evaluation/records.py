@@ -1,4 +1,4 @@
-"""Game records: JSON Lines, with one whole game on each line. docs/formats.md describes the format."""
+"""Game records: JSON Lines, with one whole game on each line. docs/reference/formats.md describes the format."""
 
 import json
 import os

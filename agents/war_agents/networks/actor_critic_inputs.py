@@ -1,6 +1,7 @@
 """What the networks of `nash-policy` see, with any number of seats. Stored agents rely on every detail of this.
 
-No rule knows where a rival sits, so the rivals are sorted by score and hand. docs/formats.md lists the inputs.
+No rule knows where a rival sits, so the rivals are sorted by score and hand.
+docs/reference/formats.md lists the inputs.
 """
 
 from functools import cache

@@ -1,4 +1,4 @@
-"""Agent files: weights, rules and a format version in one safetensors file. docs/formats.md describes it."""
+"""Agent files: weights, rules and a format version in one safetensors file. docs/reference/formats.md describes it."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What a `HiddenPolicy` sees. Stored agents rely on every detail of this, and docs/formats.md describes it.
+"""What a `HiddenPolicy` sees. Stored agents rely on every detail of this, and docs/reference/formats.md describes it.
 
 These are array functions, so the same code serves an agent in NumPy and a learner in torch, on any device.
 """

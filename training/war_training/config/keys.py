@@ -41,9 +41,9 @@ class Game(Section):
     cards: Annotated[int, Field(ge=2, le=MAX_CARDS), WHOLE] | None = None
     """The hand size: by default 10 in Tactic and 6 in Blitz."""
     ties: Annotated[Literal["carry", "discard"], WORD] = "carry"
-    """What becomes of a tied stake."""
+    """Whether a tied stake is added to the next prize, or thrown away."""
     objective: Annotated[Literal["win", "points"], WORD] = "win"
-    """What is rewarded."""
+    """Whether the reward is for the game's result, or for each round's points."""
     prize_order: Annotated[Literal["shuffled", "descending", "ascending"], WORD] = "shuffled"
     """The order in which the prizes are turned up."""
     hidden_bids: bool = False
@@ -73,27 +73,27 @@ class CommonKeys(Section):
     """A training run."""
 
     format: Annotated[int, Field(ge=1, le=CONFIG_FORMAT), WHOLE] = CONFIG_FORMAT
-    """The version of the config format."""
+    """The version of the config's format."""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED), WHOLE] = 0
     """Decides everything that is random."""
     steps: Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE]
-    """The budget: the learner's bids, or for nash-value its gradient steps."""
+    """The budget: the learner's bids, rounded up to whole rollouts. For `nash-value` it counts gradient steps."""
     learner: str = "ppo"
-    """How the agent learns: the name of one of ours, or your own as file.py:Class or module:Class."""
+    """How the agent learns: the name of one of ours, or your own as `file.py:Class` or `module:Class`."""
     init: str | None = None
     """An agent whose weights the learner starts from. Its game and network fill in those left out here."""
     best: Annotated[Literal["auto", "exploitability", "score"], WORD] = "auto"
-    """What picks RUN@best. auto takes the exploitability if cheap; else the score, or for self-play the latest."""
+    """What picks `RUN@best`. `auto` takes the exploitability if cheap; else the score, or for self-play the latest."""
     checkpoints: Annotated[int, Field(ge=10, le=10_000), WHOLE] = 20
     """How many times the run is saved and measured."""
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS), WHOLE] = 1
     """torch's threads. Their number changes the rounding, so it is part of what repeats a run."""
     device: Annotated[str, WORD] = "cpu"
-    """Where torch trains, such as cuda, cuda:1 or mps. A run may resume on another."""
+    """Where torch trains, such as `cuda`, `cuda:1` or `mps`. A run may resume on another."""
     game: Game = Game()
     network: Network = Network()
     opponents: dict[str, Weight] = {"random": 1.0}
-    """Agents with their weights. Each other seat of each game draws one."""
+    """Agents with their weights, or a list. Each other seat of each game draws one. `population` is twelve bots."""
 
     @model_validator(mode="after")
     def _default_inputs(self) -> Self:

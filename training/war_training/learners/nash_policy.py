@@ -44,13 +44,16 @@ class NashPolicyLearner(PackedLearner):
         """Self-play with a one-round lookahead."""
 
         games: Annotated[int, Field(ge=4, le=16_384), WHOLE] = 256
-        """The games played at once."""
+        """The games played at once. With hidden bids it plays twice as many, and learns from one seat of each."""
         minibatches: Annotated[int, Field(ge=1, le=1024), WHOLE] = 4
         """The gradient steps in each pass over those games."""
         epochs: Annotated[int, Field(ge=1, le=100), WHOLE] = 1
-        """The passes."""
+        """The passes over those games."""
         solved_cards: Annotated[int, Field(ge=1, le=12), WHOLE] = 2
-        """With this many cards or fewer in hand, the agent solves the round. More is stronger, and slower to play."""
+        """With this many cards or fewer in hand, the agent solves the round, of at most 4,096 combinations of bids.
+
+        Each one more is stronger, and several times slower to play. It plays no part with hidden bids.
+        """
         critic_layers: Layers = Field([128, 128])
         """The width of each hidden layer of the critic."""
         payoff_layers: Layers | None = None
@@ -62,11 +65,11 @@ class NashPolicyLearner(PackedLearner):
         entropy: Proportion = _ENTROPY
         """With hidden bids, the entropy bonus at the start."""
         final_entropy: Rate | None = None
-        """Its value at the end, reached geometrically. By default it stays as it is."""
+        """That bonus at the end, reached geometrically. By default it stays as it is."""
         barrier: Proportion = 0.005
         """The weight of the sum of a mix's logarithms, a bonus that keeps every bid in play."""
         final_barrier: Proportion = 0.001
-        """The same at the end."""
+        """That weight at the end."""
         pull: Proportion = 0.1
         """The weight of the KL divergence from the average policy."""
         average_rate: Rate = 0.01

@@ -21,7 +21,7 @@ class PpoLearner(PackedLearner):
     section = "ppo"
 
     class Settings(Learner.Settings):
-        """MaskablePPO. Each rollout is one whole game in every env."""
+        """For the learners `ppo` and `self-play`. Each rollout is one whole game in every env."""
 
         envs: Annotated[int, Field(ge=1, le=MAX_TRAINING_ENVS), WHOLE] = 1024
         """The learner's seats that play at once."""
@@ -30,17 +30,17 @@ class PpoLearner(PackedLearner):
         epochs: Annotated[int, Field(ge=1, le=100), WHOLE] = 2
         """Passes over each rollout."""
         optimizer: Annotated[Literal["adam", "soap", "muon"], WORD] = "adam"
-        """SOAP's and Muon's steps cost more than Adam's, and achieve far more. Muon suits a GPU."""
+        """SOAP's and Muon's steps cost more than Adam's, and achieve far more. Muon can be part of a CUDA graph."""
         learning_rate: Rate = 1e-3
         """The step size at the start."""
         final_learning_rate: Proportion | None = None
-        """Its value at the end, reached linearly. By default it stays as it is."""
+        """The step size at the end, reached linearly. By default it stays as it is."""
         momentum: Annotated[float, Field(ge=0, le=0.999), REAL] = 0.9
         """The optimiser's first beta. Self-play wants 0: momentum makes the circling around an equilibrium grow."""
         entropy: Weight = 0.01
         """The entropy bonus at the start."""
         final_entropy: Weight | None = None
-        """Its value at the end, reached linearly. By default it stays as it is."""
+        """The entropy bonus at the end, reached linearly. By default it stays as it is."""
         clip_range: Rate = 0.2
         """PPO's clipping of the probability ratio."""
         gae_lambda: Proportion = 0.9

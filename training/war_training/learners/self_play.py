@@ -2,7 +2,7 @@
 
 Plain self-play circles around an equilibrium. A slowly moving average of the policy damps that in two ways:
 the policy is pulled toward it, as in magnetic mirror descent (Sokota et al., 2023), and it is what is saved.
-PPO, that method, NashPG and R-NaD are each a few of its settings: docs/baselines.md lists them.
+PPO, that method, NashPG and R-NaD are each a few of its settings: docs/methods/baselines.md lists them.
 """
 
 import copy
@@ -36,7 +36,7 @@ class SelfPlayLearner(LoopLearner):
     other_sections = (PpoLearner.section,)
 
     class Settings(Learner.Settings):
-        """PPO against itself, a league of its past versions, and `opponents`."""
+        """PPO against itself, a league of its past versions, and `opponents`. It reads the keys under `ppo` too."""
 
         league_share: Proportion = 0.0
         """The share of the envs that face past versions."""
@@ -51,19 +51,19 @@ class SelfPlayLearner(LoopLearner):
         pull: Weight = 0.0
         """The weight of the KL divergence from the slowly moving copy of the policy."""
         average_steps: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
-        """The steps over which the slowly moving copy averages the weights. It is the agent that is saved."""
+        """The steps over which that copy averages the weights, up to a tenth of the run so far. It is the agent."""
         magnet_every: Annotated[int, Field(ge=0, le=MAX_STEPS), WHOLE] = 0
         """If set, the pull is toward a frozen version of that copy, which is renewed after so many steps."""
         pull_in_rewards: bool = False
-        """Whether a seat also pays the pull to its rivals as a reward, so that it counts in earlier bids' values."""
+        """Whether a seat also pays the pull to its rivals, as in R-NaD. It needs plain self-play, with no lookahead."""
         neurd_limit: Annotated[float, Field(gt=0, le=20), REAL] | None = None
         """If set, NeuRD replaces PPO's gradient. It pushes no logit further than this from the mean of the hand's."""
         barrier: Proportion = 0.0
         """The weight of the sum of a mix's logarithms. Unlike the entropy bonus, it brings a dropped bid back."""
         final_barrier: Proportion | None = None
-        """Its value at the end, reached linearly. By default it stays as it is."""
+        """That weight at the end, reached linearly. By default it stays as it is."""
         lookahead: bool = False
-        """Whether to value every bid of each position, by stepping the rules and asking the critic."""
+        """Whether to value every bid of each position, by asking the critic. A step is slower, and far less noisy."""
 
         @model_validator(mode="after")
         def _shares_fit(self) -> Self:

@@ -1,6 +1,6 @@
 """Moving the state of modules, optimisers, schedulers, arrays, and dicts and lists of them, to and from plain arrays.
 
-A part's tensors are stored by name, with a JSON tree that holds the rest. docs/formats.md describes the tree.
+A part's tensors are stored by name, with a JSON tree that holds the rest. docs/reference/formats.md describes the tree.
 """
 
 import copy

@@ -1,4 +1,4 @@
-"""A run's folder: its config, versions, metrics, checkpoint and agent. docs/formats.md describes them."""
+"""A run's folder: its config, versions, metrics, checkpoint and agent. docs/reference/formats.md describes them."""
 
 import errno
 import json

@@ -1,4 +1,4 @@
-"""Every key of a sweep's config. docs/experiments.md describes them."""
+"""Every key of a sweep's config. The descriptions go into the reference."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -22,7 +22,7 @@ class Base(Section):
     name: str | None = None
     """Its name in folders and reports. By default the file's."""
     set: dict[str, Any] = Field(default_factory=dict)
-    """Values for this config alone, by dotted key."""
+    """Values for this config alone, by dotted key. They override the sweep's own `set`."""
 
 
 class Measure(Section):
@@ -36,7 +36,7 @@ class Measure(Section):
     games: Annotated[int, Field(ge=1, le=MAX_GAMES), WHOLE] = 10_000
     """The games in each match, or those that measure a lower bound."""
     quick: bool = False
-    """Whether to settle for a quick lower bound on the exploitability."""
+    """Whether to settle for a quick lower bound on the exploitability. The exact figure is slow with 10 cards."""
     budget: Annotated[int, Field(ge=1, le=MAX_GAMES), WHOLE] | None = None
     """The fitted best response's games of training, where the exploitability is a lower bound."""
 
@@ -64,14 +64,14 @@ class Range(Section):
 
 
 class Search(Section):
-    """Optuna's search for the best setting."""
+    """Optuna's search for the best setting, in place of a grid. It takes one base."""
 
     trials: _Count = 20
-    """How many settings to try."""
+    """How many settings to propose. They are random until ten have finished. A repeated one is trained once."""
     batch: _Count = 4
-    """How many are proposed at once, and so can run side by side."""
+    """How many are proposed at once. At most `batch` × `seeds` runs train side by side, so raise it for a cluster."""
     space: dict[str, Any]
-    """A list of choices or a range, by dotted key."""
+    """By dotted key: a list of choices, or a range with `low`, `high` and perhaps `log`. Reals get three digits."""
 
 
 class Sweep(Section):
@@ -82,13 +82,11 @@ class Sweep(Section):
     base: Annotated[list[Base], Field(min_length=1)]
     """The training config to vary, or a list of them."""
     seed: _Seed = 0
-    """The first seed where `seeds` is a count. It also seeds the search and the measure."""
     seeds: Annotated[list[_Seed], Field(min_length=1)]
-    """How many seeds each setting gets, or a list of them."""
     set: FreeKeys = Field(default_factory=dict)
-    """Values for every run, by dotted key."""
+    """Values for every run, by dotted key. `--set` overrides them, and a base's own."""
     grid: FreeKeys = Field(default_factory=dict)
-    """A list of values by dotted key. Every combination is a setting."""
+    """A list of values by dotted key. Every combination is a setting. A key isn't varied where it isn't read."""
     search: Search | None = None
     measure: Measure | None = None
 
@@ -109,4 +107,6 @@ class SeedCount(Section):
     """`seed` and `seeds`, where that is a count."""
 
     seed: _Seed = 0
+    """The first seed where `seeds` is a count. It also seeds the search and the measure."""
     seeds: _Count = 1
+    """How many seeds each setting gets. A list of them will do too."""
