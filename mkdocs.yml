@@ -5,7 +5,7 @@ theme:
   name: material
   font: false
   palette: {primary: teal}
-  features: [content.code.copy, navigation.sections, navigation.footer]
+  features: [content.code.copy, navigation.sections, navigation.footer, toc.integrate]
 
 nav:
   - index.md

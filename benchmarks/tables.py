@@ -84,7 +84,7 @@ def _two_players(reader, game):
     yield ["agent", "exploitability", "training, CPU min", *_code(HEURISTICS)]
     labels = {
         "expert": f"**`expert`**, preset `{game}-expert`",
-        "magnetic_learner": "[the template](../guide/7-learner.md#run-it)",
+        "magnetic_learner": "`examples/magnetic_learner.py`",
     }
     for agent in agents_in(reader, game):
         row, preset = f"{agent} in {game}", f"{game}-expert" if agent == "expert" else agent
@@ -463,7 +463,7 @@ def study(reader):
     yield ["learner", "steps", "CPU seconds", "score against `random`", "exact exploitability"]
     for name in sorted(reader.names("study"), key=lambda name: reader.get("study", name, "exploitability")[0]):
         steps, score, gain = (reader.get("study", name, cell) for cell in ("steps", "score", "exploitability"))
-        label = "[the template](../guide/7-learner.md#run-it), `magnetic`" if name == "magnetic" else f"`{name}`"
+        label = "`magnetic`, the template in `examples/`" if name == "magnetic" else f"`{name}`"
         figures = with_interval(score, ".2f"), with_interval(gain, ".2f" if 0.01 < gain[0] < 0.99 else ".4f")
         yield [label, rounded(steps), reader.text("study", name, "cpu_seconds", ".0f"), *figures]
 

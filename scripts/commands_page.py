@@ -12,7 +12,7 @@ _START = """<!-- `make reference` writes this page from the commands' help. Edit
 # Commands
 
 `python training/train.py` and `python training/evaluate.py` do what `war train` and `war eval` do. Each command has
-`--help`. With `--json`, a command prints what its function in [the API](api.md) returns, and its progress goes to
+`--help`. One that takes `--json` then prints what its function in [the API](api.md) returns, with its progress on
 stderr. A mistake gets one message on stderr, and exit status 2."""
 _RULES = """## The rule flags
 

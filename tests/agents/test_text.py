@@ -145,4 +145,4 @@ def test_only_a_duel_with_nash_has_a_cost(cli):
     assert level["cost"] < 1e-4 and "cost" not in other
     assert "cost" not in evaluate("random", "nash", 6, cards=3, players=3)["results"][0]
     printed = cli("eval", "lowest", "--against", "nash", "--cards", 4, "--games", 50).stdout
-    assert re.search(r"its bids cost 0\..*Invalid replies.*: 0", printed)
+    assert re.search(r"its bids cost 0\..*Invalid replies.*: 0", printed, re.DOTALL)

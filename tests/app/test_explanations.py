@@ -28,7 +28,7 @@ def test_a_match_says_which_way_is_good_and_how_to_meet_the_expert(cli):
 
 
 @pytest.mark.parametrize(
-    "arguments", [("stake", "--cards", 4), ("expert", "--game", "blitz"), ("stake", "--against", "expert")]
+    "arguments", [("stake", "--cards", 4), ("expert", "--game", "blitz"), ("stake", "--against", "Expert")]
 )
 def test_no_expert_is_offered_where_there_is_none_or_it_has_played(arguments, cli):
     assert [words[0] for words in suggested(cli("eval", *arguments, "--games", 2).stdout)] == ["exploit"]
@@ -41,6 +41,12 @@ def test_a_suggestion_keeps_the_rules_that_an_opponent_brought_and_quotes_names(
         (exploiting,) = suggested(cli("eval", agent, "--against", opponent, "--games", 10).stdout)
         measured = json.loads(cli(*exploiting, "--json").stdout)
         assert (measured["agent"], measured["rules"]) == (agent, Spec.of(**rules).options)
+
+
+def test_a_suggestion_leaves_out_the_rules_that_the_agent_brings(cli, tmp_path):
+    war_agents.save("match", tmp_path / "mine.safetensors", game="blitz", cards=3)
+    printed = cli("eval", "mine.safetensors", "--against", "stake", "--games", 10).stdout
+    assert suggested(printed) == [["exploit", "mine.safetensors"]]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +117,7 @@ def test_a_sweep_says_which_way_is_good_once_it_has_measured(cli, tmp_path):
         (("simulate", "--games", 10), "at 0.5, neither seat has an edge"),
         (("solve", "--cards", 3), "+1 is a sure win"),
         (("solve", "--cards", 3, "--objective", "points"), "how many more of the points to come"),
-        (("solve", "--cards", 3, "--players", 3), "Lower is better: 0 is an equilibrium"),
+        (("solve", "--cards", 3, "--players", 3), "Lower is better: an exploitability of 0 is an equilibrium"),
     ],
 )
 def test_the_other_results_are_explained(arguments, sentence, cli):

@@ -47,19 +47,21 @@ def evaluate(
 
     def show(result: Result) -> None:
         _show_evaluation(result)
-        # An opponent's file may have brought rules, which a command without it has to name.
-        brought = _unusual(result["rules"]) if against else {}
-        _suggest_harder_tests(result, brought | rules)
+        _suggest_other_tests(result, _rules_to_name(agent, result["rules"]) | rules)
 
     _report_what_is_finished(job, as_json, show)
 
 
-def _unusual(rules: Rules) -> Rules:
-    """Those of a result's rules that a command without flags wouldn't have."""
+def _rules_to_name(agent: str, rules: Rules) -> Rules:
+    """Those of a match's rules that an opponent's file may have brought. A command without that opponent needs them."""
+    from war_agents.loading.names import parse
     from war_env import Spec
 
     usual = Spec.of(rules["game"]).options | {"game": Spec.of().game}
-    return {option: value for option, value in rules.items() if value != usual.get(option)}
+    unusual = {option: value for option, value in rules.items() if value != usual.get(option)}
+    if parse(agent).kind == "trained":  # It brings its own, but may play an opponent's order of the prizes.
+        return {option: value for option, value in unusual.items() if option == "prize_order"}
+    return unusual
 
 
 def _report_what_is_finished(job: Callable[[], Result], as_json: bool, show: Callable[[Result], None]) -> None:
@@ -90,26 +92,26 @@ def _show_evaluation(result: Result) -> None:
     for match in matches:
         if "cost" in match:
             interval = "" if is_exact else f" (95% interval {span(match['cost_interval'])})"
-            invalid = f"Invalid replies, if it is a language model: {match['invalid_replies']:,}"
-            say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}. {invalid}.")
+            say(f"Against nash, its bids cost {match['cost']:.4f} a game{interval}.")
             say("That is the return that they give away to perfect play, with most luck taken out. Lower is better.")
+            say(f"Invalid replies, which only a language model can give: {match['invalid_replies']:,}.")
     show_invalid_replies(result["agent"], sum(match["invalid_replies"] for match in matches))
     for match in matches:
         show_invalid_replies(match["opponent"], match["opponents_invalid_replies"])
     _show_series(result["series"], "opponent", matches)
 
 
-def _suggest_harder_tests(result: Result, flags: Rules) -> None:
+def _suggest_other_tests(result: Result, flags: Rules) -> None:
     from war_agents.networks.expert import has_expert
     from war_env import Spec
 
     agent = result["agent"]
     at_the_tables = {agent, *(name for match in result["results"] for name in match["opponent"].split("+"))}
     steps = {}
-    if has_expert(Spec.of(**result["rules"])) and "expert" not in at_the_tables:
+    if has_expert(Spec.of(**result["rules"])) and "expert" not in map(str.lower, at_the_tables):
         steps["The bundled expert"] = command("eval", agent, "--against", "expert", rules=flags)
     steps["An opponent who knows its policy"] = command("exploit", agent, rules=flags)
-    say("A score says how it does against these opponents only. For a harder test:")
+    say("A score says how it does against these opponents only. Others to try:")
     suggest(steps)
 
 

@@ -13,7 +13,7 @@ def of_a_score(rules: Rules) -> str:
 
 def of_an_exploitability(figure: float, rules: Rules) -> str:
     """For an exact figure."""
-    return f"{_lower_is_better(rules)}\n{_what_it_gets('an opponent who knows its policy', figure, rules)}"
+    return f"{of_the_scale(rules)}\n{_what_it_gets('an opponent who knows its policy', figure, rules)}"
 
 
 def of_a_bound(result: Result) -> str:
@@ -23,13 +23,14 @@ def of_a_bound(result: Result) -> str:
         outcome = f"The agent loses {result['response_wins'] / result['games']:.0%} of its games to this response."
     else:
         outcome = _what_it_gets("this response", result["mean_return"], rules)
-    return f"{_lower_is_better(rules)}\n{outcome}"
+    return f"{of_the_scale(rules)}\n{outcome}"
 
 
-def _lower_is_better(rules: Rules) -> str:
+def of_the_scale(rules: Rules) -> str:
+    """For an exploitability of any kind."""
     best = "perfect play" if rules["players"] == 2 else "an equilibrium"
     worst = ", and 1 is losing every game" if rules["objective"] == "win" else ""
-    return f"Lower is better: 0 is {best}{worst}."
+    return f"Lower is better: an exploitability of 0 is {best}{worst}."
 
 
 def _what_it_gets(opponent: str, mean_return: float, rules: Rules) -> str:

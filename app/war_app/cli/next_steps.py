@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from war_env import Spec
 
 _EASY_TO_EXPLOIT = 0.25  # of the most that a seat can win
+_FOR_LONG_RUNS = {
+    "goofspiel-expert": " --set device=cuda  # It takes days without a GPU.",
+    "tactic-expert-3": "  # It may take an hour.",
+    "tactic-expert-4": "  # It may take an hour or more.",
+}
 
 
 def command(*words: str, rules: Rules | None = None) -> str:
@@ -39,7 +44,7 @@ def suggest_a_better_preset(exploitability: float, rules: Rules) -> None:
     spec = Spec.of(**rules)
     _, most = return_range(spec)
     if exploitability >= _EASY_TO_EXPLOIT * most:
-        say("Beating the heuristics doesn't make an agent hard to exploit. Training toward an equilibrium does:")
+        say("It is easy to exploit, whatever it scores. This preset trains an agent toward an equilibrium:")
         say(f"  {training_toward_an_equilibrium(spec)}")
 
 
@@ -54,11 +59,9 @@ def training_toward_an_equilibrium(spec: "Spec") -> str:
     if "game" in options and "cards" not in options:
         options.append("cards")  # Each game has a default of its own.
     line = command("train", preset, rules={option: getattr(spec, option) for option in options})
-    if preset == "goofspiel-expert":
-        return f"{line} --set device=cuda  # It takes days without a GPU."
-    if preset == "tactic-expert-4" and spec.players > 4:
-        return f"{line} --set nash_policy.solved_cards=2"  # A round of more seats has far more combinations of bids.
-    return line
+    if preset == "tactic-expert-4" and spec.players > 4:  # Such a round has far more combinations of bids.
+        line += " --set nash_policy.solved_cards=2"
+    return line + _FOR_LONG_RUNS.get(preset, "")
 
 
 def _preset_for(spec: "Spec") -> str:

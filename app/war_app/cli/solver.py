@@ -183,6 +183,7 @@ def _show_bound(result: Result) -> None:
     else:
         trained = f" with {result['budget']:,} games of training" if result["budget"] else ""
         say(f"No weakness was found{trained}: {response} got {earned}. That doesn't show that there is none.")
+        say(meanings.of_the_scale(result["rules"]))
 
     if result["curve"]:
         say("How its return grew, in its own games of training:")
@@ -222,7 +223,8 @@ def _show_weak_spot(spot: Result, rules: Rules) -> None:
     has_hidden_bids = "past_takers" in spot
     if not has_hidden_bids:
         hands += " against " + " and ".join(map(_listed, spot["opponent_hands"]))
-    facts = [f"Hand {hands}", f"stake {spot['prize'] + spot['carry']}"]
+    carry = f" + carry {spot['carry']}" if spot["carry"] else ""
+    facts = [f"Hand {hands}", f"prize {spot['prize']}{carry}"]
     facts.append(f"lead {spot['lead']}" if is_duel else f"scores {_listed(spot['scores'])}")
     if rules["game"] == "tactic":  # Blitz's prizes are all the same.
         facts.append(f"prizes to come {_listed(spot['deck'])}")

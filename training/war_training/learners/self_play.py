@@ -43,7 +43,10 @@ class SelfPlayLearner(LoopLearner):
         opponent_share: Proportion = 0.0
         """The share of the envs that face `opponents`. The rest play the learner itself."""
         opponent_warm_up: Annotated[int, Field(ge=0, le=MAX_CARDS), WHOLE] = 0
-        """The first rounds, in which only games against the learner itself teach it: others can't be told apart yet."""
+        """The first rounds, in which only games against the learner itself teach it.
+
+        It can't tell opponents apart so early, and adapting to them blindly would make it exploitable.
+        """
         league_size: Annotated[int, Field(ge=1, le=64), WHOLE] = 4
         """How many of the latest past versions the league keeps."""
         league_every: Annotated[int, Field(ge=1, le=MAX_STEPS), WHOLE] = 500_000

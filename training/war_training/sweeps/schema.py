@@ -26,7 +26,7 @@ class Base(Section):
 
 
 class Measure(Section):
-    """What each finished agent is judged by."""
+    """What each finished agent is judged by. Without it, nothing is measured."""
 
     _main_key = "name"
     name: Annotated[Literal["score", "exploitability"], WORD] = "score"
