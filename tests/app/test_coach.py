@@ -5,16 +5,18 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
 import war_agents
 import war_env
+from highs import highs_value
 from war_agents.solvers.hidden_bids.solution import hidden_solution
 from war_agents.solvers.nash import equilibrium, is_solved
 from war_agents.solvers.one_round.payoffs import payoffs
 from war_agents.solvers.one_round.ranks import mixes_by_rank
 from war_app.play import coach, solver
 from war_app.play.games import Game
-from war_app.play.review import review
+from war_app.play.review import lesson, review
 from war_app.play.setup import Setup
 from war_env import WarError
 from war_env.bidding.positions import from_seat
@@ -64,7 +66,57 @@ def test_advice_on_a_position_worked_by_hand():
     spec = Spec.of(cards=2)
     tables = (Game.of(Setup(spec, ("nash",)), seed) for seed in range(20))
     advice = coach.advise(next(table for table in tables if table.view.prize == 2).positions[0], equilibrium(spec))
-    assert advice == coach.Advice(0.5, [coach.Option(1, 0.0, 0.5), coach.Option(2, 1.0, 0.0)])
+    assert advice == coach.Advice(0.5, [coach.Option(1, 0.0, 0.5, True), coach.Option(2, 1.0, 0.0, False)])
+
+
+@pytest.mark.parametrize(("bid", "is_marked"), [(2, True), (3, False), (4, False)])
+def test_of_two_bids_that_force_a_win_neither_is_marked(bid, is_marked):
+    """The 3 and the 4 both win, and the coach always bids the 3."""
+    spec = Spec.of(cards=4)
+    rounds = review(Game.of(Setup(spec, ("nash",)), 50, [[1, 4], [bid, 1]]), equilibrium(spec))
+    assert [option.probability for option in rounds[1].options] == [0, 1, 0]
+    assert rounds[1].is_never_bid == is_marked
+    assert any("never bids" in line for line in lesson(rounds[1:])) == is_marked
+
+
+def test_a_won_game_is_not_decided_while_a_bid_that_costs_nothing_can_lose_it():
+    """Only the 3 wins against every reply, though the 1 and the 2 win against the one that `nash` makes."""
+    spec = Spec.of(cards=5)
+    advice = coach.advise(Game.of(Setup(spec, ("nash",)), 69, [[4, 3], [5, 4]]).positions[-1], equilibrium(spec))
+    assert advice.chance == 1 and [option.cost for option in advice.options] == [0, 0, 0]
+    assert not advice.is_decided
+
+
+def most_that_an_equilibrium_bids(matrix, row):
+    size = len(matrix)
+    least_payoffs = np.full(size, highs_value(matrix) - 1e-7)
+    return -linprog(-np.eye(size)[row], -matrix.T, -least_payoffs, [[1] * size], [1]).fun
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spec", GAMES[:2], ids=str)
+def test_a_bid_is_ruled_out_just_if_no_equilibrium_makes_it(spec):
+    values, only_in_other_equilibria = equilibrium(spec), 0
+    for table in (table for seed in range(20) for table in random_game(spec, seed) if not table.view.over):
+        advice, matrix = coach.advise(table.positions[-1], values), payoffs(table.positions[-1], values)[0]
+        for row, option in enumerate(advice.options):
+            assert option.is_ruled_out == (most_that_an_equilibrium_bids(matrix, row) < 1e-3)
+            only_in_other_equilibria += not (option.probability or option.is_ruled_out or advice.is_decided)
+    assert only_in_other_equilibria > 3
+
+
+@pytest.mark.parametrize("rules", [{"hidden_bids": True, "prize_order": "descending"}, {"players": 3}], ids=str)
+def test_with_hidden_bids_or_more_seats_the_solvers_error_is_no_cost(rules):
+    spec = Spec.of(cards=4, **rules)
+    solved, rivals, options = solver._equilibrium_of(spec), ("random",) * (spec.players - 1), []
+    for seed in range(12):
+        table = Game.of(Setup(spec, rivals), seed)
+        for card in np.random.default_rng(seed).permutation([1, 2, 3, 4])[:3].tolist():
+            options += coach.advise(table.positions[-1], solved).options
+            table.play(card, [war_agents.load(name) for name in rivals])
+    assert not any(option.cost for option in options if option.probability > 0.005)
+    assert min(option.cost for option in options if option.cost) >= 5e-4
+    assert not any(option.is_ruled_out for option in options)
 
 
 @pytest.mark.parametrize("spec", GAMES, ids=str)

@@ -47,10 +47,8 @@ class RoundReview:
 
     @property
     def is_never_bid(self) -> bool:
-        """Whether the game was open, and perfect play never makes the human's bid there."""
-        if self.is_decided:
-            return False
-        return any(option.card == self.bids[0] and option.is_never_bid for option in self.options)
+        """Whether no equilibrium of this round makes the human's bid."""
+        return any(option.card == self.bids[0] and option.is_ruled_out for option in self.options)
 
 
 def review(game: BiddingGame, values: ValueTable) -> list[RoundReview]:
@@ -67,8 +65,8 @@ def _review_round(position: Positions, stake: int, bids: list[int], values: Valu
     your_advice = advise(position, values)
     their_advice = advise(from_seat(position, 1), values)
     chance = your_advice.chance  # with the prize turned up, and before the bids
-    cost = your_advice.cost_of(your_bid)
-    gift = their_advice.cost_of(their_bid)
+    cost = your_advice.option_for(your_bid).cost
+    gift = their_advice.option_for(their_bid).cost
     assert chance is not None and cost is not None and gift is not None
 
     your_rank = to_cards(position.hands[0, 0]).index(your_bid)
@@ -101,7 +99,7 @@ def lesson(rounds: Sequence[RoundReview]) -> list[str]:
         likeliest = max(worst.options, key=lambda option: option.probability)
         lines.append(
             f"Your dearest bid was the {worst.bids[0]} in round {worst_number}, for a stake of {worst.stake}. It took "
-            f"{max(worst.cost, 0.001):.1%} off your expected result; perfect play bids the {likeliest.card} there "
+            f"{max(worst.cost, 0.001):.1%} off your expected result; the coach bids the {likeliest.card} there "
             f"{likeliest.probability:.0%} of the time."
         )
 

@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from war_app.play.coach import Advice
+from war_app.play.coach import RARE, Advice
 from war_app.play.review import RoundReview, lesson
 
 _BAR_WIDTH = 24
@@ -19,8 +19,8 @@ _CAPTIONS = {
         "Perfect play draws from this mix. A cost is what a card takes off that expectation.",
     ),
     "equilibrium": (
-        "Expected share of the win: {:.1%}, if every seat plays well.",
-        "Good play draws from this mix. A cost is what a card takes off that share.",
+        "Expected share of the win: {:.1%}, if every seat plays as the coach does.",
+        "The coach draws from this mix. A cost is what a card takes off that share; other good rivals would differ.",
     ),
     "expert": ("Expert's suggestion", "This game is too large to solve, so the coach only says what Expert would bid."),
 }
@@ -59,7 +59,7 @@ def hint(advice: Advice) -> Group:
         headers.append("cost")
     grid = _grid(*headers)
     for option in advice.options:
-        how_often = "·" if option.is_never_bid else f"{option.probability:.0%}"
+        how_often = "·" if option.probability < RARE else f"{option.probability:.0%}"
         cells: list[str | Text] = [str(option.card), how_often, _bar(option.probability, _BAR_WIDTH)]
         if has_costs:
             cells.append(_percent(option.cost))
@@ -77,7 +77,7 @@ def bids_beside_advice(bids: Sequence[int], advice: Sequence[Advice]) -> Group:
         headers.append("cost")
     grid = _grid(*headers)
     for number, (bid, for_round) in enumerate(zip(bids, advice, strict=True), start=1):
-        yours = next(option for option in for_round.options if option.card == bid)
+        yours = for_round.option_for(bid)
         likeliest = max(for_round.options, key=lambda option: option.probability)
         cells = [str(number), str(bid), f"{yours.probability:.0%}", str(likeliest.card)]
         if has_costs:

@@ -9,7 +9,7 @@ import { keep, recall } from "./preferences.js";
 
 const SOURCES = {
   perfect: { worth: "expected against a perfect rival", rivals: "a perfect rival", bidder: "Perfect" },
-  equilibrium: { worth: "share of the win, if all play well", rivals: "good rivals", bidder: "good play" },
+  equilibrium: { worth: "share of the win, if all follow the coach", rivals: "rivals like the coach", bidder: "the coach" },
   expert: { bidder: "Expert" },
 };
 

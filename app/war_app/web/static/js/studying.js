@@ -113,13 +113,16 @@ export class StudyingTable {
   }
 }
 
-function costLine(advice, bids, { names, watch }) {
+function costLine(advice, bids, { names, watch, rules }) {
   const sentences = [];
   advice.forEach(({ options }, seat) => {
     const { cost } = options.find(({ card }) => card === bids[seat]);
     const whose = seat === 0 && !watch ? "Your" : `${names[seat]}’s`;
     if (cost > NO_COST) sentences.push(`${whose} bid cost ${finePercent(cost)}.`);
   });
+  // Only in this case does a bid that has a cost belong to no equilibrium.
+  const isExact = rules.players === 2 && !rules.hidden_bids;
+  if (sentences.length > 0 && !isExact) sentences.push("That is against the coach’s mixes.");
   if (sentences.length > 0) return sentences.join(" ");
   return advice.every((forSeat) => forSeat.is_decided) ? "" : "No bid here cost anything.";
 }
