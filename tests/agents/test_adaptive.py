@@ -126,14 +126,62 @@ def test_its_note_counts_only_the_games_since_a_habit_began():
     assert note_after(["match"] * 6 + ["one-up"] * 3, "tactic", cards=7) == "bids one above the prize, 10 times in 10"
 
 
+def planned(*cards):
+    """An agent that bids these cards in turn, and where one is 0, any card that it has no plan for."""
+
+    def bid(positions):
+        card = cards[len(cards) - positions.legal[0].sum()]
+        values = np.arange(1, len(cards) + 1)
+        allowed = positions.legal & (values == card if card else ~np.isin(values, cards))
+        return allowed / allowed.sum(axis=1, keepdims=True)
+
+    return bid
+
+
+OPENER, IN_ORDER = planned(3, 0, 0, 0, 0, 0), planned(3, 5, 1, 6, 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("rivals", "game", "note"),
+    [
+        ([OPENER] * 5, "blitz", "opens with the 3, 5 times in 5"),
+        ([OPENER] * 5, "tactic", "opens with the 3, 5 times in 5"),
+        ([OPENER] * 6 + [planned(1, 0, 0, 0, 0, 0), OPENER], "blitz", "opens with the 3, 7 times in 8"),
+        ([OPENER] * 6 + [planned(5, 0, 0, 0, 0, 0)] * 6, "blitz", "opens with the 5, 4 times in 4"),
+        ([planned(0, 0, 0, 0, 0, 3)] * 6, "blitz", "keeps the 3 for last, 6 times in 6"),
+        ([IN_ORDER], "blitz", ""),
+        ([IN_ORDER] * 5, "blitz", "bids in the same order each game (3-5-1-6-2-4), 10 times in 10"),
+        ([IN_ORDER] * 5, "tactic", "bids in the same order each game (3-5-1-6-2-4), 10 times in 10"),
+        (["swapped-pairs"] * 5, "tactic", "has a fixed card for each prize (the 5 for the 6, say), 10 times in 10"),
+        (["hoard"] * 5, "blitz", "bids the highest card after a tie, and otherwise the lowest, 10 times in 10"),
+    ],
+)
+def test_its_note_names_a_habit_as_a_player_would(rivals, game, note):
+    assert note_after(rivals, game, cards=6) == note
+
+
+def test_in_blitz_no_note_speaks_of_prizes_or_rests_on_a_few_bids():
+    adaptive, games = war_agents.load("adaptive"), war_env.batch("blitz", games=60, seed=0)
+    memory, notes = np.repeat(adaptive.initial_memory(games.spec)[None], 60), set()
+    for _ in range(8):
+        games.reset()
+        for _ in range(6):
+            games.step(np.column_stack([games.act(war_agents.load("random"), 0), games.act(OPENER, 1)]))
+        memory = adaptive.remember(dataclasses.replace(games.positions(0, history=True), memory=memory))
+        notes |= {note for [note] in adaptive.habits_in(games.spec, memory) if note}
+    assert "opens with the 3, 8 times in 8" in notes
+    assert not [note for note in notes if re.search(r"prize|stake| in [123]$", note)]
+
+
 def note_after(rivals, game, **rules):
     """What it has noticed after a game against each of `rivals`, which it takes for one player."""
     adaptive, games = war_agents.load("adaptive"), war_env.batch(game, games=1, seed=0, **rules)
     memory = adaptive.initial_memory(games.spec)[None]
     for rival in rivals:
+        agent = war_agents.load(rival) if isinstance(rival, str) else rival
         games.reset()
         for _ in range(games.spec.cards):
-            games.step([[games.act(war_agents.load(name), seat)[0] for seat, name in enumerate(("random", rival))]])
+            games.step([[games.act(war_agents.load("random"), 0)[0], games.act(agent, 1)[0]]])
         finished = dataclasses.replace(games.positions(0, history=True), memory=memory)
         memory = adaptive.remember(finished)
     assert adaptive.noticed(finished) == adaptive.habits_in(games.spec, memory)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from war_agents.bots.adaptive import noticing
 from war_agents.bots.adaptive.prediction import Predictor
 from war_agents.bots.adaptive.safe_bets import safe_bets
 from war_agents.bots.adaptive.several_rivals import good_mixes, good_play, mixes_against
@@ -109,7 +110,7 @@ class Adaptive:
     def habits_in(self, spec: Spec, memories: Array) -> list[list[str]]:
         """The same, for memories from between two games."""
         predictor = _predictor(spec)
-        return [[predictor.noticed(record) for record in rivals] for rivals in memories["rivals"]]
+        return [[noticing.noticed(predictor, record) for record in rivals] for rivals in memories["rivals"]]
 
     def _memories_at(self, positions: Positions) -> Array:
         """The memories, brought up to date with this game's rounds so far."""
@@ -121,7 +122,7 @@ class Adaptive:
                 self._follow_and_bet(_History.of(group), after)
             else:
                 _follow_several_rivals(_History.of(group), after)
-            _predictor(group.spec).restart_tallies(before["rivals"], after["rivals"])
+            noticing.update_tallies(_predictor(group.spec), before["rivals"], after["rivals"])
             memories[rows] = after
         return memories
 

@@ -11,19 +11,11 @@ a *cell* for each situation and distance.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from war_agents.bots.adaptive.habits import (
-    COUNTING,
-    GOOD_PLAY,
-    HABITS,
-    KNOWN,
-    SLIP_PRIORS,
-    SLIP_RATES,
-    WITH_EQUAL_PRIZES,
-)
+from war_agents.bots.adaptive.habits import COUNTING, GOOD_PLAY, HABITS, KNOWN, SLIP_PRIORS, SLIP_RATES
 from war_agents.bots.heuristics import HEURISTICS
 from war_env import Positions, Spec
 from war_env._util.arrays import Array, Arrays
@@ -32,21 +24,12 @@ from war_env.bidding.bits import size
 
 _SWITCHING = 0.002  # the chance, in each round, that a rival takes up another way of playing
 _FADING = 0.97  # the fraction of the counts that outlives a game
-_SURE = 0.9  # the probability of a habit from which one is named
 # A cell's four counts. The first two are tallies, which only describe a habit. The others fade, and give the weights.
-_CHOSEN, _OFFERED, _FADED_CHOSEN, _EXPOSURE = range(4)
-_TALLIES = slice(_CHOSEN, _FADED_CHOSEN)
-_FADED = slice(_FADED_CHOSEN, None)
+CHOSEN, OFFERED, FADED_CHOSEN, _EXPOSURE = range(4)
+TALLIES = slice(CHOSEN, FADED_CHOSEN)
+_FADED = slice(FADED_CHOSEN, None)
 # What places a position in a habit's table.
 _SITUATION, _ANCHOR = range(2)
-
-
-class _Sighting(NamedTuple):
-    """A habit in words, with the bids that kept to it and those that could have."""
-
-    words: str
-    times: float
-    chances: float
 
 
 @dataclass(frozen=True)
@@ -109,61 +92,24 @@ class Predictor:
         """Let old counts fade, so that a new habit can replace them."""
         records["counts"][..., _FADED] *= _FADING
 
-    def restart_tallies(self, before: Array, records: Array) -> None:
-        """Where this game has shown another habit than the records `before` it, count only this game's bids for it."""
-        for old, record in zip(before.flat, records.flat, strict=True):
-            if self._clearest_habit(old).words != self._clearest_habit(record).words:
-                record["hits"] -= old["hits"]
-                record["bids"] -= old["bids"]
-                record["counts"][:, _TALLIES] -= old["counts"][:, _TALLIES]
-
-    def noticed(self, record: Array) -> str:
-        """The clearest habit in one rival's record, with how often it has held; empty if there is none."""
-        words, times, chances = self._clearest_habit(record)
-        if not words:
-            return ""
-        if chances > 10:
-            times = 10 * times / chances
-            chances = 10
-        noun = "time" if round(times) == 1 else "times"
-        return f"{words}, {round(times)} {noun} in {round(chances)}"
-
-    def _clearest_habit(self, record: Array) -> _Sighting:
+    def beliefs_in(self, record: Array) -> tuple[Array, Array]:
+        """The probability of each known agent, at any rate of slips, and that of each counting hypothesis."""
         first_counting = len(KNOWN) * len(SLIP_RATES)
-        known_beliefs = record["beliefs"][:first_counting].reshape(len(KNOWN), -1).sum(axis=1)
-        counting_beliefs = record["beliefs"][first_counting:]
+        known = record["beliefs"][:first_counting].reshape(len(KNOWN), -1).sum(axis=1)
+        return known, record["beliefs"][first_counting:]
 
-        has_habit = [bool(words) for words in self._known_words]
-        if known_beliefs[has_habit].sum() + counting_beliefs.sum() < _SURE:
-            return _Sighting("", 0, 0)
-        if known_beliefs.max() >= counting_beliefs.max():
-            agent = known_beliefs.argmax()
-            return _Sighting(self._known_words[agent], record["hits"][agent], float(record["bids"]))
-
-        factors = np.flatnonzero(self._factors["hypothesis"] == counting_beliefs.argmax()).tolist()
-        _, sighting = max(self._clearest_cell(record["counts"], index) for index in factors)
-        return sighting
-
-    def _clearest_cell(self, counts: Array, factor_index: int) -> tuple[float, _Sighting]:
-        """In one factor's table: how reliably the clearest cell was chosen, and what that cell means."""
-        factor = self._factors[factor_index]
-        end = factor["start"] + self._situations[factor_index] * self._width
-        table = counts[factor["start"] : end]
-        clarity = table[:, _CHOSEN] / (table[:, _OFFERED] + 2)  # The 2 favours cells that were seen often.
-
-        cell = int(clarity.argmax())
-        situation, column = divmod(cell, self._width)
-        habit = list(HABITS.values())[factor["habit"]]
-        words = habit.words(self.spec, situation, column - self.spec.cards)
-        return clarity[cell], _Sighting(words, table[cell, _CHOSEN], table[cell, _OFFERED])
+    def table_in(self, records: Array, hypothesis: int, habit: str) -> Array:
+        """`(..., situation, cards + distance, 4)`: a view of the counts that a counting hypothesis has for a habit."""
+        start = self._starts[hypothesis, habit]
+        situations = HABITS[habit].situations(self.spec.cards)
+        counts: Array = records["counts"][..., start : start + situations * self._width, :]
+        return counts.reshape(*records.shape, situations, self._width, -1)
 
     @cached_property
-    def _known_words(self) -> list[str]:
-        """What a rival does that plays like each known agent."""
-        words = {name: its_words for name, (_, its_words) in KNOWN.items()}
-        if len(set(self.spec.prizes)) == 1:
-            words.update(WITH_EQUAL_PRIZES)
-        return list(words.values())
+    def _starts(self) -> dict[tuple[int, str], int]:
+        """Each factor's first cell, by its hypothesis and habit."""
+        habits = list(HABITS)
+        return {(int(factor["hypothesis"]), habits[factor["habit"]]): int(factor["start"]) for factor in self._factors}
 
     @property
     def _width(self) -> int:
@@ -173,7 +119,7 @@ class Predictor:
     @cached_property
     def _priors(self) -> Array:
         """Each hypothesis's prior probability."""
-        known = np.outer([weight for weight, _ in KNOWN.values()], SLIP_PRIORS)
+        known = np.tile(SLIP_PRIORS, (len(KNOWN), 1))
         good_play = known[0]
         others = np.append(known[1:], [hypothesis.prior for hypothesis in COUNTING])
         return np.append(
@@ -202,7 +148,7 @@ class Predictor:
 
 @jitable
 def _weight(counts: Array, cell: int, strength: float) -> float:
-    return float((strength + counts[cell, _FADED_CHOSEN]) / (strength + counts[cell, _EXPOSURE]))
+    return float((strength + counts[cell, FADED_CHOSEN]) / (strength + counts[cell, _EXPOSURE]))
 
 
 @kernel
@@ -251,9 +197,9 @@ def _predict_and_update(
                         cell = cells[index, card]
                         weight = _weight(counts, cell, factor.strength)
                         counts[cell, _EXPOSURE] += mixes[first_counting + factor.hypothesis, card] / weight
-                        counts[cell, _OFFERED] += 1
-                counts[cells[index, bid], _CHOSEN] += 1
-                counts[cells[index, bid], _FADED_CHOSEN] += 1
+                        counts[cell, OFFERED] += 1
+                counts[cells[index, bid], CHOSEN] += 1
+                counts[cells[index, bid], FADED_CHOSEN] += 1
 
 
 @kernel
