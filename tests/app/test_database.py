@@ -6,17 +6,19 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
+from itertools import repeat
 from pathlib import Path
 
 import pytest
 from platformdirs import user_data_path
 
 import war_agents
-from war_app.play import memories, statistics
+from war_app.play import memories, statistics, watched_mixes
 from war_app.play.database import StorageError, database_path
 from war_app.play.saves import Saves
 from war_app.play.schema import VERSION as SCHEMA_VERSION
 from war_app.play.setup import Setup
+from war_env import Spec
 
 # Never write this file again: a new schema adds a sample of its own, and must still open this one.
 SAMPLE = Path(__file__).parent / "samples" / "war-v1.sqlite3"
@@ -60,7 +62,7 @@ def test_the_sample_of_version_1_opens_whole(sql):
         ("[[2,1],[2,2]]", "it breaks the rules: The 2 is spent. You hold 1 3 4 5 6")
     ]
     assert [game.id for game in statistics.past_games(saves.database, 0, 9)[0]] == ids[4:]
-    assert sql("PRAGMA user_version") == [(2,)]
+    assert sql("PRAGMA user_version") == [(SCHEMA_VERSION,)]
     assert saves.play(ids[0], 3, [1], [war_agents.load("lowest")]).turn == 4
 
 
@@ -162,7 +164,7 @@ for fatal, path in enumerate(sys.argv[1:]):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_the_upgrade_survives_a_kill_before_any_statement(tmp_path, monkeypatch, sql):
-    files = [tmp_path / str(step) / "war.sqlite3" for step in range(14)]
+    files = [tmp_path / str(step) / "war.sqlite3" for step in range(17)]
     for file in files:
         file.parent.mkdir()
         shutil.copyfile(SAMPLE, file)
@@ -192,3 +194,36 @@ def test_the_sample_of_version_2_opens_whole(sql):
     assert sql("SELECT date FROM dailies") == [("2026-12-25",)]
     assert [(note.games, note.noticed[:16]) for note in memories.notes(saves.database)] == [(3, "bids the highest")]
     assert saves.recalled(tables[0].setup, [war_agents.load("adaptive")])[1]["rivals"]["bids"] == 9
+
+
+def test_finished_games_that_version_2_kept_only_as_saves_become_past_games(saves, sql):
+    watched = saves.deal(Setup(Spec.of(cards=2), ("lowest", "highest"), watch=True))
+    saves.play(watched, 0, repeat(None), [war_agents.load("lowest"), war_agents.load("highest")])
+    for _ in range(2):
+        saves.play(second_go := saves.deal(Setup.classic("daily")), 0, repeat(None), [])
+    saves.play(reset_since := saves.deal(Setup.classic("quick")), 0, repeat(None), [])
+    sql("DELETE FROM past_games WHERE id IN (?, ?, ?)", watched, second_go, reset_since)
+    sql("DROP TABLE mixes")
+    sql("PRAGMA user_version = 2")
+
+    games, total = statistics.past_games(Saves(pytest.fail).database, 0, 9)
+    assert total == 3 and (games[0].id, games[2].id) == (second_go, watched)
+    assert watched_mixes.by_round(saves.database, watched, saves.open(watched)) == [None, None]
+
+
+def test_the_sample_of_version_3_opens_whole(sql):
+    shutil.copyfile(SAMPLE.with_stem("war-v3"), database_path())
+    saves = Saves(pytest.fail)
+    games, _ = statistics.past_games(saves.database, 0, 9)
+    assert [(game.setup.title, game.setup.watch, saves.open(game.id).turn) for game in games] == [
+        ("Tactic War", True, 3),
+        ("Daily War", False, 124),
+        ("Daily War", False, 124),
+        *[("Tactic War", False, 4)] * 3,
+    ]
+    assert [record.games for record in statistics.records(saves.database)] == [3, 1]
+    first_round, *_ = watched_mixes.by_round(saves.database, games[0].id, saves.open(games[0].id))
+    assert first_round == [[1, 0, 0], pytest.approx([1 / 3] * 3)]
+    assert [saves.open(save.id).turn for save in saves.newest_first() if not save.finished] == [1]
+    assert [(note.games, note.noticed[:16]) for note in memories.notes(saves.database)] == [(3, "bids the highest")]
+    assert saves.recalled(games[-1].setup, [war_agents.load("adaptive")])[1]["rivals"]["bids"] > 0

@@ -4,6 +4,24 @@ import pytest
 
 from calls import SHORT, answer, deal, once_solved, play, records, send
 
+WATCHED = SHORT | {"watch": True, "opponents": ["lowest", "random"]}
+LEARNER = """
+import numpy as np
+import war_agents
+
+class Learner:
+    def initial_memory(self, spec):
+        return np.zeros(1)
+
+    def remember(self, games):
+        return games.memory + 1
+
+    def __call__(self, positions):
+        return war_agents.load("highest" if positions.memory[0, 0] else "lowest")(positions)
+
+agent = Learner()
+"""
+
 
 def test_a_past_game_outlives_its_save_and_is_listed_page_by_page(client, monkeypatch):
     monkeypatch.setattr("war_app.web.routes.records._GAMES_ON_A_PAGE", 2)
@@ -41,11 +59,12 @@ def test_a_replay_keeps_the_prizes_erases_nothing_and_does_not_count(client):
     assert "after the game" in client.get(f"/api/games/{under_way['id']}/rounds").json()["error"]
 
 
-def test_a_deal_that_may_not_replace_a_game_returns_it(client):
-    game = play(client, deal(client, **SHORT), 2)
-    refused = client.post("/api/games", json=SHORT | {"replace": False})
+@pytest.mark.parametrize(("table", "move"), [(SHORT, {"bid": 2}), (WATCHED, {})], ids=["played", "watched"])
+def test_a_deal_that_may_not_replace_a_game_returns_it(client, table, move):
+    game = answer(send(client, deal(client, **table), **move))
+    refused = client.post("/api/games", json=table | {"replace": False})
     assert (refused.status_code, refused.json()["game"]) == (409, game)
-    assert deal(client, **SHORT)["turn"] == 0
+    assert deal(client, **table)["turn"] == 0
 
 
 def test_the_daily_goes_on_and_counts_once(client):
@@ -65,9 +84,10 @@ def test_the_first_guesses_at_a_daily_stand(client, by_discarding):
         game = answer(send(client, game, guess="you"))
     if by_discarding:
         answer(client.delete(f"/api/games/{game['id']}"))
-        assert client.get(f"/api/games/{game['id']}").status_code == 404
     again = deal(client, game="classic", mode="daily", replace=not by_discarding)
     assert (again["turn"], again["counts"]) == (0, False)
+    assert [each["id"] for each in answer(client.get("/api/past-games"))["games"]] == [game["id"]]
+    assert answer(client.get(f"/api/games/{game['id']}"))["outcome"]
     answer(send(client, answer(send(client, again, guess="rival")), to_the_end=True))
     [record] = records(client)
     assert (record["games"], record["guesses"], record["right_guesses"]) == (1, 2, game["guesses"]["right"])
@@ -76,6 +96,13 @@ def test_the_first_guesses_at_a_daily_stand(client, by_discarding):
 def test_discarding_an_untouched_daily_costs_nothing(client):
     answer(client.delete(f"/api/games/{deal(client, game='classic', mode='daily')['id']}"))
     assert deal(client, game="classic", mode="daily")["counts"] and records(client) == []
+
+
+def test_a_second_go_at_a_daily_is_discarded_without_being_played_out(client):
+    first = answer(send(client, deal(client, game="classic", mode="daily"), to_the_end=True))
+    second = answer(send(client, deal(client, game="classic", mode="daily"), guess="you"))
+    answer(client.delete(f"/api/games/{second['id']}"))
+    assert [each["id"] for each in answer(client.get("/api/past-games"))["games"]] == [first["id"]]
 
 
 def test_a_repeated_move_is_told_from_another_for_the_same_turn(client):
@@ -94,6 +121,24 @@ def test_a_watched_game_shows_each_mix_and_is_nobodys_save(client):
     assert game["mixes"][0] == [0, 1, 0] and answer(client.get("/api/menu"))["saves"] == []
     assert [each["id"] for each in answer(client.get("/api/menu"))["watched"]] == [game["id"]]
     assert answer(send(client, game, to_the_end=True))["outcome"] and records(client) == []
+
+
+def test_a_watched_game_keeps_the_mixes_of_an_agent_that_has_learned_and_is_gone(connect, agent_script, sql):
+    agent_script.write_text(LEARNER)
+    client = connect(f"{agent_script}:agent")
+    game, shown = deal(client, **WATCHED | {"opponents": ["own-1", "random"]}), []
+    while not game["outcome"]:
+        shown.append(game["mixes"])
+        game = answer(send(client, game))
+    assert shown[0][0] == [1, 0, 0]
+    assert deal(client, **WATCHED | {"opponents": ["own-1", "random"]})["mixes"][0] == [0, 0, 1]
+
+    def kept():
+        return [each["mixes"] for each in once_solved(connect(), f"/api/games/{game['id']}/rounds")["positions"]]
+
+    assert kept() == shown
+    sql("UPDATE mixes SET mixes = '[[1], 2]' WHERE turn = 1")
+    assert kept() == [shown[0], None, shown[2]]
 
 
 def test_games_that_differ_only_in_hidden_bids_are_told_alike(client, saves, saved_game):

@@ -24,6 +24,7 @@ Outcome = Literal["win", "draw", "lose"]
 # What the human does in a turn: the card to bid; or the seat guessed in classic War. None just goes on.
 Choice = int | None
 Memories = Mapping[int, Array]  # by seat, for the agents that have one
+Mixes = list[list[float]]  # for each agent, its probabilities over the cards
 
 
 def outcome_for(winners: list[int]) -> Outcome:
@@ -129,6 +130,7 @@ class BiddingGame(Game):
     Attributes:
         positions: The position before each round so far, the open one included, from seat 0.
         whole_views: The table at those moments and at the end, hidden bids included.
+        mixes_played: In a watched game, the mixes that the bids were drawn from, by turn. Replayed moves have none.
     """
 
     view: BiddingView
@@ -138,6 +140,7 @@ class BiddingGame(Game):
         self.spec = spec
         self.positions: list[Positions] = []
         self.whole_views: list[BiddingView] = []
+        self.mixes_played: dict[int, Mixes] = {}
         self._batch = BiddingBatch(spec, 1, seed, illegal="raise")
         if setup.replay:
             self._batch.reseed(setup.replay.key)
@@ -167,7 +170,7 @@ class BiddingGame(Game):
         *before_each_round, _ = rounds_so_far(self._batch.positions(seat, history=True))
         return [position for _, position in before_each_round]
 
-    def mixes(self, opponents: Sequence[Agent], memories: Memories) -> list[list[float]]:
+    def mixes(self, opponents: Sequence[Agent], memories: Memories) -> Mixes:
         """Each agent's probabilities over the cards in the open round."""
         mixes = []
         for seat, agent in zip(self.setup.agent_seats, opponents, strict=True):
@@ -176,11 +179,19 @@ class BiddingGame(Game):
         return mixes
 
     def _move_for(self, choice: Choice, opponents: Sequence[Agent], memories: Memories) -> list[int]:
-        bids = [] if self.setup.watch else [self.check_bid(choice)]
+        if self.setup.watch:
+            mixes = self.mixes(opponents, memories)
+            self.mixes_played[self.turn] = mixes
+            return [self._draw(_with_fixed_mix(mix), seat) for seat, mix in enumerate(mixes)]
+
+        bids = [self.check_bid(choice)]
         for seat, agent in zip(self.setup.agent_seats, opponents, strict=False):
-            actions = self._batch.draw_actions(agent, seat, None, memories.get(seat))
-            bids.append(int(actions[0]) + 1)
+            bids.append(self._draw(agent, seat, memories.get(seat)))
         return bids
+
+    def _draw(self, agent: Agent, seat: int, memory: Array | None = None) -> int:
+        [action] = self._batch.draw_actions(agent, seat, None, memory)
+        return int(action) + 1
 
     def _apply(self, move: Any) -> None:
         if not isinstance(move, list) or len(move) != self.spec.players:
@@ -196,6 +207,10 @@ class BiddingGame(Game):
         self.view = whole if whole.over or self.setup.watch else whole.seen_by(YOU)
         if not self.view.over:
             self.positions.append(self._batch.positions(YOU))
+
+
+def _with_fixed_mix(mix: list[float]) -> Agent:
+    return lambda positions: np.array([mix])
 
 
 class Fought(NamedTuple):

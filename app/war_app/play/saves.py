@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from itertools import repeat
 from typing import Literal, NamedTuple
 
-from war_app.play import memories, statistics
+from war_app.play import memories, statistics, watched_mixes
 from war_app.play.database import Database, database_path
 from war_app.play.games import BiddingGame, Choice, Game, Memories
 from war_app.play.setup import Replay, Setup
@@ -26,10 +26,13 @@ _PAST_GAMES = "SELECT rowid, *, 'past_games' AS table_name FROM past_games"
 
 
 class NoSuchGameError(WarError):
-    """The save was replaced, discarded or set aside."""
+    """The game was replaced, discarded, set aside, or erased with the statistics."""
 
     def __init__(self) -> None:
-        super().__init__("This game is no longer saved: it was replaced, discarded or set aside. Deal a new one.")
+        super().__init__(
+            "This game is no longer saved: it was replaced, discarded, set aside, or erased with the statistics. "
+            "Deal a new one."
+        )
 
 
 class StaleMoveError(WarError):
@@ -141,10 +144,14 @@ class Saves:
                     "UPDATE saves SET moves = ?, standing = ?, finished = ?, played_at = ? WHERE id = ? AND moves = ?",
                     [stored.moves, stored.standing, stored.finished, _now(), game_id, before.moves],
                 )
-                if changed.rowcount and game.view.over:
+                if not changed.rowcount:
+                    return False
+                if isinstance(game, BiddingGame):
+                    watched_mixes.store(db, game_id, game)
+                if game.view.over:
                     statistics.add_result(db, game_id, game, _now())
                     memories.store(db, new_memories)
-                return bool(changed.rowcount)
+                return True
 
             if not self.database.run(update):  # Another process moved first.
                 raise StaleMoveError(self.open(game_id), turn, game.choice_in(turn))
@@ -156,11 +163,11 @@ class Saves:
         return memories.recalled(self.database, setup, opponents, self._notify)
 
     def discard(self, game_id: str) -> None:
-        """Delete a saved or past game. Its result, if it has one, stays."""
+        """Delete a save. A finished game stays a past game, and a first go at today's Daily becomes one."""
 
         def delete(db: sqlite3.Connection) -> None:
             db.execute("DELETE FROM saves WHERE id = ?", [game_id])
-            db.execute("DELETE FROM past_games WHERE id = ?", [game_id])
+            watched_mixes.drop_unused(db)
 
         with self.lock:
             self._settle_daily("id", game_id)
@@ -179,7 +186,8 @@ class Saves:
     def _settle_daily(self, column: Literal["id", "setup"], value: str) -> None:
         """Play out today's begun Daily before it is erased, so that its guesses stand and a second go can't count."""
         for save in self._read(f"WHERE {column} = ?", value):
-            if save.setup.day == batch.today() and save.begun and not save.finished:
+            is_under_way = save.setup.day == batch.today() and save.begun and not save.finished
+            if is_under_way and statistics.counts(self.database, save.id, save.setup):
                 with suppress(NoSuchGameError):
                     self.play(save.id, self.open(save.id).turn, repeat(None), [])
 
@@ -204,6 +212,7 @@ class Saves:
                 "(SELECT id FROM saves WHERE finished ORDER BY played_at DESC LIMIT -1 OFFSET ?)",
                 [_FINISHED_KEPT],
             )
+            watched_mixes.drop_unused(db)
             return game_id
 
         with self.lock:

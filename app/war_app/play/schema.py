@@ -1,4 +1,4 @@
-"""The tables of the database, and the upgrade of an older file. docs/play.md describes them."""
+"""The tables of the database, and the upgrade of an older file. docs/formats.md describes them."""
 
 import re
 import sqlite3
@@ -36,8 +36,9 @@ _TABLES = {
             "PRIMARY KEY (setup, seat)",
         ),
     },
+    3: {"mixes": ("id TEXT NOT NULL", "turn INTEGER NOT NULL", "mixes TEXT NOT NULL", "PRIMARY KEY (id, turn)")},
 }
-# What fills a version's new tables from the older ones.
+# What fills a version's tables from the older ones.
 _FILLINGS = {
     2: (
         "INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE finished AND id IN (SELECT id FROM results)",
@@ -50,7 +51,15 @@ _FILLINGS = {
         FROM results LEFT JOIN saves USING (id)
         WHERE mode = 'daily' AND id NOT IN (SELECT id FROM dailies) ORDER BY results.played_at
         """,
-    )
+    ),
+    # Watched games, and second goes at a Daily, are past games from this version on.
+    3: (
+        """
+        INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE finished AND CASE WHEN json_valid(setup) THEN
+            json_extract(setup, '$.watch') OR json_extract(setup, '$.date') IN (SELECT date FROM dailies)
+        END
+        """,
+    ),
 }
 VERSION = max(_TABLES)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
+from war_app.play import watched_mixes
 from war_app.play.database import Database
 from war_app.play.games import Game, outcome_for
 from war_app.play.names import seat_names
@@ -60,16 +61,14 @@ class PastGame(NamedTuple):
 
 
 def add_result(db: sqlite3.Connection, game_id: str, game: Game, now: str) -> None:
-    """Add a finished game's result, and keep it as a past game, within the transaction that saves its last move."""
+    """Keep a finished game as a past game, with its result if it counts, within the transaction of its last move."""
     setup = game.setup
-    is_counted = _counts(db, game_id, setup)
-    if is_counted:
+    db.execute("INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE id = ?", [game_id])
+    if _counts(db, game_id, setup):
         result = [game_id, *_kind(setup), game.outcome, *game.guesses, now]
         db.execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", result)
         if setup.day:
             db.execute("INSERT OR IGNORE INTO dailies VALUES (?, ?)", [setup.day.isoformat(), game_id])
-    if is_counted or (setup.replay and not setup.watch):
-        db.execute("INSERT OR IGNORE INTO past_games SELECT * FROM saves WHERE id = ?", [game_id])
 
 
 def counts(database: Database, game_id: str, setup: Setup) -> bool:
@@ -117,18 +116,20 @@ def past_games(database: Database, offset: int, count: int) -> tuple[list[PastGa
     for game_id, setup, standing, outcome, played_at in rows:
         with suppress(ValueError, TypeError, RecursionError):
             scores = [int(score) for score in json.loads(standing)]
-            if not outcome:  # A replay has no result.
+            if not outcome:  # A game that doesn't count has no result.
                 outcome = outcome_for(winners(scores))
             games.append(PastGame(str(game_id), Setup.from_json(setup), scores, str(outcome), str(played_at)))
     return games, total
 
 
 def reset(database: Database) -> None:
-    """Forget every result and past game. Saves and agents' memories stay."""
+    """Forget every result and past game. Unfinished games and agents' memories stay."""
 
     def delete(db: sqlite3.Connection) -> None:
         for table in ("results", "past_games", "dailies"):
             db.execute(f"DELETE FROM {table}")
+        db.execute("DELETE FROM saves WHERE finished")
+        watched_mixes.drop_unused(db)
 
     database.run(delete)
 

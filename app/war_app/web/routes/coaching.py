@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import APIRouter
 
 from war_agents.solvers.two_seats.layout import ValueTable
-from war_app.play import coach
+from war_app.play import coach, watched_mixes
 from war_app.play.games import BiddingGame
 from war_app.play.review import lesson, review
 from war_app.play.solver import Solved
@@ -68,6 +68,10 @@ def add_routes(router: APIRouter, room: Room) -> None:
         """The table before each round of a finished game, and once there is any, the `advice` for it."""
         game = opened(game_id, over=True)
         positions = [payloads.position(view) for view in game.whole_views[:-1]]
+        if game.setup.watch:
+            mixes_by_round = watched_mixes.by_round(room.saves.database, game_id, game)
+            for position, mixes in zip(positions, mixes_by_round, strict=True):
+                position["mixes"] = mixes
         payload: Payload = {"positions": positions, "advice": None}
         if coach.no_coach(game.spec):
             return payload | {"solving": None}

@@ -67,7 +67,7 @@ def add_routes(router: APIRouter, room: Room) -> None:
         if may_erase is None:
             may_erase = setup.day is None
         try:
-            return room.game(room.saves.deal(setup, may_erase or setup.watch))
+            return room.game(room.saves.deal(setup, may_erase))
         except UnfinishedError as error:
             unfinished = room.game(error.game_id)
             return unfinished if setup.day else refusal(409, str(error), game=unfinished)
@@ -79,7 +79,7 @@ def add_routes(router: APIRouter, room: Room) -> None:
 
     @router.delete("/games/{game_id}")
     def discard(game_id: str) -> Payload:
-        """Delete a game."""
+        """Discard a game. A finished one stays among the past games."""
         room.saves.discard(game_id)
         return {}
 
