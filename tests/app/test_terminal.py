@@ -15,6 +15,7 @@ from war_app.play import statistics
 from war_app.play.database import database_path
 from war_app.play.setup import Setup
 from war_env.bidding.spec import Spec
+from war_env.bidding.view import Round
 
 SHORT = ("--game", "blitz", "--cards", 3, "--against", "lowest")
 QUICK = ("--mode", "quick", "--seed", 1)
@@ -129,6 +130,11 @@ def test_several_opponents_take_a_seat_each(play):
     output = play("3,2,1", "--game", "blitz", "--cards", 3, "--against", "lowest+highest")
     assert "The 3s cancelled. Lowest took 1 with the 1." in output
     assert "Lowest wins. Standings: Lowest 3, You 0, Highest 0." in output and output.endswith("You lose, 0 to 3.\n")
+
+
+def test_three_cancelled_cards_are_listed_with_commas():
+    played = Round(prize=1, stake=1, bids=[12, 7, 6] * 2, taker=None, cancelled=list(range(6)), carried=True)
+    assert played.explain("ABCDEF") == "The 12s, 7s and 6s cancelled, so the stake of 1 carries over."
 
 
 def test_a_trained_agent_brings_its_rules_and_a_damaged_one_is_named(play, run_folder):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from war_env._util.wording import listed
 from war_env.bidding.history import replayed
 from war_env.bidding.rules import cancelled_seats, next_carry, winners
 from war_env.bidding.spec import Spec, packed
@@ -28,7 +29,7 @@ class Round:
             return f"{names[self.taker]} took {self.stake}."
 
         tied = sorted({self.bids[seat] for seat in self.cancelled}, reverse=True)
-        cards = " and ".join(f"{card}s" for card in tied)
+        cards = listed([f"{card}s" for card in tied])
         if self.taker is None:
             return f"The {cards} cancelled, so the stake of {self.stake} {fate}."
         took = f"{names[self.taker]} took {self.stake} with the {self.bids[self.taker]}"

@@ -30,7 +30,7 @@ def news(view: View, names: Sequence[str]) -> str:
     if view.last is None or view.last.taker is None:
         return view.explain_ending()
     if view.ending == "war":
-        return f"A tie, and {names[1 - view.last.taker]} had too few cards for the war. {view.explain_ending()}"
+        return f"A tie. {names[1 - view.last.taker]} had too few cards for the war. {view.explain_ending()}"
     wars = len(view.last.shown) - 1
     if wars == 0:
         after = ""

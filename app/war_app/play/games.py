@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from war_app.play.names import listed
 from war_app.play.setup import Setup
 from war_env import BiddingBatch, ClassicBatch, Positions, Spec
 from war_env._util.arrays import Array
 from war_env._util.errors import WarError, whole_number
+from war_env._util.wording import listed
 from war_env.bidding.agent import Agent, ask, dependency_of
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.history import rounds_so_far

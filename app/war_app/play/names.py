@@ -82,13 +82,6 @@ def _with_folder(source: str) -> str:
     return _table_name(source)
 
 
-def listed(names: Sequence[str]) -> str:
-    """Names in a sentence, as in "A, B and C"."""
-    if len(names) < 2:
-        return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
-
-
 def gone_note(sources: Sequence[str]) -> str:
     """What to say of a save whose agent's file has gone; empty if none has."""
     for source in sources:

@@ -10,9 +10,10 @@ from war_agents.bots.heuristics import HEURISTICS
 from war_agents.loading.names import BUILT_IN
 from war_agents.networks.expert import has_expert
 from war_app.play.games import Game
-from war_app.play.names import listed, seat_names
+from war_app.play.names import seat_names
 from war_app.play.setup import Setup
 from war_env import BiddingBatch, Spec
+from war_env._util.wording import listed
 from war_env.bidding.players import each_round, in_seats
 
 _STAND_INS = ("stake", "random", "match", "one-up", "hoard", "highest", "lowest")

@@ -8,7 +8,7 @@ from war_agents.solvers.one_round.standings import before_the_prize
 from war_agents.solvers.two_seats.layout import ValueTable
 from war_app.play.coach import DIGITS, NO_COST, Option, advise, chance_of, coached_rules
 from war_app.play.games import BiddingGame
-from war_app.play.names import listed
+from war_env._util.wording import listed
 from war_env.bidding.bits import to_cards
 from war_env.bidding.fields import replace_unchecked
 from war_env.bidding.positions import Positions, from_seat

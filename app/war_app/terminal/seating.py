@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from war_agents.loading.agents import rules_of
 from war_agents.loading.seating import fill_seats, lineups_in, load_lineups
-from war_app.play.names import agent_name, gone_note, listed, seat_names, source_of
+from war_app.play.names import agent_name, gone_note, seat_names, source_of
 from war_app.play.opponents import alike_note, default_opponents, stand_in_note
 from war_app.play.saves import NoSuchGameError, Save, Saves
 from war_app.play.setup import Setup
 from war_env._util.errors import WarError, one_of
+from war_env._util.wording import listed
 from war_env.bidding.agent import Agent, spec_of
 from war_env.bidding.spec import LATER_OPTIONS
 from war_env.classic.batch import today
