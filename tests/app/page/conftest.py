@@ -14,8 +14,11 @@ DESKTOP = {"viewport": {"width": 1280, "height": 760}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 # Only a failure waits this long.
 PATIENCE_MILLISECONDS = 90_000
-# Unless a test is about the guard against stray input, its half seconds take no time. Nothing else calls `animate`.
+# Unless a test is about the guard against stray input, its half seconds take no time, nor does the pause before a
+# last card. Nothing else calls `animate`.
 NO_GUARD = "Element.prototype.animate = () => ({ finished: Promise.resolve() })"
+# With a clock that the test sets, the guard keeps that clock's time.
+CLOCKED_GUARD = "Element.prototype.animate = (_, time) => ({ finished: new Promise((end) => setTimeout(end, time)) })"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -93,6 +96,12 @@ class Tab:
             self.press(f"Bid {card}")
             self.settle()
 
+    def stop_the_clock(self):
+        self.page.clock.pause_at(self.page.evaluate("Date.now()") / 1000 + 60)
+
+    def notify(self, message):
+        self.page.evaluate("async text => (await import('/static/js/notices.js')).notify(text)", message)
+
     def excuse(self, reason):
         """Forgive the console's report of a request that the test made fail."""
         assert any(reason in error for error in self.errors)
@@ -117,6 +126,8 @@ def visit(browser, site):
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         if not guard:
             context.add_init_script(NO_GUARD)
+        elif clock:
+            context.add_init_script(CLOCKED_GUARD)
         if clock:
             context.clock.install()
         tabs.append(Tab(context.new_page(), site.url))

@@ -39,7 +39,11 @@ def clock(monkeypatch):
             None,
         ),
         ([[9, 2], [9, 3]], "You drawNeither side could finish the war.", ""),
-        ([[9, 2], [9, 3, 4, 5]], "You loseThe smaller pile ran out in a war.", "You had too few cards for the war"),
+        (
+            [[9, 2], [9, 3, 4, 5]],
+            "You loseThe smaller pile ran out in a war.",
+            "A tie. You had too few cards for the war",
+        ),
     ],
     ids=["a cycle", "a war that neither can finish", "a side runs out"],
 )
@@ -80,6 +84,7 @@ def test_the_daily_counts_once_for_its_date_and_goes_on_across_midnight(visit, s
     clock.moment = datetime(2026, 12, 26, tzinfo=UTC)
     saves.play(saves.deal(Setup.classic("daily")), 0, repeat(None, 3), [])
     tab.press("Skip to the end")
+    tab.press("Skip")
     tab.shows(".result", "Today’s is still to play. Streak: 1 day.")
     assert saves.open(yesterday).setup.day == date(2026, 12, 25)
     tab.press("Play again")
@@ -88,6 +93,8 @@ def test_the_daily_counts_once_for_its_date_and_goes_on_across_midnight(visit, s
     for is_repeat in (False, True):
         expect(tab.page.get_by_text("this one doesn’t")).to_have_count(int(is_repeat))
         tab.press("Skip to the end")
+        if not is_repeat:
+            tab.press("Skip")
         tab.shows(".result", "Done today. Streak: 2 days.")
         assert [record.games for record in statistics.records(saves.database)] == [2]
         tab.press("Play again")
@@ -97,7 +104,7 @@ def test_the_daily_counts_once_for_its_date_and_goes_on_across_midnight(visit, s
     tab.shows("#daily-state", "Done today. Streak: 2 days.")
     tab.page.keyboard.press("Escape")
     tab.press("Stats")
-    expect(tab.page.locator("#past-games span")).to_have_text([f"deal of Dec {day}, 2026" for day in (26, 25)])
+    expect(tab.page.locator("#past-games span")).to_have_text([f"deal of Dec {day}, 2026" for day in (26, 26, 25)])
     tab.press("Reset statistics")
     tab.press("Reset")
     expect(tab.page.locator(".house")).to_have_text("The deal of Dec 26, 2026")

@@ -177,7 +177,7 @@ def test_the_bids_are_laid_face_down_and_turn_over_together(visit, saved_game):
 
 def test_a_tap_skips_the_reveal(visit, saved_game):
     tab = visit(saved_game(), motion="no-preference", clock=True)
-    tab.page.clock.pause_at(tab.page.evaluate("Date.now()") / 1000 + 60)
+    tab.stop_the_clock()
     tab.press("Bid 6")
     tab.shows(".story", "Tap to skip")
     tab.page.locator(".story").click()
@@ -222,7 +222,8 @@ def test_watching_agents_step_by_step_and_at_a_pace(visit, saves):
     tab.press("Step through")
     tab.press("Next round")
     tab.shows("#stage", "Round 2 of 6")
-    tab.shows(".seats li.seat-0", "Holds 2, 3, 4, 5, 6.")
+    tab.shows(".seats li.seat-0", "Holds 2 at 100%, 3 at 0%, 4 at 0%, 5 at 0%, 6 at 0%.")
+    expect(tab.page.locator(".seat-0 .mix")).to_have_text(["", "100", "", "", "", ""])
 
 
 def test_adaptive_says_what_it_has_noticed_and_can_be_made_to_forget(visit, site, saved_game):
@@ -276,5 +277,7 @@ def test_hidden_bids_are_not_sent_to_the_page_before_the_end(visit):
 
 def test_a_past_game_with_hidden_bids_has_the_coachs_costs(visit, saved_game):
     past = saved_game(1, 2, 3, game="tactic", cards=3, hidden_bids=True)
-    visit(f"{past}/1").shows("body", "how often Perfect bids a card")
+    tab = visit(f"{past}/1")
+    tab.shows("body", "how often Perfect bids a card")
+    tab.shows(".costs", re.compile("^Your bid cost .* That is against the coach’s mixes.$"))
     visit(f"{past}/3").shows("body", "The last card is no choice.")

@@ -20,6 +20,10 @@ pytestmark = pytest.mark.slow
 TIGHTEST = [(320, 568), (568, 320), (750, 340)]
 SIZES = [*TIGHTEST, (390, 720), (844, 340), (1440, 900)]
 IN_VIEW = Path(__file__).with_name("in_view.js").read_text()
+LINES_AND_OVERFLOWS = """(nodes) => nodes.map((node) => [
+    Math.round(node.clientHeight / parseFloat(getComputedStyle(node).lineHeight)),
+    node.scrollWidth - node.clientWidth,
+])"""
 HANDS = "#felt .pips, .hands-hint"
 PLAYING = [".amount b", ".sum", ".to-come", ".count", ".plate .name", HANDS, ".hand-card", ".story", ".bid"]
 ENDED = [".result h2", ".result button", ".count", ".plate .name", ".story"]
@@ -72,6 +76,27 @@ def test_watching(visit, saves, players):
     check(tab, f"watch-{players}", [".amount b", ".count", HANDS, ".controls button"])
 
 
+def test_stepping_through_a_watched_game(visit, saves):
+    agents = ("random", "stake") * 4
+    game_id = saves.deal(Setup(Spec.of(players=8), agents, seed=1, watch=True))
+    game = saves.play(game_id, 0, repeat(None), list(map(war_agents.load, agents)))
+    tab = visit(f"{game_id}/2")
+    tab.shows(".controls", "Under each card")
+    check(tab, "watch-study", [".amount b", ".count", HANDS, ".story", ".controls button"], [(360, 640), (667, 331)])
+    tab.press("Stats")
+    tab.shows("#past-games b", f"Watched Tactic War, {'-'.join(map(str, game.scores))}")
+
+
+def test_notices_leave_a_full_table_in_view(visit, saved_game):
+    tab = visit(saved_game(4, against=("lowest",) * 7, game="tactic", cards=13), phone=True)
+    tab.press("Coach")
+    tab.notify("A saved game is damaged, and has been set aside. " * 6)
+    tab.notify("The server isn’t answering. Your game is saved: start “war serve” again, and play on.")
+    for size in ((667, 331), (320, 568)):
+        check(tab, "notices", PLAYING, [size])
+        expect(tab.page.get_by_text("isn’t answering")).to_be_in_viewport(ratio=1)
+
+
 def test_hands_that_cannot_be_read_at_their_seats_open_on_a_tap(visit, saved_game):
     tab = visit(saved_game(4, against=("lowest",) * 7, game="tactic", cards=13), phone=True)
     tab.page.set_viewport_size({"width": 568, "height": 320})
@@ -110,6 +135,19 @@ def test_the_dialogs(visit, saves, saved_game):
         tab.page.wait_for_selector(f"#{dialog} :is(tbody tr, [data-seat])")
         check(tab, dialog, [f"#{dialog} h2"], TIGHTEST)
         tab.page.keyboard.press("Escape")
+
+
+def test_the_reviews_totals_and_columns_fit_a_narrow_phone(visit, saved_game):
+    tab = visit(saved_game(2, 3, 1, 5, 6, 4), phone=True)
+    tab.press("Review")
+    totals = tab.page.locator(".figures dd")
+    expect(totals).to_have_count(3)
+    totals.first.evaluate("total => total.textContent = '−188.8%'")  # Costs can add up to more than a win.
+    for width in (360, 320):
+        tab.page.set_viewport_size({"width": width, "height": 640})
+        tab.photograph("totals")
+        assert totals.evaluate_all(LINES_AND_OVERFLOWS) == [[1, 0]] * 3
+        assert tab.page.locator("#review .scrolls").evaluate("table => table.scrollWidth - table.clientWidth") == 0
 
 
 def test_every_mode_is_in_view_on_a_low_screen(visit):

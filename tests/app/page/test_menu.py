@@ -135,6 +135,24 @@ def test_runs_are_told_apart_by_the_part_that_differs(visit, site, saved_game, r
     tab.photograph("log")
 
 
+def test_long_names_are_told_apart_in_the_menu(visit, site, run_folder):
+    files = [str(run_folder / f"blitz-experiment-{method}-seed-0.safetensors") for method in ("ppo", "dqn")]
+    for file in files:
+        shutil.copyfile(WEIGHTS / "blitz-3p-6-carry.safetensors", file)
+    site.start(*files)
+    tab = visit(phone=True)
+    for width, height in ((360, 640), (667, 331), (1280, 760)):
+        tab.page.set_viewport_size({"width": width, "height": height})
+        for seat, method in (("Seat 2", "ppo"), ("Seat 3", "dqn")):
+            choice = tab.page.get_by_label(seat)
+            choice.scroll_into_view_if_needed()
+            part, box = choice.locator("xpath=..").locator(".kept"), choice.bounding_box()
+            expect(part).to_contain_text(method)
+            shown = part.bounding_box()
+            assert box["x"] < shown["x"] and shown["x"] + shown["width"] < box["x"] + box["width"]
+        tab.photograph("long-names")
+
+
 def test_an_agent_that_is_new_to_the_server_is_pointed_out_and_seated(visit, site, agent_script):
     tab = visit()
     tab.page.get_by_label("Seat 2").select_option("lowest")

@@ -15,25 +15,28 @@ const SHAPES = [
   { shape: "wide", advice: "below" },
   { shape: "low", advice: "beside" },
 ];
+const GROWTH = { "--air": 2.4, "--hand": 1.6, "--centre": 2.1, "--pips": 1.5, "--broad": 1.25 };
+const GROWTH_WITHOUT_A_HAND = { "--air": 3, "--pips": 2, "--centre": 2.1 };
 
 export class Board {
-  growth = { "--air": 2.4, "--hand": 1.6, "--centre": 2.1, "--pips": 1.5, "--broad": 1.25 };
   /** Where the rivals' cards can't be read at their seats, a tap opens them. */
   lastResort = { hands: "closed" };
   /** The human's plate, for the table to place. */
   you = el("div.you");
   #seats = onPress(el("ol.seats"), () => {
-    if (!this.#openHands()) hurry();
+    if (this.#isRevealing || !this.#openHands()) hurry();
   });
   #centre = el("div.centre");
   #bids = decoration(el("div.bids"));
   #story = el("p.story");
   #slots;
   #position;
+  #isRevealing = false;
 
   constructor(game) {
     const { players } = game.rules;
     this.game = game;
+    this.growth = game.watch ? GROWTH_WITHOUT_A_HAND : GROWTH;
     this.crowded = players > MOST_BIDS_IN_THE_MIDDLE;
     this.#slots = game.names.map((_, seat) => decoration(el(`div.bid.seat-${seat}`)));
 
@@ -81,8 +84,14 @@ export class Board {
 
   drawPosition(position, { fresh = false, ended = false } = {}) {
     this.#position = ended ? null : position;
+    this.#isRevealing = false;
     this.#drawSeats(position, ended);
-    if (!ended) this.#drawStake(position, fresh);
+    if (ended) {
+      byId("hands").close();
+    } else {
+      this.#drawStake(position, fresh);
+      if (byId("hands").open) this.#drawHands();
+    }
   }
 
   drawBids(round, label, { down = false } = {}) {
@@ -107,6 +116,7 @@ export class Board {
   /** The bids are laid, turn over together and are judged. */
   async reveal(next, step) {
     const round = next.rounds.at(-1);
+    this.#isRevealing = true;
     this.node.style.setProperty("--turn", `${step}ms`);
     this.tell(el("span.hint", "Tap to skip"));
     this.drawBids(round, "Bids", { down: true });
@@ -161,14 +171,18 @@ export class Board {
 
   #openHands() {
     if (this.node.dataset.hands !== "closed" || !this.#position) return false;
+    this.#drawHands();
+    showDialog("hands");
+    return true;
+  }
+
+  #drawHands() {
     const { names, rules } = this.game;
     const lines = [];
     names.forEach((name, seat) => {
       if (this.#isAgent(seat)) lines.push(el(`li.seat-${seat}`, el("b", name), this.#pips(this.#position, seat)));
     });
     fill(byId("hands-body"), el("ul.hands", { "--cards": rules.cards }, lines));
-    showDialog("hands");
-    return true;
   }
 
   /** During play the human sits apart from the list of seats. At the end that list is the standings. */

@@ -4,8 +4,8 @@ import { Autoplay } from "./autoplay.js";
 import { pileChart } from "./chart.js";
 import { confirm } from "./dialogs.js";
 import { byId, decoration, el, fill, plural, unseen } from "./dom.js";
-import { button } from "./input.js";
-import { beat } from "./motion.js";
+import { button, guard, isGuarded } from "./input.js";
+import { beat, hurry } from "./motion.js";
 import { card, emptyPlace, plate, result, turnUp, verdict } from "./pieces.js";
 import { setUpRecord } from "./record.js";
 import { dailyLine, dateOf } from "./wording.js";
@@ -59,6 +59,7 @@ export class ClassicTable {
   #chart = el("div.piles-chart");
   #tally = el("p.key");
   #flip = this.#control("Flip", "f", ".primary.flip");
+  #guesses = [this.#control("I take it", "y"), this.#control("Rival takes it", "n")];
 
   constructor(sitting) {
     this.sitting = sitting;
@@ -70,7 +71,7 @@ export class ClassicTable {
     const controls = el(
       "div.controls",
       this.#tally,
-      el("div.buttons.flips", this.#control("I take it", "y"), this.#flip, this.#control("Rival takes it", "n")),
+      el("div.buttons.flips", this.#guesses[0], this.#flip, this.#guesses[1]),
       el("div.buttons", this.autoplay.node, this.#control("Skip to the end", "e")),
     );
     // The result stands at the top, far from where the player has been pressing Flip.
@@ -146,22 +147,34 @@ export class ClassicTable {
     if (!Object.hasOwn(MOVES, key)) return this.autoplay.press(key);
     this.autoplay.stop();
     if (key === "e") this.#skipToTheEnd();
-    else this.sitting.play(MOVES[key]);
+    else if (key === "f") this.sitting.play(MOVES.f);
+    else this.#guess(MOVES[key]);
     return true;
   }
 
   pause = () => this.autoplay.stop();
   leave = () => this.autoplay.stop();
 
-  /** The cards are fixed, so this loses nothing but guesses. A player who makes those is asked first. */
+  /** Unlike a flip, a guess is scored. So one that comes on the heels of the last move only skips the reveal. */
+  #guess(move) {
+    if (this.sitting.isBusy || this.#guesses.some(isGuarded)) return hurry();
+    this.#guesses.forEach(guard);
+    this.sitting.play(move);
+  }
+
+  /** The cards are fixed, so this loses nothing but guesses. It asks a player who makes those, or has only this go. */
   async #skipToTheEnd() {
+    const { game, waiting } = this.sitting;
+    const isOnlyGo = Boolean(game.date) && game.counts;
+    const hasGuessed = game.guesses.made > 0 || waiting.some((move) => move.guess);
     const question = {
       title: "Skip to the end?",
-      text: "You can make no more guesses in this game.",
+      text: `You can make no more guesses in this game.${isOnlyGo ? " Only your first go at a Daily counts." : ""}`,
       no: "Play on",
       yes: "Skip",
     };
-    if (!this.sitting.game.guesses.made || (await confirm(question))) this.sitting.play(MOVES.e);
+    const mustAsk = isOnlyGo || hasGuessed;
+    if (!mustAsk || (await confirm(question))) this.sitting.play(MOVES.e);
   }
 
   #control(label, key, classes) {

@@ -1,7 +1,7 @@
 // The human's cards: choosing one by touch, by the arrows or by its number, and the coach's figures on each.
 
 import { el, fill, finePercent, percent, upTo } from "./dom.js";
-import { button } from "./input.js";
+import { button, follows } from "./input.js";
 import { card } from "./pieces.js";
 
 const SECOND_DIGIT_MILLISECONDS = 700;
@@ -65,10 +65,15 @@ export class Hand {
   /** Handles a key, and says whether it was the hand's. With ten cards or more, a 1 waits for a second digit. */
   press(key) {
     const isDigit = /^\d$/.test(key);
-    const afterOne = (isDigit || ENDS_TYPING.includes(key)) && this.#stopTyping();
+    const hasTens = this.cards.length >= 10;
+    const endsNumber = isDigit || ENDS_TYPING.includes(key);
+    const afterOne = endsNumber && this.#stopTyping();
+    // If a number's 1 came too soon to count, the rest of it mustn't pass for another card.
+    if (hasTens && endsNumber && !afterOne && follows("1", SECOND_DIGIT_MILLISECONDS)) return true;
+
     if (afterOne && isDigit) this.#choose(10 + Number(key));
     else if (afterOne && key === "enter") this.#choose(1);
-    else if (key === "1" && this.cards.length >= 10) this.#startTyping();
+    else if (key === "1" && hasTens) this.#startTyping();
     else if (key === "0") this.#choose(10);
     else if (isDigit) this.#choose(Number(key));
     else if (key === "arrowleft") this.#moveFocus(-1);

@@ -4,7 +4,7 @@
 // that comes sooner was aimed at whatever was there before.
 
 import { el } from "./dom.js";
-import { hurry } from "./motion.js";
+import { hurry, timeInView } from "./motion.js";
 
 const GUARD_MILLISECONDS = 450;
 const PRESSING_KEYS = ["enter", " "];
@@ -13,15 +13,22 @@ const actions = new WeakMap();
 const guards = new WeakMap();
 let beganOutside = false;
 let onKey = () => false;
+let latestKey = {};
+let keyBefore = {};
 
-/** Marks `node` as `data-fresh` for that time. An animation measures it, since its clock starts with the paint. */
+/** Marks `node` as `data-fresh` for that time. */
 export async function guard(node) {
-  const wait = node.animate([], GUARD_MILLISECONDS);
+  const wait = timeInView(GUARD_MILLISECONDS);
   guards.set(node, wait);
   node.dataset.fresh = "";
-  await wait.finished;
+  await wait;
   if (guards.get(node) === wait) delete node.dataset.fresh;
 }
+
+export const isGuarded = (node) => Boolean(node.closest("[data-fresh]"));
+
+/** Whether the key that is being handled came this soon after `key`, even if that one was ignored. */
+export const follows = (key, milliseconds) => keyBefore.key === key && latestKey.time - keyBefore.time < milliseconds;
 
 /** Controls appear when they are added, and when a dialog opens with them or closes over them. */
 function guardWhatAppears(changes) {
@@ -54,7 +61,7 @@ function isOutsideDialog({ target, clientX, clientY }) {
 }
 
 function click(event) {
-  if (event.target.closest("[data-fresh]")) return event.preventDefault();
+  if (isGuarded(event.target)) return event.preventDefault();
   // A dialog closes only when the tap is over, or the rest of the tap would land on the table.
   if (beganOutside && isOutsideDialog(event)) return event.target.close();
   const control = event.composedPath().find((node) => actions.has(node));
@@ -66,6 +73,9 @@ function click(event) {
 function keyDown(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
+  if (key === "shift") return; // Some keyboards need it for each digit.
+  keyBefore = latestKey;
+  latestKey = { key, time: performance.now() };
   if (PRESSING_KEYS.includes(key) && event.repeat) return event.preventDefault();
   if (document.querySelector("dialog[open]")) return;
   const isArrow = key.startsWith("arrow");

@@ -103,6 +103,11 @@ const host = {
     if (sitting?.game.id === id) showWelcome();
   },
 
+  /** Clears the table if a finished game is on it, since those go with the statistics. */
+  forgetFinished() {
+    if (sitting?.game.outcome) showWelcome();
+  },
+
   lose(id) {
     host.forget(id);
     openMenu();

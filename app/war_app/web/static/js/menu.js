@@ -4,9 +4,10 @@
 
 import { api } from "./api.js";
 import { showDialog } from "./dialogs.js";
-import { byId, el, fill, prose, upTo } from "./dom.js";
+import { byId, decoration, el, fill, prose, upTo } from "./dom.js";
 import { onPress } from "./input.js";
 import { complain, withdraw } from "./notices.js";
+import { nameTag } from "./pieces.js";
 import { keep, recall } from "./preferences.js";
 import { drawUnfinished } from "./unfinished.js";
 import { houseRules, USUAL_CARDS } from "./wording.js";
@@ -173,7 +174,11 @@ function seatChoice(chosen, seat) {
     return el("optgroup", { label }, members.map(option));
   });
   const number = shown.watch ? seat + 1 : seat + 2;
-  return el("label", `Seat ${number}`, el("select", { "data-seat": seat }, groups));
+  const select = el("select", { "data-seat": seat }, groups);
+  // A closed list cuts a long name at its end, which may be all that tells it from another. So a tag covers it.
+  const names = offer.opponents.map(({ name }) => name);
+  const tag = decoration(nameTag(opponentIn(offer, chosen).name, names));
+  return el("label", `Seat ${number}`, select, tag.matches(".long") && tag);
 }
 
 function fieldChanged({ target }) {

@@ -3,10 +3,10 @@
 import { api, POLL_MILLISECONDS } from "./api.js";
 import { openDialog } from "./dialogs.js";
 import { announce, byId } from "./dom.js";
-import { beat, hurry } from "./motion.js";
+import { hurry, linger } from "./motion.js";
 import { complain, withdraw } from "./notices.js";
 
-const BEFORE_A_FORCED_MOVE = 700; // milliseconds
+const BEFORE_A_FORCED_MOVE = 800; // milliseconds
 
 /** Whether an opponent can't bid: it is still solving the game, or can't sit down at this server. */
 export const isHeldUp = (game) => game.solving != null || Boolean(game.obstacle);
@@ -97,6 +97,11 @@ export class Sitting {
   }
 
   async #playNext() {
+    if (this.table.forcedMove?.()) {
+      await linger(BEFORE_A_FORCED_MOVE);
+      if (this.#left) return;
+      hurry(false);
+    }
     const next = await this.#send(this.waiting[0]);
     if (this.#left) return;
     withdraw("refusal");
@@ -110,14 +115,11 @@ export class Sitting {
     if (news) announce(`${news} ${this.table.describe()}`);
     if (next.outcome && !openDialog()) this.table.focus();
 
+    await this.table.settle?.();
+    if (this.#left) return;
     hurry(this.waiting.length > 1);
-    if (this.table.forcedMove?.()) {
-      await beat(BEFORE_A_FORCED_MOVE);
-      if (!this.#left) hurry(false);
-    }
-    const forced = !this.#left && !this.waiting.length && this.table.forcedMove?.();
+    const forced = !this.waiting.length && this.table.forcedMove?.();
     if (forced) this.waiting.push(forced);
-    else await this.table.settle?.();
   }
 
   /** The game after this move. If the reply is lost, the game itself says whether the move was played. */

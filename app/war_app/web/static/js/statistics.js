@@ -44,19 +44,24 @@ async function draw(host) {
     draw(host);
     host.refresh();
   };
+  const reset = async () => {
+    await api.resetStatistics();
+    host.forgetFinished();
+  };
 
   const parts = [];
   if (records.length > 0) parts.push(results(records));
+  else if (past.games.length > 0) parts.push(el("p.hint", "No results yet. Watched games and replays don’t count."));
   else parts.push(el("p.hint", "No finished games yet. Games here and in “war play” both count."));
+  if (records.length > 0 || past.games.length > 0) {
+    parts.push(el("div", button("Reset statistics", erase(ASK_TO_RESET, reset))));
+  }
   if (memories.length > 0) {
     const forget = button("Make them forget", erase(ASK_TO_FORGET, api.forget));
     parts.push(section("What opponents remember", el("ul.saves", memories.map(memoryLine)), forget));
   }
   if (past.games.length > 0) {
     parts.push(section("Past games", el("ul.saves", { id: "past-games" }, pastLines(past, host))));
-  }
-  if (records.length > 0 || past.games.length > 0) {
-    parts.push(el("div.buttons", button("Reset statistics", erase(ASK_TO_RESET, api.resetStatistics), ".quiet")));
   }
   fill(byId("statistics-body"), parts);
 }
@@ -97,14 +102,18 @@ function memoryLine({ title, variant, story, names }) {
 
 function pastLines({ games, next }, host) {
   const lines = games.map((game) => {
-    const heading = `${OUTCOMES[game.outcome]} ${game.title}, ${scoreLine(game)}`;
+    const heading = `${game.watch ? "Watched" : OUTCOMES[game.outcome]} ${game.title}, ${scoreLine(game)}`;
     const detail = [...aboutGame(game), !game.date && dateOf(game.played_at)].filter(Boolean).join(" · ");
     const open = button("Open", () => host.open(game, 0), "", { "aria-label": `Open: ${heading}, ${detail}` });
     return el("li", el("div", el("b", heading), el("span", detail)), open);
   });
   const showMore = async () => {
     const earlier = await api.pastGames(next).catch(complain);
-    if (earlier && more.isConnected) more.replaceWith(...pastLines(earlier, host));
+    if (!earlier || !more.isConnected) return;
+    const earlierLines = pastLines(earlier, host);
+    const firstNew = earlierLines[0] ?? more.previousElementSibling;
+    more.replaceWith(...earlierLines);
+    firstNew?.querySelector("button").focus();
   };
   const more = el("li", button("Earlier games", showMore));
   return next == null ? lines : [...lines, more];

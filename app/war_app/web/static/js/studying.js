@@ -17,6 +17,7 @@ export class StudyingTable {
   #on = button("▶", () => this.#go(this.turn + 1), "", { "aria-label": "Next round" });
   #advice = el("div.advice");
   #costs = el("p.costs");
+  #mixKey = el("p.key");
   #left = false;
 
   /** `rounds` is the server's first answer about the game's rounds. A watched game has no seat to advise or play on. */
@@ -29,9 +30,8 @@ export class StudyingTable {
     this.layout = this.board;
     this.hand = new Hand(game.rules.cards, () => {});
 
-    this.playOn = button("Play on", () => host.replay(game, this.turn), ".primary", {
-      title: "Play on from this round",
-    });
+    const playOn = () => this.#hasChoice && host.replay(game, this.turn);
+    this.playOn = button("Play on", playOn, ".primary", { title: "Play on from this round" });
     const controls = el(
       "div.buttons",
       this.#back,
@@ -41,7 +41,7 @@ export class StudyingTable {
     );
     this.board.node.classList.add("coached", "studied");
     this.board.node.querySelector(".middle").append(this.#costs);
-    if (game.watch) this.board.node.append(controls);
+    if (game.watch) this.board.node.append(el("div.controls", this.#mixKey, controls));
     else this.board.node.append(el("div.near", this.board.you, this.#advice, controls), this.hand.node);
 
     setUpRecord("Rounds", [["← →", "step"]]);
@@ -62,6 +62,7 @@ export class StudyingTable {
     this.board.drawPosition(position);
     this.board.drawBids(round, "Bids");
     this.board.tell(round.story);
+    fill(this.#mixKey, position.mixes && "Under each card: how likely it was to be bid, in percent.");
     this.hand.draw(position.hands[0], { chosen: [round.bids[0]], locked: true });
 
     this.hand.showAdvice(advice?.[0]);
@@ -70,9 +71,10 @@ export class StudyingTable {
     else fill(this.#advice, progressBar("The coach is solving the game:", this.rounds.solving));
     fill(this.#costs, advice?.[0].chance != null && costLine(advice, round.bids, game));
 
+    // A disabled button would drop the focus.
     this.#back.setAttribute("aria-disabled", this.turn === 0);
     this.#on.setAttribute("aria-disabled", this.turn === game.turn - 1);
-    this.playOn.disabled = this.turn === game.turn - 1; // The last round has no choice.
+    this.playOn.setAttribute("aria-disabled", !this.#hasChoice);
     markRound(this.turn);
   }
 
@@ -96,6 +98,11 @@ export class StudyingTable {
     this.#left = true;
   }
 
+  /** The last round has none. */
+  get #hasChoice() {
+    return this.turn < this.sitting.game.turn - 1;
+  }
+
   #go(turn) {
     const { id, turn: rounds } = this.sitting.game;
     this.turn = Math.min(Math.max(turn, 0), rounds - 1);
@@ -105,8 +112,9 @@ export class StudyingTable {
   }
 
   async #awaitTheCoach() {
-    while (this.rounds.solving != null && !this.#left) {
+    while (this.rounds.solving != null) {
       await sleep(POLL_MILLISECONDS);
+      if (this.#left) return;
       this.rounds = await api.rounds(this.sitting.game.id);
       if (!this.#left) this.draw();
     }

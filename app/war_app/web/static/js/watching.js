@@ -16,7 +16,6 @@ export class WatchingTable {
     this.sitting = sitting;
     this.board = new Board(sitting.game);
     this.layout = this.board;
-    this.board.growth = { "--air": 3, "--pips": 2, "--centre": 2.1 };
     this.autoplay = new Autoplay(sitting, "round", 0.25);
     const key = el("p.key", "Under each card: how often it is bid now, in percent.");
     this.board.node.append(el("div.controls", key, el("div.buttons", this.#step, this.autoplay.node)));

@@ -39,7 +39,9 @@ export function aboutGame({ rules, date, names, replay }) {
   return [...phrases, ...houseRules(rules)];
 }
 
-export function scoreLine({ standing }) {
+/** Your score and the best rival's; or in a watched game, every seat's. */
+export function scoreLine({ standing, watch }) {
+  if (watch && standing.length > 2) return standing.join("-");
   const [yours, ...others] = standing;
   return `${yours} to ${Math.max(...others)}`;
 }
