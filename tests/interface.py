@@ -185,6 +185,7 @@ def route_keys():
     call("POST", "/api/games", body={"game": "chess"})
     call("GET", "/api/statistics")
     call("DELETE", "/api/statistics")
+    call("GET", "/api/games/{id}", game)  # A finished game is gone only now.
     return described
 
 
