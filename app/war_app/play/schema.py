@@ -7,7 +7,7 @@ from functools import lru_cache
 _GAME = ("seed TEXT NOT NULL", "moves TEXT NOT NULL", "standing TEXT NOT NULL", "finished INTEGER NOT NULL")
 _PLAYED_AT = "played_at TEXT NOT NULL"
 # The tables that each version adds. Any change to what they hold needs a new version.
-_TABLES = {
+_TABLES: dict[int, dict[str, tuple[str, ...]]] = {
     1: {
         "saves": ("id TEXT PRIMARY KEY", "setup TEXT NOT NULL UNIQUE", *_GAME, _PLAYED_AT),
         "results": (

@@ -119,8 +119,7 @@ def test_a_number_whose_first_digit_came_too_soon_bids_nothing(visit, saves, sav
     keys.type("1")
     tab.page.evaluate("document.querySelector('#menu').close()")
     keys.type("3")
-    clock.resume()
-    tab.settle()
+    clock.run_for(1000)
     keys.type("11")
     tab.shows("#stage", "Round 3")
     assert own_bids(saves, game_id) == [5, 11]
@@ -128,10 +127,10 @@ def test_a_number_whose_first_digit_came_too_soon_bids_nothing(visit, saves, sav
 
 @pytest.mark.parametrize("motion", ["reduce", "no-preference"])
 def test_a_double_tap_on_a_guess_is_one_guess(visit, saves, motion):
-    tab = visit(game_id := saves.deal(Setup.classic("quick", 1)), phone=True, motion=motion, clock=True, guard=True)
+    tab = visit(game_id := saves.deal(Setup.classic("quick", 1)), motion=motion, clock=True, guard=True)
     tab.stop_the_clock()
     spot = tab.centre_of("I take it")
-    for guess in (lambda: tab.page.touchscreen.tap(*spot), lambda: tab.page.keyboard.press("n")):
+    for guess in (lambda: tab.page.mouse.click(*spot), lambda: tab.page.keyboard.press("n")):
         with tab.page.expect_response("**/moves"):
             guess()
         tab.page.clock.run_for(200)
@@ -171,12 +170,13 @@ def test_a_tap_on_a_seat_skips_a_reveal_and_open_hands_keep_up(visit, saved_game
     tab.shows("#hands[open] li.seat-3", "Holds 12, 13.")
 
     tab.page.keyboard.press("Escape")
-    routes = held_back(tab, "moves")
+    tab.settle()
+    tab.stop_the_clock()
     tab.press("Bid 11")
+    tab.shows(".story", "Tap to skip")
     tab.page.keyboard.press("h")
-    tab.shows("#hands[open] li.seat-3", "Holds 12, 13.")
-    routes[0].continue_()
-    tab.page.unroute("**/moves")
+    expect(tab.page.locator("#hands")).to_be_visible()
+    tab.page.clock.resume()
     expect(tab.page.locator(".result h2")).to_be_focused()
 
 

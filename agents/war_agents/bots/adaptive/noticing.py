@@ -47,7 +47,7 @@ class _Usual(NamedTuple):
     chances: int
 
     def coincidence(self, cards: int) -> float:
-        """See `_coincidence`."""
+        """A bound on the chance that random bids among so many cards repeat themselves as much."""
         return float(_coincidence(self.times, self.chances, cards))
 
 
@@ -117,10 +117,10 @@ def _clearest_habit(predictor: Predictor, record: Array) -> _Sighting:
     by_prize = _usual_cards(predictor, record, "each prize") if do_prizes_vary else []
 
     rule = _rule_of_thumb(predictor, record)
-    if rule.times < _FEWEST_SIGHTINGS or rule.rate < 0.5:
+    if not rule.words or rule.times < _FEWEST_SIGHTINGS or rule.rate < 0.5:
         rule = _Sighting()
 
-    # A rule of thumb may fit a routine, and says it more simply. But one that was counted covers too few rounds.
+    # A rule of thumb that holds as often as a routine is simpler. Only a known agent's can account for a whole order.
     in_order = _whole_routine(spec, by_round, wording.in_order)
     is_like_an_agent = _likeliest_known_agent(predictor, record) is not None
     if in_order.words and not (is_like_an_agent and rule.rate >= in_order.rate):

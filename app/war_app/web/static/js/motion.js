@@ -6,7 +6,7 @@ let wake = () => {};
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Waits until the page has been in view for this long. An animation measures it, since its clock starts with the paint. */
+/** Waits until the page has been in view this long. An animation measures it, as its clock starts with the paint. */
 export const timeInView = (milliseconds) => document.body.animate([], milliseconds).finished;
 
 function skippable(wait) {
