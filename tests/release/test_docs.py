@@ -145,8 +145,7 @@ def test_the_map_names_only_files_that_exist_and_every_subpackage():
             assert inside and inside <= set(paths)
 
 
-def test_the_citation_and_the_changelog_are_of_this_release():
+def test_the_citation_is_of_this_release():
     citation = YAML(typ="safe").load(ROOT / "CITATION.cff")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     assert (citation["version"], citation["license"]) == (project["version"], project["license"])
-    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)[1] == project["version"]

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from war_env._util.arrays import Array
+from war_env._util.wording import listed
 from war_env.bidding.view import BiddingView, Round
 from war_env.classic.view import ClassicView, rank_name
 from war_env.render import captions
@@ -114,7 +115,7 @@ def _bidding(view: BiddingView, names: list[str]) -> _Canvas:
 def _verdict(winners: list[int], names: list[str]) -> str:
     if len(winners) == 1:
         return f"{names[winners[0]]} wins"
-    who = " and ".join(names[seat] for seat in winners) if len(winners) < 4 else "Several seats"
+    who = listed([names[seat] for seat in winners]) if len(winners) < 4 else "Several seats"
     return f"{who} share the win"
 
 

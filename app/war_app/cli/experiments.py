@@ -127,6 +127,7 @@ def replay(
 def _show_game(result: Result) -> None:
     from war_agents.evaluation.gif import seat_names
     from war_agents.evaluation.records import final_view
+    from war_env._util.wording import listed
 
     game = result["game"]
     view = final_view(game)
@@ -147,7 +148,7 @@ def _show_game(result: Result) -> None:
     if "transcript" in game:
         _show_transcript(game, names, result.get("costs"))
 
-    winners = " and ".join(names[seat] for seat in view.winners)
+    winners = listed([names[seat] for seat in view.winners])
     verb = "wins" if len(view.winners) == 1 else "share the win"
     say(f"{winners} {verb}, with {max(scores)} points.", "bold")
     if result["film"]:

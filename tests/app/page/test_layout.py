@@ -142,6 +142,12 @@ def test_the_reviews_totals_and_columns_fit_a_narrow_phone(visit, saved_game):
     tab.press("Review")
     totals = tab.page.locator(".figures dd")
     expect(totals).to_have_count(3)
+    # The 6 in round 5 cost half a win, and luck gave that back, so the line there is at the top of the chart.
+    bars = tab.page.locator(".chart .cost")
+    expect(bars).to_have_count(6)
+    heights = bars.evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    assert [height > 50 for height in heights] == [False, False, False, False, True, False]
+
     totals.first.evaluate("total => total.textContent = '−188.8%'")  # Costs can add up to more than a win.
     for width in (360, 320):
         tab.page.set_viewport_size({"width": width, "height": 640})

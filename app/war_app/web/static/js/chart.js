@@ -5,7 +5,7 @@ import { el, fill, percent, svg } from "./dom.js";
 const HEIGHT = 190;
 const MARGIN = { left: 42, right: 14, top: 12, bottom: 26 };
 
-/** The expected result, round by round. A red stem shows where it would stand without that bid's cost. */
+/** The expected result, round by round. A red bar, on the same scale, shows what that round's bid cost. */
 export function chanceChart(rounds) {
   const plot = el("div.plot", { "--height": `${HEIGHT}px` });
   const redraw = () => {
@@ -30,8 +30,8 @@ function chancePlot(rounds, width) {
     svg("line", { class: "grid", x1: x(0), x2: x(rounds.length), y1: y(chance), y2: y(chance) }),
     svg("text", { x: x(0) - 8, y: y(chance) + 4, "text-anchor": "end" }, percent(chance)),
   ]);
-  const costs = rounds.map(({ after, cost }, place) =>
-    svg("line", { class: "cost", x1: x(place + 1), x2: x(place + 1), y1: y(after), y2: y(Math.min(after + cost, 1)) }),
+  const costs = rounds.map(({ cost }, place) =>
+    svg("line", { class: "cost", x1: x(place + 1), x2: x(place + 1), y1: y(0), y2: y(cost) }),
   );
   const points = chances.flatMap((chance, round) => [
     svg("circle", { cx: x(round), cy: y(chance), r: 3.5 }, svg("title", {}, percent(chance))),
