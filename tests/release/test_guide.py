@@ -79,9 +79,9 @@ def test_the_examples_run_and_the_story_holds(tmp_path, monkeypatch):
     first = scores("runs/first")
     assert min(first.values()) > 0.53
     assert min(score for name, score in first.items() if name not in ("random", "stake")) > 0.9
-    # It has the best mean score, yet Nash averaging prefers the expert, and its counter takes it apart.
+    # It has the best mean score, yet it doesn't beat the expert, and its counter takes it apart.
     ranked = war_agents.tournament(["runs/first", "expert", "match", "one-up", "random"])
-    assert (ranked["ranking"][0]["agent"], ranked["nash_ranking"][0]["agent"]) == ("runs/first", "expert")
+    assert ranked["ranking"][0]["agent"] == "runs/first" and ranked["scores"][0][1] < 0.52
     assert exploitability("runs/first") > 0.9
     # The next agent holds, and pays for that against the heuristics.
     assert exploitability("runs/safe") < 0.02
