@@ -102,7 +102,8 @@ def test_a_match_against_it_has_a_cost_and_nobody_beats_it():
 
 def test_the_command_gives_the_opening_and_the_exploitability(cli):
     flags = "solve", "--cards", 4, "--ties", "discard", "--prize-order", "descending", "--hidden-bids"
-    assert "exact" in cli(*flags).stdout and "No opponent wins more" in cli(*flags).stdout
+    shown = cli(*flags).stdout
+    assert "exact" in shown and "an opponent who knows its policy gets 50.0% of the wins" in shown
     assert sum(json.loads(cli(*flags, "--json").stdout)["opening"]["4"]) == pytest.approx(1)
 
 

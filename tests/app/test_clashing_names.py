@@ -43,6 +43,6 @@ def test_no_file_sits_down_under_a_built_in_name():
 @pytest.mark.parametrize("out", ["adaptive", "./expert", "Nash", "my run"])
 def test_the_commands_that_training_suggests_name_its_run(out, cli, tmp_path):
     (tmp_path / "tiny.yaml").write_text("{steps: 1, game: {cards: 2}, network: {layers: [2]}, ppo: {envs: 2}}")
-    _, *suggestions = cli("train", "tiny.yaml", "--out", out).stdout.splitlines()
-    paths = [parse(shlex.split(line)[-1]).path for line in suggestions]
-    assert paths and all(path and path.samefile(tmp_path / out) for path in paths)
+    _, suggestions = cli("train", "tiny.yaml", "--out", out).stdout.split("Next:\n")
+    paths = [parse(shlex.split(line)[-1]).path for line in suggestions.splitlines()]
+    assert len(paths) == 3 and all(path and path.samefile(tmp_path / out) for path in paths)
