@@ -102,6 +102,14 @@ def test_the_better_preset_trains_the_same_game_toward_an_equilibrium(game, play
     assert config["learner"] in ("nash-value", "nash-policy", "self-play")
 
 
+@pytest.mark.parametrize(("learner", "may_fall"), [("self-play", True), ("ppo", False)])
+def test_a_run_with_only_a_score_says_if_its_learner_aims_at_something_else(learner, may_fall, cli, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(f"{{learner: {learner}, steps: 1, network: {{layers: [2]}}}}")
+    printed = cli("train", "tiny.yaml").stdout
+    assert "Its score against random" in printed
+    assert ("its scores may fall as it improves" in printed) == may_fall
+
+
 @pytest.mark.slow
 def test_a_sweep_says_which_way_is_good_once_it_has_measured(cli, tmp_path):
     base = "base: blitz\nmeasure: exploitability\nset: {steps: 8, ppo.envs: 4, checkpoints: 10, game.cards: 2}"

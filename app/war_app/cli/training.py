@@ -2,6 +2,7 @@
 
 import sys
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,8 +67,9 @@ def train(
     if resume and out is None:
         raise WarError("--resume needs the run's folder. Add --out DIR.")
     folder = out or Path("runs", f"{Path(config).stem}-{datetime.now():%Y%m%d-%H%M%S}")
+    job = partial(war_training.train, checked, folder, resume=resume)
     try:
-        report(lambda: war_training.train(checked, folder, resume=resume), as_json, _show_run)
+        report(job, as_json, partial(_show_run, learner=checked.learner))
     except (KeyboardInterrupt, Terminated):
         stored = folder / "config.yaml"
         if stored.exists():
@@ -76,7 +78,9 @@ def train(
         raise
 
 
-def _show_run(result: Result) -> None:
+def _show_run(result: Result, learner: str) -> None:
+    from war_training.learners.registry import SHIPPED
+
     run = result["run"]
     rules = result["rules"]
     metrics = result["metrics"]
@@ -89,6 +93,8 @@ def _show_run(result: Result) -> None:
         say(f"Its exploitability: {figure:z.3f}")
         say(meanings.of_an_exploitability(figure, rules))
         suggest_a_better_preset(figure, rules)
+    elif learner in SHIPPED and SHIPPED[learner].seeks_equilibrium:
+        say("This learner aims to be hard to exploit, so its scores may fall as it improves.")
     say("Next:")
     suggest(
         {

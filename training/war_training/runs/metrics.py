@@ -19,7 +19,7 @@ _NEVER_NEGATIVE = ("seconds", "cpu_seconds", "entropy", "value_loss", "value_err
 _FROM_0_TO_1 = ("score", "score_vs_random", "score_vs_opponents", "clip_fraction")
 _SHOWN = {
     "mean_return": "return {:+.2f}",
-    "hand_size": "{:.0f} cards",
+    "hand_size": "hands of {:.0f}",
     "value_error": "error {:.4f}",
     "score_vs_random": "vs random {:.2f}",
     "score_vs_opponents": "vs opponents {:.2f}",
