@@ -30,6 +30,8 @@ def test_nothing_is_erased_without_a_yes(visit, saves, saved_game):
         tab.press("Deal")
         tab.shows("#confirm[open]", "round 2 of 10")
         tab.page.locator("#confirm").get_by_role("button", name=answer).click()
+        # An answer closes the menu too, but only after the question.
+        expect(tab.page.locator("dialog[open]")).to_have_count(1 if answer == "Close" else 0)
         expect(tab.page.locator("#confirm")).to_be_hidden()
     tab.shows("#stage", "Round 1 of 10")
     tab.excuse("409")
