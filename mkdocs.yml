@@ -38,8 +38,8 @@ nav:
   - Reference:
       - reference/install.md
       - reference/commands.md
-      - reference/config.md
-      - reference/api.md
+      - Config keys and presets: reference/config.md
+      - API: reference/api.md
       - reference/games.md
       - reference/environments.md
       - reference/agents.md
